@@ -1,0 +1,145 @@
+//! New arrays: unfilled, filled, copied and cast.
+
+use super::{Arg, Array, Call};
+use crate::device::Device;
+use crate::dtype::{DType, Scalar};
+use crate::error::{During, Result, or_panic};
+use crate::graph::Op;
+use crate::layout::{Layout, Order, Shape};
+
+impl Device {
+    /// An array whose elements are unspecified numbers, like `numpy.empty`.
+    ///
+    /// # Errors
+    /// As for [`full`](Self::full), or if memory runs out.
+    pub fn empty(&self, shape: impl Into<Shape>, dtype: DType) -> Result<Array> {
+        contiguous(&shape.into(), dtype)
+            .and_then(|layout| self.allocate(layout, dtype))
+            .during("empty")
+    }
+
+    /// An array of zeros, like `numpy.zeros`.
+    ///
+    /// # Errors
+    /// As for [`full`](Self::full).
+    ///
+    /// ```
+    /// use gpuarray::{DType, Shape};
+    /// let a = gpuarray::device("cpu")?.zeros(Shape::fortran((2, 3)), DType::F32)?;
+    /// assert_eq!(a.strides(), [1, 2]);
+    /// # Ok::<(), gpuarray::Error>(())
+    /// ```
+    pub fn zeros(&self, shape: impl Into<Shape>, dtype: DType) -> Result<Array> {
+        self.filled(contiguous(&shape.into(), dtype), 0.into(), dtype).during("zeros")
+    }
+
+    /// An array of ones, like `numpy.ones`.
+    ///
+    /// # Errors
+    /// As for [`full`](Self::full).
+    pub fn ones(&self, shape: impl Into<Shape>, dtype: DType) -> Result<Array> {
+        self.filled(contiguous(&shape.into(), dtype), 1.into(), dtype).during("ones")
+    }
+
+    /// An array with `value` in every element, like `numpy.full`.
+    ///
+    /// # Errors
+    /// If an extent is negative, the array is larger than any buffer on this device, the device
+    /// lacks `dtype`, or `dtype` cannot hold `value`.
+    pub fn full(
+        &self,
+        shape: impl Into<Shape>,
+        value: impl Into<Scalar>,
+        dtype: DType,
+    ) -> Result<Array> {
+        self.filled(contiguous(&shape.into(), dtype), value.into(), dtype).during("full")
+    }
+
+    pub(super) fn allocate(&self, layout: Layout, dtype: DType) -> Result<Array> {
+        self.info().check_dtype(dtype)?;
+        let cell = self.lock().allocate(dtype, layout.squeezed())?;
+        Ok(Array::new(*self, cell, layout, dtype))
+    }
+
+    fn filled(&self, layout: Result<Layout>, value: Scalar, dtype: DType) -> Result<Array> {
+        let layout = layout?;
+        self.info().check_fits(layout.size() * dtype.itemsize())?;
+        Call::new(Op::Copy, [Arg::Scalar(value.to_constant(dtype)?)], dtype).defer_as(*self, layout)
+    }
+}
+
+pub(super) fn contiguous(shape: &Shape, dtype: DType) -> Result<Layout> {
+    Ok(Layout::contiguous(&shape.resolve(dtype)?, shape.order()))
+}
+
+impl Array {
+    fn dense_layout(&self) -> Layout {
+        Layout::dense_like(self.shape(), &[self.strides()])
+    }
+
+    /// [`Device::empty`] with this array's shape, dtype, device and memory order.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn empty_like(&self) -> Result<Array> {
+        self.device().allocate(self.dense_layout(), self.dtype).during("empty_like")
+    }
+
+    /// [`Device::zeros`] with this array's shape, dtype, device and memory order.
+    ///
+    /// # Errors
+    /// If the array is larger than any buffer on its device, as a broadcast view can be.
+    pub fn zeros_like(&self) -> Result<Array> {
+        self.device().filled(Ok(self.dense_layout()), 0.into(), self.dtype).during("zeros_like")
+    }
+
+    /// [`Device::ones`] with this array's shape, dtype, device and memory order.
+    ///
+    /// # Errors
+    /// As for [`zeros_like`](Self::zeros_like).
+    pub fn ones_like(&self) -> Result<Array> {
+        self.device().filled(Ok(self.dense_layout()), 1.into(), self.dtype).during("ones_like")
+    }
+
+    /// [`Device::full`] with this array's shape, dtype, device and memory order.
+    ///
+    /// # Errors
+    /// As for [`zeros_like`](Self::zeros_like), or if the dtype cannot hold `value`.
+    pub fn full_like(&self, value: impl Into<Scalar>) -> Result<Array> {
+        self.device().filled(Ok(self.dense_layout()), value.into(), self.dtype).during("full_like")
+    }
+
+    /// A copy in C order that shares nothing with this array. It costs nothing until it is needed.
+    pub fn copy(&self) -> Array {
+        self.copy_in(Order::C)
+    }
+
+    /// A [`copy`](Self::copy) in the given memory order.
+    pub fn copy_in(&self, order: Order) -> Array {
+        let copy = Call::new(Op::Copy, [Arg::Array(self)], self.dtype);
+        let layout = Layout::contiguous(self.shape(), order);
+        copy.defer_as(self.device(), layout).expect("an array fits its own shape and device")
+    }
+
+    /// A view if the array is already contiguous in `order`, else a copy that is, like
+    /// `numpy.ascontiguousarray` and `numpy.asfortranarray`.
+    pub fn contiguous(&self, order: Order) -> Array {
+        if self.layout.is_contiguous(order) { self.view() } else { self.copy_in(order) }
+    }
+
+    /// A copy with each element cast to `dtype`, like `numpy.astype`.
+    ///
+    /// Floats go to integers by truncating and saturating, with NaN giving 0. Complex numbers go
+    /// to real ones by dropping the imaginary part.
+    ///
+    /// # Panics
+    /// If the device lacks `dtype`. [`checked::astype`](crate::checked::astype) returns the error.
+    #[track_caller]
+    pub fn astype(&self, dtype: DType) -> Array {
+        or_panic(self.cast(dtype))
+    }
+
+    pub(crate) fn cast(&self, dtype: DType) -> Result<Array> {
+        Call::new(Op::Copy, [Arg::Array(self)], dtype).defer().during("astype")
+    }
+}

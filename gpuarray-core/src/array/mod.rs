@@ -1,0 +1,166 @@
+//! The array type: what it is, and how it is made, viewed, written and moved.
+
+mod call;
+mod create;
+mod indexing;
+mod operand;
+mod transfer;
+mod views;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub(crate) use call::{Arg, Call};
+pub use indexing::{At, Index, ToIndex, slice_index};
+pub use operand::Operand;
+pub(crate) use operand::Term;
+
+use crate::device::Device;
+use crate::dtype::DType;
+use crate::error::{During, Result};
+use crate::graph::CellId;
+use crate::layout::{Layout, Order, Tuple};
+
+/// An n-dimensional array on a [`Device`], with NumPy's semantics.
+///
+/// Operations are checked at the call and computed later, fused into few kernels. That changes no
+/// result: an expression always sees the contents that its operands had when it was written.
+///
+/// [`view`](Self::view) and basic indexing give arrays that share elements, as in NumPy, and any
+/// of them can be written through a shared reference. `clone` is [`copy`](Self::copy).
+///
+/// ```
+/// use gpuarray::s;
+/// let x = gpuarray::device("cpu")?.from_slice(&[1.0f32, 4.0, 9.0])?;
+/// let y = 2.0 * x.sqrt() + 1;
+/// x.at(s![0]).set(0)?;
+/// assert_eq!(y.to_vec::<f32>()?, [3.0, 5.0, 7.0]);
+/// # Ok::<(), gpuarray::Error>(())
+/// ```
+#[must_use]
+pub struct Array {
+    storage: Arc<Storage>,
+    layout: Layout,
+    dtype: DType,
+    writable: bool,
+}
+
+/// What an array and its views share.
+struct Storage {
+    device: Device,
+    cell: CellId,
+}
+
+impl Drop for Storage {
+    fn drop(&mut self) {
+        self.device.release(self.cell);
+    }
+}
+
+impl Array {
+    pub(crate) fn new(device: Device, cell: CellId, layout: Layout, dtype: DType) -> Self {
+        Self { storage: Arc::new(Storage { device, cell }), layout, dtype, writable: true }
+    }
+
+    pub(crate) fn cell(&self) -> CellId {
+        self.storage.cell
+    }
+
+    pub(crate) fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// A view through `layout`, which must stay within this array's storage.
+    pub(crate) fn with_layout(&self, layout: Layout) -> Self {
+        Self { storage: self.storage.clone(), layout, dtype: self.dtype, writable: self.writable }
+    }
+
+    /// The device that holds the elements.
+    pub fn device(&self) -> Device {
+        self.storage.device
+    }
+
+    /// The type of the elements.
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// The extent of each axis.
+    pub fn shape(&self) -> &[usize] {
+        &self.layout.shape
+    }
+
+    /// The step along each axis, counted in elements where NumPy counts bytes.
+    pub fn strides(&self) -> &[isize] {
+        &self.layout.strides
+    }
+
+    /// The number of axes.
+    pub fn ndim(&self) -> usize {
+        self.layout.ndim()
+    }
+
+    /// The number of elements.
+    pub fn size(&self) -> usize {
+        self.layout.size()
+    }
+
+    /// Whether the array is contiguous, and whether it can be written.
+    pub fn flags(&self) -> Flags {
+        let [c, f] = [Order::C, Order::F].map(|order| self.layout.is_contiguous(order));
+        Flags { c_contiguous: c, f_contiguous: f, writable: self.writable }
+    }
+
+    /// Whether a write to this array might change `other`, like `numpy.may_share_memory`.
+    pub fn may_share_memory(&self, other: &Array) -> bool {
+        let [a, b] = [self, other].map(|array| (&array.layout, array.dtype.itemsize()));
+        Arc::ptr_eq(&self.storage, &other.storage) && crate::layout::may_overlap(a, b)
+    }
+
+    /// Starts to compute the array now, without waiting for it. No result depends on this.
+    ///
+    /// # Errors
+    /// Whatever stops it from being computed, such as a lack of memory. It then stays deferred.
+    pub fn eval(&self) -> Result<()> {
+        self.device().lock().buffer(self.cell()).map(drop).during("eval")
+    }
+}
+
+impl Clone for Array {
+    /// A [`copy`](Array::copy), which later writes to `self` leave alone.
+    fn clone(&self) -> Self {
+        self.copy()
+    }
+}
+
+/// Describes the array without computing it. `Display` shows the elements.
+impl fmt::Debug for Array {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Array({}, {}, {})", Tuple(self.shape()), self.dtype, self.device())
+    }
+}
+
+/// An array's flags, from [`Array::flags`]. Elements are always aligned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Flags {
+    c_contiguous: bool,
+    f_contiguous: bool,
+    writable: bool,
+}
+
+impl Flags {
+    /// Whether the elements lie in row-major order with no gaps. Axes of length 1 do not count.
+    pub fn is_c_contiguous(self) -> bool {
+        self.c_contiguous
+    }
+
+    /// Whether the elements lie in column-major order with no gaps.
+    pub fn is_f_contiguous(self) -> bool {
+        self.f_contiguous
+    }
+
+    /// False for a broadcast or diagonal view, and for views of those.
+    pub fn is_writable(self) -> bool {
+        self.writable
+    }
+}

@@ -1,0 +1,157 @@
+//! Moves elements between the host and devices.
+
+use super::Array;
+use super::create::contiguous;
+use crate::device::Device;
+use crate::dtype::{DType, Element};
+use crate::error::{During, Result, bail, error};
+use crate::layout::{Layout, Order, Shape, Tuple};
+
+/// Streamed transfers stage this many bytes at a time, a whole number of any dtype's elements.
+const CHUNK_BYTES: usize = 4 << 20;
+
+impl Device {
+    /// Uploads `elements` as a 1-D array. [`Array::reshape`] gives it another shape for free.
+    ///
+    /// # Errors
+    /// If memory runs out, or the device lacks the dtype.
+    ///
+    /// ```
+    /// let a = gpuarray::device("cpu")?.from_slice(&[1, 2, 3, 4, 5, 6])?.reshape((2, 3))?;
+    /// assert_eq!(a.transpose().to_vec::<i32>()?, [1, 4, 2, 5, 3, 6]);
+    /// # Ok::<(), gpuarray::Error>(())
+    /// ```
+    #[allow(clippy::wrong_self_convention, reason = "it makes an array from the slice")]
+    pub fn from_slice<T: Element>(&self, elements: &[T]) -> Result<Array> {
+        let layout = Layout::contiguous(&[elements.len()], Order::C);
+        let array = self.allocate(layout, T::DTYPE).during("from_slice")?;
+        array.upload(0, T::as_bytes(elements)).during("from_slice")?;
+        Ok(array)
+    }
+
+    /// An array whose bytes, in memory order, come from successive calls of `fill`.
+    #[allow(clippy::wrong_self_convention, reason = "it makes an array from the chunks")]
+    pub(crate) fn from_chunks(
+        &self,
+        shape: Shape,
+        dtype: DType,
+        mut fill: impl FnMut(&mut [u8]) -> Result<()>,
+    ) -> Result<Array> {
+        let array = self.allocate(contiguous(&shape, dtype)?, dtype)?;
+        array.for_each_chunk(|start, chunk| {
+            fill(chunk)?;
+            array.upload(start, chunk)
+        })?;
+        Ok(array)
+    }
+}
+
+impl Array {
+    /// Downloads the elements in C order.
+    ///
+    /// # Errors
+    /// If `T` is not the array's dtype, or the array cannot be computed.
+    pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
+        self.elements().during("to_vec")
+    }
+
+    /// Downloads the only element.
+    ///
+    /// # Errors
+    /// If the array does not have exactly one element, or as for [`to_vec`](Self::to_vec).
+    pub fn item<T: Element>(&self) -> Result<T> {
+        if self.size() != 1 {
+            bail!(Value, "item: an array of shape {} is not one element", Tuple(self.shape()));
+        }
+        Ok(self.elements().during("item")?[0])
+    }
+
+    /// Whether the only element is nonzero: Python's `bool(a)`.
+    ///
+    /// # Errors
+    /// If the array does not have exactly one element, or cannot be computed.
+    pub fn is_true(&self) -> Result<bool> {
+        if self.size() != 1 {
+            let shape = Tuple(self.shape());
+            bail!(
+                Value,
+                "is_true: an array of shape {shape} has no truth value; use `any` or `all`"
+            );
+        }
+        crate::with_element!(self.dtype, T => {
+            Ok(crate::dtype::Native::cast(self.elements::<T>().during("is_true")?[0]))
+        })
+    }
+
+    /// A copy on `device`, contiguous in Fortran order if this array is, else in C order.
+    ///
+    /// # Errors
+    /// If memory runs out, `device` lacks the dtype, or the array cannot be computed.
+    pub fn to_device(&self, device: Device) -> Result<Array> {
+        if self.layout.is_contiguous(Order::F) && !self.layout.is_contiguous(Order::C) {
+            return Ok(self.transpose().to_device(device)?.transpose());
+        }
+        if device == self.device() {
+            return Ok(self.copy());
+        }
+        let (source, mut start) = (self.contiguous(Order::C), 0);
+        let fill = |chunk: &mut [u8]| {
+            start += chunk.len();
+            source.download(start - chunk.len(), chunk)
+        };
+        device.from_chunks(self.shape().into(), self.dtype, fill).during("to_device")
+    }
+
+    /// Hands `consume` the bytes in C order, a chunk at a time.
+    pub(crate) fn to_chunks(&self, mut consume: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        let source = self.contiguous(Order::C);
+        source.for_each_chunk(|start, chunk| {
+            source.download(start, chunk)?;
+            consume(chunk)
+        })
+    }
+
+    fn elements<T: Element>(&self) -> Result<Vec<T>> {
+        if T::DTYPE != self.dtype {
+            bail!(
+                DType,
+                "the array holds {}, not {}; convert it with `astype`",
+                self.dtype,
+                T::DTYPE
+            );
+        }
+        let mut stored = bytemuck::allocation::try_zeroed_vec::<T::Stored>(self.size())
+            .map_err(|()| error!(OutOfMemory, "the host has no room for {self:?}"))?;
+        self.contiguous(Order::C).download(0, bytemuck::cast_slice_mut(&mut stored))?;
+        // This reuses the allocation, and does nothing at all unless `T` is `bool`.
+        Ok(stored.into_iter().map(T::from_stored).collect())
+    }
+
+    fn for_each_chunk(&self, mut each: impl FnMut(usize, &mut [u8]) -> Result<()>) -> Result<()> {
+        let bytes = self.size() * self.dtype.itemsize();
+        let mut words = vec![0u64; bytes.min(CHUNK_BYTES).div_ceil(8)];
+        let chunk: &mut [u8] = bytemuck::cast_slice_mut(&mut words);
+        let mut starts = (0..bytes).step_by(CHUNK_BYTES);
+        starts.try_for_each(|start| each(start, &mut chunk[..CHUNK_BYTES.min(bytes - start)]))
+    }
+
+    /// Writes into a new array, which nothing else can have read yet.
+    fn upload(&self, start: usize, data: &[u8]) -> Result<()> {
+        if data.is_empty() {
+            return Ok(());
+        }
+        let mut engine = self.device().lock();
+        let buffer = engine.buffer(self.cell())?;
+        engine.executor.upload(buffer, start, data)
+    }
+
+    /// Reads from a C-contiguous array.
+    fn download(&self, start: usize, data: &mut [u8]) -> Result<()> {
+        if data.is_empty() {
+            return Ok(());
+        }
+        let mut engine = self.device().lock();
+        let buffer = engine.buffer(self.cell())?;
+        engine.executor.download(buffer, self.layout.offset * self.dtype.itemsize() + start, data)
+    }
+}

@@ -1,0 +1,93 @@
+//! What a device is, and what it has done.
+
+use crate::dtype::DType;
+use crate::error::{Result, bail};
+
+/// A device's fixed properties. A backend starts from `default()` and fills them in.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// The name that opens this device, such as `cuda0` or `opencl0:1`.
+    pub id: String,
+    /// The backend's name: `cpu`, `cuda` or `opencl`.
+    pub backend: String,
+    /// The hardware's name, as its driver gives it.
+    pub name: String,
+    /// The PCI address, where the driver tells it.
+    pub pci_address: Option<String>,
+    /// Names the compiler and its target. Devices that agree on it share compiled kernels.
+    pub binary_id: String,
+    /// Whether this is a GPU, rather than a processor or a simulator.
+    pub is_gpu: bool,
+    /// Whether the device has f64 and complex f64.
+    pub supports_f64: bool,
+    /// Multiprocessors, or cores.
+    pub compute_units: usize,
+    /// Bytes of memory.
+    pub total_memory: usize,
+    /// Bytes in the largest buffer that can be allocated.
+    pub largest_buffer: usize,
+    /// Bytes of local (shared) memory for one group of threads.
+    pub local_memory: usize,
+    /// The most threads in a group.
+    pub max_group_size: usize,
+    /// The most threads along each axis of a group.
+    pub max_group_shape: [usize; 3],
+    /// The most groups along each axis of a launch.
+    pub max_groups: [usize; 3],
+    /// The most bytes of arguments that a kernel can take.
+    pub max_argument_bytes: usize,
+}
+
+impl DeviceInfo {
+    pub(crate) fn check_fits(&self, bytes: usize) -> Result<()> {
+        let Self { id, largest_buffer, .. } = self;
+        if bytes > *largest_buffer {
+            bail!(OutOfMemory, "{bytes} bytes exceed the largest buffer on {id}, {largest_buffer}");
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn check_dtype(&self, dtype: DType) -> Result<()> {
+        if !self.supports_f64 && dtype.real_part() == DType::F64 {
+            bail!(Unsupported, "{} has no {dtype}; cast the operands to 32-bit floats", self.id);
+        }
+        Ok(())
+    }
+}
+
+macro_rules! stats {
+    ($($(#[$doc:meta])* $name:ident: $type:ty,)*) => {
+        /// A device's counters since it was opened, from [`Device::stats`](crate::Device::stats).
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        pub struct Stats {
+            $(pub(super) $name: $type,)*
+        }
+
+        impl Stats {
+            $($(#[$doc])* pub fn $name(&self) -> $type { self.$name })*
+        }
+    };
+}
+
+stats! {
+    /// Kernels launched. On the CPU, each fused pass over the data counts as one.
+    launches: u64,
+    /// Kernels compiled from source.
+    compiles: u64,
+    /// Kernels loaded from the disk cache instead of being compiled.
+    cache_loads: u64,
+    /// Bytes that kernels read and wrote, counting a broadcast element once.
+    bytes_moved: u64,
+    /// Bytes copied from the host.
+    bytes_uploaded: u64,
+    /// Bytes copied to the host.
+    bytes_downloaded: u64,
+    /// Bytes of the buffers that arrays hold now.
+    bytes_in_use: usize,
+    /// The most that `bytes_in_use` has been.
+    peak_bytes: usize,
+    /// Bytes of freed buffers that the pool keeps for reuse.
+    bytes_pooled: usize,
+}

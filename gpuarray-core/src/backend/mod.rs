@@ -1,0 +1,97 @@
+//! What a kind of device must provide, for those who add one.
+//!
+//! A backend allocates, copies, compiles and launches. It knows no operations: the core writes
+//! every kernel in CLUDA, the dialect that [`Backend::prelude`] defines for the device. Arguments
+//! are validated above this trait, so a backend reports only what its caller could not foresee.
+
+mod disk_cache;
+mod info;
+mod pool;
+mod runtime;
+mod settings;
+
+pub use info::{DeviceInfo, Stats};
+pub(crate) use pool::BufferId;
+pub(crate) use runtime::{Executor, Runtime};
+#[doc(hidden)]
+pub use settings::Settings;
+
+use crate::error::Result;
+use crate::task::Task;
+
+/// One argument of a kernel launch.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Argument<'a, Buffer> {
+    /// A pointer to the start of a buffer.
+    Buffer(&'a Buffer),
+    /// A value, as its bytes.
+    Bytes(&'a [u8]),
+}
+
+/// One device with one in-order queue. Hand it to [`Device::new`](crate::Device::new).
+///
+/// Calls come one at a time, from any thread. A buffer may be dropped while queued work still
+/// uses it; a kernel is dropped only after a `synchronize`. Dropping either must not panic.
+/// A call that fails for want of memory returns
+/// [`ErrorKind::OutOfMemory`](crate::ErrorKind::OutOfMemory), and a failed launch writes nothing.
+#[allow(unsafe_code, reason = "declares the calls that run unchecked code")]
+pub trait Backend: Send + 'static {
+    /// Device memory, aligned to at least 16 bytes.
+    type Buffer: Send;
+    /// A kernel that is ready to launch.
+    type Kernel: Send;
+
+    /// The device's properties. Asked once.
+    fn info(&self) -> DeviceInfo;
+
+    /// The source put in front of every kernel, which defines CLUDA for this device.
+    fn prelude(&self) -> &str;
+
+    /// The bytes that the driver has left, if it can tell.
+    fn free_memory(&mut self) -> Option<usize> {
+        None
+    }
+
+    /// A buffer of `bytes` bytes, which is never 0, with any contents.
+    fn allocate(&mut self, bytes: usize) -> Result<Self::Buffer>;
+
+    /// Copies `data` into `buffer` at byte `offset`, after all earlier work.
+    fn upload(&mut self, buffer: &Self::Buffer, offset: usize, data: &[u8]) -> Result<()>;
+
+    /// Fills `data` from `buffer` at byte `offset`, after all earlier work.
+    fn download(&mut self, buffer: &Self::Buffer, offset: usize, data: &mut [u8]) -> Result<()>;
+
+    /// Compiles the kernel `entry`, with a binary for [`load`](Self::load) if one is worth keeping.
+    fn compile(&mut self, source: &str, entry: &str) -> Result<(Self::Kernel, Option<Vec<u8>>)>;
+
+    /// Loads the kernel `entry` without compiling it.
+    ///
+    /// # Safety
+    /// `binary` came from `compile` on a device with the same [`DeviceInfo::binary_id`].
+    unsafe fn load(&mut self, binary: &[u8], entry: &str) -> Result<Self::Kernel>;
+
+    /// Queues `kernel` on `groups` groups of `threads` threads.
+    ///
+    /// # Safety
+    /// `arguments` match the kernel's parameters, and the kernel stays within its buffers.
+    unsafe fn launch(
+        &mut self,
+        kernel: &Self::Kernel,
+        groups: usize,
+        threads: usize,
+        arguments: &[Argument<'_, Self::Buffer>],
+    ) -> Result<()>;
+
+    /// Waits for all queued work.
+    fn synchronize(&mut self) -> Result<()>;
+
+    /// Runs a whole task some other way than by the templates, which `None` asks for.
+    ///
+    /// # Safety
+    /// `task` keeps the invariants stated on its type, for these `buffers`.
+    #[doc(hidden)]
+    unsafe fn run(&mut self, _task: &Task, _buffers: &[&Self::Buffer]) -> Option<Result<()>> {
+        None
+    }
+}

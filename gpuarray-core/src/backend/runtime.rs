@@ -1,0 +1,222 @@
+//! Runs tasks on a backend, with its memory pool and its kernel caches.
+
+use std::fs;
+use std::path::PathBuf;
+
+use lru::LruCache;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
+use super::disk_cache::{DiskCache, fingerprint};
+use super::pool::{Pool, capacity_for};
+use super::{Argument, Backend, BufferId, DeviceInfo, Settings, Stats};
+use crate::error::{Error, ErrorKind, Result, bail};
+use crate::kernels::{Key, Launch, Limits, Plan};
+use crate::task::Task;
+
+/// How many kernels a device keeps loaded.
+const LOADED_KERNELS: usize = 4096;
+
+/// A [`Runtime`] of any backend.
+pub(crate) trait Executor: Send {
+    fn allocate(&mut self, bytes: usize) -> Result<BufferId>;
+    fn release(&mut self, buffer: BufferId);
+    fn empty_pool(&mut self);
+    fn upload(&mut self, buffer: BufferId, offset: usize, data: &[u8]) -> Result<()>;
+    fn download(&mut self, buffer: BufferId, offset: usize, data: &mut [u8]) -> Result<()>;
+    /// The task's operands lie within these `buffers`.
+    fn run(&mut self, task: &Task, buffers: &[BufferId]) -> Result<()>;
+    fn synchronize(&mut self) -> Result<()>;
+    fn free_memory(&mut self) -> Option<usize>;
+    fn stats(&self) -> Stats;
+}
+
+pub(crate) struct Runtime<B: Backend> {
+    backend: B,
+    info: DeviceInfo,
+    pool: Pool<B::Buffer>,
+    kernels: LruCache<Key, B::Kernel, FxBuildHasher>,
+    disk_cache: Option<DiskCache>,
+    dump_dir: Option<PathBuf>,
+    stats: Stats,
+}
+
+impl<B: Backend> Runtime<B> {
+    pub fn new(backend: B, info: DeviceInfo, settings: Settings) -> Self {
+        Self {
+            backend,
+            info,
+            pool: Pool::new(),
+            kernels: LruCache::unbounded_with_hasher(FxBuildHasher),
+            disk_cache: settings.cache_dir.map(|dir| DiskCache::new(dir, settings.cache_bytes)),
+            dump_dir: settings.dump_dir,
+            stats: Stats::default(),
+        }
+    }
+
+    /// Runs `task` by the templates. Scratch buffers are appended to `buffers`.
+    fn run_templates(&mut self, task: &Task, buffers: &mut SmallVec<[BufferId; 8]>) -> Result<()> {
+        let limits = Limits {
+            group_size: self.info.max_group_size.min(self.info.max_group_shape[0]),
+            local_memory: self.info.local_memory,
+            compute_units: self.info.compute_units,
+        };
+        let plan = Plan::new(task, buffers.len(), &limits);
+        for bytes in plan.temporaries {
+            buffers.push(self.allocate(bytes)?);
+        }
+        plan.launches.into_iter().try_for_each(|launch| self.launch(launch, buffers))
+    }
+
+    fn launch(&mut self, launch: Launch, buffers: &mut SmallVec<[BufferId; 8]>) -> Result<()> {
+        let Launch { key, groups, buffers: used, words } = launch;
+        if groups > self.info.max_groups[0] {
+            bail!(
+                Unsupported,
+                "{groups} groups of threads are more than {} can launch",
+                self.info.id
+            );
+        }
+        let words: &[u8] = bytemuck::cast_slice(&words);
+        let mut spilled = None;
+        if 8 * used.len() + words.len() > self.info.max_argument_bytes {
+            let buffer = self.allocate(words.len())?;
+            buffers.push(buffer);
+            self.backend.upload(self.pool.get(buffer), 0, words)?;
+            spilled = Some(buffer);
+        }
+        let threads = key.threads;
+        let kernel = match self.kernels.get(&key) {
+            Some(kernel) => kernel,
+            None => {
+                let kernel = self.build(&key, spilled.is_some())?;
+                if self.kernels.len() >= LOADED_KERNELS {
+                    self.backend.synchronize()?;
+                    self.kernels.pop_lru();
+                }
+                self.kernels.get_or_insert(key, || kernel)
+            }
+        };
+        let buffer = |id| Argument::Buffer(self.pool.get(id));
+        let mut arguments: SmallVec<[_; 8]> = used.iter().map(|&n| buffer(buffers[n])).collect();
+        arguments.push(spilled.map_or(Argument::Bytes(words), buffer));
+        // SAFETY: the source and the arguments come from one `Launch`, whose templates touch only
+        // the task's operands, and those lie within their buffers by the invariant of `Layout`.
+        #[allow(unsafe_code)]
+        unsafe { self.backend.launch(kernel, groups, threads, &arguments) }?;
+        self.stats.launches += 1;
+        Ok(())
+    }
+
+    /// Loads the kernel from the disk cache, or else compiles it.
+    fn build(&mut self, key: &Key, words_in_buffer: bool) -> Result<B::Kernel> {
+        let source = self.backend.prelude().to_owned() + &key.source(words_in_buffer);
+        let name = fingerprint(&self.info.binary_id, &source);
+        if let Some(folder) = &self.dump_dir {
+            let path = folder.join(format!("{}-{}.c", key.entry(), &name.to_hex()[..12]));
+            let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, &source));
+            written.map_err(|e| {
+                Error::io(e).during(format_args!("GPUARRAY_DUMP: {}", path.display()))
+            })?;
+        }
+        if let Some(binary) = self.disk_cache.as_ref().and_then(|cache| cache.load(name)) {
+            // SAFETY: the checksum shows that `compile` made this binary under this `binary_id`.
+            #[allow(unsafe_code)]
+            if let Ok(kernel) = unsafe { self.backend.load(&binary, key.entry()) } {
+                self.stats.cache_loads += 1;
+                return Ok(kernel);
+            }
+        }
+        let (kernel, binary) = self.backend.compile(&source, key.entry())?;
+        self.stats.compiles += 1;
+        if let (Some(cache), Some(binary)) = (&mut self.disk_cache, binary) {
+            // A full or read-only folder only costs the next process a compile.
+            let _ = cache.store(name, &binary);
+        }
+        Ok(kernel)
+    }
+}
+
+impl<B: Backend> Executor for Runtime<B> {
+    fn allocate(&mut self, bytes: usize) -> Result<BufferId> {
+        self.info.check_fits(bytes)?;
+        let capacity = capacity_for(bytes).min(self.info.largest_buffer);
+        if let Some(buffer) = self.pool.reuse(capacity) {
+            return Ok(buffer);
+        }
+        // Some drivers promise memory that they lack, and fail much later.
+        let in_use = self.pool.in_use;
+        if let Some(spare) = self.info.total_memory.checked_sub(in_use + capacity) {
+            self.pool.make_room(spare);
+            let mut buffer = self.backend.allocate(capacity);
+            if buffer.is_err() && self.pool.pooled > 0 {
+                self.empty_pool();
+                buffer = self.backend.allocate(capacity);
+            }
+            match buffer {
+                Err(error) if error.kind() == ErrorKind::OutOfMemory => {}
+                buffer => return Ok(self.pool.adopt(buffer?, capacity)),
+            }
+        }
+        let DeviceInfo { id, total_memory, .. } = &self.info;
+        bail!(
+            OutOfMemory,
+            "{id} has no room for {bytes} more bytes; arrays hold {in_use} of its {total_memory}"
+        )
+    }
+
+    fn release(&mut self, buffer: BufferId) {
+        self.pool.release(buffer);
+    }
+
+    fn empty_pool(&mut self) {
+        self.pool.shrink_to(0);
+    }
+
+    fn upload(&mut self, buffer: BufferId, offset: usize, data: &[u8]) -> Result<()> {
+        self.backend.upload(self.pool.get(buffer), offset, data)?;
+        self.stats.bytes_uploaded += data.len() as u64;
+        Ok(())
+    }
+
+    fn download(&mut self, buffer: BufferId, offset: usize, data: &mut [u8]) -> Result<()> {
+        self.backend.download(self.pool.get(buffer), offset, data)?;
+        self.stats.bytes_downloaded += data.len() as u64;
+        Ok(())
+    }
+
+    fn run(&mut self, task: &Task, buffers: &[BufferId]) -> Result<()> {
+        let native: SmallVec<[_; 8]> = buffers.iter().map(|&id| self.pool.get(id)).collect();
+        // SAFETY: only the scheduler makes tasks, and it keeps their invariants.
+        #[allow(unsafe_code)]
+        let ran = unsafe { self.backend.run(task, &native) };
+        drop(native);
+        if let Some(result) = ran {
+            result?;
+            self.stats.launches += 1;
+        } else {
+            let mut all = SmallVec::from_slice(buffers);
+            let result = self.run_templates(task, &mut all);
+            all[buffers.len()..].iter().for_each(|&scratch| self.pool.release(scratch));
+            result?;
+        }
+        for (stage, shape) in task.stages() {
+            let bytes: usize = stage.operands().map(|operand| operand.traffic(shape)).sum();
+            self.stats.bytes_moved += bytes as u64;
+        }
+        Ok(())
+    }
+
+    fn synchronize(&mut self) -> Result<()> {
+        self.backend.synchronize()
+    }
+
+    fn free_memory(&mut self) -> Option<usize> {
+        self.backend.free_memory()
+    }
+
+    fn stats(&self) -> Stats {
+        let Pool { in_use, peak, pooled, .. } = self.pool;
+        Stats { bytes_in_use: in_use, peak_bytes: peak, bytes_pooled: pooled, ..self.stats }
+    }
+}

@@ -1,0 +1,143 @@
+//! Single numbers on the host: weak ones from users, and typed ones for kernels.
+
+use std::fmt;
+
+use half::{bf16, f16};
+use num_complex::Complex;
+
+use super::{DType, Element, Kind, Native};
+use crate::error::{Result, bail};
+use crate::with_element;
+
+/// A number with no dtype of its own, like a Python scalar.
+///
+/// Beside an array it takes the array's dtype, unless it is of a higher kind: `x + 1.5` is f32
+/// for an f32 array and f64 for an integer one. The Rust type that it came from plays no part.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Scalar {
+    /// A truth value.
+    Bool(bool),
+    /// An integer.
+    Int(i128),
+    /// A real number.
+    Float(f64),
+    /// A complex number.
+    Complex(Complex<f64>),
+}
+
+macro_rules! scalar_from {
+    ($($($type:ty),+ => |$value:ident| $scalar:expr;)*) => {$($(
+        impl From<$type> for Scalar {
+            #[inline]
+            fn from($value: $type) -> Self {
+                $scalar
+            }
+        }
+    )+)*};
+}
+
+scalar_from! {
+    bool => |value| Scalar::Bool(value);
+    i8, i16, i32, i64, u8, u16, u32, u64 => |value| Scalar::Int(value.into());
+    isize, usize => |value| Scalar::Int(value as i128);
+    f16, bf16, f32, f64 => |value| Scalar::Float(value.cast());
+    Complex<f32>, Complex<f64> => |value| Scalar::Complex(value.cast());
+}
+
+impl Scalar {
+    /// The dtype that NumPy gives this number when no array decides.
+    pub(crate) fn default_dtype(self) -> DType {
+        match self {
+            Self::Bool(_) => DType::Bool,
+            Self::Int(_) => DType::I64,
+            Self::Float(_) => DType::F64,
+            Self::Complex(_) => DType::ComplexF64,
+        }
+    }
+
+    /// The dtype in which this number meets an array of `dtype`.
+    pub(crate) fn promote(self, dtype: DType) -> DType {
+        match (self, dtype.kind()) {
+            (Self::Complex(_), Kind::Float) => dtype.promote(DType::ComplexF32),
+            (Self::Int(_), Kind::Unsigned) => dtype,
+            (_, kind) if self.default_dtype().kind() <= kind => dtype,
+            _ => self.default_dtype(),
+        }
+    }
+
+    /// This number as `astype` would convert it, which never fails.
+    pub(crate) fn cast<T: Element>(self) -> T {
+        match self {
+            Self::Bool(value) => value.cast(),
+            Self::Int(value) => match (i64::try_from(value), u64::try_from(value)) {
+                (Ok(signed), _) => signed.cast(),
+                (_, Ok(unsigned)) => unsigned.cast(),
+                _ => (value as f64).cast(),
+            },
+            Self::Float(value) => value.cast(),
+            Self::Complex(value) => value.cast(),
+        }
+    }
+
+    /// This number as an element of `dtype`, refusing what NumPy refuses to store.
+    pub(crate) fn to_constant(self, dtype: DType) -> Result<Constant> {
+        let whole = match self {
+            Self::Complex(_) if !dtype.is_complex() && dtype != DType::Bool => {
+                bail!(DType, "the complex number {self} cannot become {dtype}; take its real part")
+            }
+            Self::Float(value) if value.is_nan() && dtype.is_integer() => {
+                bail!(Value, "NaN cannot become {dtype}")
+            }
+            Self::Float(value) => value as i128,
+            Self::Int(value) => value,
+            _ => 0,
+        };
+        if dtype.is_integer() {
+            let (min, max) = dtype.integer_range();
+            if !(min..=max).contains(&whole) {
+                bail!(Overflow, "{self} is out of range for {dtype}; use a wider dtype");
+            }
+        }
+        Ok(Constant::cast(self, dtype))
+    }
+}
+
+impl fmt::Display for Scalar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bool(value) => value.fmt(f),
+            Self::Int(value) => value.fmt(f),
+            Self::Float(value) => fmt::Debug::fmt(value, f),
+            Self::Complex(value) => value.fmt(f),
+        }
+    }
+}
+
+/// One element of a known dtype, compared by its bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Constant {
+    /// The element's type.
+    pub dtype: DType,
+    words: [u64; 2],
+}
+
+impl Constant {
+    /// `value` converted to `dtype` as `astype` would.
+    pub fn cast(value: impl Into<Scalar>, dtype: DType) -> Self {
+        let (value, mut words) = (value.into(), [0; 2]);
+        let bytes = &mut bytemuck::bytes_of_mut(&mut words)[..dtype.itemsize()];
+        with_element!(dtype, T => bytes.copy_from_slice(T::as_bytes(&[value.cast::<T>()])));
+        Self { dtype, words }
+    }
+
+    /// The element as it lies in memory.
+    pub fn bytes(&self) -> &[u8] {
+        &bytemuck::bytes_of(&self.words)[..self.dtype.itemsize()]
+    }
+
+    /// The same bytes, padded with zeros to whole 64-bit words.
+    pub(crate) fn words(&self) -> &[u64] {
+        &self.words[..self.dtype.itemsize().div_ceil(8)]
+    }
+}

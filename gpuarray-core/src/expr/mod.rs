@@ -1,0 +1,14 @@
+//! Scalar expressions: the operations, and the programs made of them that tasks carry.
+
+mod builder;
+mod math;
+mod op;
+mod program;
+mod reducer;
+mod table;
+
+pub(crate) use builder::Builder;
+pub(crate) use op::Takes;
+pub use op::{BinaryOp, BinaryVisitor, UnaryOp, UnaryVisitor};
+pub use program::{Fold, Instr, Node, Program, Reg};
+pub(crate) use reducer::{Reducer, Reduction};

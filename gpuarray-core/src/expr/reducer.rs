@@ -1,0 +1,229 @@
+//! The built-in reductions, each as three programs: lift an element, combine, and finish.
+
+use super::{BinaryOp, Builder, Fold, Reg, UnaryOp};
+use crate::dtype::{Constant, DType, Scalar};
+
+/// Which reduction.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Reducer {
+    Sum,
+    Product,
+    Mean,
+    NanSum,
+    NanMean,
+    Extreme { greatest: bool },
+    NanExtreme { greatest: bool },
+    ArgExtreme { greatest: bool },
+    Variance { ddof: f64, root: bool },
+}
+
+/// A reducer at work on `length` elements of `dtype`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reduction {
+    pub reducer: Reducer,
+    /// Elements are cast to this first.
+    pub dtype: DType,
+    pub length: usize,
+}
+
+impl Reduction {
+    /// The dtype of the positions that `lift` needs, if it needs them.
+    pub fn position_dtype(&self) -> Option<DType> {
+        matches!(self.reducer, Reducer::ArgExtreme { .. }).then(|| self.counter_dtype())
+    }
+
+    fn counter_dtype(&self) -> DType {
+        if self.length < i32::MAX as usize { DType::I32 } else { DType::I64 }
+    }
+
+    /// The accumulator of one element.
+    pub fn lift(&self, builder: &mut Builder, element: Reg, position: Option<Reg>) -> Vec<Reg> {
+        let rounded = builder.cast(element, self.dtype);
+        let x = builder.cast(rounded, self.dtype.widened());
+        match self.reducer {
+            Reducer::NanSum | Reducer::NanMean => {
+                let missing = builder.unary(UnaryOp::IsNan, element);
+                let zero = builder.constant(0, builder.dtype(x));
+                let mut state = vec![builder.select(missing, zero, x)];
+                if self.reducer == Reducer::NanMean {
+                    let present = builder.unary(UnaryOp::LogicalNot, missing);
+                    state.push(builder.cast(present, self.counter_dtype()));
+                }
+                state
+            }
+            Reducer::Variance { .. } => Moments::of_one(builder, x).into(),
+            _ => [x].into_iter().chain(position).collect(),
+        }
+    }
+
+    pub fn fold(&self) -> Fold {
+        let identity = self.identity();
+        let mut builder = Builder::default();
+        let a = builder.arguments(identity.iter().map(|part| part.dtype));
+        let b = builder.arguments(identity.iter().map(|part| part.dtype));
+        let joined = self.combine(&mut builder, &a, &b);
+        Fold { identity, combine: builder.finish(joined).0 }
+    }
+
+    fn identity(&self) -> Vec<Constant> {
+        let dtype = self.dtype.widened();
+        let (zero, counter) = (Constant::cast(0, dtype), self.counter_dtype());
+        match self.reducer {
+            Reducer::Sum | Reducer::Mean | Reducer::NanSum => vec![zero],
+            Reducer::Product => vec![Constant::cast(1, dtype)],
+            Reducer::NanMean => vec![zero, Constant::cast(0, counter)],
+            Reducer::Extreme { greatest } => vec![limit(dtype, !greatest)],
+            Reducer::NanExtreme { .. } => vec![Constant::cast(f64::NAN, dtype)],
+            Reducer::ArgExtreme { greatest } => vec![limit(dtype, !greatest), limit(counter, true)],
+            Reducer::Variance { .. } => {
+                let real_zero = Constant::cast(0, dtype.real_part());
+                vec![real_zero, zero, zero, real_zero]
+            }
+        }
+    }
+
+    fn combine(&self, builder: &mut Builder, a: &[Reg], b: &[Reg]) -> Vec<Reg> {
+        let extreme = |greatest| if greatest { BinaryOp::Maximum } else { BinaryOp::Minimum };
+        let op = match self.reducer {
+            Reducer::Sum | Reducer::Mean | Reducer::NanSum | Reducer::NanMean => BinaryOp::Add,
+            Reducer::Product => BinaryOp::Multiply,
+            Reducer::Extreme { greatest } => extreme(greatest),
+            Reducer::NanExtreme { greatest } => {
+                let mut present = |x, other| {
+                    let missing = builder.unary(UnaryOp::IsNan, x);
+                    builder.select(missing, other, x)
+                };
+                let (a, b) = (present(a[0], b[0]), present(b[0], a[0]));
+                return vec![builder.binary(extreme(greatest), a, b)];
+            }
+            Reducer::ArgExtreme { greatest } => return first_extreme(builder, greatest, a, b),
+            Reducer::Variance { .. } => return Moments::join(builder, a.into(), b.into()).into(),
+        };
+        a.iter().zip(b).map(|(&a, &b)| builder.binary(op, a, b)).collect()
+    }
+
+    /// The result for a finished accumulator, before its cast to the output's dtype.
+    pub fn finish(&self, builder: &mut Builder, state: &[Reg]) -> Reg {
+        let divide = |builder: &mut Builder, total: Reg, count: Scalar| {
+            let count = builder.scalar(Constant::cast(count, builder.dtype(total)));
+            builder.binary(BinaryOp::Divide, total, count)
+        };
+        match self.reducer {
+            Reducer::Mean => divide(builder, state[0], self.length.into()),
+            Reducer::NanMean => {
+                let count = builder.cast(state[1], builder.dtype(state[0]));
+                builder.binary(BinaryOp::Divide, state[0], count)
+            }
+            Reducer::ArgExtreme { .. } => state[1],
+            Reducer::Variance { ddof, root } => {
+                let freedom = (self.length as f64 - ddof).max(0.0);
+                let variance = divide(builder, Moments::from(state).squares, freedom.into());
+                if root { builder.unary(UnaryOp::Sqrt, variance) } else { variance }
+            }
+            _ => state[0],
+        }
+    }
+}
+
+/// The greatest or least value of `dtype`.
+fn limit(dtype: DType, greatest: bool) -> Constant {
+    if dtype.is_inexact() {
+        let infinity = if greatest { f64::INFINITY } else { f64::NEG_INFINITY };
+        return Constant::cast(num_complex::Complex::new(infinity, infinity), dtype);
+    }
+    let (min, max) = dtype.integer_range();
+    Constant::cast(Scalar::Int(if greatest { max } else { min }), dtype)
+}
+
+/// Of two (value, position) pairs, the first NaN, else the first extreme.
+fn first_extreme(builder: &mut Builder, greatest: bool, a: &[Reg], b: &[Reg]) -> Vec<Reg> {
+    let no_worse = if greatest { BinaryOp::GreaterEqual } else { BinaryOp::LessEqual };
+    let mut holds_against = |x: Reg, other: Reg| {
+        let ordered = builder.binary(no_worse, x, other);
+        let missing = builder.unary(UnaryOp::IsNan, x);
+        builder.binary(BinaryOp::BitwiseOr, ordered, missing)
+    };
+    let (a_holds, b_holds) = (holds_against(a[0], b[0]), holds_against(b[0], a[0]));
+    let a_first = builder.binary(BinaryOp::Less, a[1], b[1]);
+    let b_loses = builder.unary(UnaryOp::LogicalNot, b_holds);
+    let a_has_priority = builder.binary(BinaryOp::BitwiseOr, a_first, b_loses);
+    let take_a = builder.binary(BinaryOp::BitwiseAnd, a_holds, a_has_priority);
+    a.iter().zip(b).map(|(&a, &b)| builder.select(take_a, a, b)).collect()
+}
+
+/// The accumulator of a one-pass variance, joined by Chan's formula.
+///
+/// The mean is kept as an offset from `pivot`, one of the elements. Differences between elements
+/// are nearly exact however large the mean is, so f32 data needs no f64 arithmetic.
+struct Moments {
+    count: Reg,
+    pivot: Reg,
+    mean_offset: Reg,
+    /// The sum of squared deviations from the mean.
+    squares: Reg,
+}
+
+impl Moments {
+    fn of_one(builder: &mut Builder, x: Reg) -> Self {
+        let dtype = builder.dtype(x);
+        // Zero, but NaN for an infinity or NaN, as NumPy's deviation from the mean is.
+        let deviation = builder.binary(BinaryOp::Subtract, x, x);
+        Self {
+            count: builder.constant(1, dtype.real_part()),
+            pivot: x,
+            mean_offset: builder.constant(0, dtype),
+            squares: real_dot(builder, deviation, deviation),
+        }
+    }
+
+    fn join(builder: &mut Builder, a: Self, b: Self) -> Self {
+        let dtype = builder.dtype(a.pivot);
+        let count = builder.binary(BinaryOp::Add, a.count, b.count);
+        let pivot_gap = builder.binary(BinaryOp::Subtract, b.pivot, a.pivot);
+        let offset_gap = builder.binary(BinaryOp::Subtract, b.mean_offset, a.mean_offset);
+        let gap = builder.binary(BinaryOp::Add, pivot_gap, offset_gap);
+        let share = builder.binary(BinaryOp::Divide, b.count, count);
+        let share = builder.cast(share, dtype);
+        let shift = builder.binary(BinaryOp::Multiply, gap, share);
+        let between = real_dot(builder, gap, shift);
+        let between = builder.binary(BinaryOp::Multiply, between, a.count);
+        let within = builder.binary(BinaryOp::Add, a.squares, b.squares);
+        let mean_offset = builder.binary(BinaryOp::Add, a.mean_offset, shift);
+        let squares = builder.binary(BinaryOp::Add, within, between);
+
+        let (a_has_any, b_has_any) =
+            (builder.cast(a.count, DType::Bool), builder.cast(b.count, DType::Bool));
+        let mut unless_empty = |joined, a, b| {
+            let with_a = builder.select(b_has_any, joined, a);
+            builder.select(a_has_any, with_a, b)
+        };
+        Self {
+            count,
+            mean_offset: unless_empty(mean_offset, a.mean_offset, b.mean_offset),
+            squares: unless_empty(squares, a.squares, b.squares),
+            pivot: builder.select(a_has_any, a.pivot, b.pivot),
+        }
+    }
+}
+
+/// The real part of `conj(a) * b`.
+fn real_dot(builder: &mut Builder, a: Reg, b: Reg) -> Reg {
+    if !builder.dtype(a).is_complex() {
+        return builder.binary(BinaryOp::Multiply, a, b);
+    }
+    let a = builder.unary(UnaryOp::Conj, a);
+    let product = builder.binary(BinaryOp::Multiply, a, b);
+    builder.unary(UnaryOp::Real, product)
+}
+
+impl From<&[Reg]> for Moments {
+    fn from(state: &[Reg]) -> Self {
+        Self { count: state[0], pivot: state[1], mean_offset: state[2], squares: state[3] }
+    }
+}
+
+impl From<Moments> for Vec<Reg> {
+    fn from(moments: Moments) -> Self {
+        vec![moments.count, moments.pivot, moments.mean_offset, moments.squares]
+    }
+}

@@ -1,0 +1,191 @@
+//! Evaluates values: asks the scheduler for tasks, runs them, and records what became ready.
+//!
+//! The graph changes only after a task has been accepted, so a failure leaves every value
+//! pending and every input intact.
+
+use slotmap::SlotMap;
+use smallvec::SmallVec;
+
+use super::fusion::{self, Binding, Kernel, Step};
+use super::value::State;
+use super::{CellId, Edge, Graph, Input, Op, Recipe, ValueId};
+use crate::backend::{BufferId, Executor};
+use crate::dtype::{Constant, DType};
+use crate::error::{ErrorKind, Result};
+use crate::layout::Layout;
+
+/// All of a device's state, which its lock guards.
+pub(crate) struct Engine {
+    pub executor: Box<dyn Executor>,
+    pub(super) graph: Graph,
+    pub(super) cells: SlotMap<CellId, ValueId>,
+    /// Held pending values that keep much larger buffers alive, oldest first.
+    pub(super) hoarders: Vec<ValueId>,
+    pub(super) fuse: bool,
+    reclaiming: bool,
+}
+
+impl Engine {
+    pub fn new(executor: Box<dyn Executor>, fuse: bool) -> Self {
+        let (graph, cells) = (Graph::default(), SlotMap::with_key());
+        Self { executor, graph, cells, hoarders: Vec::new(), fuse, reclaiming: false }
+    }
+
+    /// A view of the cell's present contents, to be used before the lock is released.
+    pub fn input(&self, cell: CellId, dtype: DType, layout: Layout) -> Input {
+        if layout.size() == 0 {
+            return Input::Scalar(Constant::cast(0, dtype));
+        }
+        let id = self.cells[cell];
+        // A filled array is its scalar, however it is viewed.
+        if let Some(pending) = self.graph.pending(id)
+            && let (Op::Copy, [Input::Scalar(fill)]) = (&pending.op, &pending.inputs[..])
+            && (fill.dtype, self.graph[id].dtype) == (dtype, dtype)
+        {
+            return Input::Scalar(*fill);
+        }
+        Input::View(Edge { value: id, dtype, layout, place: 0 })
+    }
+
+    /// A cell whose contents, laid out densely as `layout`, will be computed when needed.
+    pub fn defer(&mut self, recipe: Recipe, layout: Layout) -> CellId {
+        let id = self.graph.add_pending(recipe, layout);
+        self.graph.values[id].held = true;
+        self.keep_within_limits(id);
+        self.cells.insert(id)
+    }
+
+    /// A cell with a buffer of unspecified contents.
+    pub fn allocate(&mut self, dtype: DType, layout: Layout) -> Result<CellId> {
+        let bytes = layout.size() * dtype.itemsize();
+        let buffer = self.with_memory(|engine| engine.executor.allocate(bytes))?;
+        let id = self.graph.add_ready(dtype, layout, buffer);
+        self.graph.values[id].held = true;
+        Ok(self.cells.insert(id))
+    }
+
+    /// Forgets a cell whose last view has been dropped.
+    pub fn release(&mut self, cell: CellId) {
+        if let Some(id) = self.cells.remove(cell) {
+            self.let_go(id);
+        }
+    }
+
+    pub(super) fn let_go(&mut self, id: ValueId) {
+        let value = &mut self.graph.values[id];
+        (value.held, value.pinned) = (false, false);
+        self.graph.drop_if_unused(id);
+        self.release_freed();
+    }
+
+    fn release_freed(&mut self) {
+        self.graph.freed.drain(..).for_each(|buffer| self.executor.release(buffer));
+    }
+
+    /// Evaluates the cell's contents, and gives their buffer.
+    pub fn buffer(&mut self, cell: CellId) -> Result<BufferId> {
+        let id = self.cells[cell];
+        self.evaluate(id)?;
+        Ok(self.graph[id].buffer().expect("just evaluated"))
+    }
+
+    /// Evaluates what users hold, and waits, so that a plain timing is honest.
+    pub fn synchronize(&mut self) -> Result<()> {
+        for id in self.graph.held_pending() {
+            // An outer difference that has served its purpose need never be stored.
+            let has_served = self.graph.pending(id).is_some_and(|pending| pending.computed > 0);
+            if !(has_served && self.graph.outweighs_its_buffers(id)) {
+                self.evaluate(id)?;
+            }
+        }
+        self.executor.synchronize()
+    }
+
+    pub(super) fn evaluate(&mut self, id: ValueId) -> Result<()> {
+        let mut stack: SmallVec<[ValueId; 8]> = smallvec::smallvec![id];
+        while let Some(&next) = stack.last() {
+            let first = self.with_memory(|engine| engine.try_evaluate(next))?;
+            if first.is_empty() {
+                stack.pop();
+            }
+            stack.extend(first.into_iter().rev());
+        }
+        Ok(())
+    }
+
+    /// Makes `id` ready, or else says what must be ready before it.
+    fn try_evaluate(&mut self, id: ValueId) -> Result<Vec<ValueId>> {
+        if self.graph.pending(id).is_none() {
+            return Ok(Vec::new());
+        }
+        if self.graph[id].bytes() == 0 {
+            self.graph.finish(id, self.executor.allocate(0)?);
+            self.release_freed();
+            return Ok(Vec::new());
+        }
+        match fusion::plan(&self.graph, id, None) {
+            Step::Run(kernel) => self.run(kernel).map(|()| Vec::new()),
+            Step::First(mut first) => {
+                self.graph.sort_newest_first(&mut first);
+                Ok(first)
+            }
+            Step::Overlaps => unreachable!("a buffer of its own overlaps nothing"),
+        }
+    }
+
+    pub(super) fn run(&mut self, kernel: Kernel) -> Result<()> {
+        let mut buffers = SmallVec::<[BufferId; 8]>::new();
+        let bound = kernel.bindings.iter().try_for_each(|binding| {
+            buffers.push(match *binding {
+                Binding::Of(id) => self.graph[id].buffer().expect("only ready values are bound"),
+                Binding::New { bytes } => self.executor.allocate(bytes)?,
+            });
+            Ok(())
+        });
+        if let Err(error) = bound.and_then(|()| self.executor.run(&kernel.task, &buffers)) {
+            for (binding, buffer) in kernel.bindings.iter().zip(buffers) {
+                if matches!(binding, Binding::New { .. }) {
+                    self.executor.release(buffer);
+                }
+            }
+            return Err(error);
+        }
+        for id in kernel.passed_over {
+            self.graph.pending_mut(id).expect("passed over, so pending").computed += 1;
+        }
+        for &(_, place) in &kernel.stored {
+            if let Binding::Of(taken_over) = kernel.bindings[place] {
+                self.graph.values[taken_over].state = State::Spent;
+            }
+        }
+        for (id, place) in kernel.stored {
+            self.graph.finish(id, buffers[place]);
+        }
+        self.release_freed();
+        Ok(())
+    }
+
+    /// Runs `attempt`, and once more after freeing what can be freed if it lacked memory.
+    pub(super) fn with_memory<T>(&mut self, attempt: impl Fn(&mut Self) -> Result<T>) -> Result<T> {
+        match attempt(self) {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory && !self.reclaiming => {
+                self.reclaim();
+                attempt(self)
+            }
+            result => result,
+        }
+    }
+
+    /// A pending value keeps its inputs alive, so evaluating a small one can free large buffers.
+    fn reclaim(&mut self) {
+        self.reclaiming = true;
+        for id in self.graph.held_pending() {
+            if self.graph.pending(id).is_some() && !self.graph.outweighs_its_buffers(id) {
+                // One that does not fit stays pending, and the next may still help.
+                let _ = self.evaluate(id);
+            }
+        }
+        self.reclaiming = false;
+        self.executor.empty_pool();
+    }
+}

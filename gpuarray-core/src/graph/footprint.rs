@@ -1,0 +1,78 @@
+//! Measures what a pending value depends on.
+
+use smallvec::SmallVec;
+
+use super::{Edge, Graph, Input, ValueId};
+
+/// A walk stops here. Only a graph whose evaluations keep failing grows so large.
+const MOST_COUNTED: usize = 256;
+
+/// Upper bounds that cost nothing to keep: what inputs share is counted again for each.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Estimate {
+    pub ops: usize,
+    pub loads: usize,
+    /// The bytes of the largest buffer that the value keeps alive, or will have to make.
+    pub largest_buffer: usize,
+}
+
+/// The exact counts.
+pub(super) struct Footprint {
+    /// The value itself, then every pending value below it.
+    pub parts: SmallVec<[ValueId; 32]>,
+    /// Different views of buffers, each of which is an argument of some kernel.
+    pub loads: usize,
+    /// The size of those buffers.
+    pub bytes: usize,
+}
+
+impl Graph {
+    pub(super) fn estimate(&self, inputs: &[Input]) -> Estimate {
+        let mut total = Estimate { ops: 1, ..Estimate::default() };
+        for input in inputs {
+            let Input::View(edge) = input else { continue };
+            let value = &self[edge.value];
+            let below = value.pending().map(|pending| pending.estimate).unwrap_or_default();
+            total.ops = total.ops.saturating_add(below.ops);
+            total.loads = total.loads.saturating_add(below.loads);
+            total.largest_buffer = total.largest_buffer.max(below.largest_buffer);
+            if value.inline_for(edge).is_none() {
+                total.loads = total.loads.saturating_add(1);
+                total.largest_buffer = total.largest_buffer.max(value.bytes());
+            }
+        }
+        total
+    }
+
+    pub(super) fn footprint(&self, id: ValueId) -> Footprint {
+        let mut parts: SmallVec<[ValueId; 32]> = smallvec::smallvec![id];
+        let mut loads = SmallVec::<[&Edge; 16]>::new();
+        let (mut bytes, mut next) = (0usize, 0);
+        while next < parts.len().min(MOST_COUNTED) {
+            for edge in self.pending(parts[next]).into_iter().flat_map(|pending| pending.edges()) {
+                let value = &self[edge.value];
+                if value.pending().is_some() && !parts.contains(&edge.value) {
+                    parts.push(edge.value);
+                }
+                if value.inline_for(edge).is_some() {
+                    continue;
+                }
+                let mut same_value =
+                    loads.iter().filter(|load| load.value == edge.value).peekable();
+                if same_value.peek().is_none() && value.pending().is_none() {
+                    bytes = bytes.saturating_add(value.bytes());
+                }
+                if !same_value.any(|load| load.layout == edge.layout) {
+                    loads.push(edge);
+                }
+            }
+            next += 1;
+        }
+        Footprint { parts, loads: loads.len(), bytes }
+    }
+
+    /// Whether storing `id` takes more memory than all that it reads, as an outer difference does.
+    pub(super) fn outweighs_its_buffers(&self, id: ValueId) -> bool {
+        self[id].bytes() > self.footprint(id).bytes
+    }
+}

@@ -1,0 +1,78 @@
+//! Bounds what stays deferred, so that kernels stay small and old buffers are not kept alive.
+//!
+//! These evaluations are only housekeeping. A failure is ignored: the value stays pending, and
+//! the next call that needs it reports the error.
+
+use super::{Engine, Graph, ValueId};
+
+/// The most operations, and views of buffers, that a pending value may depend on.
+pub(super) const MAX_OPS: usize = 64;
+pub(super) const MAX_LOADS: usize = 16;
+/// How many held pending arrays may keep alive a buffer over twice their size.
+const MAX_HOARDERS: usize = 4;
+
+impl Engine {
+    /// Evaluates whatever the new pending value `id` takes past a limit.
+    pub(super) fn keep_within_limits(&mut self, id: ValueId) {
+        if !self.fuse {
+            let _ = self.evaluate(id);
+            return;
+        }
+        while let Some(part) = self.graph.part_to_cut(id) {
+            if self.evaluate(part).is_err() {
+                break;
+            }
+        }
+        let value = &self.graph[id];
+        let hoards = |p: &super::Pending| p.estimate.largest_buffer / 2 > value.bytes();
+        if value.held && value.pending().is_some_and(hoards) {
+            self.hoarders.push(id);
+            self.limit_hoarders();
+        }
+    }
+
+    fn limit_hoarders(&mut self) {
+        let graph = &self.graph;
+        self.hoarders.retain(|&id| graph.pending(id).is_some() && graph[id].held);
+        // A chain of temporaries counts once, at its end.
+        let mut ends = self.hoarders.iter().copied().filter(|&id| graph[id].readers.is_empty());
+        if let Some(oldest) = ends.next()
+            && ends.count() >= MAX_HOARDERS
+        {
+            self.hoarders.retain(|&id| id != oldest);
+            let _ = self.evaluate(oldest);
+        }
+    }
+}
+
+impl Graph {
+    /// The value to evaluate next if `id` depends on too much.
+    fn part_to_cut(&mut self, id: ValueId) -> Option<ValueId> {
+        let estimate = self.pending(id)?.estimate;
+        if estimate.ops <= MAX_OPS && estimate.loads <= MAX_LOADS {
+            return None;
+        }
+        let footprint = self.footprint(id);
+        let exact = &mut self.pending_mut(id)?.estimate;
+        (exact.ops, exact.loads) = (footprint.parts.len(), footprint.loads);
+        if exact.ops <= MAX_OPS && exact.loads <= MAX_LOADS {
+            return None;
+        }
+
+        let pending = self.pending(id)?;
+        let parts = footprint.parts[1..].iter().copied();
+        let is_operand = |part: &ValueId| pending.edges().any(|edge| edge.value == *part);
+        let largest = |candidates: &mut dyn Iterator<Item = ValueId>, may_outweigh: bool| {
+            let measured = candidates.map(|part| (part, self.footprint(part)));
+            let allowed =
+                measured.filter(|(part, f)| may_outweigh || self[*part].bytes() <= f.bytes);
+            allowed.max_by_key(|(_, footprint)| footprint.parts.len()).map(|(part, _)| part)
+        };
+        // Cutting at a user's variable cuts a loop in the same place each time round, so that it
+        // settles on a few kernels. An outer difference is stored only as a last resort.
+        largest(&mut parts.clone().filter(|part| self[*part].held && !is_operand(part)), false)
+            .or_else(|| largest(&mut parts.clone().filter(is_operand), false))
+            .or_else(|| largest(&mut parts.clone(), false))
+            .or_else(|| largest(&mut parts.clone().filter(is_operand), true))
+    }
+}

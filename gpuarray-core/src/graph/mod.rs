@@ -1,0 +1,158 @@
+//! Deferred values, and the scheduler that turns them into tasks.
+//!
+//! All views of an array share a cell, which holds the value that is the array's contents. A
+//! pending value refers to values, never to cells, so a later write cannot change its meaning.
+//!
+//! Invariant: a buffer is written only when nothing can read its old contents afterwards.
+
+mod engine;
+mod footprint;
+mod fusion;
+mod limits;
+mod value;
+mod write;
+
+pub(crate) use engine::Engine;
+use slotmap::SlotMap;
+pub(crate) use value::{Edge, Input, Op, Recipe};
+use value::{Pending, State, Value};
+pub(crate) use write::PartialWrite;
+
+use crate::backend::BufferId;
+use crate::dtype::DType;
+use crate::layout::Layout;
+
+slotmap::new_key_type! {
+    /// The storage that an array and its views share.
+    pub(crate) struct CellId;
+    pub(crate) struct ValueId;
+}
+
+/// The values of one device. A value lives while it is held, pinned or read.
+#[derive(Default)]
+struct Graph {
+    values: SlotMap<ValueId, Value>,
+    /// The pending values, in no order.
+    pending: Vec<ValueId>,
+    /// Buffers whose values have died, for the engine to release.
+    freed: Vec<BufferId>,
+    births: u64,
+}
+
+impl std::ops::Index<ValueId> for Graph {
+    type Output = Value;
+
+    fn index(&self, id: ValueId) -> &Value {
+        &self.values[id]
+    }
+}
+
+impl Graph {
+    /// What is left to do for `id`, or `None` if it is ready or has died.
+    fn pending(&self, id: ValueId) -> Option<&Pending> {
+        self.values.get(id)?.pending()
+    }
+
+    fn pending_mut(&mut self, id: ValueId) -> Option<&mut Pending> {
+        match &mut self.values.get_mut(id)?.state {
+            State::Pending(pending) => Some(pending),
+            _ => None,
+        }
+    }
+
+    fn add_ready(&mut self, dtype: DType, layout: Layout, buffer: BufferId) -> ValueId {
+        self.values.insert(Value::new(dtype, layout, State::Ready(buffer)))
+    }
+
+    fn add_pending(&mut self, recipe: Recipe, layout: Layout) -> ValueId {
+        let Recipe { op, mut inputs, dtype } = recipe;
+        let id = self.values.insert(Value::new(dtype, layout, State::Spent));
+        for (slot, input) in inputs.iter_mut().enumerate() {
+            if let Input::View(edge) = input {
+                let readers = &mut self.values[edge.value].readers;
+                edge.place = readers.len();
+                readers.push((id, slot));
+            }
+        }
+        self.births += 1;
+        let estimate = self.estimate(&inputs);
+        let (born, place) = (self.births, self.pending.len());
+        self.pending.push(id);
+        self.values[id].state = State::Pending(Pending {
+            op,
+            inputs,
+            born,
+            place,
+            estimate,
+            computed: 0,
+            in_place: false,
+        });
+        id
+    }
+
+    /// Gives a pending value its buffer. What only it was reading dies.
+    fn finish(&mut self, id: ValueId, buffer: BufferId) {
+        let mut orphans = Default::default();
+        self.retire(id, State::Ready(buffer), &mut orphans);
+        self.collect(orphans);
+    }
+
+    /// Removes `id` if nothing needs it any more, and so on down.
+    fn drop_if_unused(&mut self, id: ValueId) {
+        self.collect(smallvec::smallvec![id]);
+    }
+
+    fn collect(&mut self, mut candidates: Worklist) {
+        while let Some(id) = candidates.pop() {
+            if self.values.get(id).is_some_and(Value::is_unused) {
+                self.retire(id, State::Spent, &mut candidates);
+                self.values.remove(id);
+            }
+        }
+    }
+
+    /// Replaces the state of `id`, and lists in `orphans` the values that it no longer reads.
+    fn retire(&mut self, id: ValueId, next: State, orphans: &mut Worklist) {
+        // An edge's place is read afresh each time: removing one may move its sibling.
+        for slot in 0..self.pending(id).map_or(0, |pending| pending.inputs.len()) {
+            let Some(&mut Edge { value, place, .. }) = self.edge_mut(id, slot) else { continue };
+            let readers = &mut self.values[value].readers;
+            readers.swap_remove(place);
+            if let Some(&(moved, its_slot)) = readers.get(place) {
+                self.edge_mut(moved, its_slot).expect("a reader has its edge").place = place;
+            }
+            orphans.push(value);
+        }
+        match std::mem::replace(&mut self.values[id].state, next) {
+            State::Ready(buffer) => self.freed.push(buffer),
+            State::Pending(Pending { place, .. }) => {
+                self.pending.swap_remove(place);
+                if let Some(&moved) = self.pending.get(place) {
+                    self.pending_mut(moved).expect("listed as pending").place = place;
+                }
+            }
+            State::Spent => {}
+        }
+    }
+
+    fn edge_mut(&mut self, reader: ValueId, slot: usize) -> Option<&mut Edge> {
+        match &mut self.pending_mut(reader)?.inputs[slot] {
+            Input::View(edge) => Some(edge),
+            _ => None,
+        }
+    }
+
+    /// Puts pending values in the order in which they should be evaluated. A newer one goes
+    /// first because its kernel may compute the older ones on the way.
+    fn sort_newest_first(&self, ids: &mut [ValueId]) {
+        ids.sort_unstable_by_key(|&id| std::cmp::Reverse(self.pending(id).map(|p| p.born)));
+    }
+
+    fn held_pending(&self) -> Vec<ValueId> {
+        let mut held: Vec<_> = self.pending.iter().copied().filter(|&id| self[id].held).collect();
+        self.sort_newest_first(&mut held);
+        held
+    }
+}
+
+type Worklist = smallvec::SmallVec<[ValueId; 8]>;

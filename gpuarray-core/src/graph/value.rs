@@ -1,0 +1,167 @@
+//! What the graph is made of.
+//!
+//! Every layout here is squeezed: it has no axis of length 1. So values that differ only in such
+//! axes have equal shapes, and fuse.
+
+use smallvec::SmallVec;
+
+use super::ValueId;
+use super::footprint::Estimate;
+use crate::backend::BufferId;
+use crate::dtype::{Constant, DType};
+use crate::expr::{BinaryOp, Reduction, UnaryOp};
+use crate::layout::{AxisSet, Dims, Layout, Strides};
+
+/// What a pending value computes. The result is then cast to the value's dtype.
+#[derive(Clone, Debug)]
+pub(crate) enum Op {
+    Copy,
+    /// The operands are cast to the dtype first.
+    Unary(UnaryOp, DType),
+    Binary(BinaryOp, DType),
+    /// Compares a signed integer with a u64 exactly, though no dtype holds both.
+    CompareAcrossSigns(BinaryOp),
+    Select,
+    /// Joins real and imaginary parts.
+    Complex,
+    Reduce(Box<Reducing>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Reducing {
+    pub reduction: Reduction,
+    /// The input's shape.
+    pub shape: Dims,
+    pub axes: AxisSet,
+}
+
+impl Op {
+    pub fn reduce(reduction: Reduction, shape: Dims, axes: AxisSet) -> Self {
+        Self::Reduce(Box::new(Reducing { reduction, shape, axes }))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Input {
+    Scalar(Constant),
+    /// The i64 `offset + coordinates · strides`.
+    Position {
+        offset: isize,
+        strides: Strides,
+    },
+    View(Edge),
+}
+
+pub(crate) type Inputs = SmallVec<[Input; 2]>;
+
+/// A value, as one of its readers sees it.
+#[derive(Clone, Debug)]
+pub(crate) struct Edge {
+    pub(super) value: ValueId,
+    pub(super) dtype: DType,
+    pub(super) layout: Layout,
+    /// Where the reader stands in the value's `readers`, so that it can leave in constant time.
+    pub(super) place: usize,
+}
+
+/// An operation on inputs of one shape, and the dtype of its result.
+pub(crate) struct Recipe {
+    pub op: Op,
+    pub inputs: Inputs,
+    pub dtype: DType,
+}
+
+pub(super) struct Pending {
+    pub op: Op,
+    pub inputs: Inputs,
+    pub born: u64,
+    /// Where it stands in the graph's list of pending values.
+    pub place: usize,
+    pub estimate: Estimate,
+    /// How many kernels have computed it without storing it.
+    pub computed: u8,
+    /// Whether a write such as `a += b` made it.
+    pub in_place: bool,
+}
+
+impl Pending {
+    pub fn edges(&self) -> impl Iterator<Item = &Edge> {
+        self.inputs.iter().filter_map(|input| match input {
+            Input::View(edge) => Some(edge),
+            _ => None,
+        })
+    }
+}
+
+#[allow(clippy::large_enum_variant, reason = "boxing would cost every operation an allocation")]
+pub(super) enum State {
+    Ready(BufferId),
+    Pending(Pending),
+    /// Its buffer has passed to another value, and it is about to be removed.
+    Spent,
+}
+
+/// The contents of an array's storage at one moment.
+pub(super) struct Value {
+    pub dtype: DType,
+    /// Dense: how its elements lie, or will lie, in its buffer.
+    pub layout: Layout,
+    pub state: State,
+    /// Whether a user's array has it.
+    pub held: bool,
+    /// Whether it is the source of the write in progress.
+    pub pinned: bool,
+    /// The pending values that read it, each with the input that does.
+    pub readers: SmallVec<[(ValueId, usize); 2]>,
+}
+
+/// How a reader can compute a pending value on the spot.
+#[derive(Clone, Copy)]
+pub(super) enum Inline {
+    Whole,
+    /// It reads the real or the imaginary part.
+    Part(UnaryOp),
+}
+
+impl Value {
+    pub fn new(dtype: DType, layout: Layout, state: State) -> Self {
+        Self { dtype, layout, state, held: false, pinned: false, readers: SmallVec::new() }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.layout.size() * self.dtype.itemsize()
+    }
+
+    pub fn pending(&self) -> Option<&Pending> {
+        match &self.state {
+            State::Pending(pending) => Some(pending),
+            _ => None,
+        }
+    }
+
+    pub fn buffer(&self) -> Option<BufferId> {
+        match self.state {
+            State::Ready(buffer) => Some(buffer),
+            _ => None,
+        }
+    }
+
+    pub fn is_unused(&self) -> bool {
+        !self.held && !self.pinned && self.readers.is_empty()
+    }
+
+    /// Only a reader that takes each element once, in the value's own layout, may inline it.
+    /// Through a slice, transpose or broadcast it would be computed many times over.
+    pub fn inline_for(&self, edge: &Edge) -> Option<Inline> {
+        if matches!(self.pending()?.op, Op::Reduce(_)) {
+            None
+        } else if edge.dtype == self.dtype {
+            (edge.layout == self.layout).then_some(Inline::Whole)
+        } else if self.dtype.is_complex() && edge.dtype == self.dtype.real_part() {
+            let part = *[UnaryOp::Real, UnaryOp::Imag].get(edge.layout.offset)?;
+            (edge.layout == self.layout.part(edge.layout.offset, 2)).then_some(Inline::Part(part))
+        } else {
+            None
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Writes into arrays, without changing what any pending value means.
+
+use rustc_hash::FxHashSet;
+
+use super::fusion::{self, Step};
+use super::{CellId, Edge, Engine, Input, Op, Recipe, ValueId};
+use crate::error::Result;
+use crate::layout::Layout;
+
+/// A write into part of an array, whose source is pinned until [`Engine::finish_write`].
+#[must_use]
+pub(crate) struct PartialWrite {
+    cell: CellId,
+    layout: Layout,
+    source: ValueId,
+}
+
+impl Engine {
+    /// Starts to write `recipe` into the view `layout` of `cell`. `None` means that it is done.
+    ///
+    /// Between the two steps the caller drops its temporaries, so that they are not evaluated
+    /// as arrays that depend on the old contents.
+    pub fn start_write(
+        &mut self,
+        cell: CellId,
+        layout: Layout,
+        recipe: Recipe,
+    ) -> Option<PartialWrite> {
+        let target = self.cells[cell];
+        let is_destination =
+            |edge: &Edge| (edge.value, edge.dtype, &edge.layout) == (target, recipe.dtype, &layout);
+        let assigns_to_itself = matches!(
+            (&recipe.op, &recipe.inputs[..]), (Op::Copy, [Input::View(edge)]) if is_destination(edge)
+        );
+        if layout.size() == 0 || assigns_to_itself {
+            return None;
+        }
+        if layout.size() * recipe.dtype.itemsize() == self.graph[target].bytes()
+            && layout.is_dense()
+        {
+            let id = self.replace(cell, recipe, layout);
+            self.keep_within_limits(id);
+            return None;
+        }
+        let own_layout = Layout::dense_like(&layout.shape, &[&layout.strides]);
+        let source = self.graph.add_pending(recipe, own_layout);
+        self.graph.values[source].pinned = true;
+        self.keep_within_limits(source);
+        Some(PartialWrite { cell, layout, source })
+    }
+
+    pub fn finish_write(&mut self, write: PartialWrite) -> Result<()> {
+        let PartialWrite { cell, layout, source } = write;
+        let result = self.make_writable(cell).and_then(|value| {
+            let dtype = self.graph[source].dtype;
+            self.write_into(&Edge { value, dtype, layout, place: 0 }, source)
+        });
+        self.let_go(source);
+        result
+    }
+
+    /// Gives `cell` new, pending contents.
+    fn replace(&mut self, cell: CellId, recipe: Recipe, layout: Layout) -> ValueId {
+        let id = self.graph.add_pending(recipe, layout);
+        self.graph.values[id].held = true;
+        self.graph.pending_mut(id).expect("just added").in_place = true;
+        let old = std::mem::replace(&mut self.cells[cell], id);
+        self.let_go(old);
+        id
+    }
+
+    /// Leaves in `cell` a ready value that no user's array is waiting to read.
+    fn make_writable(&mut self, cell: CellId) -> Result<ValueId> {
+        let target = self.cells[cell];
+        self.evaluate(target)?;
+        if let Some(dependents) = self.small_dependents(target) {
+            dependents.into_iter().try_for_each(|id| self.evaluate(id))?;
+            return Ok(target);
+        }
+        let (dtype, layout) = (self.graph[target].dtype, self.graph[target].layout.clone());
+        let inputs = smallvec::smallvec![self.input(cell, dtype, layout.clone())];
+        let copy = self.replace(cell, Recipe { op: Op::Copy, inputs, dtype }, layout);
+        self.evaluate(copy)?;
+        Ok(copy)
+    }
+
+    /// The held values that depend on `target`, unless copying `target` would be cheaper.
+    fn small_dependents(&self, target: ValueId) -> Option<Vec<ValueId>> {
+        let mut budget = self.graph[target].bytes() / 2;
+        let (mut seen, mut held, mut stack) = (FxHashSet::default(), Vec::new(), vec![target]);
+        while let Some(id) = stack.pop() {
+            for &(reader, _) in &self.graph[id].readers {
+                if !seen.insert(reader) {
+                    continue;
+                }
+                if self.graph[reader].held {
+                    budget = budget.checked_sub(self.graph[reader].bytes())?;
+                    held.push(reader);
+                }
+                stack.push(reader);
+            }
+        }
+        self.graph.sort_newest_first(&mut held);
+        Some(held)
+    }
+
+    fn write_into(&mut self, destination: &Edge, source: ValueId) -> Result<()> {
+        let attempt =
+            |engine: &mut Self| match fusion::plan(&engine.graph, source, Some(destination)) {
+                Step::Run(kernel) => engine.run(kernel).map(|()| Vec::new()),
+                Step::First(first) => Ok(first),
+                Step::Overlaps => Ok(vec![source]),
+            };
+        loop {
+            let mut first = self.with_memory(attempt)?;
+            if first.is_empty() {
+                return Ok(());
+            }
+            self.graph.sort_newest_first(&mut first);
+            first.into_iter().try_for_each(|id| self.evaluate(id))?;
+        }
+    }
+}

@@ -1,0 +1,15 @@
+// Indices are signed, so that the compiler may assume that they do not wrap.
+#if GA_INDEX_BITS == 64
+typedef ga_long ga_index;
+WITHIN_KERNEL ga_index ga_quotient(ga_ulong i, ga_ulong multiplier, ga_uint shift) {
+  return (ga_mul_hi_u64(i, multiplier) + i) >> shift;
+}
+#else
+typedef ga_int ga_index;
+WITHIN_KERNEL ga_index ga_quotient(ga_uint i, ga_uint multiplier, ga_uint shift) {
+  return (ga_mul_hi_u32(i, multiplier) + i) >> shift;
+}
+#endif
+
+#define GA_DIVIDE(i, name) ga_quotient(i, p.name##_multiplier, p.name##_shift)
+#define UNROLLED _Pragma("unroll")

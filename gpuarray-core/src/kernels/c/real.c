@@ -1,0 +1,54 @@
+// NumPy's functions of real floating-point numbers. `library.rs` explains the format.
+
+//: remainder
+WITHIN_KERNEL $T ga_remainder_$t($T a, $T b) {
+  $T truncated = fmod(a, b);
+  if (truncated == 0) return copysign(0.0$f, b);
+  return (truncated < 0) != (b < 0) ? truncated + b : truncated;
+}
+
+//: floor_divide
+// The quotient that goes with the remainder. floor(a / b) would not: 1 / 0.1 rounds up to 10.
+WITHIN_KERNEL $T ga_floor_divide_$t($T a, $T b) {
+  if (b == 0) return a / b;
+  $T truncated = fmod(a, b);
+  $T quotient = (a - truncated) / b;
+  if (truncated != 0 && (truncated < 0) != (b < 0)) quotient -= 1;
+  if (quotient == 0) return copysign(0.0$f, a / b);
+  // The division may have landed just beside the integer.
+  $T below = floor(quotient);
+  return quotient - below > 0.5$f ? below + 1 : below;
+}
+
+//: logaddexp
+WITHIN_KERNEL $T ga_logaddexp_$t($T a, $T b) {
+  // Equal infinities would give NaN below.
+  if (a == b) return a + 0.69314718055994530942$f;
+  return ga_maximum_$t(a, b) + log1p(exp(-fabs(a - b)));
+}
+
+//: maximum
+// IEEE 754's maximum: -0 is below +0, so that a reduction's order cannot show.
+WITHIN_KERNEL $T ga_maximum_$t($T a, $T b) {
+  return (a > b) | (a != a) | ((a == b) & (signbit(b) != 0)) ? a : b;
+}
+
+//: minimum
+WITHIN_KERNEL $T ga_minimum_$t($T a, $T b) {
+  return (a < b) | (a != a) | ((a == b) & (signbit(a) != 0)) ? a : b;
+}
+
+//: round_to_odd
+// Narrows to f32 so that rounding on to 16 bits gives what one rounding would: an inexact
+// result keeps an odd last bit, and so never looks like a tie.
+WITHIN_KERNEL ga_float ga_round_to_odd_$t($T a) {
+  ga_float nearest = (ga_float)a;
+  if (nearest == a || a != a) return nearest;
+  return ga_f32_from_bits((ga_f32_to_bits(nearest) - (fabs(($T)nearest) > fabs(a))) | 1);
+}
+
+//: round_to_bfloat
+WITHIN_KERNEL ga_ushort ga_round_to_bfloat_$t($T a) {
+  ga_uint bits = ga_f32_to_bits(a);
+  return a != a ? bits >> 16 | 0x40 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}

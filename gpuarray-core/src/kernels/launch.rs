@@ -1,0 +1,123 @@
+//! A kernel launch, split into what its source depends on and what is passed at run time.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::addressing::{Addressing, Space, divisor_words};
+use crate::expr::{Fold, Program};
+use crate::task::Stage;
+
+/// A CLUDA file, and the name of the kernel in it.
+#[derive(Debug)]
+pub(super) struct Template {
+    pub name: &'static str,
+    pub text: &'static str,
+}
+
+impl PartialEq for Template {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Template {}
+
+impl Hash for Template {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}
+
+/// A run-time argument that the template reads by name, as `p.name`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Named {
+    Number(&'static str),
+    /// Three words, for `GA_DIVIDE`.
+    Divisor(&'static str),
+}
+
+/// How a template moves a stage's elements, beyond one at a time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Access {
+    /// Above 1, so many neighbours along the last axis are loaded and stored as one word.
+    pub pack: usize,
+    /// A bit for each input that is loaded separately, to pass through local memory.
+    pub staged: u64,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(super) struct StageKey {
+    pub name: &'static str,
+    pub program: Arc<Program>,
+    pub addressing: Addressing,
+    /// Where the scalars start among the stages' words.
+    pub first_scalar: usize,
+    pub access: Access,
+}
+
+/// All that a kernel's source depends on.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Key {
+    pub(super) template: &'static Template,
+    pub threads: usize,
+    /// Whether indices take 64 bits.
+    pub(super) wide: bool,
+    pub(super) defines: SmallVec<[(&'static str, usize); 4]>,
+    pub(super) named: SmallVec<[Named; 6]>,
+    pub(super) stages: Vec<StageKey>,
+    pub(super) fold: Option<Fold>,
+    /// How many words the stages take, ahead of the named ones.
+    pub(super) stage_words: usize,
+}
+
+/// One run of a kernel, whose parameters are its buffers and then one struct of 64-bit words.
+#[derive(Debug)]
+pub(crate) struct Launch {
+    pub key: Key,
+    pub groups: usize,
+    pub buffers: SmallVec<[usize; 8]>,
+    pub words: Vec<u64>,
+}
+
+impl Launch {
+    /// Starts a launch of `stages`, each with its name in the template.
+    pub(super) fn new(
+        template: &'static Template,
+        threads: usize,
+        groups: usize,
+        stages: &[(&'static str, &Stage, Space, Access)],
+    ) -> Self {
+        let wide = stages.iter().any(|(_, stage, space, _)| space.needs_wide_indices(stage));
+        let (mut buffers, mut words) = (SmallVec::new(), Vec::with_capacity(32));
+        let bind = |&(name, stage, ref space, access): &(_, &Stage, Space, _)| {
+            buffers.extend(stage.operands().filter_map(|operand| operand.buffer));
+            let addressing = Addressing::new(space, stage, wide, &mut words);
+            let first_scalar = words.len();
+            words.extend(stage.scalars.iter().flat_map(|scalar| scalar.words()));
+            StageKey { name, program: stage.program.clone(), addressing, first_scalar, access }
+        };
+        let stages = stages.iter().map(bind).collect();
+        let (defines, named, stage_words) = (SmallVec::new(), SmallVec::new(), words.len());
+        let key = Key { template, threads, wide, defines, named, stages, fold: None, stage_words };
+        Self { key, groups, buffers, words }
+    }
+
+    /// Compiles in a constant.
+    pub(super) fn define(&mut self, name: &'static str, value: usize) {
+        self.key.defines.push((name, value));
+    }
+
+    /// Passes a number at run time.
+    pub(super) fn number(&mut self, name: &'static str, value: usize) {
+        self.key.named.push(Named::Number(name));
+        self.words.push(value as u64);
+    }
+
+    /// Passes a number that the template also divides by.
+    pub(super) fn divisor(&mut self, name: &'static str, value: usize) {
+        self.key.named.push(Named::Divisor(name));
+        self.words.extend(divisor_words(value, self.key.wide));
+    }
+}

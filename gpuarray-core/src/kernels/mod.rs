@@ -1,0 +1,76 @@
+//! Turns a task and a device's limits into launches, and a launch's key into source text.
+//!
+//! Nothing here touches a device. A template is a CLUDA file in `c/` with a planner beside this
+//! file. The planner picks the kernel's shape; `source.rs` writes the rest from the [`Key`] alone,
+//! so whatever is not in the key cannot cause a compile.
+
+mod addressing;
+mod expression;
+mod launch;
+mod library;
+mod map;
+mod reduce;
+mod source;
+mod stage;
+mod transpose;
+
+pub(crate) use launch::{Key, Launch};
+
+use crate::task::Task;
+
+/// What the templates need to know of a device.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limits {
+    pub group_size: usize,
+    pub local_memory: usize,
+    pub compute_units: usize,
+}
+
+impl Limits {
+    /// The largest power of two, up to `wanted`, that a group may have for threads.
+    fn threads(&self, wanted: usize) -> usize {
+        floor_power_of_two(wanted.min(self.group_size))
+    }
+}
+
+fn floor_power_of_two(n: usize) -> usize {
+    1 << n.max(1).ilog2()
+}
+
+/// The launches that carry out a task, in order.
+pub(crate) struct Plan {
+    pub launches: smallvec::SmallVec<[Launch; 1]>,
+    /// The byte size of each scratch buffer. They are numbered on from the task's buffers.
+    pub temporaries: Vec<usize>,
+    task_buffers: usize,
+}
+
+impl Plan {
+    pub fn new(task: &Task, task_buffers: usize, limits: &Limits) -> Self {
+        let mut plan = Self { launches: Default::default(), temporaries: Vec::new(), task_buffers };
+        match task {
+            Task::Map(task) => {
+                let launch = transpose::plan(task, limits);
+                plan.launches.push(launch.unwrap_or_else(|| map::plan(task, limits)));
+            }
+            Task::Reduce(task) => reduce::plan(task, limits, &mut plan),
+        }
+        plan
+    }
+
+    /// The number of a new scratch buffer.
+    fn temporary(&mut self, bytes: usize) -> usize {
+        self.temporaries.push(bytes);
+        self.task_buffers + self.temporaries.len() - 1
+    }
+}
+
+// TUNING
+fn tune(name: &str, default: usize) -> usize {
+    static KNOBS: std::sync::LazyLock<Vec<(String, usize)>> = std::sync::LazyLock::new(|| {
+        std::env::vars()
+            .filter_map(|(k, v)| Some((k.strip_prefix("TUNE_")?.to_owned(), v.parse().ok()?)))
+            .collect()
+    });
+    KNOBS.iter().find(|knob| knob.0 == name).map_or(default, |knob| knob.1)
+}

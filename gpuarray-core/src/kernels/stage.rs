@@ -1,0 +1,195 @@
+//! The functions through which a template runs a stage.
+//!
+//! For a stage named `x`, a template gets the struct `x_element` and three steps that each take
+//! `(x_element*, indices..., GA_ARGS)`: `x_load`, `x_compute` and `x_store`. They are separate so
+//! that a thread can have many loads in flight. The program's arguments and results are the
+//! element's fields `argument` and `result`.
+
+use std::fmt::Write;
+
+use super::expression::{from_words, name, statements};
+use super::launch::StageKey;
+use super::library::c_type;
+use crate::dtype::DType;
+use crate::expr::Instr;
+
+/// An operand in memory.
+pub(super) struct Port {
+    /// Its field in the element, which after the stage's name also names its pointer.
+    field: String,
+    /// Its place among the stage's inputs and outputs.
+    operand: usize,
+    dtype: DType,
+    is_output: bool,
+}
+
+/// The name of the struct with one field, `v0` and on, for each dtype.
+pub(super) fn tuple_type(dtypes: &[DType]) -> String {
+    dtypes.iter().fold("ga_tuple_of".into(), |name, dtype| format!("{name}_{}", dtype.suffix()))
+}
+
+impl StageKey {
+    /// The operands that have a buffer, in the order of the launch's buffers.
+    pub fn ports(&self) -> Vec<Port> {
+        let (mut ports, mut inputs) = (Vec::new(), 0);
+        for node in &self.program.nodes {
+            if let Instr::Load(slot) = node.instr {
+                let field = format!("in{slot}");
+                ports.push(Port { field, operand: slot, dtype: node.dtype, is_output: false });
+            }
+            inputs += usize::from(matches!(node.instr, Instr::Load(_) | Instr::Position(_)));
+        }
+        ports.extend(self.program.stores.iter().enumerate().map(|(slot, &reg)| Port {
+            field: format!("out{slot}"),
+            operand: inputs + slot,
+            dtype: self.program.dtype(reg),
+            is_output: true,
+        }));
+        ports
+    }
+
+    /// The pointer's name, and its declaration.
+    pub fn pointer(&self, port: &Port) -> (String, String) {
+        let pointer = format!("{}_{}", self.name, port.field);
+        let constness = if port.is_output { "" } else { "const " };
+        let declaration = format!("GLOBAL_MEM {constness}{}* {pointer}", c_type(port.dtype));
+        (pointer, declaration)
+    }
+
+    pub fn result_dtypes(&self) -> Vec<DType> {
+        self.program.results.iter().map(|&reg| self.program.dtype(reg)).collect()
+    }
+
+    pub fn source(&self) -> String {
+        let ports = self.ports();
+        let (outputs, inputs): (Vec<_>, Vec<_>) = ports.iter().partition(|port| port.is_output);
+        let (staged, direct): (Vec<&Port>, Vec<&Port>) =
+            inputs.iter().partition(|port| self.is_staged(port.operand));
+        let load = |port: &Port| format!("  e->{} = *{};\n", self.path(port), self.address(port));
+        let store = |port: &Port| format!("  *{} = e->{};\n", self.address(port), port.field);
+
+        let mut text = self.element_type(&staged, &direct, &outputs);
+        text += &self.step("load", &direct, load);
+        text += &self.function("compute", &self.compute());
+        text += &self.step("store", &outputs, store);
+        if !staged.is_empty() {
+            text += &self.step("load_staged", &staged, load);
+        }
+        if self.access.pack > 1 {
+            text += &self.step("load_pack", &inputs, |port| self.load_pack(port));
+            text += &self.step("store_pack", &outputs, |port| self.store_pack(port));
+        }
+        text
+    }
+
+    fn is_staged(&self, input: usize) -> bool {
+        input < 64 && self.access.staged >> input & 1 == 1
+    }
+
+    /// Where an input's value is within the element.
+    fn path(&self, port: &Port) -> String {
+        let parent = if self.is_staged(port.operand) { "staged." } else { "" };
+        format!("{parent}{}", port.field)
+    }
+
+    fn address(&self, port: &Port) -> String {
+        let (origin, offset) =
+            (self.addressing.origin(port.operand), self.addressing.offset(port.operand));
+        format!("({} + {origin} + ({offset}))", self.pointer(port).0)
+    }
+
+    fn element_type(&self, staged: &[&Port], direct: &[&Port], outputs: &[&Port]) -> String {
+        let fields = |ports: &[&Port]| -> String {
+            ports.iter().map(|port| format!(" {} {};", c_type(port.dtype), port.field)).collect()
+        };
+        let (mut text, mut members) = (String::new(), fields(direct) + &fields(outputs));
+        if !staged.is_empty() {
+            text = format!("typedef struct {{{} }} {}_staged;\n", fields(staged), self.name);
+            let _ = write!(members, " {}_staged staged;", self.name);
+        }
+        let tuples = [("argument", &self.program.arguments), ("result", &self.result_dtypes())];
+        for (field, dtypes) in tuples.iter().filter(|(_, dtypes)| !dtypes.is_empty()) {
+            let _ = write!(members, " {} {field};", tuple_type(dtypes));
+        }
+        format!("{text}typedef struct {{{members} }} {}_element;\n\n", self.name)
+    }
+
+    fn step(&self, step: &str, ports: &[&Port], each: impl Fn(&Port) -> String) -> String {
+        self.function(step, &ports.iter().map(|port| each(port)).collect::<String>())
+    }
+
+    fn function(&self, step: &str, body: &str) -> String {
+        let (stage, indices) = (self.name, self.addressing.index_parameters());
+        let coordinates =
+            if body.is_empty() { String::new() } else { self.addressing.coordinates() };
+        format!(
+            "WITHIN_KERNEL void {stage}_{step}({stage}_element* e, {indices}GA_PARAMS) {{\n\
+             {coordinates}{body}}}\n\n"
+        )
+    }
+
+    fn compute(&self) -> String {
+        let ports = self.ports();
+        let scalar_word = |slot: usize| {
+            let earlier = self.program.nodes.iter().filter_map(|node| match node.instr {
+                Instr::Scalar(other) if other < slot => Some(node.dtype.itemsize().div_ceil(8)),
+                _ => None,
+            });
+            self.first_scalar + earlier.sum::<usize>()
+        };
+        let mut text = statements(&self.program, |instr, dtype| match instr {
+            Instr::Load(slot) => {
+                let port =
+                    ports.iter().find(|port| port.operand == slot).expect("a load has a port");
+                // A byte that was reinterpreted as a bool may hold any value.
+                format!("e->{}{}", self.path(port), if dtype == DType::Bool { " != 0" } else { "" })
+            }
+            Instr::Position(slot) => {
+                let (origin, offset) = (self.addressing.origin(slot), self.addressing.offset(slot));
+                format!("({0}){origin} + ({0})({offset})", c_type(dtype))
+            }
+            Instr::Scalar(slot) => from_words(dtype, |k| format!("p.w{}", scalar_word(slot) + k)),
+            Instr::Argument(slot) => format!("e->argument.v{slot}"),
+            _ => unreachable!("{instr:?} needs nothing from outside"),
+        });
+        for (slot, &reg) in self.program.stores.iter().enumerate() {
+            let _ = writeln!(text, "  e->out{slot} = {};", name(reg));
+        }
+        for (slot, &reg) in self.program.results.iter().enumerate() {
+            let _ = writeln!(text, "  e->result.v{slot} = {};", name(reg));
+        }
+        text
+    }
+
+    /// Fills one field of `pack` consecutive elements from a single load.
+    fn load_pack(&self, port: &Port) -> String {
+        let (address, element) = (self.address(port), c_type(port.dtype));
+        let (word, bits) = if self.addressing.moves_innermost(port.operand) {
+            (unsigned_type(self.access.pack * port.dtype.itemsize()), 8 * port.dtype.itemsize())
+        } else {
+            (element, 0)
+        };
+        let field = &port.field;
+        let mut text = format!("  {word} {field} = *(GLOBAL_MEM const {word}*){address};\n");
+        for lane in 0..self.access.pack {
+            let _ = match lane * bits {
+                0 if bits == 0 => writeln!(text, "  e[{lane}].{field} = {field};"),
+                shift => writeln!(text, "  e[{lane}].{field} = ({element})({field} >> {shift});"),
+            };
+        }
+        text
+    }
+
+    fn store_pack(&self, port: &Port) -> String {
+        let size = port.dtype.itemsize();
+        let (word, element) = (unsigned_type(self.access.pack * size), unsigned_type(size));
+        let lane =
+            |lane| format!("({word})({element})e[{lane}].{} << {}", port.field, 8 * size * lane);
+        let lanes: Vec<_> = (0..self.access.pack).map(lane).collect();
+        format!("  *(GLOBAL_MEM {word}*){} = {};\n", self.address(port), lanes.join(" | "))
+    }
+}
+
+fn unsigned_type(bytes: usize) -> &'static str {
+    [DType::U8, DType::U16, DType::U32, DType::U64][bytes.ilog2() as usize].c_name()
+}

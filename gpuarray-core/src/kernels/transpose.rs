@@ -1,0 +1,64 @@
+//! Plans the elementwise template for inputs whose inner axis is not the output's.
+
+use super::addressing::Space;
+use super::launch::{Access, Launch, Template};
+use super::map::affordable_unroll;
+use super::{Limits, tune};
+use crate::task::{Map, Operand};
+
+static TRANSPOSE: Template = Template { name: "transpose", text: include_str!("c/transpose.c") };
+
+/// With a shorter side most of a square is idle, and the cache serves the plain template well.
+const SHORTEST_SIDE: usize = 16;
+/// The side of a square and the threads that share it, best first.
+const SQUARES: [(usize, usize); 3] = [(64, 512), (32, 256), (16, 256)];
+
+/// `None` if the plain elementwise template suits the task better.
+pub(super) fn plan(task: &Map, limits: &Limits) -> Option<Launch> {
+    let x = task.shape.len().checked_sub(1)?;
+    let crosswise = |input: &Operand| {
+        let axis = input.inner_axis().filter(|&axis| task.shape[axis] >= SHORTEST_SIDE)?;
+        // An operand that is also written must be read by the thread that writes it.
+        let is_read_only = !task.stage.outputs.contains(input);
+        (axis != x && input.strides[x] != 0 && input.buffer.is_some() && is_read_only)
+            .then_some(axis)
+    };
+    let y = task.stage.inputs.iter().find_map(crosswise)?;
+    let (height, width) = (task.shape[y], task.shape[x]);
+
+    let (mut staged, mut bytes, mut alignment) = (0, 0usize, 1);
+    for (slot, input) in task.stage.inputs.iter().enumerate().take(64) {
+        if crosswise(input) == Some(y) {
+            let size = input.dtype.itemsize();
+            staged |= 1 << slot;
+            (bytes, alignment) = (bytes.next_multiple_of(size) + size, alignment.max(size));
+        }
+    }
+    let steps = affordable_unroll(&task.stage, 8);
+    let (side, threads) = SQUARES.into_iter().find(|&(side, threads)| {
+        side * (side + 1) * bytes.next_multiple_of(alignment) <= limits.local_memory
+            && threads <= limits.group_size
+            && side * side <= threads * steps
+            && side <= tune("TR_S", 64)
+            && side < 2 * height.min(width)
+            && staged != 0
+            && width >= SHORTEST_SIDE
+    })?;
+    let threads = if side == 64 { tune("TR_T", threads) } else { threads };
+
+    let (mut shape, mut stage) = (task.shape.clone(), task.stage.clone());
+    shape[y..x].rotate_left(1);
+    for operand in stage.inputs.iter_mut().chain(&mut stage.outputs) {
+        operand.strides[y..x].rotate_left(1);
+    }
+    let (down, across) = (height.div_ceil(side), width.div_ceil(side));
+    let groups = shape[..x - 1].iter().product::<usize>() * down * across;
+    let stage = ("main", &stage, Space::new(&shape, &[x - 1, x]), Access { pack: 1, staged });
+    let mut launch = Launch::new(&TRANSPOSE, threads, groups, &[stage]);
+    launch.define("SIDE", side);
+    launch.divisor("across", across);
+    launch.divisor("down", down);
+    launch.number("width", width);
+    launch.number("height", height);
+    Some(launch)
+}

@@ -1,0 +1,62 @@
+//! The vendor-neutral core of gpuarray. Users want the `gpuarray` crate, which re-exports it.
+//!
+//! Each module uses only those listed before it: `error`, `dtype`, `layout`, `index`, `expr`,
+//! `task`, `kernels`, `backend`, `graph`, `device`, `array`, `ops` and `io`.
+//! `docs/architecture.md` says why.
+
+#![deny(unsafe_code)]
+
+mod array;
+pub mod backend;
+mod device;
+mod dtype;
+mod error;
+#[allow(missing_docs, reason = "public only through `internal`")]
+mod expr;
+mod graph;
+mod index;
+mod kernels;
+mod layout;
+mod ops;
+#[allow(missing_docs, reason = "public only through `internal`")]
+mod task;
+
+pub use array::{Array, At, Flags, Index, Operand};
+pub use backend::{DeviceInfo, Stats};
+pub use device::Device;
+pub use dtype::{Casting, DType, Element, Kind, Loss, Scalar, derive_out_dtype, result_type};
+pub use error::{Error, ErrorKind, Result};
+pub use half::{bf16, f16};
+pub use layout::{Axes, Order, Shape};
+pub use num_complex::Complex;
+pub use ops::composite::Tolerance;
+
+/// The elementwise functions under their Array API names. They return the errors at which the
+/// operators and methods panic, and either operand may be a scalar.
+///
+/// ```
+/// use gpuarray::{ErrorKind, checked};
+/// let cpu = gpuarray::device("cpu")?;
+/// let (a, b) = (cpu.from_slice(&[1, 2])?, cpu.from_slice(&[1, 2, 3])?);
+/// assert_eq!(checked::add(&a, &b).unwrap_err().kind(), ErrorKind::Shape);
+/// assert_eq!(checked::pow(2, &b)?.to_vec::<i32>()?, [2, 4, 8]);
+/// # Ok::<(), gpuarray::Error>(())
+/// ```
+pub mod checked {
+    pub use crate::ops::composite::{astype, clip, divmod, isclose, nan_to_num, select};
+    pub use crate::ops::elementwise::functions::*;
+}
+
+/// What the workspace's own crates, tests and macros need. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::array::{ToIndex, slice_index};
+    pub use crate::backend::Settings;
+    pub use crate::dtype::{Constant, Native};
+    pub use crate::expr::{
+        BinaryOp, BinaryVisitor, Fold, Instr, Node, Program, Reg, UnaryOp, UnaryVisitor,
+    };
+    pub use crate::layout::{Dims, Integer, Strides};
+    pub use crate::ops::elementwise::{binary, unary};
+    pub use crate::task::{Map, Operand, Reduce, Stage, Task};
+}

@@ -1,0 +1,212 @@
+//! Elementwise functions that are made of the table's operations, and fuse like them.
+
+use num_complex::Complex;
+
+use super::elementwise::functions as f;
+use crate::array::{Arg, Array, Call, Operand, Term};
+use crate::dtype::{DType, Scalar};
+use crate::error::{During, Result, or_panic};
+use crate::graph::Op;
+
+/// How close [`Array::isclose`] wants its operands. The default is NumPy's.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tolerance {
+    relative: f64,
+    absolute: f64,
+    equal_nan: bool,
+}
+
+impl Default for Tolerance {
+    fn default() -> Self {
+        Self::new(1e-5, 1e-8)
+    }
+}
+
+impl Tolerance {
+    /// `a` is close to `b` if `|a - b| <= absolute + relative * |b|`.
+    pub fn new(relative: f64, absolute: f64) -> Self {
+        Self { relative, absolute, equal_nan: false }
+    }
+
+    /// The same, with NaN close to NaN.
+    pub fn equal_nan(self) -> Self {
+        Self { equal_nan: true, ..self }
+    }
+}
+
+/// The checked twin of [`Array::astype`].
+///
+/// # Errors
+/// If the device lacks `dtype`.
+pub fn astype(x: &Array, dtype: DType) -> Result<Array> {
+    x.cast(dtype)
+}
+
+/// `a` where `condition` is nonzero and `b` elsewhere, like `numpy.where`.
+///
+/// # Errors
+/// If the shapes do not broadcast, the devices differ, or an integer scalar does not fit.
+pub fn select<'a, 'b>(
+    condition: &Array,
+    a: impl Into<Operand<'a>>,
+    b: impl Into<Operand<'b>>,
+) -> Result<Array> {
+    let (a, b) = (a.into(), b.into());
+    let (a, b) = (a.term(), b.term());
+    let dtype = a.dtype_beside(b).promote(b.dtype_beside(a));
+    let call = || {
+        Ok(Call::new(
+            Op::Select,
+            [Arg::Array(condition), a.to_arg(dtype)?, b.to_arg(dtype)?],
+            dtype,
+        ))
+    };
+    call().and_then(Call::defer).during("select")
+}
+
+/// Each element limited to `min..=max`, like `numpy.clip`. NaN in any operand gives NaN.
+///
+/// For one bound, use `maximum` or `minimum`.
+///
+/// # Errors
+/// If the shapes do not broadcast or the devices differ.
+pub fn clip<'a>(
+    x: &Array,
+    min: impl Into<Operand<'a>>,
+    max: impl Into<Operand<'a>>,
+) -> Result<Array> {
+    // As in NumPy, an integer bound that lies beyond the dtype on its own side limits nothing.
+    let (lowest, highest) = x.dtype().integer_range();
+    let within = |bound: Operand<'a>, limit: &dyn Fn(i128) -> i128| match bound.term() {
+        Term::Scalar(Scalar::Int(n)) if x.dtype().is_integer() => Scalar::Int(limit(n)).into(),
+        _ => bound,
+    };
+    let min = within(min.into(), &|n| n.max(lowest));
+    let max = within(max.into(), &|n| n.min(highest));
+    // Both bounds take part in promotion before either is applied.
+    let dtype = [&min, &max].iter().fold(x.dtype(), |dtype, bound| match bound.term() {
+        Term::Array(array) => dtype.promote(array.dtype()),
+        Term::Scalar(scalar) => scalar.promote(dtype),
+    });
+    x.cast(dtype).and_then(|x| f::minimum(f::maximum(x, min)?, max)).during("clip")
+}
+
+/// `floor_divide` and `remainder` together, like `numpy.divmod`.
+///
+/// # Errors
+/// As for [`floor_divide`](f::floor_divide).
+pub fn divmod<'a, 'b>(
+    a: impl Into<Operand<'a>>,
+    b: impl Into<Operand<'b>>,
+) -> Result<(Array, Array)> {
+    let (a, b) = (a.into(), b.into());
+    let quotient = f::floor_divide(a.term(), b.term()).during("divmod")?;
+    Ok((quotient, f::remainder(a.term(), b.term()).during("divmod")?))
+}
+
+/// Whether each element of `a` is within `tolerance` of `b`, like `numpy.isclose`.
+///
+/// # Errors
+/// If the shapes do not broadcast or the devices differ.
+pub fn isclose<'a>(a: &Array, b: impl Into<Operand<'a>>, tolerance: Tolerance) -> Result<Array> {
+    close(a, b.into().term(), tolerance).during("isclose")
+}
+
+fn close(a: &Array, b: Term, tolerance: Tolerance) -> Result<Array> {
+    let Tolerance { relative, absolute, equal_nan } = tolerance;
+    // An inexact `b` keeps the difference from wrapping.
+    let [b, bound, b_is_finite, b_is_nan]: [Operand; 4] = match b {
+        Term::Array(b) => {
+            let b = b.cast(Scalar::Float(1.0).promote(b.dtype()))?;
+            let bound = f::add(f::multiply(f::abs(&b)?, relative)?, absolute)?;
+            let (is_finite, is_nan) = (f::isfinite(&b)?, f::isnan(&b)?);
+            [b.into(), bound.into(), is_finite.into(), is_nan.into()]
+        }
+        Term::Scalar(b) => {
+            let z: Complex<f64> = b.cast();
+            let b = if matches!(b, Scalar::Complex(_)) { b } else { z.re.into() };
+            [b, (absolute + relative * z.norm()).into(), z.is_finite().into(), z.is_nan().into()]
+                .map(Operand::from)
+        }
+    };
+    let distance = f::abs(&f::subtract(a, b.term())?)?;
+    let near = f::logical_and(f::less_equal(distance, bound)?, b_is_finite)?;
+    let close = f::logical_or(near, f::equal(a, b.term())?)?;
+    if equal_nan {
+        f::logical_or(close, f::logical_and(f::isnan(a)?, b_is_nan)?)
+    } else {
+        Ok(close)
+    }
+}
+
+/// Replaces NaN and the infinities, like `numpy.nan_to_num`, in both parts of complex numbers.
+///
+/// `None` for an infinity stands for the dtype's greatest or least finite number.
+///
+/// # Errors
+/// None today; the result is for uniformity with the other functions here.
+pub fn nan_to_num(x: &Array, nan: f64, posinf: Option<f64>, neginf: Option<f64>) -> Result<Array> {
+    if !x.dtype().is_inexact() {
+        return x.cast(x.dtype());
+    }
+    let largest = x.dtype().max_finite();
+    let replace = |part: &Array| {
+        let part = select(&f::equal(part, f64::INFINITY)?, posinf.unwrap_or(largest), part)
+            .and_then(|kept| {
+                let kept = select(&f::isnan(part)?, nan, kept)?;
+                select(&f::equal(part, f64::NEG_INFINITY)?, neginf.unwrap_or(-largest), kept)
+            });
+        part.during("nan_to_num")
+    };
+    if !x.dtype().is_complex() {
+        return replace(x);
+    }
+    let (real, imaginary) = (replace(&x.real())?, replace(&x.imag())?);
+    Call::new(Op::Complex, [Arg::Array(&real), Arg::Array(&imaginary)], x.dtype()).defer()
+}
+
+impl Array {
+    /// `a` where this array is nonzero and `b` elsewhere, like `numpy.where(self, a, b)`.
+    ///
+    /// # Panics
+    /// Where [`checked::select`](crate::checked::select) returns an error.
+    #[track_caller]
+    pub fn select<'a, 'b>(&self, a: impl Into<Operand<'a>>, b: impl Into<Operand<'b>>) -> Array {
+        or_panic(select(self, a, b))
+    }
+
+    /// Each element limited to `min..=max`, like `numpy.clip`. NaN in any operand gives NaN.
+    ///
+    /// # Panics
+    /// Where [`checked::clip`](crate::checked::clip) returns an error.
+    #[track_caller]
+    pub fn clip<'a>(&self, min: impl Into<Operand<'a>>, max: impl Into<Operand<'a>>) -> Array {
+        or_panic(clip(self, min, max))
+    }
+
+    /// [`floor_divide`](Self::floor_divide) and `%` together, like `numpy.divmod`.
+    ///
+    /// # Panics
+    /// Where [`checked::divmod`](crate::checked::divmod) returns an error.
+    #[track_caller]
+    pub fn divmod<'a>(&self, other: impl Into<Operand<'a>>) -> (Array, Array) {
+        or_panic(divmod(self, other))
+    }
+
+    /// Whether each element is within `tolerance` of `other`, like `numpy.isclose`.
+    ///
+    /// # Panics
+    /// Where [`checked::isclose`](crate::checked::isclose) returns an error.
+    #[track_caller]
+    pub fn isclose<'a>(&self, other: impl Into<Operand<'a>>, tolerance: Tolerance) -> Array {
+        or_panic(isclose(self, other, tolerance))
+    }
+
+    /// Replaces NaN and the infinities, like `numpy.nan_to_num`.
+    ///
+    /// `None` for an infinity stands for the dtype's greatest or least finite number.
+    #[track_caller]
+    pub fn nan_to_num(&self, nan: f64, posinf: Option<f64>, neginf: Option<f64>) -> Array {
+        or_panic(nan_to_num(self, nan, posinf, neginf))
+    }
+}

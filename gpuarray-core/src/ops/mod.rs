@@ -1,0 +1,7 @@
+//! The operations on arrays, one file for each topic.
+
+pub(crate) mod composite;
+pub(crate) mod elementwise;
+mod operators;
+mod ranges;
+mod reduce;

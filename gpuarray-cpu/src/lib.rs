@@ -1,0 +1,122 @@
+//! The CPU backend of gpuarray. Users want the `gpuarray` crate, which opens it as `cpu`.
+//!
+//! It runs every task in plain Rust and shares no kernel with the GPUs, which makes it the
+//! reference that they are tested against. A program runs over cache-sized tiles, one tight loop
+//! for each operation.
+
+mod machine;
+mod map;
+mod memory;
+mod reduce;
+mod tile;
+
+use gpuarray_core::backend::{Argument, Backend};
+use gpuarray_core::internal::Task;
+use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
+use memory::Memory;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
+
+/// The processor, as a device.
+#[derive(Debug, Default)]
+pub struct Cpu {
+    /// Private, so that work done under the device's lock never waits on a user's rayon jobs.
+    /// The first large task starts it.
+    workers: Option<ThreadPool>,
+}
+
+impl Cpu {
+    fn execute(&mut self, task: &Task, buffers: &[&Memory]) -> Result<()> {
+        let is_large = |(_, shape): &(_, &[usize])| shape.iter().product::<usize>() > tile::GRAIN;
+        let workers = task.stages().iter().any(is_large).then(|| self.workers()).transpose()?;
+        match task {
+            Task::Map(task) => map::run(task, buffers, workers),
+            Task::Reduce(task) => reduce::run(task, buffers, workers),
+        }
+        Ok(())
+    }
+
+    fn workers(&mut self) -> Result<&ThreadPool> {
+        let start = || ThreadPoolBuilder::new().thread_name(|n| format!("gpuarray-{n}")).build();
+        let failed =
+            |error| Error::new(ErrorKind::Driver, format!("cannot start threads: {error}"));
+        let workers = self.workers.take().map_or_else(start, Ok).map_err(failed)?;
+        Ok(self.workers.insert(workers))
+    }
+}
+
+fn runs_no_source<T>() -> Result<T> {
+    Err(Error::new(ErrorKind::Unsupported, "the cpu device does not compile kernel source"))
+}
+
+fn system(refresh: RefreshKind) -> System {
+    System::new_with_specifics(refresh.with_memory(MemoryRefreshKind::everything()))
+}
+
+impl Backend for Cpu {
+    type Buffer = Memory;
+    type Kernel = std::convert::Infallible;
+
+    fn info(&self) -> DeviceInfo {
+        let system = system(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
+        let mut info = DeviceInfo::default();
+        (info.id, info.backend) = ("cpu".into(), "cpu".into());
+        info.name = system.cpus().first().map_or("CPU", |cpu| cpu.brand()).into();
+        info.supports_f64 = true;
+        info.compute_units = std::thread::available_parallelism().map_or(1, usize::from);
+        info.total_memory = match system.total_memory() + system.total_swap() {
+            0 => isize::MAX as usize,
+            bytes => bytes as usize,
+        };
+        info.largest_buffer = info.total_memory;
+        info
+    }
+
+    fn prelude(&self) -> &str {
+        ""
+    }
+
+    fn free_memory(&mut self) -> Option<usize> {
+        Some(system(RefreshKind::nothing()).available_memory() as usize)
+    }
+
+    fn allocate(&mut self, bytes: usize) -> Result<Memory> {
+        Memory::new(bytes)
+    }
+
+    fn upload(&mut self, buffer: &Memory, offset: usize, data: &[u8]) -> Result<()> {
+        buffer.write(offset, data);
+        Ok(())
+    }
+
+    fn download(&mut self, buffer: &Memory, offset: usize, data: &mut [u8]) -> Result<()> {
+        buffer.read(offset, data);
+        Ok(())
+    }
+
+    fn compile(&mut self, _: &str, _: &str) -> Result<(Self::Kernel, Option<Vec<u8>>)> {
+        runs_no_source()
+    }
+
+    unsafe fn load(&mut self, _: &[u8], _: &str) -> Result<Self::Kernel> {
+        runs_no_source()
+    }
+
+    unsafe fn launch(
+        &mut self,
+        kernel: &Self::Kernel,
+        _: usize,
+        _: usize,
+        _: &[Argument<Memory>],
+    ) -> Result<()> {
+        match *kernel {}
+    }
+
+    fn synchronize(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    unsafe fn run(&mut self, task: &Task, buffers: &[&Memory]) -> Option<Result<()>> {
+        Some(self.execute(task, buffers))
+    }
+}

@@ -1,0 +1,247 @@
+//! Runs a program on many elements at once: one loop over the lanes for each node.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use gpuarray_core::internal::{
+    BinaryVisitor, Constant, Instr, Native, Operand, Program, Reg, Stage, UnaryVisitor,
+};
+use gpuarray_core::{DType, Element, with_element};
+
+use crate::memory::{Memory, Port, with_size};
+use crate::tile::{Tile, for_each_run};
+
+/// A value for each lane, aligned for any dtype.
+#[derive(Clone, Default)]
+pub(crate) struct Lanes(Vec<u128>);
+
+impl Lanes {
+    pub fn filled(value: Constant, count: usize) -> Self {
+        let mut lanes = Self::default();
+        fill(value, lanes.resized(count * value.dtype.itemsize()));
+        lanes
+    }
+
+    pub fn copied(bytes: &[u8]) -> Self {
+        let mut lanes = Self::default();
+        lanes.resized(bytes.len()).copy_from_slice(bytes);
+        lanes
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        cast_slice(&self.0)
+    }
+
+    /// The first `bytes` bytes, growing if there are fewer.
+    pub fn resized(&mut self, bytes: usize) -> &mut [u8] {
+        if self.0.len() * 16 < bytes {
+            self.0.resize(bytes.div_ceil(16), 0);
+        }
+        &mut cast_slice_mut(&mut self.0)[..bytes]
+    }
+}
+
+/// A thread's working space for one machine.
+#[derive(Default)]
+pub(crate) struct Registers(Vec<Lanes>);
+
+/// Fills the output's lanes from those of up to three inputs.
+type Loop = Box<dyn Fn([&[u8]; 3], &mut [u8]) + Send + Sync>;
+
+enum Step<'a> {
+    Load(Port<'a>),
+    Position(&'a Operand),
+    Fill(Constant),
+    Argument(usize),
+    Compute(Loop),
+}
+
+/// A program that is ready to run.
+pub(crate) struct Machine<'a> {
+    program: &'a Program,
+    steps: Vec<Step<'a>>,
+    /// The register of each node. One is reused as soon as its value has been read for the last time.
+    homes: Vec<usize>,
+    outputs: Vec<Port<'a>>,
+}
+
+impl<'a> Machine<'a> {
+    /// For a program that reads nothing but its arguments.
+    pub fn pure(program: &'a Program) -> Self {
+        Self::new(program, |instr| unreachable!("{instr:?} in a pure program"), Vec::new())
+    }
+
+    pub fn for_stage(stage: &'a Stage, shape: &[usize], buffers: &[&'a Memory]) -> Self {
+        let port = |operand| Port::new(operand, shape, buffers).expect("the operand has a buffer");
+        let outside = |instr| match instr {
+            Instr::Load(slot) => Step::Load(port(&stage.inputs[slot])),
+            Instr::Position(slot) => Step::Position(&stage.inputs[slot]),
+            Instr::Scalar(slot) => Step::Fill(stage.scalars[slot]),
+            _ => unreachable!("{instr:?} needs nothing from outside"),
+        };
+        Self::new(&stage.program, outside, stage.outputs.iter().map(port).collect())
+    }
+
+    fn new(
+        program: &'a Program,
+        outside: impl Fn(Instr) -> Step<'a>,
+        outputs: Vec<Port<'a>>,
+    ) -> Self {
+        const DEFINED: &str = "an operation's dtype is checked at the call";
+        let step = |node: &gpuarray_core::internal::Node| match node.instr {
+            Instr::Load(_) | Instr::Position(_) | Instr::Scalar(_) => outside(node.instr),
+            Instr::Constant(value) => Step::Fill(value),
+            Instr::Argument(slot) => Step::Argument(slot),
+            Instr::Cast(a) => Step::Compute(cast(program.dtype(a), node.dtype)),
+            Instr::Bitcast(_) => Step::Compute(Box::new(|[a, ..], out| out.copy_from_slice(a))),
+            Instr::Unary(op, a) => {
+                Step::Compute(op.visit_host(program.dtype(a), Looped).expect(DEFINED))
+            }
+            Instr::Binary(op, a, _) => {
+                Step::Compute(op.visit_host(program.dtype(a), Looped).expect(DEFINED))
+            }
+            Instr::Complex(..) => Step::Compute(join_parts(node.dtype)),
+            Instr::Select(..) => Step::Compute(select(node.dtype)),
+        };
+        let steps = program.nodes.iter().map(step).collect();
+        Self { program, steps, homes: assign_registers(program), outputs }
+    }
+
+    /// Runs the program on `tile`, and makes its stores. `argument` gives each argument's lanes.
+    pub fn run<'b>(
+        &self,
+        tile: &Tile,
+        argument: impl Fn(usize) -> &'b [u8],
+        registers: &mut Registers,
+    ) {
+        let count = tile.size();
+        registers.0.resize_with(self.homes.len(), Lanes::default);
+        for ((node, step), &home) in self.program.nodes.iter().zip(&self.steps).zip(&self.homes) {
+            let mut lanes = std::mem::take(&mut registers.0[home]);
+            let out = lanes.resized(count * node.dtype.itemsize());
+            match step {
+                Step::Load(port) => {
+                    port.load(tile, out);
+                    if node.dtype == DType::Bool {
+                        // A byte that was reinterpreted as a bool may hold any value.
+                        out.iter_mut().for_each(|byte| *byte = (*byte).min(1));
+                    }
+                }
+                Step::Position(operand) => positions(operand, tile, out),
+                Step::Fill(value) => fill(*value, out),
+                Step::Argument(slot) => out.copy_from_slice(&argument(*slot)[..out.len()]),
+                Step::Compute(each_lane) => {
+                    let mut reads = node.instr.reads().map(|reg| self.value(reg, count, registers));
+                    each_lane(std::array::from_fn(|_| reads.next().unwrap_or_default()), out);
+                }
+            }
+            registers.0[home] = lanes;
+        }
+        // Stores come last, since an output may be one of the inputs.
+        for (port, &reg) in self.outputs.iter().zip(&self.program.stores) {
+            port.store(tile, self.value(reg, count, registers));
+        }
+    }
+
+    /// The results that a `run` on `count` lanes left in `registers`.
+    pub fn results<'r>(
+        &self,
+        count: usize,
+        registers: &'r Registers,
+    ) -> impl Iterator<Item = &'r [u8]> {
+        self.program.results.iter().map(move |&reg| self.value(reg, count, registers))
+    }
+
+    fn value<'r>(&self, reg: Reg, count: usize, registers: &'r Registers) -> &'r [u8] {
+        &registers.0[self.homes[reg.index()]].bytes()[..count * self.program.dtype(reg).itemsize()]
+    }
+}
+
+fn assign_registers(program: &Program) -> Vec<usize> {
+    let mut last_read = vec![0; program.nodes.len()];
+    for (number, node) in program.nodes.iter().enumerate() {
+        node.instr.reads().for_each(|reg| last_read[reg.index()] = number);
+    }
+    program
+        .stores
+        .iter()
+        .chain(&program.results)
+        .for_each(|reg| last_read[reg.index()] = usize::MAX);
+    let (mut homes, mut vacant) = (Vec::with_capacity(program.nodes.len()), Vec::new());
+    for (number, node) in program.nodes.iter().enumerate() {
+        homes.push(vacant.pop().unwrap_or(number));
+        for reg in node.instr.reads() {
+            if last_read[reg.index()] == number && !vacant.contains(&homes[reg.index()]) {
+                vacant.push(homes[reg.index()]);
+            }
+        }
+    }
+    homes
+}
+
+fn fill(value: Constant, lanes: &mut [u8]) {
+    with_size!(value.dtype.itemsize(), T => {
+        cast_slice_mut::<u8, T>(lanes).fill(bytemuck::pod_read_unaligned(value.bytes()));
+    });
+}
+
+fn positions(operand: &Operand, tile: &Tile, lanes: &mut [u8]) {
+    fn write<T: Native>(operand: &Operand, tile: &Tile, lanes: &mut [T::Stored]) {
+        for_each_run(tile, &operand.strides, |run| {
+            for k in 0..run.length {
+                let position = operand.offset + run.offset + k as isize * run.stride;
+                lanes[run.lane + k * run.lane_step] = T::cast_from_i64(position as i64).to_stored();
+            }
+        });
+    }
+    match operand.dtype {
+        DType::I32 => write::<i32>(operand, tile, cast_slice_mut(lanes)),
+        _ => write::<i64>(operand, tile, cast_slice_mut(lanes)),
+    }
+}
+
+/// Wraps a scalar function in a loop, into which the compiler inlines and vectorises it.
+struct Looped;
+
+impl UnaryVisitor for Looped {
+    type Output = Loop;
+
+    fn visit<A: Element, R: Element>(self, f: impl Fn(A) -> R + Send + Sync + 'static) -> Loop {
+        Box::new(move |[a, ..], out| {
+            for (out, &a) in cast_slice_mut(out).iter_mut().zip(cast_slice(a)) {
+                *out = f(A::from_stored(a)).to_stored();
+            }
+        })
+    }
+}
+
+impl BinaryVisitor for Looped {
+    type Output = Loop;
+
+    fn visit<A: Element, R: Element>(self, f: impl Fn(A, A) -> R + Send + Sync + 'static) -> Loop {
+        Box::new(move |[a, b, _], out| {
+            let operands = cast_slice(a).iter().zip(cast_slice(b));
+            for (out, (&a, &b)) in cast_slice_mut(out).iter_mut().zip(operands) {
+                *out = f(A::from_stored(a), A::from_stored(b)).to_stored();
+            }
+        })
+    }
+}
+
+fn cast(from: DType, to: DType) -> Loop {
+    with_element!(from, A => with_element!(to, R => UnaryVisitor::visit(Looped, A::cast::<R>)))
+}
+
+fn join_parts(dtype: DType) -> Loop {
+    match dtype {
+        DType::ComplexF32 => BinaryVisitor::visit(Looped, gpuarray_core::Complex::<f32>::new),
+        _ => BinaryVisitor::visit(Looped, gpuarray_core::Complex::<f64>::new),
+    }
+}
+
+fn select(dtype: DType) -> Loop {
+    with_size!(dtype.itemsize(), T => Box::new(|[condition, a, b], out| {
+        let choices = cast_slice::<u8, T>(a).iter().zip(cast_slice::<u8, T>(b));
+        for ((out, &condition), (&a, &b)) in cast_slice_mut(out).iter_mut().zip(condition).zip(choices) {
+            *out = if condition != 0 { a } else { b };
+        }
+    }))
+}

@@ -1,0 +1,49 @@
+// CLUDA, the dialect of the kernel templates, in terms of CUDA. NVRTC has no headers to include.
+
+#define KERNEL extern "C" __global__
+#define WITHIN_KERNEL static __device__ __forceinline__
+#define GLOBAL_MEM
+#define LOCAL_MEM __shared__
+#define LOCAL_MEM_ARG
+#define GA_GROUP_SIZE(threads) __launch_bounds__(threads)
+#define local_barrier() __syncthreads()
+#define LID_0 threadIdx.x
+#define GID_0 blockIdx.x
+
+typedef unsigned char ga_bool;
+typedef signed char ga_byte;
+typedef unsigned char ga_ubyte;
+typedef short ga_short;
+typedef unsigned short ga_ushort;
+typedef int ga_int;
+typedef unsigned int ga_uint;
+typedef long long ga_long;
+typedef unsigned long long ga_ulong;
+typedef float ga_float;
+typedef double ga_double;
+typedef float2 ga_cfloat;
+typedef double2 ga_cdouble;
+
+#define INFINITY __uint_as_float(0x7f800000u)
+#define NAN __uint_as_float(0x7fc00000u)
+
+#define ga_make_c64 make_float2
+#define ga_make_c128 make_double2
+#define ga_f32_from_bits __uint_as_float
+#define ga_f32_to_bits __float_as_uint
+#define ga_f64_from_bits(bits) __longlong_as_double((ga_long)(bits))
+#define ga_f64_to_bits(x) ((ga_ulong)__double_as_longlong(x))
+#define ga_mul_hi_u32 __umulhi
+#define ga_mul_hi_u64 __umul64hi
+
+WITHIN_KERNEL ga_float ga_f16_to_f32(ga_ushort bits) {
+  ga_float x;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits));
+  return x;
+}
+
+WITHIN_KERNEL ga_ushort ga_f32_to_f16(ga_float x) {
+  ga_ushort bits;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
+  return bits;
+}

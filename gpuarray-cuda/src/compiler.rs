@@ -1,0 +1,138 @@
+//! Compiles CUDA source with NVRTC, which needs neither a GPU nor a driver.
+
+use std::ffi::{CStr, CString};
+use std::sync::OnceLock;
+
+use cudarc::nvrtc::result::{self, NvrtcError};
+use cudarc::nvrtc::sys;
+use gpuarray_core::{Error, ErrorKind, Result};
+
+/// NVRTC, aimed at one kind of GPU.
+#[derive(Debug)]
+pub struct Compiler {
+    version: (i32, i32),
+    /// False for a GPU that NVRTC does not know: it gets PTX, which the driver finishes.
+    makes_cubin: bool,
+    options: Vec<String>,
+}
+
+fn failed(error: NvrtcError) -> Error {
+    Error::new(ErrorKind::Compile, format!("NVRTC failed: {:?}", error.0))
+}
+
+fn unavailable(reason: String) -> Error {
+    Error::new(ErrorKind::Device, reason)
+}
+
+impl Compiler {
+    /// For GPUs of a compute capability, such as 90 for 9.0.
+    ///
+    /// # Errors
+    /// If NVRTC is missing, older than CUDA 12, or too new for such a GPU.
+    pub fn new(capability: usize) -> Result<Self> {
+        static PRESENT: OnceLock<bool> = OnceLock::new();
+        // SAFETY: loading NVRTC runs only its own initialisers.
+        if !PRESENT.get_or_init(|| unsafe { sys::is_culib_present() }) {
+            return Err(unavailable(
+                "NVRTC (libnvrtc) was not found; install CUDA 12 or 13 or the nvidia-cuda-nvrtc \
+                 wheel, and put its folder on the library path"
+                    .into(),
+            ));
+        }
+        let (mut major, mut minor, mut count) = (0, 0, 0);
+        // SAFETY: NVRTC is loaded, and writes two ints.
+        unsafe { sys::nvrtcVersion(&mut major, &mut minor) }.result().map_err(failed)?;
+        if major < 12 {
+            return Err(unavailable(format!(
+                "NVRTC is version {major}.{minor}; 12 or 13 is needed"
+            )));
+        }
+        // SAFETY: NVRTC writes one int.
+        unsafe { sys::nvrtcGetNumSupportedArchs(&mut count) }.result().map_err(failed)?;
+        let mut known = vec![0; count as usize];
+        // SAFETY: `known` has room for as many ints as NVRTC has just announced.
+        unsafe { sys::nvrtcGetSupportedArchs(known.as_mut_ptr()) }.result().map_err(failed)?;
+        let usable = known.iter().map(|&known| known as usize).filter(|&known| known <= capability);
+        let target = usable.max().ok_or_else(|| {
+            unavailable(format!(
+                "NVRTC {major}.{minor} no longer supports sm_{capability}; use CUDA 12"
+            ))
+        })?;
+        let makes_cubin = target == capability;
+        let options = vec![
+            format!("--gpu-architecture={}_{target}", if makes_cubin { "sm" } else { "compute" }),
+            // Each operation rounds on its own, so that fusion changes no bit.
+            "--fmad=false".into(),
+        ];
+        Ok(Self { version: (major, minor), makes_cubin, options })
+    }
+
+    /// A driver loads the CUBINs of its own major version and older, and no newer PTX than its own.
+    pub(crate) fn check_driver(&self, driver_version: usize) -> Result<()> {
+        let driver = (driver_version as i32 / 1000, driver_version as i32 % 1000 / 10);
+        let (major, minor) = self.version;
+        if driver < (major, if self.makes_cubin { 0 } else { minor }) {
+            return Err(unavailable(format!(
+                "NVRTC {major}.{minor} is newer than the driver, which supports CUDA {}.{}; \
+                 update the driver, or put an older NVRTC first on the library path",
+                driver.0, driver.1
+            )));
+        }
+        Ok(())
+    }
+
+    /// Names all that a binary depends on besides its source.
+    pub(crate) fn id(&self) -> String {
+        format!("NVRTC {}.{} {}", self.version.0, self.version.1, self.options.join(" "))
+    }
+
+    /// An image that the driver can load.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Compile`], with the compiler's messages.
+    pub fn compile(&self, source: &str) -> Result<Vec<u8>> {
+        let source =
+            CString::new(source).map_err(|e| Error::new(ErrorKind::Compile, e.to_string()))?;
+        let program = Program(result::create_program(&source, Some(c"kernel.cu")).map_err(failed)?);
+        // SAFETY: the program is alive until `program` is dropped.
+        if let Err(error) = unsafe { result::compile_program(program.0, &self.options) } {
+            return Err(Error::new(
+                ErrorKind::Compile,
+                format!("{}\n{}", failed(error), program.log()),
+            ));
+        }
+        program.image(self.makes_cubin).map_err(failed)
+    }
+}
+
+struct Program(sys::nvrtcProgram);
+
+impl Program {
+    fn log(&self) -> String {
+        // SAFETY: the program is alive.
+        let log = unsafe { result::get_program_log(self.0) }.unwrap_or_default();
+        let log: Vec<u8> = log.into_iter().map(|c| c as u8).collect();
+        CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy().into()
+    }
+
+    fn image(&self, cubin: bool) -> Result<Vec<u8>, NvrtcError> {
+        if !cubin {
+            // SAFETY: the program is alive and compiled.
+            return Ok(unsafe { result::get_ptx(self.0) }?.into_iter().map(|c| c as u8).collect());
+        }
+        let mut size = 0;
+        // SAFETY: the program is alive and compiled.
+        unsafe { sys::nvrtcGetCUBINSize(self.0, &mut size) }.result()?;
+        let mut image = vec![0u8; size];
+        // SAFETY: `image` has the size that NVRTC has just announced.
+        unsafe { sys::nvrtcGetCUBIN(self.0, image.as_mut_ptr().cast()) }.result()?;
+        Ok(image)
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        // SAFETY: the program is destroyed once.
+        let _ = unsafe { result::destroy_program(self.0) };
+    }
+}

@@ -1,0 +1,228 @@
+//! The CUDA backend of gpuarray. Users want the `gpuarray` crate, which opens it as `cuda`.
+//!
+//! The driver and NVRTC, of CUDA 12 or 13, are loaded at run time, so building needs no toolkit.
+
+mod compiler;
+mod context;
+
+use std::ffi::{CString, c_void};
+use std::ptr;
+
+pub use compiler::Compiler;
+use context::{Context, check};
+use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
+use gpuarray_core::backend::{Argument, Backend};
+use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
+use smallvec::SmallVec;
+
+/// CLUDA in terms of CUDA.
+pub const PRELUDE: &str = include_str!("cluda.h");
+
+/// The limit on a kernel's parameters in every CUDA 12 driver.
+const MAX_ARGUMENT_BYTES: usize = 4096;
+
+/// One NVIDIA GPU, through its primary context and a stream of its own.
+#[derive(Debug)]
+pub struct Cuda {
+    context: Context,
+    stream: sys::CUstream,
+    compiler: Compiler,
+    info: DeviceInfo,
+}
+
+// SAFETY: driver handles may be used from any thread that has made their context current.
+unsafe impl Send for Cuda {}
+
+impl Cuda {
+    /// How many GPUs the driver sees.
+    ///
+    /// # Errors
+    /// If the driver is missing, too old, or cannot start.
+    pub fn device_count() -> Result<usize> {
+        context::start_driver()?;
+        let mut count = 0;
+        // SAFETY: the driver is loaded, and writes one int.
+        check(unsafe { sys::cuDeviceGetCount(&mut count) }, "cuDeviceGetCount")?;
+        Ok(count as usize)
+    }
+
+    /// Opens GPU number `ordinal`.
+    ///
+    /// # Errors
+    /// If there is no such GPU, or the driver or NVRTC is missing or does not support it.
+    pub fn open(ordinal: usize) -> Result<Self> {
+        let count = Self::device_count()?;
+        if ordinal >= count {
+            return Err(Error::new(
+                ErrorKind::Device,
+                format!("the CUDA driver sees {count} GPUs"),
+            ));
+        }
+        let gpu = context::Gpu::new(ordinal)?;
+        let capability = 10
+            * gpu.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
+            + gpu.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        let compiler = Compiler::new(capability)?;
+        compiler.check_driver(context::driver_version()?)?;
+        let mut info = gpu.info()?;
+        (info.id, info.binary_id) = (format!("cuda{ordinal}"), compiler.id());
+        info.max_argument_bytes = MAX_ARGUMENT_BYTES;
+
+        let (context, mut stream) = (gpu.primary_context()?, ptr::null_mut());
+        context.enter()?;
+        let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+        // SAFETY: a context is current, and the driver writes one handle.
+        check(unsafe { sys::cuStreamCreate(&mut stream, flags) }, "cuStreamCreate")?;
+        Ok(Self { context, stream, compiler, info })
+    }
+}
+
+/// Memory on the GPU.
+#[derive(Debug)]
+pub struct Buffer {
+    context: Context,
+    address: sys::CUdeviceptr,
+    bytes: usize,
+}
+
+impl Buffer {
+    fn address_of(&self, offset: usize, length: usize) -> sys::CUdeviceptr {
+        assert!(
+            offset.checked_add(length).is_some_and(|end| end <= self.bytes),
+            "copy beyond a buffer"
+        );
+        self.address + offset as u64
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        if self.context.enter().is_ok() {
+            // SAFETY: the address is freed once, after the work that may use it has finished.
+            unsafe {
+                sys::cuCtxSynchronize();
+                sys::cuMemFree_v2(self.address);
+            }
+        }
+    }
+}
+
+/// A loaded kernel.
+#[derive(Debug)]
+pub struct Kernel {
+    context: Context,
+    module: sys::CUmodule,
+    function: sys::CUfunction,
+}
+
+// SAFETY: as for `Cuda`.
+unsafe impl Send for Kernel {}
+
+impl Drop for Kernel {
+    fn drop(&mut self) {
+        if self.context.enter().is_ok() {
+            // SAFETY: the module is unloaded once, and `Backend` promises that it is not running.
+            unsafe { sys::cuModuleUnload(self.module) };
+        }
+    }
+}
+
+impl Backend for Cuda {
+    type Buffer = Buffer;
+    type Kernel = Kernel;
+
+    fn info(&self) -> DeviceInfo {
+        self.info.clone()
+    }
+
+    fn prelude(&self) -> &str {
+        PRELUDE
+    }
+
+    fn free_memory(&mut self) -> Option<usize> {
+        self.context.enter().ok()?;
+        cudarc::driver::result::mem_get_info().ok().map(|(free, _)| free)
+    }
+
+    fn allocate(&mut self, bytes: usize) -> Result<Buffer> {
+        self.context.enter()?;
+        let mut address = 0;
+        // SAFETY: a context is current, and the driver writes one address.
+        check(unsafe { sys::cuMemAlloc_v2(&mut address, bytes) }, "cuMemAlloc")?;
+        Ok(Buffer { context: self.context, address, bytes })
+    }
+
+    fn upload(&mut self, buffer: &Buffer, offset: usize, data: &[u8]) -> Result<()> {
+        self.context.enter()?;
+        let to = buffer.address_of(offset, data.len());
+        // SAFETY: the range is in bounds, and the wait below keeps `data` alive for the copy.
+        let status =
+            unsafe { sys::cuMemcpyHtoDAsync_v2(to, data.as_ptr().cast(), data.len(), self.stream) };
+        check(status, "cuMemcpyHtoDAsync")?;
+        self.synchronize()
+    }
+
+    fn download(&mut self, buffer: &Buffer, offset: usize, data: &mut [u8]) -> Result<()> {
+        self.context.enter()?;
+        let (from, to) = (buffer.address_of(offset, data.len()), data.as_mut_ptr().cast());
+        // SAFETY: the range is in bounds, and the wait below keeps `data` borrowed for the copy.
+        let status = unsafe { sys::cuMemcpyDtoHAsync_v2(to, from, data.len(), self.stream) };
+        check(status, "cuMemcpyDtoHAsync")?;
+        self.synchronize()
+    }
+
+    fn compile(&mut self, source: &str, entry: &str) -> Result<(Kernel, Option<Vec<u8>>)> {
+        let binary = self.compiler.compile(source)?;
+        // SAFETY: this device's compiler has just made the binary.
+        Ok((unsafe { self.load(&binary, entry) }?, Some(binary)))
+    }
+
+    unsafe fn load(&mut self, binary: &[u8], entry: &str) -> Result<Kernel> {
+        let entry = CString::new(entry).map_err(|e| Error::new(ErrorKind::Value, e.to_string()))?;
+        self.context.enter()?;
+        let mut module = ptr::null_mut();
+        // SAFETY: the caller vouches for the image, which is a whole CUBIN or NUL-terminated PTX.
+        check(
+            unsafe { sys::cuModuleLoadData(&mut module, binary.as_ptr().cast()) },
+            "cuModuleLoadData",
+        )?;
+        let mut kernel = Kernel { context: self.context, module, function: ptr::null_mut() };
+        // SAFETY: the module is loaded, and the name is NUL-terminated.
+        let status =
+            unsafe { sys::cuModuleGetFunction(&mut kernel.function, module, entry.as_ptr()) };
+        check(status, "cuModuleGetFunction").map(|()| kernel)
+    }
+
+    unsafe fn launch(
+        &mut self,
+        kernel: &Kernel,
+        groups: usize,
+        threads: usize,
+        arguments: &[Argument<Buffer>],
+    ) -> Result<()> {
+        self.context.enter()?;
+        let mut pointers = SmallVec::<[*mut c_void; 16]>::new();
+        for argument in arguments {
+            pointers.push(match argument {
+                Argument::Buffer(buffer) => ptr::from_ref(&buffer.address).cast_mut().cast(),
+                Argument::Bytes(bytes) => bytes.as_ptr().cast_mut().cast(),
+                _ => return Err(Error::new(ErrorKind::Unsupported, "unknown kind of argument")),
+            });
+        }
+        let (groups, threads, no_extras) = (groups as u32, threads as u32, ptr::null_mut());
+        let (function, stream, parameters) = (kernel.function, self.stream, pointers.as_mut_ptr());
+        // SAFETY: the caller vouches for the arguments, which the driver only reads, and at once.
+        let status = unsafe {
+            sys::cuLaunchKernel(
+                function, groups, 1, 1, threads, 1, 1, 0, stream, parameters, no_extras,
+            )
+        };
+        check(status, "cuLaunchKernel")
+    }
+
+    fn synchronize(&mut self) -> Result<()> {
+        self.context.enter()?;
+        // SAFETY: the stream is never destroyed.
+        check(unsafe { sys::cuStreamSynchronize(self.stream) }, "cuStreamSynchronize")
+    }
+}

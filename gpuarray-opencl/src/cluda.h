@@ -1,0 +1,51 @@
+// CLUDA, the dialect of the kernel templates, in terms of OpenCL C 1.2.
+
+// Each operation rounds on its own, so that fusion changes no bit.
+#pragma OPENCL FP_CONTRACT OFF
+
+#define KERNEL __kernel
+#define WITHIN_KERNEL static inline __attribute__((always_inline))
+#define GLOBAL_MEM __global
+#define LOCAL_MEM __local
+#define LOCAL_MEM_ARG __local
+#define GA_GROUP_SIZE(threads) __attribute__((reqd_work_group_size(threads, 1, 1)))
+#define local_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+#define LID_0 get_local_id(0)
+#define GID_0 get_group_id(0)
+
+typedef uchar ga_bool;
+typedef char ga_byte;
+typedef uchar ga_ubyte;
+typedef short ga_short;
+typedef ushort ga_ushort;
+typedef int ga_int;
+typedef uint ga_uint;
+typedef long ga_long;
+typedef ulong ga_ulong;
+typedef float ga_float;
+typedef float2 ga_cfloat;
+
+#define ga_make_c64(re, im) ((float2)((float)(re), (float)(im)))
+#define ga_f32_from_bits(bits) as_float((uint)(bits))
+#define ga_f32_to_bits(x) as_uint((float)(x))
+#define ga_mul_hi_u32(a, b) mul_hi((uint)(a), (uint)(b))
+#define ga_mul_hi_u64(a, b) mul_hi((ulong)(a), (ulong)(b))
+
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+typedef double ga_double;
+typedef double2 ga_cdouble;
+#define ga_make_c128(re, im) ((double2)((double)(re), (double)(im)))
+#define ga_f64_from_bits(bits) as_double((ulong)(bits))
+#define ga_f64_to_bits(x) as_ulong((double)(x))
+#endif
+
+WITHIN_KERNEL ga_float ga_f16_to_f32(ga_ushort bits) {
+  return vload_half(0, (const half *)&bits);
+}
+
+WITHIN_KERNEL ga_ushort ga_f32_to_f16(ga_float x) {
+  ga_ushort bits;
+  vstore_half_rte(x, 0, (half *)&bits);
+  return bits;
+}

@@ -1,0 +1,224 @@
+//! The OpenCL backend of gpuarray. Users want the `gpuarray` crate, which opens it as `opencl`.
+//!
+//! The OpenCL library is loaded at run time, so building needs no SDK. Devices need OpenCL 1.2.
+
+mod discovery;
+
+use std::ffi::c_void;
+use std::mem::ManuallyDrop;
+use std::ptr;
+
+pub use discovery::{Address, devices};
+use gpuarray_core::backend::{Argument, Backend};
+use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
+use opencl3::command_queue::{self, CommandQueue};
+use opencl3::context::Context;
+use opencl3::error_codes::{self, ClError};
+use opencl3::program::Program;
+use opencl3::types::{CL_BLOCKING, cl_event, cl_int, cl_kernel, cl_mem};
+use opencl3::{event, kernel, memory};
+
+/// One OpenCL device, with a context and an in-order queue of its own.
+#[derive(Debug)]
+pub struct OpenCl {
+    queue: CommandQueue,
+    context: Context,
+    options: String,
+    info: DeviceInfo,
+}
+
+/// Turns the failure of `call` into an error.
+fn failed<E: Into<ClError>>(call: &'static str) -> impl Fn(E) -> Error {
+    move |error| {
+        let error = error.into();
+        let kind = match error.0 {
+            error_codes::CL_MEM_OBJECT_ALLOCATION_FAILURE | error_codes::CL_OUT_OF_HOST_MEMORY => {
+                ErrorKind::OutOfMemory
+            }
+            _ => ErrorKind::Driver,
+        };
+        Error::new(kind, format!("{call} failed: {error}"))
+    }
+}
+
+/// Checks an enqueue, and drops its event: the queue is in order, so nothing waits on one.
+fn enqueued(event: Result<cl_event, cl_int>, call: &'static str) -> Result<()> {
+    // SAFETY: the call has just handed over this reference to the event.
+    unsafe { event::release_event(event.map_err(failed(call))?) }.map_err(failed("clReleaseEvent"))
+}
+
+impl OpenCl {
+    /// Opens the device at `address`.
+    ///
+    /// # Errors
+    /// If the OpenCL library or the device is missing, or the device cannot run gpuarray's kernels.
+    pub fn open(address: Address) -> Result<Self> {
+        let (device, info, options) = discovery::find(address)?;
+        let context = Context::from_device(&device).map_err(failed("clCreateContext"))?;
+        #[allow(deprecated, reason = "its successor needs OpenCL 2")]
+        let queue =
+            CommandQueue::create_default(&context, 0).map_err(failed("clCreateCommandQueue"))?;
+        Ok(Self { queue, context, options, info })
+    }
+
+    fn build(&self, mut program: Program, entry: &str) -> Result<Kernel> {
+        if let Err(error) = program.build(self.context.devices(), &self.options) {
+            let log = program.get_build_log(self.context.default_device()).unwrap_or_default();
+            return Err(Error::new(
+                ErrorKind::Compile,
+                format!("clBuildProgram failed: {error}\n{log}"),
+            ));
+        }
+        let kernel = kernel::Kernel::create(&program, entry).map_err(failed("clCreateKernel"))?;
+        // opencl3's own destructors panic on failure.
+        let (kernel, program) = (ManuallyDrop::new(kernel).get(), ManuallyDrop::new(program));
+        Ok(Kernel { kernel, program })
+    }
+}
+
+/// Memory on the device.
+#[derive(Debug)]
+pub struct Buffer(cl_mem);
+
+// SAFETY: OpenCL's calls on memory objects are thread-safe.
+unsafe impl Send for Buffer {}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        // SAFETY: released once. OpenCL keeps the memory until queued work is done with it.
+        let _ = unsafe { memory::release_mem_object(self.0) };
+    }
+}
+
+/// A built kernel.
+#[derive(Debug)]
+pub struct Kernel {
+    kernel: cl_kernel,
+    program: ManuallyDrop<Program>,
+}
+
+// SAFETY: a kernel may move between threads; it is not `Sync`, since setting arguments is not.
+unsafe impl Send for Kernel {}
+
+impl Drop for Kernel {
+    fn drop(&mut self) {
+        // SAFETY: each is released once, here.
+        unsafe {
+            let _ = kernel::release_kernel(self.kernel);
+            let _ = opencl3::program::release_program(self.program.get());
+        }
+    }
+}
+
+impl Backend for OpenCl {
+    type Buffer = Buffer;
+    type Kernel = Kernel;
+
+    fn info(&self) -> DeviceInfo {
+        self.info.clone()
+    }
+
+    fn prelude(&self) -> &str {
+        include_str!("cluda.h")
+    }
+
+    fn allocate(&mut self, bytes: usize) -> Result<Buffer> {
+        let (context, flags) = (self.context.get(), memory::CL_MEM_READ_WRITE);
+        // SAFETY: the context is alive, and no host memory is handed over.
+        let buffer = unsafe { memory::create_buffer(context, flags, bytes, ptr::null_mut()) };
+        buffer.map(Buffer).map_err(failed("clCreateBuffer"))
+    }
+
+    fn upload(&mut self, buffer: &Buffer, offset: usize, data: &[u8]) -> Result<()> {
+        let (queue, size, from) = (self.queue.get(), data.len(), data.as_ptr().cast());
+        // SAFETY: OpenCL checks the range, and the call blocks until it has read `data`.
+        let event = unsafe {
+            command_queue::enqueue_write_buffer(
+                queue,
+                buffer.0,
+                CL_BLOCKING,
+                offset,
+                size,
+                from,
+                0,
+                ptr::null(),
+            )
+        };
+        enqueued(event, "clEnqueueWriteBuffer")
+    }
+
+    fn download(&mut self, buffer: &Buffer, offset: usize, data: &mut [u8]) -> Result<()> {
+        let (queue, size, to) = (self.queue.get(), data.len(), data.as_mut_ptr().cast());
+        // SAFETY: OpenCL checks the range, and the call blocks until it has filled `data`.
+        let event = unsafe {
+            command_queue::enqueue_read_buffer(
+                queue,
+                buffer.0,
+                CL_BLOCKING,
+                offset,
+                size,
+                to,
+                0,
+                ptr::null(),
+            )
+        };
+        enqueued(event, "clEnqueueReadBuffer")
+    }
+
+    fn compile(&mut self, source: &str, entry: &str) -> Result<(Kernel, Option<Vec<u8>>)> {
+        let program = Program::create_from_source(&self.context, source);
+        let kernel = self.build(program.map_err(failed("clCreateProgramWithSource"))?, entry)?;
+        let binary = kernel.program.get_binaries().ok().and_then(|mut binaries| binaries.pop());
+        Ok((kernel, binary.filter(|binary| !binary.is_empty())))
+    }
+
+    unsafe fn load(&mut self, binary: &[u8], entry: &str) -> Result<Kernel> {
+        // SAFETY: the device belongs to the context, and the caller vouches for the binary.
+        let program = unsafe {
+            Program::create_from_binary(&self.context, self.context.devices(), &[binary])
+        };
+        self.build(program.map_err(failed("clCreateProgramWithBinary"))?, entry)
+    }
+
+    unsafe fn launch(
+        &mut self,
+        kernel: &Kernel,
+        groups: usize,
+        threads: usize,
+        arguments: &[Argument<Buffer>],
+    ) -> Result<()> {
+        for (position, argument) in (0..).zip(arguments) {
+            let (size, value): (_, *const c_void) = match argument {
+                Argument::Buffer(buffer) => (size_of::<cl_mem>(), ptr::from_ref(&buffer.0).cast()),
+                Argument::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),
+                _ => return Err(Error::new(ErrorKind::Unsupported, "unknown kind of argument")),
+            };
+            // SAFETY: the caller vouches for the arguments, which OpenCL copies at once.
+            unsafe { kernel::set_kernel_arg(kernel.kernel, position, size, value) }
+                .map_err(failed("clSetKernelArg"))?;
+        }
+        let (queue, total) = (self.queue.get(), groups * threads);
+        // SAFETY: every argument is set, and the caller vouches for what the kernel does.
+        let event = unsafe {
+            command_queue::enqueue_nd_range_kernel(
+                queue,
+                kernel.kernel,
+                1,
+                ptr::null(),
+                &total,
+                &threads,
+                0,
+                ptr::null(),
+            )
+        };
+        enqueued(event, "clEnqueueNDRangeKernel")?;
+        // Some drivers hold work back until told. The kernel is queued even if this fails, and the
+        // next wait reports it.
+        let _ = self.queue.flush();
+        Ok(())
+    }
+
+    fn synchronize(&mut self) -> Result<()> {
+        self.queue.finish().map_err(failed("clFinish"))
+    }
+}

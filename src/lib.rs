@@ -1,0 +1,32 @@
+//! NumPy on any GPU.
+//!
+//! Write plain eager code with mutable views. It runs as few fused kernels on CUDA, OpenCL or the
+//! CPU, from one binary built with no GPU toolkit, and gives NumPy's answers.
+//!
+//! ```
+//! use gpuarray::{DType, s};
+//!
+//! let device = gpuarray::default_device()?;
+//! let x = device.arange(0, 6, 1, DType::F32)?.reshape((2, 3))?;
+//! let y = (2.0 * &x + 1).square(); // one kernel, when y is first needed
+//! y.at(s![.., -1]).set(0)?;
+//! assert_eq!(y.sum(1)?.to_vec::<f32>()?, [10.0, 130.0]);
+//! # Ok::<(), gpuarray::Error>(())
+//! ```
+//!
+//! Start at [`Device`], which makes arrays, and [`Array`]. Operators and elementwise methods
+//! panic on a programmer's error, such as shapes that do not broadcast; [`checked`] has twins
+//! that return it.
+//!
+//! The features `cpu`, `cuda` and `opencl` are on by default. `ndarray` adds conversions.
+
+#![forbid(unsafe_code)]
+
+mod devices;
+
+pub use devices::{default_device, device, devices};
+pub use gpuarray_core::{
+    Array, At, Axes, Casting, Complex, DType, Device, DeviceInfo, Element, Error, ErrorKind, Flags,
+    Index, Kind, Loss, Operand, Order, Result, Scalar, Shape, Stats, Tolerance, backend, bf16,
+    checked, derive_out_dtype, f16, result_type, s,
+};

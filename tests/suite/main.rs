@@ -1,0 +1,7 @@
+//! The integration tests, one module for each topic.
+//!
+//! They run on the CPU and on every GPU backend that they find. `GPUARRAY_TEST_DEVICES`, such as
+//! `cpu,opencl`, names the devices instead, and then a missing one fails the run.
+
+mod support;
+mod templates;

@@ -1,0 +1,132 @@
+//! Devices to test on, and ways to compare arrays.
+
+use std::io::Write;
+use std::sync::LazyLock;
+
+use gpuarray::{Array, DType, Device, Scalar};
+use gpuarray_core::internal::Settings;
+use gpuarray_core::with_element;
+use gpuarray_cpu::Cpu;
+use gpuarray_cuda::Cuda;
+use gpuarray_opencl::{Address, OpenCl};
+
+/// Evaluates `$body` with `$backend` bound to a newly opened backend for the device `$id`.
+macro_rules! with_backend {
+    ($id:expr, $backend:ident => $body:expr) => {
+        match $crate::support::open($id) {
+            $crate::support::Opened::Cpu($backend) => $body,
+            $crate::support::Opened::Cuda($backend) => $body,
+            $crate::support::Opened::OpenCl($backend) => $body,
+        }
+    };
+}
+pub(crate) use with_backend;
+
+pub enum Opened {
+    Cpu(Cpu),
+    Cuda(Cuda),
+    OpenCl(OpenCl),
+}
+
+pub fn open(id: &str) -> Opened {
+    if let Some(ordinal) = id.strip_prefix("cuda") {
+        Opened::Cuda(Cuda::open(ordinal.parse().unwrap()).unwrap())
+    } else if let Some((platform, device)) =
+        id.strip_prefix("opencl").and_then(|a| a.split_once(':'))
+    {
+        let address = Address::new(platform.parse().unwrap(), device.parse().unwrap());
+        Opened::OpenCl(OpenCl::open(address).unwrap())
+    } else {
+        Opened::Cpu(Cpu::default())
+    }
+}
+
+/// The names of the devices under test.
+pub fn device_ids() -> &'static [String] {
+    static IDS: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let found: Vec<Device> = match std::env::var("GPUARRAY_TEST_DEVICES") {
+            Ok(names) => names.split(',').map(|name| gpuarray::device(name).unwrap()).collect(),
+            Err(_) => {
+                gpuarray::devices().into_iter().filter_map(|(_, device)| device.ok()).collect()
+            }
+        };
+        // Written directly, so that the test harness does not capture it.
+        writeln!(std::io::stderr(), "testing on {found:?}").unwrap();
+        found.iter().map(|device| device.info().id.clone()).collect()
+    });
+    &IDS
+}
+
+/// No disk cache, so that counts of compiles do not depend on earlier runs.
+pub fn settings() -> Settings {
+    Settings { fuse: true, cache_dir: None, ..Settings::from_env() }
+}
+
+/// A device that no other test uses, so that its counters are this test's alone.
+pub fn private(id: &str, settings: Settings) -> Device {
+    with_backend!(id, backend => Device::with_settings(backend, settings))
+}
+
+/// A private device for each one under test.
+pub fn devices() -> Vec<Device> {
+    device_ids().iter().map(|id| private(id, settings())).collect()
+}
+
+/// The same without the CPU, for tests that compare with it.
+pub fn compiling_devices() -> Vec<Device> {
+    device_ids().iter().filter(|id| *id != "cpu").map(|id| private(id, settings())).collect()
+}
+
+pub fn cpu() -> Device {
+    private("cpu", settings())
+}
+
+/// Oclgrind compiles in milliseconds, but runs only small arrays in good time.
+pub fn is_simulator(device: &Device) -> bool {
+    device.info().name.contains("Oclgrind")
+}
+
+/// PoCL takes a third of a second over each kernel, so it gets few programs on large arrays.
+pub fn is_slow_to_compile(device: &Device) -> bool {
+    device.info().backend == "opencl" && !device.info().is_gpu && !is_simulator(device)
+}
+
+/// The elements in C order, whatever their dtype.
+pub fn host(array: &Array) -> Vec<Scalar> {
+    with_element!(array.dtype(), T => array.to_vec::<T>().unwrap().into_iter().map(Scalar::from).collect())
+}
+
+/// Equal, with any NaN equal to any other and the sign of zero counting.
+pub fn identical(a: Scalar, b: Scalar) -> bool {
+    let same = |a: f64, b: f64| a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan();
+    match (a, b) {
+        (Scalar::Float(a), Scalar::Float(b)) => same(a, b),
+        (Scalar::Complex(a), Scalar::Complex(b)) => same(a.re, b.re) && same(a.im, b.im),
+        _ => a == b,
+    }
+}
+
+#[track_caller]
+pub fn assert_identical(got: &Array, want: &Array, what: &str) {
+    let device = got.device();
+    assert_eq!((got.shape(), got.dtype()), (want.shape(), want.dtype()), "{what} on {device}");
+    let (got, want) = (host(got), host(want));
+    if let Some(i) = (0..got.len()).find(|&i| !identical(got[i], want[i])) {
+        panic!("{what} on {device}: element {i} of {} is {}, not {}", got.len(), got[i], want[i]);
+    }
+}
+
+/// Whole numbers in `-4..=4` with no short period. Their sums are exact in any order, in f32.
+pub fn pattern(device: Device, shape: &[usize], dtype: DType, seed: u64) -> Array {
+    let number = |i: u64| {
+        let mixed = (i + (seed << 40)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        ((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 40) % 9
+    };
+    let size: usize = shape.iter().product();
+    let values = (0..size as u64).map(|i| number(i) as i8 - 4);
+    let array = with_element!(dtype, T => {
+        let values: Vec<T> = values.map(gpuarray_core::internal::Native::cast).collect();
+        device.from_slice(&values)
+    });
+    array.unwrap().reshape(shape).unwrap()
+}

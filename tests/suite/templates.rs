@@ -1,0 +1,157 @@
+//! Each template against the CPU, on both sides of each of its thresholds.
+
+use gpuarray::{Array, DType, Device, Order, Result, s};
+
+use crate::support::{self, assert_identical, pattern};
+
+/// Runs `program` on `device` and on the CPU, and compares every result.
+#[track_caller]
+pub fn agree(device: Device, what: &str, program: impl Fn(Device) -> Result<Vec<Array>>) {
+    let want = program(gpuarray::device("cpu").unwrap()).unwrap();
+    for (number, (got, want)) in program(device).unwrap().iter().zip(want).enumerate() {
+        assert_identical(got, &want, &format!("{what}, result {number}"));
+    }
+}
+
+/// The sizes that `device` can run in good time.
+fn affordable<const N: usize>(
+    device: Device,
+    shapes: &[[usize; N]],
+) -> impl Iterator<Item = [usize; N]> {
+    let most = if support::is_simulator(&device) { 40_000 } else { usize::MAX };
+    shapes.iter().copied().filter(move |shape| shape.iter().product::<usize>() <= most)
+}
+
+#[test]
+fn map_covers_whole_tiles_and_the_rest() {
+    for device in support::compiling_devices() {
+        for [n] in affordable(device, &[[1], [255], [1023], [1024], [1025], [2049], [3_000_001]]) {
+            agree(device, &format!("{n} elements"), |d| {
+                let (a, b) = (pattern(d, &[n + 1], DType::F32, 1), pattern(d, &[n], DType::F32, 2));
+                Ok(vec![a.index(s![1..])? * &b + 1, a.flip(0)?.astype(DType::F64)])
+            });
+        }
+    }
+}
+
+#[test]
+fn map_packs_narrow_elements_only_where_they_are_aligned() {
+    for device in support::compiling_devices() {
+        for dtype in [DType::U8, DType::F16] {
+            for [n] in affordable(device, &[[16_383], [16_384], [16_384 + 4096 + 7], [1_000_003]]) {
+                agree(device, &format!("{n} {dtype}"), |d| {
+                    let (a, b) = (pattern(d, &[n + 8], dtype, 1), pattern(d, &[n], dtype, 2));
+                    let (aligned, shifted) = (a.index(s![8..])?, a.index(s![3..-5])?);
+                    Ok(vec![&aligned + &b, &shifted + &b, aligned.lt(&b)])
+                });
+            }
+            for width in [136, 135] {
+                agree(device, &format!("rows of {width} {dtype}"), |d| {
+                    let a = pattern(d, &[131, 144], dtype, 1).index(s![.., ..width])?;
+                    Ok(vec![a * pattern(d, &[131, 1], dtype, 2)])
+                });
+            }
+        }
+    }
+}
+
+#[test]
+fn map_splits_indices_over_many_axes() {
+    for device in support::compiling_devices() {
+        agree(device, "rank 5", |d| {
+            let a = pattern(d, &[5, 7, 6, 9, 8], DType::I32, 1)
+                .index(s![1.., ..;-2, 1..5, ..;3, 7..0;-1])?;
+            Ok(vec![a - pattern(d, &[4, 1, 4, 1, 7], DType::I16, 2)])
+        });
+    }
+}
+
+#[test]
+fn transposes_use_every_size_of_square() {
+    let shapes =
+        [[15, 40], [16, 16], [17, 33], [32, 70], [33, 65], [64, 64], [130, 127], [1031, 2050]];
+    for device in support::compiling_devices() {
+        for [rows, columns] in affordable(device, &shapes) {
+            agree(device, &format!("{rows} x {columns}"), |d| {
+                let a = pattern(d, &[rows, columns], DType::F32, 1);
+                let b = pattern(d, &[columns, rows], DType::F32, 2);
+                Ok(vec![b.transpose().copy(), a - b.transpose()])
+            });
+        }
+        agree(device, "batches of several staged dtypes", |d| {
+            let turned =
+                |dtype, seed| pattern(d, &[2, 35, 3, 70], dtype, seed).permute_dims([0, 3, 2, 1]);
+            let sum = turned(DType::U8, 1)? + turned(DType::ComplexF64, 2)?;
+            let in_place = pattern(d, &[2, 70, 3, 35], DType::ComplexF64, 3);
+            in_place.at(s![...]).add(turned(DType::F64, 4)?.flip(1)?)?;
+            Ok(vec![
+                pattern(d, &[2, 70, 3, 35], DType::I16, 5) - turned(DType::U8, 1)? * 2,
+                sum.copy_in(Order::C),
+                in_place,
+            ])
+        });
+    }
+}
+
+fn sum_and_argmax(device: Device, shape: &[usize], axes: &[usize]) {
+    agree(device, &format!("{shape:?} over {axes:?}"), |d| {
+        let a = pattern(d, shape, DType::F32, 1);
+        // One peak near the end shows whether the last stretch is read.
+        a.reshape(-1)?.at(s![a.size() - a.size() / 7 - 1]).set(5)?;
+        Ok(vec![a.sum(axes)?, a.argmax(axes)?])
+    });
+}
+
+#[test]
+fn row_reductions_cross_each_threshold() {
+    let shapes = [
+        [1100, 3],
+        [1030, 8],
+        [300, 9],
+        [70, 17],
+        [9, 100],
+        [3, 2048],
+        [3, 2049],
+        [2, 16_384],
+        [2, 16_385],
+        [1, 32_769],
+        [70_001, 5],
+        [40_000, 70],
+        [3, 1_000_001],
+        [1, 9_000_001],
+    ];
+    for device in support::compiling_devices() {
+        affordable(device, &shapes).for_each(|shape| sum_and_argmax(device, &shape, &[1]));
+    }
+}
+
+#[test]
+fn column_reductions_cross_each_threshold() {
+    let shapes = [
+        [32, 1025],
+        [33, 1025],
+        [100, 3],
+        [50, 127],
+        [256, 129],
+        [257, 129],
+        [11_000, 3],
+        [1100, 33],
+        [1_000_003, 3],
+        [4099, 1000],
+        [40, 70_001],
+    ];
+    for device in support::compiling_devices() {
+        affordable(device, &shapes).for_each(|shape| sum_and_argmax(device, &shape, &[0]));
+    }
+}
+
+#[test]
+fn reductions_over_scattered_axes() {
+    for device in support::compiling_devices() {
+        for shape in affordable(device, &[[3, 4, 5, 6], [11, 3, 40, 29], [64, 9, 50, 130]]) {
+            for axes in [&[0, 2, 3][..], &[0, 2], &[1, 3], &[2]] {
+                sum_and_argmax(device, &shape, axes);
+            }
+        }
+    }
+}
