@@ -4,7 +4,7 @@
 #pragma OPENCL FP_CONTRACT OFF
 
 #define KERNEL __kernel
-#define WITHIN_KERNEL static inline __attribute__((always_inline))
+#define WITHIN_KERNEL static inline
 #define GLOBAL_MEM __global
 #define LOCAL_MEM __local
 #define LOCAL_MEM_ARG __local
