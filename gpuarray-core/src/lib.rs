@@ -15,6 +15,7 @@ mod error;
 mod expr;
 mod graph;
 mod index;
+mod io;
 mod kernels;
 mod layout;
 mod ops;

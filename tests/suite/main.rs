@@ -3,5 +3,8 @@
 //! They run on the CPU and on every GPU backend that they find. `GPUARRAY_TEST_DEVICES`, such as
 //! `cpu,opencl`, names the devices instead, and then a missing one fails the run.
 
+mod display;
+mod ndarray;
+mod npy;
 mod support;
 mod templates;

@@ -111,7 +111,7 @@ impl Array {
         })
     }
 
-    fn elements<T: Element>(&self) -> Result<Vec<T>> {
+    pub(crate) fn elements<T: Element>(&self) -> Result<Vec<T>> {
         if T::DTYPE != self.dtype {
             bail!(
                 DType,
