@@ -7,6 +7,8 @@
 #define LOCAL_MEM_ARG
 #define GA_GROUP_SIZE(threads) __launch_bounds__(threads)
 #define local_barrier() __syncthreads()
+// Keeps the compiler from moving earlier loads down to their uses, one after another.
+#define GA_LOADS_FIRST() asm volatile("" ::: "memory")
 #define LID_0 threadIdx.x
 #define GID_0 blockIdx.x
 

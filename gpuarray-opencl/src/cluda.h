@@ -13,6 +13,13 @@
 #define LID_0 get_local_id(0)
 #define GID_0 get_group_id(0)
 
+// Keeps NVIDIA's compiler from moving earlier loads down to their uses, one after another.
+#ifdef cl_nv_pragma_unroll
+#define GA_LOADS_FIRST() asm volatile("" ::: "memory")
+#else
+#define GA_LOADS_FIRST()
+#endif
+
 typedef uchar ga_bool;
 typedef char ga_byte;
 typedef uchar ga_ubyte;

@@ -3,8 +3,17 @@
 //! They run on the CPU and on every GPU backend that they find. `GPUARRAY_TEST_DEVICES`, such as
 //! `cpu,opencl`, names the devices instead, and then a missing one fails the run.
 
+mod aliasing;
+mod deferred;
+mod devices;
+mod differential;
 mod display;
+mod examples;
+mod failures;
+mod large;
 mod ndarray;
 mod npy;
+mod nvrtc;
+mod rigged;
 mod support;
 mod templates;

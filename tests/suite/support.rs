@@ -9,6 +9,8 @@ use gpuarray_core::with_element;
 use gpuarray_cpu::Cpu;
 use gpuarray_cuda::Cuda;
 use gpuarray_opencl::{Address, OpenCl};
+use proptest::strategy::Strategy;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 /// Evaluates `$body` with `$backend` bound to a newly opened backend for the device `$id`.
 macro_rules! with_backend {
@@ -129,4 +131,23 @@ pub fn pattern(device: Device, shape: &[usize], dtype: DType, seed: u64) -> Arra
         device.from_slice(&values)
     });
     array.unwrap().reshape(shape).unwrap()
+}
+
+/// Runs `test` on seeded random inputs, and shrinks any that fails. `PROPTEST_CASES` overrides
+/// the number of cases, for a longer search.
+pub fn for_random<S: Strategy>(cases: u32, seed: u64, inputs: S, test: impl Fn(S::Value)) {
+    let cases =
+        if std::env::var_os("PROPTEST_CASES").is_some() { Config::default().cases } else { cases };
+    let config = Config {
+        cases,
+        rng_seed: RngSeed::Fixed(seed),
+        failure_persistence: None,
+        max_shrink_time: 10_000,
+        ..Config::default()
+    };
+    let outcome = TestRunner::new(config).run(&inputs, |input| {
+        test(input);
+        Ok(())
+    });
+    outcome.unwrap();
 }

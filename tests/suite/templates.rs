@@ -106,7 +106,9 @@ fn sum_and_argmax(device: Device, shape: &[usize], axes: &[usize]) {
 fn row_reductions_cross_each_threshold() {
     let shapes = [
         [1100, 3],
-        [1030, 8],
+        [1030, 4],
+        [1030, 5],
+        [300, 8],
         [300, 9],
         [70, 17],
         [9, 100],
@@ -128,12 +130,13 @@ fn row_reductions_cross_each_threshold() {
 #[test]
 fn column_reductions_cross_each_threshold() {
     let shapes = [
-        [32, 1025],
-        [33, 1025],
+        [4, 1025],
+        [5, 1025],
+        [33, 257],
         [100, 3],
-        [50, 127],
-        [256, 129],
-        [257, 129],
+        [50, 63],
+        [256, 65],
+        [257, 65],
         [11_000, 3],
         [1100, 33],
         [1_000_003, 3],

@@ -94,7 +94,7 @@ impl Array {
         if device == self.device() {
             return Ok(self.copy());
         }
-        let (source, mut start) = (self.contiguous(Order::C), 0);
+        let (source, mut start) = (self.snapshot().during("to_device")?, 0);
         let fill = |chunk: &mut [u8]| {
             start += chunk.len();
             source.download(start - chunk.len(), chunk)
@@ -104,7 +104,7 @@ impl Array {
 
     /// Hands `consume` the bytes in C order, a chunk at a time.
     pub(crate) fn to_chunks(&self, mut consume: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        let source = self.contiguous(Order::C);
+        let source = self.snapshot()?;
         source.for_each_chunk(|start, chunk| {
             source.download(start, chunk)?;
             consume(chunk)
@@ -125,6 +125,14 @@ impl Array {
         self.contiguous(Order::C).download(0, bytemuck::cast_slice_mut(&mut stored))?;
         // This reuses the allocation, and does nothing at all unless `T` is `bool`.
         Ok(stored.into_iter().map(T::from_stored).collect())
+    }
+
+    /// The present elements in C order, which another thread's write between two chunks leaves alone.
+    fn snapshot(&self) -> Result<Array> {
+        if self.layout.is_contiguous(Order::C) {
+            self.device().lock().buffer(self.cell())?;
+        }
+        Ok(self.copy())
     }
 
     fn for_each_chunk(&self, mut each: impl FnMut(usize, &mut [u8]) -> Result<()>) -> Result<()> {
@@ -151,7 +159,11 @@ impl Array {
             return Ok(());
         }
         let mut engine = self.device().lock();
-        let buffer = engine.buffer(self.cell())?;
-        engine.executor.download(buffer, self.layout.offset * self.dtype.itemsize() + start, data)
+        let (buffer, first) = engine.readable(self.cell())?;
+        engine.executor.download(
+            buffer,
+            first + self.layout.offset * self.dtype.itemsize() + start,
+            data,
+        )
     }
 }

@@ -174,13 +174,14 @@ impl DType {
         if self.is_half() { Self::F32 } else { self }
     }
 
-    /// The least and greatest values of an integer dtype or `bool`.
+    /// The least and greatest integers that this dtype takes. A floating-point one takes any.
     pub(crate) const fn integer_range(self) -> (i128, i128) {
         let bits = 8 * self.itemsize();
         match self.kind() {
             Kind::Bool => (0, 1),
             Kind::Signed => (-(1 << (bits - 1)), (1 << (bits - 1)) - 1),
-            _ => (0, (1 << bits) - 1),
+            Kind::Unsigned => (0, (1 << bits) - 1),
+            Kind::Float | Kind::Complex => (i128::MIN, i128::MAX),
         }
     }
 

@@ -89,6 +89,20 @@ impl Engine {
         Ok(self.graph[id].buffer().expect("just evaluated"))
     }
 
+    /// A buffer that has the cell's contents, and the byte at which they start. A plain copy of
+    /// a stretch of a ready value is read from there, and stays deferred.
+    pub fn readable(&mut self, cell: CellId) -> Result<(BufferId, usize)> {
+        let value = &self.graph[self.cells[cell]];
+        if let Some(pending) = value.pending()
+            && let (Op::Copy, [Input::View(edge)]) = (&pending.op, &pending.inputs[..])
+            && (edge.dtype, &edge.layout.strides) == (value.dtype, &value.layout.strides)
+            && let Some(buffer) = self.graph[edge.value].buffer()
+        {
+            return Ok((buffer, edge.layout.offset * edge.dtype.itemsize()));
+        }
+        Ok((self.buffer(cell)?, 0))
+    }
+
     /// Evaluates what users hold, and waits, so that a plain timing is honest.
     pub fn synchronize(&mut self) -> Result<()> {
         for id in self.graph.held_pending() {

@@ -272,3 +272,59 @@ fn operand(buffer: usize, dtype: DType, layout: &Layout) -> Operand {
     let (offset, strides) = (layout.offset as isize, layout.strides.clone());
     Operand { buffer: Some(buffer), dtype, offset, strides }
 }
+
+#[cfg(test)]
+mod tests {
+    use smallvec::smallvec;
+
+    use super::*;
+    use crate::backend::BufferId;
+    use crate::expr::UnaryOp;
+    use crate::graph::Recipe;
+    use crate::layout::Order;
+
+    fn square() -> Layout {
+        Layout::contiguous(&[4, 4], Order::C)
+    }
+
+    fn negative(graph: &mut Graph, value: ValueId, layout: Layout) -> ValueId {
+        let inputs = smallvec![Input::View(Edge { value, dtype: DType::F32, layout, place: 0 })];
+        let op = Op::Unary(UnaryOp::Negative, DType::F32);
+        graph.add_pending(Recipe { op, inputs, dtype: DType::F32 }, square())
+    }
+
+    fn bindings(graph: &Graph, root: ValueId) -> Vec<Binding> {
+        match plan(graph, root, None) {
+            Step::Run(kernel) => kernel.bindings.to_vec(),
+            _ => panic!("the value can be computed at once"),
+        }
+    }
+
+    #[test]
+    fn an_output_takes_over_only_a_buffer_that_nothing_else_can_read() {
+        let mut graph = Graph::default();
+        let input = graph.add_ready(DType::F32, square(), BufferId::default());
+        let inner = negative(&mut graph, input, square());
+        let root = negative(&mut graph, inner, square());
+        assert_eq!(bindings(&graph, root), [Binding::Of(input)]);
+
+        let with_new_buffer = [Binding::Of(input), Binding::New { bytes: 64 }];
+        for held in [input, inner] {
+            graph.values[held].held = true;
+            assert_eq!(bindings(&graph, root), with_new_buffer);
+            graph.values[held].held = false;
+        }
+        let other = graph.add_ready(DType::F32, square(), BufferId::default());
+        let turned = negative(&mut graph, other, square().transposed());
+        assert_eq!(bindings(&graph, turned), [Binding::Of(other), Binding::New { bytes: 64 }]);
+    }
+
+    #[test]
+    fn a_value_read_through_another_layout_goes_first() {
+        let mut graph = Graph::default();
+        let input = graph.add_ready(DType::F32, square(), BufferId::default());
+        let inner = negative(&mut graph, input, square());
+        let root = negative(&mut graph, inner, square().transposed());
+        assert!(matches!(plan(&graph, root, None), Step::First(first) if first == [inner]));
+    }
+}

@@ -22,7 +22,7 @@ pub(super) fn plan(task: &Map, limits: &Limits) -> Launch {
     let loaded = task.stage.inputs.iter().filter(|input| input.traffic(&task.shape) > 0);
     let streamed = loaded.filter(|input| input.strides.last().is_some_and(|&stride| stride != 0));
     let bytes: usize = streamed.map(|input| input.dtype.itemsize()).sum();
-    let wanted = (BYTES_IN_FLIGHT / (pack * bytes).max(1)).clamp(4 / pack, 8 / pack.min(4));
+    let wanted = (BYTES_IN_FLIGHT / (pack * bytes).max(1)).clamp(1, 4).max(4 / pack);
     let unroll = tune("MAP_U", affordable_unroll(&task.stage, pack * wanted).div_ceil(pack));
 
     let tile = threads * unroll * pack;

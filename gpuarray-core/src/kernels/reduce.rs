@@ -12,23 +12,21 @@ use crate::task::{Operand, Reduce, Stage, StageBuilder};
 static REDUCE: Template = Template { name: "reduce", text: include_str!("c/reduce.c") };
 static SHORT: Template = Template { name: "reduce_short", text: include_str!("c/reduce_short.c") };
 
-/// Up to these lengths, one thread folds a whole row or column.
-const SHORT_ROW: usize = 8;
-const SHORT_COLUMN: usize = 32;
+/// Up to this length a thread takes several outputs. Longer rows would overflow the cache that way.
+const SHORT_LENGTH: usize = 4;
 /// The most columns that a group takes while it has rows to spare.
-const WIDEST: usize = 128;
+const WIDEST: usize = 64;
 /// A thread folds at most this many elements, which bounds the rounding error of a long sum.
-const MOST_PER_THREAD: usize = 256;
+const MOST_PER_THREAD: usize = 512;
 /// A second launch costs more than folding this many elements on each thread.
 const FEW_PER_THREAD: usize = 64;
 
 pub(super) fn plan(task: &Reduce, limits: &Limits, plan: &mut Plan) {
-    let along_rows = runs_along_rows(task);
-    if task.length() <= if along_rows { tune("SHORT_ROW", SHORT_ROW) } else { SHORT_COLUMN } {
+    if task.length() <= tune("SHORT", SHORT_LENGTH) {
         plan.launches.push(short(task, limits));
         return;
     }
-    let tiling = Tiling::new(task, along_rows, limits);
+    let tiling = Tiling::new(task, runs_along_rows(task), limits);
     if tiling.splits == 1 {
         let space = Space::new(task.kept_shape(), &[task.kept]);
         plan.launches.push(tiling.launch(task, &task.store, space));
@@ -87,7 +85,7 @@ impl Tiling {
         let (outputs, length) = (task.kept_shape().iter().product::<usize>(), task.length());
         // Twice the fields' size covers any padding between them.
         let state_bytes = 2 * task.fold.dtypes().map(|dtype| dtype.itemsize()).sum::<usize>();
-        let wanted = if along_rows { tune("ROW_T", 256) } else { tune("COL_T", 512) };
+        let wanted = if along_rows { tune("ROW_T", 256) } else { tune("COL_T", 256) };
         let threads = limits.threads(wanted.min(limits.local_memory / state_bytes));
         let unroll = affordable_unroll(
             &task.load,

@@ -107,7 +107,7 @@ fn integer_comparison<'a>(op: BinaryOp, a: Term<'a>, b: Term<'a>) -> Option<Call
         _ => return None,
     };
     let (min, max) = array.dtype().integer_range();
-    if array.dtype().is_inexact() || (min..=max).contains(&scalar) {
+    if (min..=max).contains(&scalar) {
         return None;
     }
     // Every element lies on the same side of the scalar as zero does.

@@ -16,6 +16,7 @@ KERNEL void GA_GROUP_SIZE(THREADS) map(GA_PARAMS) {
     UNROLLED for (int u = 0; u < UNROLL; u++) {
       main_load_pack(&e[u * PACK], first + u * THREADS * PACK, GA_ARGS);
     }
+    GA_LOADS_FIRST();
     UNROLLED for (int k = 0; k < UNROLL * PACK; k++) {
       main_compute(&e[k], first + k / PACK * THREADS * PACK + k % PACK, GA_ARGS);
     }

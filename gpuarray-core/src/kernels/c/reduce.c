@@ -10,6 +10,7 @@ WITHIN_KERNEL ga_state fold_batch(
   UNROLLED for (int u = 0; u < UNROLL; u++) {
     if (whole || first + u * step < end) read_load(&e[u], output, first + u * step, GA_ARGS);
   }
+  GA_LOADS_FIRST();
   UNROLLED for (int u = 0; u < UNROLL; u++) {
     if (whole || first + u * step < end) {
       read_compute(&e[u], output, first + u * step, GA_ARGS);

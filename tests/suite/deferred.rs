@@ -1,0 +1,242 @@
+//! What is fused, stored and compiled, seen through a device's counters.
+
+use gpuarray::{Array, Axes, DType, Device, Result, Stats, s};
+use gpuarray_core::internal::Settings;
+
+use crate::support::{self, pattern};
+
+const N: usize = 1024;
+const BYTES: u64 = 4 * N as u64;
+
+fn vector(device: Device, seed: u64) -> Array {
+    pattern(device, &[N], DType::F32, seed)
+}
+
+/// How much `counter` grows while `work` runs.
+fn count(device: Device, counter: fn(&Stats) -> u64, work: impl FnOnce() -> Result<()>) -> u64 {
+    let before = counter(&device.stats());
+    work().unwrap();
+    counter(&device.stats()) - before
+}
+
+fn launches(device: Device, work: impl FnOnce() -> Result<()>) -> u64 {
+    count(device, Stats::launches, work)
+}
+
+fn bytes_moved(device: Device, work: impl FnOnce() -> Result<()>) -> u64 {
+    count(device, Stats::bytes_moved, work)
+}
+
+#[test]
+fn a_chain_of_operations_is_one_launch() {
+    for device in support::devices() {
+        let (a, b) = (vector(device, 1), vector(device, 2));
+        let chain = || ((&a * &b).abs() + 1.0).sqrt() * 0.5 - &a / (&b * &b + 2.0);
+        assert_eq!(launches(device, || Ok(drop(chain()))), 0);
+        assert_eq!(launches(device, || chain().eval()), 1);
+        assert_eq!(bytes_moved(device, || chain().eval()), 3 * BYTES);
+        assert_eq!(launches(device, || chain().sum(..)?.eval()), 1);
+    }
+}
+
+#[test]
+fn a_nearby_size_or_a_new_scalar_compiles_nothing() {
+    for device in support::compiling_devices() {
+        let step = |rows: usize, columns: usize, dt: f64| {
+            let a = pattern(device, &[rows, columns], DType::F32, 1);
+            let b = a.index(s![1.., 1..])? * dt + a.index(s![..-1, ..-1])?.pow(dt);
+            b.at(s![0]).set(dt)?;
+            (b.transpose().copy().var(1, 1)? - b.mean(0)?).eval()
+        };
+        assert!(count(device, Stats::compiles, || step(50, 70, 0.1)) > 0);
+        assert_eq!(count(device, Stats::compiles, || step(53, 66, 0.25)), 0, "on {device}");
+    }
+}
+
+#[test]
+fn a_loop_settles_on_a_few_kernels() {
+    for device in support::compiling_devices() {
+        let (mut a, b) = (vector(device, 1), vector(device, 2));
+        let mut run = |steps| {
+            for step in 0..steps {
+                a = &a * 0.5 + &b * f64::from(step);
+            }
+            Ok(())
+        };
+        assert!(count(device, Stats::compiles, || run(100)) <= 2);
+        assert_eq!(count(device, Stats::compiles, || run(300)), 0, "on {device}");
+    }
+}
+
+#[test]
+fn without_fusion_each_operation_is_a_launch() {
+    let device = support::private("cpu", Settings { fuse: false, ..support::settings() });
+    let a = vector(device, 1);
+    assert_eq!(launches(device, || Ok(drop((&a * 2 + 1).abs()))), 3);
+}
+
+#[test]
+fn only_a_reader_of_the_values_own_layout_inlines_it() {
+    let device = support::cpu();
+    let a = pattern(device, &[32, 32], DType::ComplexF32, 1);
+    let through =
+        |view: fn(Array) -> Result<Array>| launches(device, || (view(&a * 2)? + 1).eval());
+    assert_eq!(through(|t| t.index(s![None, .., None])), 1);
+    assert_eq!(through(|t| Ok(t.imag())), 1);
+    assert_eq!(through(|t| t.index(s![1..])), 2);
+    assert_eq!(through(|t| t.flip(0)), 2);
+    assert_eq!(through(|t| t.broadcast_to((3, 32, 32))), 2);
+}
+
+#[test]
+fn filled_arrays_and_ranges_take_no_memory_in_an_expression() {
+    let device = support::cpu();
+    let ones = device.ones((N, N), DType::F32).unwrap();
+    let total =
+        (ones.index(s![3]).unwrap() * device.arange(0, N, 1, DType::F32).unwrap()).sum(..).unwrap();
+    assert_eq!(bytes_moved(device, || total.eval()), 4);
+    assert_eq!(total.item::<f32>().unwrap(), (N * (N - 1) / 2) as f32);
+}
+
+#[test]
+fn a_value_that_another_needs_is_stored_on_the_way() {
+    let device = support::cpu();
+    let x = pattern(device, &[32, 32], DType::F32, 1);
+    let softmax = {
+        let e = x.exp();
+        &e / e.sum(Axes::keep(1)).unwrap()
+    };
+    // One kernel stores `e` while it sums it, and the next divides in place.
+    assert_eq!(launches(device, || softmax.eval()), 2);
+    assert!(device.stats().peak_bytes() < 3 * BYTES as usize);
+}
+
+#[test]
+fn a_value_that_only_a_handle_holds_is_stored_the_second_time() {
+    let device = support::cpu();
+    let held = vector(device, 1) + vector(device, 2);
+    let moved = [(); 3].map(|()| bytes_moved(device, || held.sum(..)?.eval()) - 4);
+    assert_eq!(moved, [2 * BYTES, 3 * BYTES, BYTES]);
+}
+
+#[test]
+fn an_outer_difference_is_stored_only_the_third_time() {
+    let device = support::cpu();
+    let a = pattern(device, &[32], DType::F32, 1);
+    let outer = a.index(s![.., None]).unwrap() - &a;
+    let moved = [(); 4].map(|()| bytes_moved(device, || outer.sum(..)?.eval()) - 4);
+    assert_eq!(moved, [256, 256, 256 + BYTES, BYTES]);
+}
+
+#[test]
+fn a_loop_never_recomputes_its_history() {
+    let device = support::cpu();
+    let (mut x, mut y, step) = (vector(device, 1), vector(device, 2), vector(device, 3));
+    for _ in 0..40 {
+        x = &x + &step;
+        y += &step;
+        assert!(bytes_moved(device, || x.sum(..)?.eval()) <= 3 * BYTES + 4);
+        assert_eq!(bytes_moved(device, || y.sum(..)?.eval()), 3 * BYTES + 4);
+    }
+    // `x` is one step behind at most, so a sum of it stores the step before.
+    assert_eq!(bytes_moved(device, || (&x + 1).sum(..)?.eval()), 3 * BYTES + 4);
+    assert_eq!(bytes_moved(device, || x.sum(..)?.eval()), BYTES + 4);
+}
+
+#[test]
+fn updates_in_place_fuse_and_reuse_the_buffer() {
+    for device in support::devices() {
+        let (mut a, b) = (vector(device, 1), vector(device, 2));
+        let peak = device.stats().peak_bytes();
+        let update = || {
+            a += &b;
+            a *= 3;
+            a.reshape((32, 32))?.reshape(-1)?.at(s![...]).sub(1)?;
+            a.eval()
+        };
+        assert_eq!(launches(device, update), 1);
+        assert_eq!(device.stats().peak_bytes(), peak);
+    }
+}
+
+#[test]
+fn assigning_a_view_to_itself_does_nothing() {
+    let device = support::cpu();
+    let a = vector(device, 1);
+    assert_eq!(launches(device, || a.at(s![5..;2]).set(a.index(s![5..;2])?)), 0);
+}
+
+#[test]
+fn a_partial_write_needs_a_temporary_only_if_it_overlaps_its_source() {
+    let device = support::cpu();
+    let a = pattern(device, &[32, 32], DType::F32, 1);
+    assert_eq!(launches(device, || a.at(s![1..]).mul(2)), 1);
+    assert_eq!(launches(device, || a.at(s![..16]).add(a.index(s![16..])? * 2)), 1);
+    assert_eq!(launches(device, || a.at(s![.., 0]).set(a.index(s![.., 1])?)), 1);
+    assert_eq!(launches(device, || a.at(s![1..]).add(a.index(s![..-1])?)), 2);
+}
+
+#[test]
+fn a_partial_write_evaluates_small_readers_and_copies_for_large_ones() {
+    let device = support::cpu();
+    let a = vector(device, 1);
+    let small = a.index(s![..4]).unwrap() * 2;
+    assert_eq!(bytes_moved(device, || a.at(s![0]).set(7)), 2 * 16 + 4);
+    let large = [&a * 2, &a * 3];
+    assert_eq!(bytes_moved(device, || a.at(s![0]).set(8)), 2 * BYTES + 4);
+    assert_eq!(large[1].to_vec::<f32>().unwrap()[0], 21.0);
+    assert_eq!(launches(device, || small.eval()), 0);
+}
+
+#[test]
+fn long_chains_and_many_inputs_are_cut() {
+    let device = support::cpu();
+    let mut a = device.from_slice(&[0i64]).unwrap();
+    let chain = launches(device, || {
+        (0..100_000).for_each(|_| a = &a + 1);
+        a.eval()
+    });
+    assert_eq!(a.item::<i64>().unwrap(), 100_000);
+    assert!((100_000 / 64..=100_000 / 60).contains(&chain), "{chain}");
+
+    for device in support::devices() {
+        let mut total = device.zeros((3, 2), DType::I32).unwrap();
+        for term in 0..700 {
+            total =
+                total + device.from_slice(&[term; 6]).unwrap().reshape((2, 3)).unwrap().transpose();
+        }
+        assert_eq!(total.to_vec::<i32>().unwrap(), [699 * 700 / 2; 6]);
+        assert!(device.stats().peak_bytes() <= 20 * 256, "{:?}", device.stats());
+    }
+}
+
+#[test]
+fn small_copies_do_not_keep_every_large_buffer_alive() {
+    let device = support::cpu();
+    let first_rows: Vec<_> = (0..50)
+        .map(|step| (pattern(device, &[256, 256], DType::F32, step)).index(s![0]).unwrap().copy())
+        .collect();
+    assert!(device.stats().peak_bytes() < 6 * 256 * 256 * 4, "{:?}", device.stats());
+    for (step, row) in (0..).zip(&first_rows) {
+        support::assert_identical(row, &pattern(device, &[256], DType::F32, step), "a first row");
+    }
+}
+
+#[test]
+fn synchronize_computes_what_is_held_but_not_a_spent_outer_difference() {
+    let device = support::cpu();
+    let a = vector(device, 1);
+    let outer = a.index(s![.., None]).unwrap() - &a;
+    let (sums, doubled) = (outer.sum(1).unwrap(), &a * 2);
+    assert_eq!(launches(device, || device.synchronize()), 2);
+    assert_eq!(launches(device, || sums.eval().and(doubled.eval())), 0);
+    assert_eq!(device.stats().bytes_in_use() as u64, 3 * BYTES);
+}
+
+#[test]
+fn debug_never_evaluates() {
+    let device = support::cpu();
+    let a = vector(device, 1).reshape((2, -1)).unwrap() + 1;
+    assert_eq!(format!("{a:?}"), "Array((2, 512), float32, cpu)");
+    assert_eq!(device.stats().launches(), 0);
+}

@@ -1,0 +1,131 @@
+//! Random programs of operations, views, writes and drops. Every device, fused and unfused, must
+//! give exactly what an eager model on the host gives.
+
+mod model;
+mod steps;
+
+use gpuarray::{Array, Device, ErrorKind, s};
+use gpuarray_core::internal::Settings;
+use model::Model;
+use proptest::prelude::*;
+use steps::{Step, program};
+
+use crate::support::{self, assert_identical, pattern};
+
+/// Runs `steps` on the model and on `device` side by side. Steps that NumPy would refuse must
+/// fail on both.
+fn run(device: Device, side: usize, steps: &[Step]) {
+    let mut arrays: Vec<(Array, Model)> = Vec::new();
+    for (number, step) in steps.iter().enumerate() {
+        let pick = |choice: usize| &arrays[choice % arrays.len()];
+        let what = format!("step {number}");
+        let made = match *step {
+            Step::New { dtype, seed } => {
+                let model = Model::of(&pattern(model::cpu(), &[side, side], dtype, seed));
+                Some((pattern(device, &[side, side], dtype, seed), model))
+            }
+            _ if arrays.is_empty() => None,
+            Step::Compute { function, operands } => {
+                let operands = operands.map(pick);
+                let got = function.apply(operands.map(|(array, _)| array));
+                let want = function.apply(operands.map(|(_, model)| model.upload()).each_ref());
+                assert_eq!(failure(&got), failure(&want), "{what}");
+                got.ok().zip(want.ok().map(|want| Model::of(&want)))
+            }
+            Step::View { view, of } => {
+                let (array, model) = pick(of);
+                view.apply(array).ok().map(|viewed| {
+                    let is_alias = viewed.may_share_memory(array);
+                    (viewed, model.view(view, is_alias))
+                })
+            }
+            Step::Write { update, target, source } => {
+                let [(target, target_model), (source, source_model)] =
+                    [target, source].map(|(of, view)| {
+                        let (array, model) = pick(of);
+                        match view.apply(array) {
+                            Ok(viewed) if viewed.may_share_memory(array) => {
+                                (viewed, model.view(view, true))
+                            }
+                            _ => (array.view(), model.clone()),
+                        }
+                    });
+                let (got, written) =
+                    (update.apply(target.at(s![...]), &source), target_model.upload());
+                if target.flags().is_writable() {
+                    let want = update.apply(written.at(s![...]), &source_model.upload());
+                    assert_eq!(failure(&got), failure(&want), "{what}");
+                    target_model.assign(&written);
+                } else {
+                    assert!(got.is_err(), "{what}");
+                }
+                None
+            }
+            Step::Read { of } => {
+                assert_identical(&pick(of).0, &pick(of).1.upload(), &what);
+                None
+            }
+            Step::Drop { of } => {
+                drop(arrays.remove(of % arrays.len()));
+                None
+            }
+            Step::Synchronize => {
+                device.synchronize().unwrap();
+                None
+            }
+        };
+        // The newest goes first, where the low choices, which are drawn most, find it.
+        arrays.splice(..0, made);
+    }
+    for (array, model) in arrays {
+        assert_identical(&array, &model.upload(), "the end");
+    }
+    assert_eq!(device.stats().bytes_in_use(), 0, "a buffer has leaked");
+}
+
+fn failure<T>(result: &gpuarray::Result<T>) -> Option<ErrorKind> {
+    result.as_ref().err().map(gpuarray::Error::kind)
+}
+
+fn check(device: Device, cases: u32, seed: u64, sides: &[usize]) {
+    let inputs = (prop::sample::select(sides.to_vec()), program());
+    support::for_random(cases, seed, inputs, |(side, steps)| run(device, side, &steps));
+}
+
+#[test]
+fn the_cpu_agrees_with_the_model() {
+    check(support::cpu(), 1500, 1, &[1, 2, 3, 4, 7]);
+    check(support::cpu(), 10, 2, &[45]);
+}
+
+#[test]
+fn the_unfused_cpu_agrees_with_the_model() {
+    let unfused = Settings { fuse: false, ..support::settings() };
+    check(support::private("cpu", unfused), 300, 3, &[1, 2, 3, 4, 7]);
+}
+
+fn check_gpus(seed: u64, fuse: bool) {
+    for id in support::device_ids().iter().filter(|id| *id != "cpu") {
+        let device = support::private(id, Settings { fuse, ..support::settings() });
+        match () {
+            () if support::is_slow_to_compile(&device) => check(device, 1, seed, &[150]),
+            () if support::is_simulator(&device) => check(device, 30, seed, &[2, 3, 7, 18]),
+            () => check(device, 15, seed, &[2, 3, 7, 18, 150]),
+        }
+    }
+}
+
+#[test]
+fn gpus_agree_with_the_model() {
+    check_gpus(4, true);
+}
+
+#[test]
+fn gpus_agree_with_the_model_on_other_programs() {
+    check_gpus(5, true);
+}
+
+#[test]
+fn unfused_gpus_agree_with_the_model() {
+    check_gpus(6, false);
+}

@@ -1,0 +1,159 @@
+//! The steps of a random program. Each has one right answer, to the bit.
+
+use gpuarray::{Array, At, Axes, DType, Kind, Result, checked, s};
+use gpuarray_core::internal::{BinaryOp, UnaryOp, binary, unary};
+use proptest::prelude::*;
+use proptest::sample::select;
+
+/// A number in a step picks among the live arrays, newest first.
+#[derive(Clone, Copy, Debug)]
+pub enum Step {
+    New { dtype: DType, seed: u64 },
+    Compute { function: Function, operands: [usize; 3] },
+    View { view: View, of: usize },
+    Write { update: Update, target: (usize, View), source: (usize, View) },
+    Read { of: usize },
+    Drop { of: usize },
+    Synchronize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Function {
+    Unary(UnaryOp),
+    Binary(BinaryOp),
+    WithScalar(BinaryOp, i8),
+    Cast(DType),
+    Copy,
+    Imag,
+    Select,
+    /// Enough operations to pass the limit on deferring.
+    Chain,
+    IntegerSum {
+        axis: isize,
+        keep: bool,
+    },
+    Max {
+        axis: isize,
+    },
+    ArgMin,
+}
+
+impl Function {
+    pub fn apply(self, [a, b, c]: [&Array; 3]) -> Result<Array> {
+        let real = || if a.dtype().kind() == Kind::Complex { a.real() } else { a.view() };
+        match self {
+            Self::Unary(op) => unary(op, &real()),
+            Self::Binary(op) => binary(op, a, b),
+            Self::WithScalar(op, scalar) => binary(op, a, scalar),
+            Self::Cast(dtype) => Ok(a.astype(dtype)),
+            Self::Copy => Ok(a.copy()),
+            Self::Imag => checked::add(a.imag(), 1),
+            Self::Select => checked::select(a, b, c),
+            Self::Chain => (0..40).try_fold(a.view(), |x, _| checked::add(x, b)),
+            Self::IntegerSum { axis, keep: false } => a.sum_as(axis, DType::I32),
+            Self::IntegerSum { axis, keep: true } => a.sum_as(Axes::keep(axis), DType::I32),
+            Self::Max { axis } => real().max(axis),
+            Self::ArgMin => real().argmin(..),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum View {
+    Whole,
+    Transpose,
+    Flip,
+    SkipFirst,
+    SkipLast,
+    EveryOther,
+    FirstRow,
+    LastColumn,
+    NewAxis,
+    Flatten,
+    Broadcast,
+}
+
+impl View {
+    pub fn apply(self, a: &Array) -> Result<Array> {
+        match self {
+            Self::Whole => Ok(a.view()),
+            Self::Transpose => Ok(a.transpose()),
+            Self::Flip => a.flip(0),
+            Self::SkipFirst => a.index(s![1..]),
+            Self::SkipLast => a.index(s![..-1]),
+            Self::EveryOther => a.index(s![..., ..;2]),
+            Self::FirstRow => a.index(s![0]),
+            Self::LastColumn => a.index(s![..., -1]),
+            Self::NewAxis => a.expand_dims(a.ndim().min(1) as isize),
+            Self::Flatten => a.reshape(-1),
+            Self::Broadcast => a.broadcast_to([&[2], a.shape()].concat()),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Update {
+    Set,
+    SetScalar,
+    Add,
+    /// The source is a temporary that is still deferred.
+    AddMultiple,
+    Mul,
+}
+
+impl Update {
+    pub fn apply(self, target: At, source: &Array) -> Result<()> {
+        match self {
+            Self::Set => target.set(source),
+            Self::SetScalar => target.set(3),
+            Self::Add => target.add(source),
+            Self::AddMultiple => target.add(source * 2),
+            Self::Mul => target.mul(source),
+        }
+    }
+}
+
+fn function() -> impl Strategy<Value = Function> {
+    use {BinaryOp::*, UnaryOp::*};
+    let binary =
+        || select(&[Add, Subtract, Multiply, Multiply, Divide, Less, Maximum, BitwiseXor][..]);
+    prop_oneof![
+        2 => select(&[Negative, Abs, Square, Sqrt, Floor][..]).prop_map(Function::Unary),
+        6 => binary().prop_map(Function::Binary),
+        3 => (binary(), -2..4i8).prop_map(|(op, scalar)| Function::WithScalar(op, scalar)),
+        1 => select(DType::ALL).prop_map(Function::Cast),
+        3 => select(&[Function::Copy, Function::Copy, Function::Imag, Function::Select, Function::Chain, Function::ArgMin][..]),
+        1 => (-1..1isize, any::<bool>()).prop_map(|(axis, keep)| Function::IntegerSum { axis, keep }),
+        1 => (-1..1isize).prop_map(|axis| Function::Max { axis }),
+    ]
+}
+
+pub fn program() -> impl Strategy<Value = Vec<Step>> {
+    use View::*;
+    let choice = || prop_oneof![0..2usize, 0..4usize, 0..16usize];
+    let view = || {
+        let partial =
+            [SkipFirst, SkipLast, EveryOther, FirstRow, LastColumn, NewAxis, Flatten, Broadcast];
+        prop_oneof![select(&[Whole, Whole, Transpose, Flip][..]), select(partial.to_vec())]
+    };
+    let views = prop_oneof![3 => (view(), view()), 1 => Just((SkipFirst, SkipLast)), 1 => view().prop_map(|v| (v, v))];
+    let update = select(
+        &[Update::Set, Update::SetScalar, Update::Add, Update::AddMultiple, Update::Mul][..],
+    );
+    // One common dtype makes it likelier that buffers can be taken over and writes are allowed.
+    let dtype = prop_oneof![2 => Just(DType::F32), 1 => select(DType::ALL)];
+    let new = (dtype, 0..100u64).prop_map(|(dtype, seed)| Step::New { dtype, seed }).boxed();
+    let step = prop_oneof![
+        1 => new.clone(),
+        10 => (function(), [choice(), choice(), choice()]).prop_map(|(function, operands)| Step::Compute { function, operands }),
+        3 => (view(), choice()).prop_map(|(view, of)| Step::View { view, of }),
+        6 => (update, choice(), choice(), views).prop_map(|(update, target, source, (to, from))| {
+            Step::Write { update, target: (target, to), source: (source, from) }
+        }),
+        2 => choice().prop_map(|of| Step::Read { of }),
+        6 => (1..8usize).prop_map(|of| Step::Drop { of }),
+        1 => Just(Step::Synchronize),
+    ];
+    ([new.clone(), new], prop::collection::vec(step, 5..50))
+        .prop_map(|(first, rest)| [&first[..], &rest].concat())
+}

@@ -1,0 +1,110 @@
+//! Compiles the generated CUDA with NVRTC, which needs no GPU.
+//!
+//! These tests pass idly where NVRTC is missing, unless `GPUARRAY_TEST_NVRTC` is set.
+
+use gpuarray::backend::{Argument, Backend};
+use gpuarray::{Array, DType, Device, DeviceInfo, Result};
+use gpuarray_core::internal::{BinaryOp, UnaryOp, binary, unary};
+use gpuarray_cuda::Compiler;
+
+use crate::support;
+
+/// An H100 that compiles every kernel and runs none.
+struct CompileOnly(Compiler);
+
+impl Backend for CompileOnly {
+    type Buffer = ();
+    type Kernel = ();
+
+    fn info(&self) -> DeviceInfo {
+        let mut info = DeviceInfo::default();
+        (info.id, info.supports_f64, info.compute_units) = ("nvrtc".into(), true, 132);
+        (info.total_memory, info.largest_buffer, info.local_memory) =
+            (80 << 30, 80 << 30, 48 << 10);
+        (info.max_group_size, info.max_group_shape) = (1024, [1024, 1024, 64]);
+        (info.max_groups, info.max_argument_bytes) = ([i32::MAX as usize, 65535, 65535], 4096);
+        info
+    }
+
+    fn prelude(&self) -> &str {
+        gpuarray_cuda::PRELUDE
+    }
+
+    fn allocate(&mut self, _: usize) -> Result<()> {
+        Ok(())
+    }
+
+    fn upload(&mut self, (): &(), _: usize, _: &[u8]) -> Result<()> {
+        Ok(())
+    }
+
+    fn download(&mut self, (): &(), _: usize, _: &mut [u8]) -> Result<()> {
+        Ok(())
+    }
+
+    fn compile(&mut self, source: &str, _: &str) -> Result<((), Option<Vec<u8>>)> {
+        assert!(self.0.compile(source)?.starts_with(b"\x7fELF"));
+        Ok(((), None))
+    }
+
+    unsafe fn load(&mut self, _: &[u8], _: &str) -> Result<()> {
+        Ok(())
+    }
+
+    unsafe fn launch(&mut self, (): &(), _: usize, _: usize, _: &[Argument<()>]) -> Result<()> {
+        Ok(())
+    }
+
+    fn synchronize(&mut self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Runs `program`, which must compile at least `kernels` kernels.
+fn compiles(kernels: u64, program: impl Fn(Device) -> Result<()>) {
+    match Compiler::new(90) {
+        Ok(compiler) => {
+            let device = Device::with_settings(CompileOnly(compiler), support::settings());
+            program(device).unwrap();
+            assert!(device.stats().compiles() >= kernels, "{:?}", device.stats());
+        }
+        Err(error) => assert!(std::env::var_os("GPUARRAY_TEST_NVRTC").is_none(), "{error}"),
+    }
+}
+
+#[test]
+fn every_operation_and_cast_compiles_for_every_dtype() {
+    compiles(DType::ALL.len() as u64, |device| {
+        for &dtype in DType::ALL {
+            let (a, b) = (device.empty(8, dtype)?, device.empty(8, dtype)?);
+            let results = UnaryOp::ALL.iter().map(|&op| unary(op, &a));
+            let results = results.chain(BinaryOp::ALL.iter().map(|&op| binary(op, &a, &b)));
+            let results = results.flatten().chain(DType::ALL.iter().map(|&to| a.astype(to)));
+            // Joined into one expression, they share a few kernels.
+            results.reduce(|all, next| all.logical_xor(next)).unwrap().eval()?;
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn every_template_compiles_with_narrow_and_wide_indices() {
+    compiles(30, |device| {
+        for (side, dtype) in [(4096, DType::F16), (4096, DType::ComplexF64), (65_536, DType::U8)] {
+            let a = device.empty((side, side), dtype)?;
+            let short = a.reshape((-1, 2))?;
+            let results: [Array; 8] = [
+                &a + 1,
+                a.flip(1)? + 1,
+                &a + a.transpose(),
+                a.var(0, 1)?,
+                a.argmax(1)?,
+                a.nanmean(..)?,
+                a.nanmax(..)?,
+                short.prod_as(1, dtype)?,
+            ];
+            results.into_iter().try_for_each(|result| result.eval())?;
+        }
+        Ok(())
+    });
+}
