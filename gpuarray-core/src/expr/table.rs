@@ -26,7 +26,8 @@ macro_rules! unary_ops {
         }
         /// Inverse hyperbolic cosine of each element, like `numpy.arccosh`.
         Acosh acosh (acosh): Inexact -> Same {
-            float: "acosh($a)" => Libm::<T>::acosh;
+            // libm's `acoshf` gives numbers for some negative arguments.
+            float: "acosh($a)" => |a| if a < 1.0 { T::NAN } else { Libm::<T>::acosh(a) };
             complex: "ga_acosh_$t($a)" => complex::acosh;
         }
         /// Inverse sine of each element, like `numpy.arcsin`.
@@ -56,7 +57,7 @@ macro_rules! unary_ops {
         }
         /// Cube root of each element, like `numpy.cbrt`.
         Cbrt cbrt (cbrt): Inexact -> Same {
-            float: "cbrt($a)" => T::cbrt;
+            float: "cbrt($a)" => Libm::<T>::cbrt;
         }
         /// Each element rounded up, like `numpy.ceil`.
         Ceil ceil (ceil): Promote -> Same {

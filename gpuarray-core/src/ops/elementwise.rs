@@ -82,6 +82,8 @@ fn binary_call<'a>(op: BinaryOp, a: Term<'a>, b: Term<'a>) -> Result<Call<'a>> {
 /// The cheaper operation that NumPy, too, runs for these exponents.
 fn power_shortcut(exponent: Scalar, dtype: DType) -> Result<Option<UnaryOp>> {
     Ok(match exponent {
+        // As in NumPy, the error is that the exponent does not fit.
+        Scalar::Int(..0) if dtype.kind() == Kind::Unsigned => None,
         Scalar::Int(..0) if dtype.is_integer() => {
             bail!(Value, "integers cannot be raised to the power {exponent}; `astype` to a float")
         }
