@@ -4,6 +4,7 @@
 //! `cpu,opencl`, names the devices instead, and then a missing one fails the run.
 
 mod aliasing;
+mod creation;
 mod deferred;
 mod devices;
 mod differential;
@@ -17,6 +18,10 @@ mod large;
 mod ndarray;
 mod npy;
 mod nvrtc;
+mod outcome;
+mod reductions;
 mod rigged;
 mod support;
+mod syntax;
 mod templates;
+mod views;

@@ -122,7 +122,7 @@ impl Array {
     }
 
     /// A view if the array is already contiguous in `order`, else a copy that is, like
-    /// `numpy.ascontiguousarray` and `numpy.asfortranarray`.
+    /// `numpy.ascontiguousarray` and `numpy.asfortranarray`. A 0-d array stays 0-d.
     pub fn contiguous(&self, order: Order) -> Array {
         if self.layout.is_contiguous(order) { self.view() } else { self.copy_in(order) }
     }
@@ -130,7 +130,8 @@ impl Array {
     /// A copy with each element cast to `dtype`, like `numpy.astype`.
     ///
     /// Floats go to integers by truncating and saturating, with NaN giving 0. Complex numbers go
-    /// to real ones by dropping the imaginary part.
+    /// to real ones by dropping the imaginary part. The memory order is that of an elementwise
+    /// result, so a broadcast axis does not become the innermost as it does in NumPy.
     ///
     /// # Panics
     /// If the device lacks `dtype`. [`checked::astype`](crate::checked::astype) returns the error.

@@ -141,8 +141,11 @@ impl Array {
     /// The diagonal becomes the last axis. `k` is 0 for the main one, and positive above it.
     ///
     /// # Errors
-    /// If an axis is out of range, or the two are the same.
+    /// If the array has fewer than two axes, an axis is out of range, or the two are the same.
     pub fn diagonal(&self, k: isize, rows: isize, columns: isize) -> Result<Array> {
+        if self.ndim() < 2 {
+            bail!(Shape, "diagonal: shape {} has fewer than two axes", Tuple(self.shape()));
+        }
         let axes = Axes::from([rows, columns]).resolve(self.ndim()).during("diagonal")?;
         Ok(self.with_layout(self.layout.diagonal(k, axes[0], axes[1])).read_only())
     }

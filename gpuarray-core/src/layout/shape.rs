@@ -50,6 +50,9 @@ impl Shape {
 
     /// Like `resolve`, for exactly `size` elements, with a `-1` standing for the rest.
     pub(crate) fn resolve_for_size(&self, size: usize, dtype: DType) -> Result<Dims> {
+        if self.extents.iter().any(|&extent| extent < -1) {
+            bail!(Shape, "the shape {} has an extent below -1", Tuple(&self.extents));
+        }
         let mut shape = self.clone();
         let unknown = shape.extents.iter().position(|&extent| extent == -1);
         if let Some(axis) = unknown {

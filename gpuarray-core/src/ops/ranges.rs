@@ -42,7 +42,8 @@ impl Device {
     /// They are computed in f64, or in f32 on a device that has no f64.
     ///
     /// # Errors
-    /// If the range lacks an end, or the array is larger than any buffer on this device.
+    /// If the range lacks an end, an end is complex and `dtype` is an integer, or the array is
+    /// larger than any buffer on this device.
     ///
     /// ```
     /// let a = gpuarray::device("cpu")?.linspace(0.0..=1.0, 3, gpuarray::DType::F32)?;
@@ -93,9 +94,11 @@ impl Device {
             let offsets = f::multiply(positions, (second - first) as i64)?;
             return f::add(offsets, first as i64)?.cast(dtype);
         }
-        let gap = second.cast::<f64>() - first.cast::<f64>();
-        let offsets = f::multiply(positions.cast(dtype.real_part().widened())?, gap)?;
-        f::add(offsets, first.cast::<f64>())?.cast(dtype)
+        let (first, second) = (first.cast::<f64>(), second.cast::<f64>());
+        let offsets = f::multiply(positions.cast(dtype.real_part().widened())?, second - first)?;
+        // The gap may have rounded or overflowed, so it does not give these two back.
+        let rest = select(&f::equal(&positions, 1)?, second, f::add(offsets, first)?)?;
+        select(&f::equal(positions, 0)?, first, rest)?.cast(dtype)
     }
 
     fn spaced(
@@ -107,13 +110,14 @@ impl Device {
         dtype: DType,
     ) -> Result<Array> {
         let positions = self.positions(count, dtype)?;
-        let is_complex = matches!(start, Scalar::Complex(_));
+        let is_complex = [start, stop].iter().any(|end| matches!(end, Scalar::Complex(_)));
         let scalar = |z: Complex<f64>| if is_complex { Scalar::Complex(z) } else { z.re.into() };
         let (start, stop): (Complex<f64>, Complex<f64>) = (start.cast(), stop.cast());
         let steps = count.saturating_sub(ends_on_stop.into()).max(1) as f64;
         let mut y =
             positions.cast(if self.info().supports_f64 { DType::F64 } else { DType::F32 })?;
-        let step = (stop - start) / steps;
+        // NumPy divides a complex number by multiplying it with a reciprocal.
+        let step = if is_complex { (stop - start) * steps.recip() } else { (stop - start) / steps };
         y = match step.cast::<bool>() {
             true => f::multiply(y, scalar(step))?,
             // The step may have underflowed where its multiples would not.

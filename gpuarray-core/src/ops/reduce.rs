@@ -66,7 +66,7 @@ impl Array {
     }
 
     /// The variance, like `numpy.var`, with `n - ddof` as the divisor. It takes one pass, and
-    /// stays accurate beside a large mean.
+    /// stays accurate beside a large mean. The result is always real.
     pub fn var(&self, axes: impl Into<Axes>, ddof: impl Into<f64>) -> Result<Array> {
         self.var_as(axes, ddof, mean_dtype(self.dtype()))
     }
