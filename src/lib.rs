@@ -30,3 +30,7 @@ pub use gpuarray_core::{
     Index, Kind, Loss, Operand, Order, Result, Scalar, Shape, Stats, Tolerance, backend, bf16,
     checked, derive_out_dtype, f16, result_type, s,
 };
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -182,10 +182,8 @@ impl Backend for Cuda {
         self.context.enter()?;
         let mut module = ptr::null_mut();
         // SAFETY: the caller vouches for the image, which is a whole CUBIN or NUL-terminated PTX.
-        check(
-            unsafe { sys::cuModuleLoadData(&mut module, binary.as_ptr().cast()) },
-            "cuModuleLoadData",
-        )?;
+        let status = unsafe { sys::cuModuleLoadData(&mut module, binary.as_ptr().cast()) };
+        check(status, "cuModuleLoadData")?;
         let mut kernel = Kernel { context: self.context, module, function: ptr::null_mut() };
         // SAFETY: the module is loaded, and the name is NUL-terminated.
         let status =

@@ -7,22 +7,24 @@ mod discovery;
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::ptr;
+use std::sync::{Mutex, PoisonError};
 
 pub use discovery::{Address, devices};
 use gpuarray_core::backend::{Argument, Backend};
 use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
 use opencl3::command_queue::{self, CommandQueue};
 use opencl3::context::Context;
+use opencl3::device::Device;
 use opencl3::error_codes::{self, ClError};
 use opencl3::program::Program;
 use opencl3::types::{CL_BLOCKING, cl_event, cl_int, cl_kernel, cl_mem};
 use opencl3::{event, kernel, memory};
 
-/// One OpenCL device, with a context and an in-order queue of its own.
+/// One OpenCL device, with an in-order queue of its own.
 #[derive(Debug)]
 pub struct OpenCl {
     queue: CommandQueue,
-    context: Context,
+    context: &'static Context,
     options: String,
     info: DeviceInfo,
 }
@@ -47,6 +49,19 @@ fn enqueued(event: Result<cl_event, cl_int>, call: &'static str) -> Result<()> {
     unsafe { event::release_event(event.map_err(failed(call))?) }.map_err(failed("clReleaseEvent"))
 }
 
+/// One context for each device, as in CUDA: each can cost hundreds of MiB of the device's memory.
+fn shared_context(device: &Device) -> Result<&'static Context> {
+    static CONTEXTS: Mutex<Vec<&Context>> = Mutex::new(Vec::new());
+    let mut contexts = CONTEXTS.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(context) = contexts.iter().find(|context| context.default_device() == device.id()) {
+        return Ok(context);
+    }
+    let context =
+        Box::leak(Box::new(Context::from_device(device).map_err(failed("clCreateContext"))?));
+    contexts.push(context);
+    Ok(context)
+}
+
 impl OpenCl {
     /// Opens the device at `address`.
     ///
@@ -54,10 +69,10 @@ impl OpenCl {
     /// If the OpenCL library or the device is missing, or the device cannot run gpuarray's kernels.
     pub fn open(address: Address) -> Result<Self> {
         let (device, info, options) = discovery::find(address)?;
-        let context = Context::from_device(&device).map_err(failed("clCreateContext"))?;
+        let context = shared_context(&device)?;
         #[allow(deprecated, reason = "its successor needs OpenCL 2")]
         let queue =
-            CommandQueue::create_default(&context, 0).map_err(failed("clCreateCommandQueue"))?;
+            CommandQueue::create_default(context, 0).map_err(failed("clCreateCommandQueue"))?;
         Ok(Self { queue, context, options, info })
     }
 
@@ -166,7 +181,7 @@ impl Backend for OpenCl {
     }
 
     fn compile(&mut self, source: &str, entry: &str) -> Result<(Kernel, Option<Vec<u8>>)> {
-        let program = Program::create_from_source(&self.context, source);
+        let program = Program::create_from_source(self.context, source);
         let kernel = self.build(program.map_err(failed("clCreateProgramWithSource"))?, entry)?;
         let binary = kernel.program.get_binaries().ok().and_then(|mut binaries| binaries.pop());
         Ok((kernel, binary.filter(|binary| !binary.is_empty())))
@@ -174,9 +189,8 @@ impl Backend for OpenCl {
 
     unsafe fn load(&mut self, binary: &[u8], entry: &str) -> Result<Kernel> {
         // SAFETY: the device belongs to the context, and the caller vouches for the binary.
-        let program = unsafe {
-            Program::create_from_binary(&self.context, self.context.devices(), &[binary])
-        };
+        let program =
+            unsafe { Program::create_from_binary(self.context, self.context.devices(), &[binary]) };
         self.build(program.map_err(failed("clCreateProgramWithBinary"))?, entry)
     }
 

@@ -32,7 +32,8 @@ fn a_chain_of_operations_is_one_launch() {
     for device in support::devices() {
         let (a, b) = (vector(device, 1), vector(device, 2));
         let chain = || ((&a * &b).abs() + 1.0).sqrt() * 0.5 - &a / (&b * &b + 2.0);
-        assert_eq!(launches(device, || Ok(drop(chain()))), 0);
+        drop(chain());
+        assert_eq!(device.stats().launches(), 0);
         assert_eq!(launches(device, || chain().eval()), 1);
         assert_eq!(bytes_moved(device, || chain().eval()), 3 * BYTES);
         assert_eq!(launches(device, || chain().sum(..)?.eval()), 1);
@@ -72,7 +73,8 @@ fn a_loop_settles_on_a_few_kernels() {
 fn without_fusion_each_operation_is_a_launch() {
     let device = support::private("cpu", Settings { fuse: false, ..support::settings() });
     let a = vector(device, 1);
-    assert_eq!(launches(device, || Ok(drop((&a * 2 + 1).abs()))), 3);
+    drop((&a * 2 + 1).abs());
+    assert_eq!(device.stats().launches(), 3);
 }
 
 #[test]

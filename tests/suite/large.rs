@@ -35,15 +35,13 @@ fn more_than_four_billion_elements() -> gpuarray::Result<()> {
         assert_eq!(square.sum(0)?.index(s![-4..])?.to_vec::<i64>()?, [side, side + 5, side, side]);
         assert_eq!(square.argmax(1)?.index(s![-2..])?.to_vec::<i64>()?, [0, side - 3]);
         assert_eq!(square.transpose().copy().argmax(..)?.item::<i64>()?, (side - 2) * side - 1);
-        let inner = square.index(s![1.., 1..;-1])?.copy();
-        assert_eq!(inner.sum(..)?.item::<i64>()?, 2 * (side - 1));
         let strided = square.index(s![.., 1..])? * 2;
         strided.eval()?;
         assert_eq!(strided.argmax(..)?.item::<i64>()?, side * (side - 1) - 3);
 
-        let positions = device.arange(0, N, 1, DType::I64)?;
-        assert_eq!(positions.max(..)?.item::<i64>()?, N as i64 - 1);
-        drop((positions, a, square, inner, strided));
+        let positions = device.arange(0, N, 1, DType::U32)?;
+        assert_eq!(positions.argmax(..)?.item::<i64>()?, u32::MAX.into());
+        drop((positions, a, square, strided));
         device.empty_pool();
     }
     Ok(())

@@ -171,3 +171,11 @@ fn variance_survives_a_large_mean_and_a_first_outlier() {
     }
     mismatches.assert_none();
 }
+
+#[test]
+fn a_variance_that_overflows_is_infinite() {
+    for device in crate::support::devices() {
+        let extremes = device.from_slice(&[f32::MAX, f32::MIN].repeat(20)).unwrap();
+        assert_eq!(extremes.var(.., 0).unwrap().item::<f32>().unwrap(), f32::INFINITY);
+    }
+}

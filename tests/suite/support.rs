@@ -52,7 +52,7 @@ pub fn device_ids() -> &'static [String] {
                 gpuarray::devices().into_iter().filter_map(|(_, device)| device.ok()).collect()
             }
         };
-        // Written directly, so that the test harness does not capture it.
+        #[allow(clippy::explicit_write, reason = "the test harness would capture `eprintln!`")]
         writeln!(std::io::stderr(), "testing on {found:?}").unwrap();
         found.iter().map(|device| device.info().id.clone()).collect()
     });

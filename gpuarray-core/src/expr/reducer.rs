@@ -190,6 +190,9 @@ impl Moments {
         let within = builder.binary(BinaryOp::Add, a.squares, b.squares);
         let mean_offset = builder.binary(BinaryOp::Add, a.mean_offset, shift);
         let squares = builder.binary(BinaryOp::Add, within, between);
+        // Once the squares have overflowed so may the mean, which must not turn them into NaN.
+        let has_overflowed = builder.unary(UnaryOp::IsInf, within);
+        let squares = builder.select(has_overflowed, within, squares);
 
         let (a_has_any, b_has_any) =
             (builder.cast(a.count, DType::Bool), builder.cast(b.count, DType::Bool));

@@ -17,7 +17,7 @@ macro_rules! unary_ops {
             bool unsigned: "$a" => |a| a;
             signed: "$a < 0 ? ($T)(0 - ($U)$a) : $a" => T::wrapping_abs;
             float: "fabs($a)" => T::abs;
-            complex: "hypot($a.x, $a.y)" => T::norm;
+            complex: "ga_hypot_$r($a.x, $a.y)" => T::norm;
         }
         /// Inverse cosine of each element, like `numpy.arccos`.
         Acos acos (acos): Inexact -> Same {
@@ -313,7 +313,7 @@ macro_rules! binary_ops {
             }
             /// `sqrt(a² + b²)` without needless overflow, like `numpy.hypot`.
             Hypot hypot (hypot): Inexact -> Same {
-                float: "hypot($a, $b)" => T::hypot;
+                float: "ga_hypot_$t($a, $b)" => T::hypot;
             }
             /// Whether the first operand is less, like `numpy.less`.
             Less less (lt): Promote -> Bool {

@@ -22,7 +22,7 @@ pub(super) struct Footprint {
     pub parts: SmallVec<[ValueId; 32]>,
     /// Different views of buffers, each of which is an argument of some kernel.
     pub loads: usize,
-    /// The size of those buffers.
+    /// The size of those buffers, or the greatest size if the walk stopped short.
     pub bytes: usize,
 }
 
@@ -68,6 +68,7 @@ impl Graph {
             }
             next += 1;
         }
+        let bytes = if next < parts.len() { usize::MAX } else { bytes };
         Footprint { parts, loads: loads.len(), bytes }
     }
 

@@ -2,7 +2,7 @@
 
 use super::addressing::Space;
 use super::launch::{Access, Launch, Template};
-use super::{Limits, floor_power_of_two, tune};
+use super::{Limits, floor_power_of_two};
 use crate::task::{Map, Operand, Stage};
 
 static MAP: Template = Template { name: "map", text: include_str!("c/map.c") };
@@ -17,13 +17,13 @@ const PACK_FROM: usize = 1 << 14;
 
 pub(super) fn plan(task: &Map, limits: &Limits) -> Launch {
     let count: usize = task.shape.iter().product();
-    let threads = limits.threads(tune("MAP_T", 256));
+    let threads = limits.threads(256);
     let pack = if count >= PACK_FROM { pack_width(task) } else { 1 };
     let loaded = task.stage.inputs.iter().filter(|input| input.traffic(&task.shape) > 0);
     let streamed = loaded.filter(|input| input.strides.last().is_some_and(|&stride| stride != 0));
     let bytes: usize = streamed.map(|input| input.dtype.itemsize()).sum();
     let wanted = (BYTES_IN_FLIGHT / (pack * bytes).max(1)).clamp(1, 4).max(4 / pack);
-    let unroll = tune("MAP_U", affordable_unroll(&task.stage, pack * wanted).div_ceil(pack));
+    let unroll = affordable_unroll(&task.stage, pack * wanted).div_ceil(pack);
 
     let tile = threads * unroll * pack;
     let (tiles, rest) = (count / tile, count % tile);
@@ -50,7 +50,7 @@ fn pack_width(task: &Map) -> usize {
     let moves = |operand: &&Operand| operand.buffer.is_some() && operand.strides[inner] != 0;
     let moving = task.stage.operands().filter(moves);
     let widest = moving.clone().map(|operand| operand.dtype.itemsize()).max().unwrap_or(PACK_BYTES);
-    if widest > tune("PACK_W", 2) {
+    if widest > 2 {
         return 1;
     }
     let pack = affordable_unroll(&task.stage, PACK_BYTES / widest);

@@ -64,13 +64,3 @@ impl Plan {
         self.task_buffers + self.temporaries.len() - 1
     }
 }
-
-// TUNING
-fn tune(name: &str, default: usize) -> usize {
-    static KNOBS: std::sync::LazyLock<Vec<(String, usize)>> = std::sync::LazyLock::new(|| {
-        std::env::vars()
-            .filter_map(|(k, v)| Some((k.strip_prefix("TUNE_")?.to_owned(), v.parse().ok()?)))
-            .collect()
-    });
-    KNOBS.iter().find(|knob| knob.0 == name).map_or(default, |knob| knob.1)
-}

@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use super::addressing::Space;
 use super::launch::{Access, Launch, Template};
 use super::map::affordable_unroll;
-use super::{Limits, Plan, tune};
+use super::{Limits, Plan};
 use crate::layout::Strides;
 use crate::task::{Operand, Reduce, Stage, StageBuilder};
 
@@ -14,6 +14,10 @@ static SHORT: Template = Template { name: "reduce_short", text: include_str!("c/
 
 /// Up to this length a thread takes several outputs. Longer rows would overflow the cache that way.
 const SHORT_LENGTH: usize = 4;
+const SHORT_UNROLL: usize = 2;
+const THREADS: usize = 256;
+/// How many loads a thread has in flight.
+const BATCH: usize = 8;
 /// The most columns that a group takes while it has rows to spare.
 const WIDEST: usize = 64;
 /// A thread folds at most this many elements, which bounds the rounding error of a long sum.
@@ -22,7 +26,7 @@ const MOST_PER_THREAD: usize = 512;
 const FEW_PER_THREAD: usize = 64;
 
 pub(super) fn plan(task: &Reduce, limits: &Limits, plan: &mut Plan) {
-    if task.length() <= tune("SHORT", SHORT_LENGTH) {
+    if task.length() <= SHORT_LENGTH {
         plan.launches.push(short(task, limits));
         return;
     }
@@ -59,8 +63,7 @@ fn start(
 }
 
 fn short(task: &Reduce, limits: &Limits) -> Launch {
-    let (threads, unroll) =
-        (limits.threads(256), affordable_unroll(&task.load, tune("SHORT_U", 4)));
+    let (threads, unroll) = (limits.threads(THREADS), affordable_unroll(&task.load, SHORT_UNROLL));
     let groups = task.kept_shape().iter().product::<usize>().div_ceil(threads * unroll);
     let store = (&task.store, Space::new(task.kept_shape(), &[task.kept]));
     let mut launch = start(&SHORT, (threads, groups), task, store);
@@ -85,30 +88,25 @@ impl Tiling {
         let (outputs, length) = (task.kept_shape().iter().product::<usize>(), task.length());
         // Twice the fields' size covers any padding between them.
         let state_bytes = 2 * task.fold.dtypes().map(|dtype| dtype.itemsize()).sum::<usize>();
-        let wanted = if along_rows { tune("ROW_T", 256) } else { tune("COL_T", 256) };
-        let threads = limits.threads(wanted.min(limits.local_memory / state_bytes));
-        let unroll = affordable_unroll(
-            &task.load,
-            if along_rows { tune("ROW_U", 8) } else { tune("COL_U", 8) },
-        );
+        let threads = limits.threads(THREADS.min(limits.local_memory / state_bytes));
+        let unroll = affordable_unroll(&task.load, BATCH);
 
-        let useful_lanes = length.div_ceil(if along_rows { tune("ROW_E", 8) } else { 8 });
+        let useful_lanes = length.div_ceil(BATCH);
         let (lanes, width) = if along_rows {
             let lanes = useful_lanes.next_power_of_two().min(threads);
             (lanes, threads / lanes)
         } else {
-            let neighbours = task.shape[task.kept - 1].min(tune("COL_W", WIDEST)).min(threads);
+            let neighbours = task.shape[task.kept - 1].min(WIDEST).min(threads);
             let width = neighbours.max(threads / useful_lanes).min(outputs);
             (threads / width, width)
         };
         let tiles = outputs.div_ceil(width);
 
         let per_thread = length.div_ceil(lanes);
-        let mut splits = per_thread.div_ceil(tune("MOST", MOST_PER_THREAD));
+        let mut splits = per_thread.div_ceil(MOST_PER_THREAD);
         if per_thread > FEW_PER_THREAD {
             // Many short groups beat few long ones, which leave the device idle at the end.
-            let busy = limits.compute_units
-                * if along_rows { tune("ROW_G", 128) } else { tune("COL_G", 32) };
+            let busy = limits.compute_units * if along_rows { 128 } else { 32 };
             splits = splits.max((busy / tiles).min(per_thread / 16));
         }
         let span = length.div_ceil(splits).next_multiple_of(lanes * unroll);

@@ -1,9 +1,9 @@
 //! Plans the elementwise template for inputs whose inner axis is not the output's.
 
+use super::Limits;
 use super::addressing::Space;
 use super::launch::{Access, Launch, Template};
 use super::map::affordable_unroll;
-use super::{Limits, tune};
 use crate::task::{Map, Operand};
 
 static TRANSPOSE: Template = Template { name: "transpose", text: include_str!("c/transpose.c") };
@@ -39,12 +39,10 @@ pub(super) fn plan(task: &Map, limits: &Limits) -> Option<Launch> {
         side * (side + 1) * bytes.next_multiple_of(alignment) <= limits.local_memory
             && threads <= limits.group_size
             && side * side <= threads * steps
-            && side <= tune("TR_S", 64)
             && side < 2 * height.min(width)
             && staged != 0
             && width >= SHORTEST_SIDE
     })?;
-    let threads = if side == 64 { tune("TR_T", threads) } else { threads };
 
     let (mut shape, mut stage) = (task.shape.clone(), task.stage.clone());
     shape[y..x].rotate_left(1);

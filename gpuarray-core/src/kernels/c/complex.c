@@ -259,7 +259,8 @@ WITHIN_KERNEL $T ga_acos_$t($T a) {
 //: atan
 WITHIN_KERNEL $T ga_atan_$t($T a) {
   $T w = ga_atanh_$t(ga_make_$t(-a.y, a.x));
-  return ga_make_$t(w.y, -w.x);
+  // Negating a NaN need not flip its sign on a GPU, so the sign is taken afresh.
+  return ga_make_$t(w.y, copysign(w.x, a.y));
 }
 
 //: asinh

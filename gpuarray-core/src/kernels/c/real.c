@@ -20,6 +20,13 @@ WITHIN_KERNEL $T ga_floor_divide_$t($T a, $T b) {
   return quotient - below > 0.5$f ? below + 1 : below;
 }
 
+//: hypot
+// CUDA's own overflows on the greatest finite number, however small the other side is.
+WITHIN_KERNEL $T ga_hypot_$t($T a, $T b) {
+  $T x = fabs(a), y = fabs(b);
+  return y < x * $EPS ? x : x < y * $EPS ? y : hypot(x, y);
+}
+
 //: logaddexp
 WITHIN_KERNEL $T ga_logaddexp_$t($T a, $T b) {
   // Equal infinities would give NaN below.
