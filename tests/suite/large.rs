@@ -40,7 +40,7 @@ fn more_than_four_billion_elements() -> gpuarray::Result<()> {
         assert_eq!(strided.argmax(..)?.item::<i64>()?, side * (side - 1) - 3);
 
         let positions = device.arange(0, N, 1, DType::U32)?;
-        assert_eq!(positions.argmax(..)?.item::<i64>()?, u32::MAX.into());
+        assert_eq!(positions.argmax(..)?.item::<i64>()?, i64::from(u32::MAX));
         drop((positions, a, square, strided));
         device.empty_pool();
     }
