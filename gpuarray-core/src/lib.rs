@@ -55,9 +55,9 @@ pub mod internal {
     pub use crate::backend::Settings;
     pub use crate::dtype::{Constant, Native};
     pub use crate::expr::{
-        BinaryOp, BinaryVisitor, Fold, Instr, Node, Program, Reg, UnaryOp, UnaryVisitor,
+        BinaryOp, BinaryVisitor, Fold, Instr, Node, Program, Reg, Scatter, UnaryOp, UnaryVisitor,
     };
     pub use crate::layout::{Dims, Integer, Strides};
     pub use crate::ops::elementwise::{binary, unary};
-    pub use crate::task::{Map, Operand, Reduce, Stage, Task};
+    pub use crate::task::{Lines, Map, Operand, Reduce, Stage, Task};
 }

@@ -8,6 +8,7 @@ mod machine;
 mod map;
 mod memory;
 mod reduce;
+mod region;
 mod tile;
 
 use gpuarray_core::backend::{Argument, Backend};

@@ -7,6 +7,7 @@ use gpuarray_core::internal::{
 use gpuarray_core::{DType, Element, with_element};
 
 use crate::memory::{Memory, Port, with_size};
+use crate::region::Region;
 use crate::tile::{Tile, for_each_run};
 
 /// A value for each lane, aligned for any dtype.
@@ -48,6 +49,7 @@ type Loop = Box<dyn Fn([&[u8]; 3], &mut [u8]) + Send + Sync>;
 
 enum Step<'a> {
     Load(Port<'a>),
+    Gather(Region<'a>, Reg),
     Position(&'a Operand),
     Fill(Constant),
     Argument(usize),
@@ -61,33 +63,36 @@ pub(crate) struct Machine<'a> {
     /// The register of each node. One is reused as soon as its value has been read for the last time.
     homes: Vec<usize>,
     outputs: Vec<Port<'a>>,
+    scattered: Vec<Region<'a>>,
 }
 
 impl<'a> Machine<'a> {
     /// For a program that reads nothing but its arguments.
     pub fn pure(program: &'a Program) -> Self {
-        Self::new(program, |instr| unreachable!("{instr:?} in a pure program"), Vec::new())
+        Self::new(program, |instr| unreachable!("{instr:?} in a pure program"))
     }
 
     pub fn for_stage(stage: &'a Stage, shape: &[usize], buffers: &[&'a Memory]) -> Self {
         let port = |operand| Port::new(operand, shape, buffers).expect("the operand has a buffer");
         let outside = |instr| match instr {
             Instr::Load(slot) => Step::Load(port(&stage.inputs[slot])),
+            Instr::Gather(slot, at) => Step::Gather(Region::new(buffers[stage.gathered[slot]]), at),
             Instr::Position(slot) => Step::Position(&stage.inputs[slot]),
             Instr::Scalar(slot) => Step::Fill(stage.scalars[slot]),
             _ => unreachable!("{instr:?} needs nothing from outside"),
         };
-        Self::new(&stage.program, outside, stage.outputs.iter().map(port).collect())
+        let outputs = stage.outputs.iter().map(port).collect();
+        let scattered =
+            stage.scattered.iter().map(|&buffer| Region::new(buffers[buffer])).collect();
+        Self { outputs, scattered, ..Self::new(&stage.program, outside) }
     }
 
-    fn new(
-        program: &'a Program,
-        outside: impl Fn(Instr) -> Step<'a>,
-        outputs: Vec<Port<'a>>,
-    ) -> Self {
+    fn new(program: &'a Program, outside: impl Fn(Instr) -> Step<'a>) -> Self {
         const DEFINED: &str = "an operation's dtype is checked at the call";
         let step = |node: &gpuarray_core::internal::Node| match node.instr {
-            Instr::Load(_) | Instr::Position(_) | Instr::Scalar(_) => outside(node.instr),
+            Instr::Load(_) | Instr::Gather(..) | Instr::Position(_) | Instr::Scalar(_) => {
+                outside(node.instr)
+            }
             Instr::Constant(value) => Step::Fill(value),
             Instr::Argument(slot) => Step::Argument(slot),
             Instr::Cast(a) => Step::Compute(cast(program.dtype(a), node.dtype)),
@@ -102,7 +107,13 @@ impl<'a> Machine<'a> {
             Instr::Select(..) => Step::Compute(select(node.dtype)),
         };
         let steps = program.nodes.iter().map(step).collect();
-        Self { program, steps, homes: assign_registers(program), outputs }
+        Self {
+            program,
+            steps,
+            homes: assign_registers(program),
+            outputs: Vec::new(),
+            scattered: Vec::new(),
+        }
     }
 
     /// Runs the program on `tile`, and makes its stores. `argument` gives each argument's lanes.
@@ -118,12 +129,9 @@ impl<'a> Machine<'a> {
             let mut lanes = std::mem::take(&mut registers.0[home]);
             let out = lanes.resized(count * node.dtype.itemsize());
             match step {
-                Step::Load(port) => {
-                    port.load(tile, out);
-                    if node.dtype == DType::Bool {
-                        // A byte that was reinterpreted as a bool may hold any value.
-                        out.iter_mut().for_each(|byte| *byte = (*byte).min(1));
-                    }
+                Step::Load(port) => port.load(tile, out),
+                Step::Gather(region, at) => {
+                    region.gather(cast_slice(self.value(*at, count, registers)), out);
                 }
                 Step::Position(operand) => positions(operand, tile, out),
                 Step::Fill(value) => fill(*value, out),
@@ -133,11 +141,23 @@ impl<'a> Machine<'a> {
                     each_lane(std::array::from_fn(|_| reads.next().unwrap_or_default()), out);
                 }
             }
+            if node.dtype == DType::Bool && matches!(step, Step::Load(_) | Step::Gather(..)) {
+                // A byte that was reinterpreted as a bool may hold any value.
+                out.iter_mut().for_each(|byte| *byte = (*byte).min(1));
+            }
             registers.0[home] = lanes;
         }
         // Stores come last, since an output may be one of the inputs.
         for (port, &reg) in self.outputs.iter().zip(&self.program.stores) {
             port.store(tile, self.value(reg, count, registers));
+        }
+        for (region, scatter) in self.scattered.iter().zip(&self.program.scatters) {
+            let lanes = |reg| self.value(reg, count, registers);
+            region.scatter(
+                lanes(scatter.condition),
+                cast_slice(lanes(scatter.offset)),
+                lanes(scatter.value),
+            );
         }
     }
 
@@ -160,11 +180,10 @@ fn assign_registers(program: &Program) -> Vec<usize> {
     for (number, node) in program.nodes.iter().enumerate() {
         node.instr.reads().for_each(|reg| last_read[reg.index()] = number);
     }
-    program
-        .stores
-        .iter()
-        .chain(&program.results)
-        .for_each(|reg| last_read[reg.index()] = usize::MAX);
+    let scattered = program.scatters.iter().flat_map(|s| [&s.condition, &s.offset, &s.value]);
+    for reg in program.stores.iter().chain(&program.results).chain(scattered) {
+        last_read[reg.index()] = usize::MAX;
+    }
     let (mut homes, mut vacant) = (Vec::with_capacity(program.nodes.len()), Vec::new());
     for (number, node) in program.nodes.iter().enumerate() {
         homes.push(vacant.pop().unwrap_or(number));

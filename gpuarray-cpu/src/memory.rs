@@ -1,4 +1,4 @@
-//! Host buffers, and the only code that reads or writes them.
+//! Host buffers, and strided access to them.
 
 use std::cell::Cell;
 use std::marker::PhantomData;
@@ -27,6 +27,12 @@ impl Memory {
         let end = offset.checked_add(length);
         assert!(end.is_some_and(|end| end <= size_of_val(&*self.0)), "access beyond a buffer");
         self.0.as_ptr().cast::<u8>().cast_mut().wrapping_add(offset)
+    }
+
+    /// The whole buffer.
+    pub(crate) fn as_raw(&self) -> *mut [u8] {
+        let bytes = size_of_val(&*self.0);
+        std::ptr::slice_from_raw_parts_mut(self.address(0, bytes), bytes)
     }
 
     pub(crate) fn write(&self, offset: usize, data: &[u8]) {

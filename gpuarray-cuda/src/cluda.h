@@ -6,6 +6,8 @@
 #define LOCAL_MEM __shared__
 #define LOCAL_MEM_ARG
 #define GA_GROUP_SIZE(threads) __launch_bounds__(threads)
+// The same, with few enough registers for so many groups to share a compute unit.
+#define GA_GROUP_SIZE_SHARING(threads, groups) __launch_bounds__(threads, groups)
 #define local_barrier() __syncthreads()
 // Keeps the compiler from moving earlier loads down to their uses, one after another.
 #define GA_LOADS_FIRST() asm volatile("" ::: "memory")
@@ -37,6 +39,19 @@ typedef double2 ga_cdouble;
 #define ga_f64_to_bits(x) ((ga_ulong)__double_as_longlong(x))
 #define ga_mul_hi_u32 __umulhi
 #define ga_mul_hi_u64 __umul64hi
+
+// Atomics give the old value. I is u32 and L is u64; g is global memory and l is local.
+#define atom_add_Ig(address, value) atomicAdd(address, (ga_uint)(value))
+#define atom_add_Il atom_add_Ig
+#define atom_or_Il(address, value) atomicOr(address, (ga_uint)(value))
+
+// Every thread of the warp must make these calls together.
+#define ga_shuffle(value, lane) __shfl_sync(0xffffffffu, value, lane)
+#define ga_shuffle_up(value, distance) __shfl_up_sync(0xffffffffu, value, distance)
+#define ga_shuffle_xor(value, mask) __shfl_xor_sync(0xffffffffu, value, mask)
+#define ga_ballot(condition) __ballot_sync(0xffffffffu, condition)
+#define ga_warp_barrier() __syncwarp()
+#define ga_popcount __popc
 
 WITHIN_KERNEL ga_float ga_f16_to_f32(ga_ushort bits) {
   ga_float x;

@@ -9,6 +9,7 @@
 #define LOCAL_MEM __local
 #define LOCAL_MEM_ARG __local
 #define GA_GROUP_SIZE(threads) __attribute__((reqd_work_group_size(threads, 1, 1)))
+#define GA_GROUP_SIZE_SHARING(threads, groups) GA_GROUP_SIZE(threads)
 #define local_barrier() barrier(CLK_LOCAL_MEM_FENCE)
 #define LID_0 get_local_id(0)
 #define GID_0 get_group_id(0)
@@ -37,6 +38,13 @@ typedef float2 ga_cfloat;
 #define ga_f32_to_bits(x) as_uint((float)(x))
 #define ga_mul_hi_u32(a, b) mul_hi((uint)(a), (uint)(b))
 #define ga_mul_hi_u64(a, b) mul_hi((ulong)(a), (ulong)(b))
+
+#define ga_popcount(bits) popcount((uint)(bits))
+
+// Atomics give the old value. I is u32 and L is u64; g is global memory and l is local.
+#define atom_add_Ig(address, value) atomic_add(address, (uint)(value))
+#define atom_add_Il atom_add_Ig
+#define atom_or_Il(address, value) atomic_or(address, (uint)(value))
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable

@@ -21,6 +21,7 @@ impl Backend for CompileOnly {
         (info.id, info.supports_f64, info.compute_units) = ("nvrtc".into(), true, 132);
         (info.total_memory, info.largest_buffer, info.local_memory) =
             (80 << 30, 80 << 30, 48 << 10);
+        (info.has_warps, info.groups_may_wait) = (true, true);
         (info.max_group_size, info.max_group_shape) = (1024, [1024, 1024, 64]);
         (info.max_groups, info.max_argument_bytes) = ([i32::MAX as usize, 65535, 65535], 4096);
         info
@@ -61,7 +62,7 @@ impl Backend for CompileOnly {
 }
 
 /// Runs `program`, which must compile at least `kernels` kernels.
-fn compiles(kernels: u64, program: impl Fn(Device) -> Result<()>) {
+pub fn compiles(kernels: u64, program: impl Fn(Device) -> Result<()>) {
     match Compiler::new(90) {
         Ok(compiler) => {
             let device = Device::with_settings(CompileOnly(compiler), support::settings());

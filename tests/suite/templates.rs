@@ -14,7 +14,7 @@ pub fn agree(device: Device, what: &str, program: impl Fn(Device) -> Result<Vec<
 }
 
 /// The sizes that `device` can run in good time.
-fn affordable<const N: usize>(
+pub fn affordable<const N: usize>(
     device: Device,
     shapes: &[[usize; N]],
 ) -> impl Iterator<Item = [usize; N]> {

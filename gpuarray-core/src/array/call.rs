@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Array;
 use crate::device::{Device, Locked};
 use crate::dtype::{Constant, DType};
-use crate::error::{Result, bail, error};
+use crate::error::{Result, error};
 use crate::graph::{Input, Op, PartialWrite, Recipe};
 use crate::layout::{Dims, Layout, broadcast_shapes, checked_size};
 
@@ -38,9 +38,7 @@ impl<'a> Call<'a> {
     }
 
     fn check_device(&self, device: Device) -> Result<()> {
-        if let Some(other) = self.arrays().map(Array::device).find(|&other| other != device) {
-            bail!(Device, "the arrays are on {device} and on {other}; move one with `to_device`");
-        }
+        self.arrays().try_for_each(|array| array.check_on(device))?;
         if let Op::Unary(_, dtype) | Op::Binary(_, dtype) = self.op {
             device.info().check_dtype(dtype)?;
         }
@@ -92,9 +90,7 @@ impl<'a> Call<'a> {
 
     /// Starts to write the result into `target`, cast to its dtype.
     pub fn start_write(mut self, target: &Array) -> Result<Writing> {
-        if !target.writable {
-            bail!(ReadOnly, "the array is a read-only view; write to a `copy` of it");
-        }
+        target.check_writable()?;
         self.dtype = target.dtype;
         self.check_device(target.device())?;
         let layouts = self.broadcast_to(target.shape())?;

@@ -55,7 +55,7 @@ impl Device {
         self.filled(contiguous(&shape.into(), dtype), value.into(), dtype).during("full")
     }
 
-    pub(super) fn allocate(&self, layout: Layout, dtype: DType) -> Result<Array> {
+    pub(crate) fn allocate(&self, layout: Layout, dtype: DType) -> Result<Array> {
         self.info().check_dtype(dtype)?;
         let cell = self.lock().allocate(dtype, layout.squeezed())?;
         Ok(Array::new(*self, cell, layout, dtype))

@@ -1,7 +1,9 @@
 //! The array type: what it is, and how it is made, viewed, written and moved.
 
 mod call;
+mod coordinates;
 mod create;
+mod eager;
 mod indexing;
 mod operand;
 mod transfer;
@@ -11,13 +13,14 @@ use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use call::{Arg, Call};
+pub(crate) use eager::{Parts, run_task};
 pub use indexing::{At, Index, ToIndex, slice_index};
 pub use operand::Operand;
 pub(crate) use operand::Term;
 
 use crate::device::Device;
 use crate::dtype::DType;
-use crate::error::{During, Result};
+use crate::error::{During, Result, bail};
 use crate::graph::CellId;
 use crate::layout::{Layout, Order, Tuple};
 
@@ -73,6 +76,25 @@ impl Array {
     /// A view through `layout`, which must stay within this array's storage.
     pub(crate) fn with_layout(&self, layout: Layout) -> Self {
         Self { storage: self.storage.clone(), layout, dtype: self.dtype, writable: self.writable }
+    }
+
+    #[inline]
+    pub(crate) fn check_on(&self, device: Device) -> Result<()> {
+        if self.device() != device {
+            bail!(
+                Device,
+                "the arrays are on {device} and on {}; move one with `to_device`",
+                self.device()
+            );
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check_writable(&self) -> Result<()> {
+        if !self.writable {
+            bail!(ReadOnly, "the array is a read-only view; write to a `copy` of it");
+        }
+        Ok(())
     }
 
     /// The device that holds the elements.

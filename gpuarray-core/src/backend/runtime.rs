@@ -60,6 +60,8 @@ impl<B: Backend> Runtime<B> {
             group_size: self.info.max_group_size.min(self.info.max_group_shape[0]),
             local_memory: self.info.local_memory,
             compute_units: self.info.compute_units,
+            has_warps: self.info.has_warps,
+            groups_may_wait: self.info.groups_may_wait,
         };
         let plan = Plan::new(task, buffers.len(), &limits);
         for bytes in plan.temporaries {

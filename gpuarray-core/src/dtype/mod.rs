@@ -152,6 +152,11 @@ impl DType {
         }
     }
 
+    /// The unsigned integer dtype of 1, 2, 4 or 8 bytes.
+    pub(crate) const fn unsigned_of_size(bytes: usize) -> Self {
+        [Self::U8, Self::U16, Self::U32, Self::U64][bytes.ilog2() as usize]
+    }
+
     pub(crate) const fn is_integer(self) -> bool {
         matches!(self.kind(), Kind::Signed | Kind::Unsigned)
     }

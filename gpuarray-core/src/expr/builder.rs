@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use super::{BinaryOp, Instr, Node, Program, Reg, UnaryOp};
+use super::{BinaryOp, Instr, Node, Program, Reg, Scatter, UnaryOp};
 use crate::dtype::{Constant, DType, Scalar};
 
 const HALF_SIGN: u16 = 0x8000;
@@ -151,6 +151,10 @@ impl Builder {
 
     pub fn store(&mut self, reg: Reg) {
         self.program.stores.push(reg);
+    }
+
+    pub fn scatter(&mut self, scatter: Scatter) {
+        self.program.scatters.push(scatter);
     }
 
     /// The program, handing `results` to its template, and its scalars.

@@ -3,6 +3,7 @@
 mod builder;
 mod math;
 mod op;
+mod order;
 mod program;
 mod reducer;
 mod table;
@@ -10,5 +11,5 @@ mod table;
 pub(crate) use builder::Builder;
 pub(crate) use op::Takes;
 pub use op::{BinaryOp, BinaryVisitor, UnaryOp, UnaryVisitor};
-pub use program::{Fold, Instr, Node, Program, Reg};
+pub use program::{Fold, Instr, Node, Program, Reg, Scatter};
 pub(crate) use reducer::{Reducer, Reduction};

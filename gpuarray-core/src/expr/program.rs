@@ -24,6 +24,8 @@ pub enum Instr {
     Load(usize),
     /// The offset that the input would load from: any linear function of the coordinates.
     Position(usize),
+    /// The element of a buffer at an i64 offset.
+    Gather(usize, Reg),
     /// A scalar given at launch.
     Scalar(usize),
     /// A value from the template, such as part of an accumulator.
@@ -46,7 +48,9 @@ impl Instr {
     /// The registers that this step reads.
     pub fn reads(self) -> impl Iterator<Item = Reg> {
         match self {
-            Self::Cast(a) | Self::Bitcast(a) | Self::Unary(_, a) => [Some(a), None, None],
+            Self::Gather(_, a) | Self::Cast(a) | Self::Bitcast(a) | Self::Unary(_, a) => {
+                [Some(a), None, None]
+            }
             Self::Binary(_, a, b) | Self::Complex(a, b) => [Some(a), Some(b), None],
             Self::Select(condition, a, b) => [Some(condition), Some(a), Some(b)],
             _ => [None; 3],
@@ -62,6 +66,14 @@ pub struct Node {
     pub dtype: DType,
 }
 
+/// A write of `value` to a buffer at the i64 `offset`, made only where `condition` holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Scatter {
+    pub condition: Reg,
+    pub offset: Reg,
+    pub value: Reg,
+}
+
 /// Nodes in the order of evaluation. No operation computes in a 16-bit float.
 #[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub struct Program {
@@ -70,6 +82,7 @@ pub struct Program {
     pub arguments: Vec<DType>,
     /// What is written to each of the stage's outputs.
     pub stores: Vec<Reg>,
+    pub scatters: Vec<Scatter>,
     /// What is handed back to the template.
     pub results: Vec<Reg>,
 }

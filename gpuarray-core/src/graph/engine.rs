@@ -44,7 +44,7 @@ impl Engine {
         {
             return Input::Scalar(*fill);
         }
-        Input::View(Edge { value: id, dtype, layout, place: 0 })
+        Input::View(Edge::new(id, dtype, layout))
     }
 
     /// A cell whose contents, laid out densely as `layout`, will be computed when needed.
@@ -127,6 +127,19 @@ impl Engine {
         Ok(())
     }
 
+    pub(super) fn evaluate_all(&mut self, mut ids: Vec<ValueId>) -> Result<()> {
+        self.graph.sort_newest_first(&mut ids);
+        ids.into_iter().try_for_each(|id| self.evaluate(id))
+    }
+
+    /// Runs the kernel that `plan` gives, or else hands back the step that must come before it.
+    pub(super) fn advance(&mut self, plan: impl Fn(&Self) -> Step) -> Result<Option<Step>> {
+        self.with_memory(|engine| match plan(engine) {
+            Step::Run(kernel) => engine.run(kernel).map(|()| None),
+            obstacle => Ok(Some(obstacle)),
+        })
+    }
+
     /// Makes `id` ready, or else says what must be ready before it.
     fn try_evaluate(&mut self, id: ValueId) -> Result<Vec<ValueId>> {
         if self.graph.pending(id).is_none() {
@@ -147,7 +160,7 @@ impl Engine {
         }
     }
 
-    pub(super) fn run(&mut self, kernel: Kernel) -> Result<()> {
+    fn run(&mut self, kernel: Kernel) -> Result<()> {
         let mut buffers = SmallVec::<[BufferId; 8]>::new();
         let bound = kernel.bindings.iter().try_for_each(|binding| {
             buffers.push(match *binding {
@@ -180,7 +193,7 @@ impl Engine {
     }
 
     /// Runs `attempt`, and once more after freeing what can be freed if it lacked memory.
-    pub(super) fn with_memory<T>(&mut self, attempt: impl Fn(&mut Self) -> Result<T>) -> Result<T> {
+    fn with_memory<T>(&mut self, attempt: impl Fn(&mut Self) -> Result<T>) -> Result<T> {
         match attempt(self) {
             Err(error) if error.kind() == ErrorKind::OutOfMemory && !self.reclaiming => {
                 self.reclaim();

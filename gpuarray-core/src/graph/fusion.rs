@@ -38,20 +38,7 @@ pub(super) struct Kernel {
 
 /// Plans `root`: into a buffer of its own, or else into `destination`, a view of a ready value.
 pub(super) fn plan(graph: &Graph, root: ValueId, destination: Option<&Edge>) -> Step {
-    let mut fusion = Fusion {
-        graph,
-        root,
-        destination,
-        stage: StageBuilder::default(),
-        bindings: SmallVec::new(),
-        loads: SmallVec::new(),
-        inlined: SmallVec::new(),
-        visited: 0,
-        first: Vec::new(),
-        overlaps: false,
-        stored: SmallVec::new(),
-        passed_over: SmallVec::new(),
-    };
+    let mut fusion = Fusion::new(graph, root, destination);
     let value = &graph[root];
     let (reducing, result) = match value.pending() {
         Some(pending) => match &pending.op {
@@ -74,6 +61,34 @@ pub(super) fn plan(graph: &Graph, root: ValueId, destination: Option<&Edge>) -> 
     Step::Run(Kernel { task, bindings, stored, passed_over })
 }
 
+/// Plans the task that `build` makes of what `root` holds. It also gets the place among the
+/// task's buffers of each of `whole`, ready values that it reads or, from `written` on, writes.
+pub(super) fn plan_task(
+    graph: &Graph,
+    root: ValueId,
+    (whole, written): (&[ValueId], usize),
+    build: impl FnOnce(StageBuilder, &[Reg], &[usize]) -> Task,
+) -> Step {
+    let mut fusion = Fusion::new(graph, root, None);
+    let inputs = &graph.pending(root).expect("it is never evaluated").inputs;
+    let values: SmallVec<[Reg; 3]> = inputs.iter().map(|input| fusion.input(input)).collect();
+    if !fusion.first.is_empty() {
+        return Step::First(fusion.first);
+    }
+    // Such a task may run its load program several times, so that program stores nothing.
+    let to_store = fusion.choose_stores();
+    if !to_store.is_empty() {
+        return Step::First(to_store.iter().map(|&(id, _)| id).collect());
+    }
+    if whole[written..].iter().any(|&id| fusion.bindings.contains(&Binding::Of(id))) {
+        return Step::Overlaps;
+    }
+    let places: SmallVec<[usize; 4]> =
+        whole.iter().map(|&id| fusion.bind(Binding::Of(id))).collect();
+    let Fusion { stage, bindings, stored, passed_over, .. } = fusion;
+    Step::Run(Kernel { task: build(stage, &values, &places), bindings, stored, passed_over })
+}
+
 struct Fusion<'g> {
     graph: &'g Graph,
     root: ValueId,
@@ -81,6 +96,7 @@ struct Fusion<'g> {
     stage: StageBuilder,
     bindings: SmallVec<[Binding; 8]>,
     loads: SmallVec<[(ValueId, DType, &'g Layout); 8]>,
+    gathered: SmallVec<[ValueId; 2]>,
     /// The values computed on the way to the root, each after its inputs.
     inlined: SmallVec<[(ValueId, Reg); 16]>,
     visited: usize,
@@ -91,14 +107,36 @@ struct Fusion<'g> {
 }
 
 impl<'g> Fusion<'g> {
+    fn new(graph: &'g Graph, root: ValueId, destination: Option<&'g Edge>) -> Self {
+        Self {
+            graph,
+            root,
+            destination,
+            stage: StageBuilder::default(),
+            bindings: SmallVec::new(),
+            loads: SmallVec::new(),
+            gathered: SmallVec::new(),
+            inlined: SmallVec::new(),
+            visited: 0,
+            first: Vec::new(),
+            overlaps: false,
+            stored: SmallVec::new(),
+            passed_over: SmallVec::new(),
+        }
+    }
+
     fn compute(&mut self, id: ValueId) -> Reg {
         self.visited += 1;
         let value = &self.graph[id];
         let pending = value.pending().expect("only pending values are inlined");
+        if let (Op::Gather, [Input::View(source), offsets]) = (&pending.op, &pending.inputs[..]) {
+            return self.gather(source, offsets);
+        }
         let inputs: SmallVec<[Reg; 3]> = pending.inputs.iter().map(|i| self.input(i)).collect();
         let expr = &mut self.stage.expr;
         let result = match pending.op {
-            Op::Copy => inputs[0],
+            // What is gathered from a filled array is its scalar.
+            Op::Copy | Op::Gather => inputs[0],
             Op::Unary(op, dtype) => {
                 let a = expr.cast(inputs[0], dtype);
                 expr.unary(op, a)
@@ -114,7 +152,7 @@ impl<'g> Fusion<'g> {
                 expr.select(condition, a, b)
             }
             Op::Complex => expr.push(Instr::Complex(inputs[0], inputs[1]), value.dtype),
-            Op::Reduce(_) => unreachable!("a reduction is never inlined"),
+            Op::Reduce(_) | Op::Hold => unreachable!("{:?} is never inlined", pending.op),
         };
         expr.cast(result, value.dtype)
     }
@@ -153,11 +191,29 @@ impl<'g> Fusion<'g> {
         }
     }
 
-    fn load(&mut self, id: ValueId, dtype: DType, layout: &'g Layout) -> Reg {
-        if let Some(to) = self.destination.filter(|to| to.value == id) {
-            self.overlaps |= (dtype, layout) != (to.dtype, &to.layout)
-                && may_overlap((layout, dtype.itemsize()), (&to.layout, to.dtype.itemsize()));
+    fn gather(&mut self, source: &Edge, offsets: &'g Input) -> Reg {
+        let Edge { value: id, dtype, layout, .. } = source;
+        let offset = self.input(offsets);
+        if self.graph[*id].pending().is_some() {
+            self.first.push(*id);
         }
+        self.overlaps |= self.meets_destination(*id, *dtype, layout);
+        self.gathered.push(*id);
+        let buffer = self.bind(Binding::Of(*id));
+        self.stage.gather(&operand(buffer, *dtype, layout), offset)
+    }
+
+    fn meets_destination(&self, id: ValueId, dtype: DType, layout: &Layout) -> bool {
+        self.destination.is_some_and(|to| {
+            to.value == id
+                && may_overlap((layout, dtype.itemsize()), (&to.layout, to.dtype.itemsize()))
+        })
+    }
+
+    fn load(&mut self, id: ValueId, dtype: DType, layout: &'g Layout) -> Reg {
+        let is_destination =
+            self.destination.is_some_and(|to| (dtype, layout) == (to.dtype, &to.layout));
+        self.overlaps |= !is_destination && self.meets_destination(id, dtype, layout);
         if !self.loads.contains(&(id, dtype, layout)) {
             self.loads.push((id, dtype, layout));
         }
@@ -262,6 +318,7 @@ impl<'g> Fusion<'g> {
         let ends_here = |id| self.is_computed_here(id) && !self.passed_over.contains(&id);
         !old.held
             && !old.pinned
+            && !self.gathered.contains(&input)
             && old.bytes() == new.bytes()
             && loads.all(|&(_, dtype, layout)| dtype == new.dtype && *layout == new.layout)
             && old.readers.iter().all(|&(reader, _)| ends_here(reader))
@@ -288,7 +345,7 @@ mod tests {
     }
 
     fn negative(graph: &mut Graph, value: ValueId, layout: Layout) -> ValueId {
-        let inputs = smallvec![Input::View(Edge { value, dtype: DType::F32, layout, place: 0 })];
+        let inputs = smallvec![Input::View(Edge::new(value, DType::F32, layout))];
         let op = Op::Unary(UnaryOp::Negative, DType::F32);
         graph.add_pending(Recipe { op, inputs, dtype: DType::F32 }, square())
     }

@@ -5,6 +5,7 @@
 //!
 //! Invariant: a buffer is written only when nothing can read its old contents afterwards.
 
+mod eager;
 mod engine;
 mod footprint;
 mod fusion;

@@ -24,7 +24,11 @@ pub(crate) enum Op {
     Select,
     /// Joins real and imaginary parts.
     Complex,
+    /// The elements of the first input, a gathered edge, at the offsets in the second.
+    Gather,
     Reduce(Box<Reducing>),
+    /// Only holds the inputs of a task that is about to run. It is never evaluated.
+    Hold,
 }
 
 #[derive(Clone, Debug)]
@@ -60,8 +64,26 @@ pub(crate) struct Edge {
     pub(super) value: ValueId,
     pub(super) dtype: DType,
     pub(super) layout: Layout,
+    /// Whether the reader may take any of the elements, whatever its own shape.
+    pub(super) is_gathered: bool,
     /// Where the reader stands in the value's `readers`, so that it can leave in constant time.
     pub(super) place: usize,
+}
+
+impl Edge {
+    pub(super) fn new(value: ValueId, dtype: DType, layout: Layout) -> Self {
+        Self { value, dtype, layout, is_gathered: false, place: 0 }
+    }
+}
+
+impl Input {
+    /// The same input, to be read at computed offsets.
+    pub fn gathered(self) -> Self {
+        match self {
+            Self::View(edge) => Self::View(Edge { is_gathered: true, ..edge }),
+            scalar => scalar,
+        }
+    }
 }
 
 /// An operation on inputs of one shape, and the dtype of its result.
@@ -153,7 +175,7 @@ impl Value {
     /// Only a reader that takes each element once, in the value's own layout, may inline it.
     /// Through a slice, transpose or broadcast it would be computed many times over.
     pub fn inline_for(&self, edge: &Edge) -> Option<Inline> {
-        if matches!(self.pending()?.op, Op::Reduce(_)) {
+        if matches!(self.pending()?.op, Op::Reduce(_)) || edge.is_gathered {
             None
         } else if edge.dtype == self.dtype {
             (edge.layout == self.layout).then_some(Inline::Whole)

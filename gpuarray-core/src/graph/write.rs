@@ -53,7 +53,7 @@ impl Engine {
         let PartialWrite { cell, layout, source } = write;
         let result = self.make_writable(cell).and_then(|value| {
             let dtype = self.graph[source].dtype;
-            self.write_into(&Edge { value, dtype, layout, place: 0 }, source)
+            self.write_into(&Edge::new(value, dtype, layout), source)
         });
         self.let_go(source);
         result
@@ -70,11 +70,11 @@ impl Engine {
     }
 
     /// Leaves in `cell` a ready value that no user's array is waiting to read.
-    fn make_writable(&mut self, cell: CellId) -> Result<ValueId> {
+    pub(super) fn make_writable(&mut self, cell: CellId) -> Result<ValueId> {
         let target = self.cells[cell];
         self.evaluate(target)?;
         if let Some(dependents) = self.small_dependents(target) {
-            dependents.into_iter().try_for_each(|id| self.evaluate(id))?;
+            self.evaluate_all(dependents)?;
             return Ok(target);
         }
         let (dtype, layout) = (self.graph[target].dtype, self.graph[target].layout.clone());
@@ -100,24 +100,16 @@ impl Engine {
                 stack.push(reader);
             }
         }
-        self.graph.sort_newest_first(&mut held);
         Some(held)
     }
 
     fn write_into(&mut self, destination: &Edge, source: ValueId) -> Result<()> {
-        let attempt =
-            |engine: &mut Self| match fusion::plan(&engine.graph, source, Some(destination)) {
-                Step::Run(kernel) => engine.run(kernel).map(|()| Vec::new()),
-                Step::First(first) => Ok(first),
-                Step::Overlaps => Ok(vec![source]),
-            };
         loop {
-            let mut first = self.with_memory(attempt)?;
-            if first.is_empty() {
-                return Ok(());
+            match self.advance(|engine| fusion::plan(&engine.graph, source, Some(destination)))? {
+                None => return Ok(()),
+                Some(Step::First(first)) => self.evaluate_all(first)?,
+                Some(_) => self.evaluate(source)?,
             }
-            self.graph.sort_newest_first(&mut first);
-            first.into_iter().try_for_each(|id| self.evaluate(id))?;
         }
     }
 }

@@ -33,9 +33,11 @@ pub(super) fn statements(program: &Program, outside: impl Fn(Instr, DType) -> St
             Instr::Select(condition, a, b) => {
                 format!("{} ? {} : {}", name(condition), name(a), name(b))
             }
-            Instr::Load(_) | Instr::Position(_) | Instr::Scalar(_) | Instr::Argument(_) => {
-                outside(node.instr, node.dtype)
-            }
+            Instr::Load(_)
+            | Instr::Gather(..)
+            | Instr::Position(_)
+            | Instr::Scalar(_)
+            | Instr::Argument(_) => outside(node.instr, node.dtype),
         };
         let _ = writeln!(text, "  {} v{number} = {value};", c_type(node.dtype));
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::addressing::{Addressing, Space, divisor_words};
+use crate::dtype::DType;
 use crate::expr::{Fold, Program};
 use crate::task::Stage;
 
@@ -65,6 +66,9 @@ pub(crate) struct Key {
     /// Whether indices take 64 bits.
     pub(super) wide: bool,
     pub(super) defines: SmallVec<[(&'static str, usize); 4]>,
+    pub(super) types: SmallVec<[(&'static str, DType); 2]>,
+    /// Buffers that the template addresses itself, after those of the stages.
+    pub(super) scratch: SmallVec<[(&'static str, DType); 2]>,
     pub(super) named: SmallVec<[Named; 6]>,
     pub(super) stages: Vec<StageKey>,
     pub(super) fold: Option<Fold>,
@@ -93,6 +97,7 @@ impl Launch {
         let (mut buffers, mut words) = (SmallVec::new(), Vec::with_capacity(32));
         let bind = |&(name, stage, ref space, access): &(_, &Stage, Space, _)| {
             buffers.extend(stage.operands().filter_map(|operand| operand.buffer));
+            buffers.extend(stage.gathered.iter().chain(&stage.scattered).copied());
             let addressing = Addressing::new(space, stage, wide, &mut words);
             let first_scalar = words.len();
             words.extend(stage.scalars.iter().flat_map(|scalar| scalar.words()));
@@ -100,13 +105,36 @@ impl Launch {
         };
         let stages = stages.iter().map(bind).collect();
         let (defines, named, stage_words) = (SmallVec::new(), SmallVec::new(), words.len());
-        let key = Key { template, threads, wide, defines, named, stages, fold: None, stage_words };
+        let (types, scratch) = (SmallVec::new(), SmallVec::new());
+        let key = Key {
+            template,
+            threads,
+            wide,
+            defines,
+            types,
+            scratch,
+            named,
+            stages,
+            fold: None,
+            stage_words,
+        };
         Self { key, groups, buffers, words }
     }
 
     /// Compiles in a constant.
     pub(super) fn define(&mut self, name: &'static str, value: usize) {
         self.key.defines.push((name, value));
+    }
+
+    /// Gives the template a name for the C type of `dtype`.
+    pub(super) fn typedef(&mut self, name: &'static str, dtype: DType) {
+        self.key.types.push((name, dtype));
+    }
+
+    /// Passes a buffer as the pointer `name`.
+    pub(super) fn scratch(&mut self, name: &'static str, dtype: DType, buffer: usize) {
+        self.key.scratch.push((name, dtype));
+        self.buffers.push(buffer);
     }
 
     /// Passes a number at run time.

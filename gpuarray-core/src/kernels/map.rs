@@ -23,6 +23,8 @@ pub(super) fn plan(task: &Map, limits: &Limits) -> Launch {
     let streamed = loaded.filter(|input| input.strides.last().is_some_and(|&stride| stride != 0));
     let bytes: usize = streamed.map(|input| input.dtype.itemsize()).sum();
     let wanted = (BYTES_IN_FLIGHT / (pack * bytes).max(1)).clamp(1, 4).max(4 / pack);
+    // A gather waits for its offset and then for its element, so it needs twice as many in flight.
+    let wanted = if task.stage.gathered.is_empty() { wanted } else { 2 * wanted };
     let unroll = affordable_unroll(&task.stage, pack * wanted).div_ceil(pack);
 
     let tile = threads * unroll * pack;
@@ -50,7 +52,7 @@ fn pack_width(task: &Map) -> usize {
     let moves = |operand: &&Operand| operand.buffer.is_some() && operand.strides[inner] != 0;
     let moving = task.stage.operands().filter(moves);
     let widest = moving.clone().map(|operand| operand.dtype.itemsize()).max().unwrap_or(PACK_BYTES);
-    if widest > 2 {
+    if widest > 2 || !task.stage.scattered.is_empty() {
         return 1;
     }
     let pack = affordable_unroll(&task.stage, PACK_BYTES / widest);

@@ -24,6 +24,8 @@ pub(crate) struct Limits {
     pub group_size: usize,
     pub local_memory: usize,
     pub compute_units: usize,
+    pub has_warps: bool,
+    pub groups_may_wait: bool,
 }
 
 impl Limits {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::expression::{constant, name, statements};
 use super::launch::{Key, Named};
 use super::library::{c_type, definitions_for};
-use super::stage::tuple_type;
+use super::stage::{Pointer, tuple_type};
 use crate::dtype::DType;
 use crate::expr::{Fold, Instr};
 
@@ -28,6 +28,9 @@ impl Key {
         for (name, value) in self.defines.iter().chain([&index_bits]) {
             let _ = writeln!(text, "#define {name} {value}");
         }
+        for (name, dtype) in &self.types {
+            let _ = writeln!(text, "typedef {} {name};", c_type(*dtype));
+        }
         text += &self.parameters(words_in_buffer);
         text += include_str!("c/index.c");
         format!("{text}\n{}\n{body}", definitions_for(&body))
@@ -40,11 +43,19 @@ impl Key {
             Named::Divisor(name) => format!("{name}, {name}_multiplier, {name}_shift"),
         }));
         let (mut arguments, mut parameters) = (Vec::new(), Vec::new());
-        for stage in &self.stages {
-            for (pointer, declaration) in stage.ports().iter().map(|port| stage.pointer(port)) {
-                arguments.push(pointer);
-                parameters.push(declaration);
-            }
+        let scratch = self.scratch.iter().map(|&(name, dtype)| Pointer {
+            name: name.into(),
+            dtype,
+            is_written: true,
+        });
+        for pointer in self.stages.iter().flat_map(|stage| stage.pointers()).chain(scratch) {
+            let constness = if pointer.is_written { "" } else { "const " };
+            parameters.push(format!(
+                "GLOBAL_MEM {constness}{}* {}",
+                c_type(pointer.dtype),
+                pointer.name
+            ));
+            arguments.push(pointer.name);
         }
         let (declaration, access) = match words_in_buffer {
             true => ("GLOBAL_MEM const ga_words* words", "(*words)"),

@@ -13,8 +13,15 @@ use super::library::c_type;
 use crate::dtype::DType;
 use crate::expr::Instr;
 
+/// A kernel's parameter for one buffer.
+pub(super) struct Pointer {
+    pub name: String,
+    pub dtype: DType,
+    pub is_written: bool,
+}
+
 /// An operand in memory.
-pub(super) struct Port {
+struct Port {
     /// Its field in the element, which after the stage's name also names its pointer.
     field: String,
     /// Its place among the stage's inputs and outputs.
@@ -29,8 +36,8 @@ pub(super) fn tuple_type(dtypes: &[DType]) -> String {
 }
 
 impl StageKey {
-    /// The operands that have a buffer, in the order of the launch's buffers.
-    pub fn ports(&self) -> Vec<Port> {
+    /// The operands that have a buffer.
+    fn ports(&self) -> Vec<Port> {
         let (mut ports, mut inputs) = (Vec::new(), 0);
         for node in &self.program.nodes {
             if let Instr::Load(slot) = node.instr {
@@ -48,12 +55,23 @@ impl StageKey {
         ports
     }
 
-    /// The pointer's name, and its declaration.
-    pub fn pointer(&self, port: &Port) -> (String, String) {
-        let pointer = format!("{}_{}", self.name, port.field);
-        let constness = if port.is_output { "" } else { "const " };
-        let declaration = format!("GLOBAL_MEM {constness}{}* {pointer}", c_type(port.dtype));
-        (pointer, declaration)
+    /// The kernel's parameters for this stage, in the order of the launch's buffers.
+    pub fn pointers(&self) -> Vec<Pointer> {
+        let pointer = |field: &str, dtype, is_written| Pointer {
+            name: format!("{}_{field}", self.name),
+            dtype,
+            is_written,
+        };
+        let ports =
+            self.ports().into_iter().map(|port| pointer(&port.field, port.dtype, port.is_output));
+        let gathers = self.program.nodes.iter().filter_map(|node| match node.instr {
+            Instr::Gather(slot, _) => Some(pointer(&format!("from{slot}"), node.dtype, false)),
+            _ => None,
+        });
+        let scatters = self.program.scatters.iter().enumerate().map(|(slot, scatter)| {
+            pointer(&format!("to{slot}"), self.program.dtype(scatter.value), true)
+        });
+        ports.chain(gathers).chain(scatters).collect()
     }
 
     pub fn result_dtypes(&self) -> Vec<DType> {
@@ -71,7 +89,9 @@ impl StageKey {
         let mut text = self.element_type(&staged, &direct, &outputs);
         text += &self.step("load", &direct, load);
         text += &self.function("compute", &self.compute());
-        text += &self.step("store", &outputs, store);
+        let stores: String =
+            outputs.iter().map(|port| store(port)).chain(self.scatters()).collect();
+        text += &self.function("store", &stores);
         if !staged.is_empty() {
             text += &self.step("load_staged", &staged, load);
         }
@@ -80,6 +100,12 @@ impl StageKey {
             text += &self.step("store_pack", &outputs, |port| self.store_pack(port));
         }
         text
+    }
+
+    fn scatters(&self) -> impl Iterator<Item = String> {
+        let stage = self.name;
+        let scatter = move |k| format!("  if (e->puts{k}) {stage}_to{k}[e->at{k}] = e->put{k};\n");
+        (0..self.program.scatters.len()).map(scatter)
     }
 
     fn is_staged(&self, input: usize) -> bool {
@@ -95,7 +121,7 @@ impl StageKey {
     fn address(&self, port: &Port) -> String {
         let (origin, offset) =
             (self.addressing.origin(port.operand), self.addressing.offset(port.operand));
-        format!("({} + {origin} + ({offset}))", self.pointer(port).0)
+        format!("({}_{} + {origin} + ({offset}))", self.name, port.field)
     }
 
     fn element_type(&self, staged: &[&Port], direct: &[&Port], outputs: &[&Port]) -> String {
@@ -106,6 +132,10 @@ impl StageKey {
         if !staged.is_empty() {
             text = format!("typedef struct {{{} }} {}_staged;\n", fields(staged), self.name);
             let _ = write!(members, " {}_staged staged;", self.name);
+        }
+        for (k, scatter) in self.program.scatters.iter().enumerate() {
+            let value = c_type(self.program.dtype(scatter.value));
+            let _ = write!(members, " ga_long at{k}; {value} put{k}; ga_bool puts{k};");
         }
         let tuples = [("argument", &self.program.arguments), ("result", &self.result_dtypes())];
         for (field, dtypes) in tuples.iter().filter(|(_, dtypes)| !dtypes.is_empty()) {
@@ -137,12 +167,17 @@ impl StageKey {
             });
             self.first_scalar + earlier.sum::<usize>()
         };
+        // A byte that was reinterpreted as a bool may hold any value.
+        let tidied =
+            |element: String, dtype| if dtype == DType::Bool { element + " != 0" } else { element };
         let mut text = statements(&self.program, |instr, dtype| match instr {
             Instr::Load(slot) => {
                 let port =
                     ports.iter().find(|port| port.operand == slot).expect("a load has a port");
-                // A byte that was reinterpreted as a bool may hold any value.
-                format!("e->{}{}", self.path(port), if dtype == DType::Bool { " != 0" } else { "" })
+                tidied(format!("e->{}", self.path(port)), dtype)
+            }
+            Instr::Gather(slot, at) => {
+                tidied(format!("{}_from{slot}[{}]", self.name, name(at)), dtype)
             }
             Instr::Position(slot) => {
                 let (origin, offset) = (self.addressing.origin(slot), self.addressing.offset(slot));
@@ -154,6 +189,10 @@ impl StageKey {
         });
         for (slot, &reg) in self.program.stores.iter().enumerate() {
             let _ = writeln!(text, "  e->out{slot} = {};", name(reg));
+        }
+        for (k, scatter) in self.program.scatters.iter().enumerate() {
+            let [puts, at, put] = [scatter.condition, scatter.offset, scatter.value].map(name);
+            let _ = writeln!(text, "  e->puts{k} = {puts}; e->at{k} = {at}; e->put{k} = {put};");
         }
         for (slot, &reg) in self.program.results.iter().enumerate() {
             let _ = writeln!(text, "  e->result.v{slot} = {};", name(reg));
@@ -191,5 +230,5 @@ impl StageKey {
 }
 
 fn unsigned_type(bytes: usize) -> &'static str {
-    [DType::U8, DType::U16, DType::U32, DType::U64][bytes.ilog2() as usize].c_name()
+    DType::unsigned_of_size(bytes).c_name()
 }

@@ -10,8 +10,7 @@ use crate::array::Array;
 use crate::device::Device;
 use crate::dtype::{DType, Native, Scalar};
 use crate::error::{During, Result, bail};
-use crate::graph::{Input, Op, Recipe};
-use crate::layout::{Layout, Order, checked_size};
+use crate::layout::checked_size;
 use crate::with_element;
 
 impl Device {
@@ -68,12 +67,7 @@ impl Device {
     fn positions(&self, count: usize, dtype: DType) -> Result<Array> {
         checked_size(&[count], DType::I64.promote(dtype))?;
         self.info().check_fits(count * dtype.itemsize())?;
-        let layout = Layout::contiguous(&[count], Order::C);
-        let own = layout.squeezed();
-        let inputs =
-            smallvec::smallvec![Input::Position { offset: 0, strides: own.strides.clone() }];
-        let cell = self.lock().defer(Recipe { op: Op::Copy, inputs, dtype: DType::I64 }, own);
-        Ok(Array::new(*self, cell, layout, DType::I64))
+        self.linear(&[count], 0, &[1])
     }
 
     fn stepped(&self, start: Scalar, stop: Scalar, step: Scalar, dtype: DType) -> Result<Array> {

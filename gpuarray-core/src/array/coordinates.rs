@@ -1,0 +1,55 @@
+//! Deferred arrays that are computed from their coordinates: what rearranges elements and fuses.
+
+use smallvec::smallvec;
+
+use super::Array;
+use crate::device::Device;
+use crate::dtype::DType;
+use crate::error::Result;
+use crate::graph::{Input, Op, Recipe};
+use crate::layout::{Layout, Order, checked_size};
+
+impl Device {
+    /// The C-ordered i64 array of `offset + coordinates · strides`. It takes no memory when fused.
+    pub(crate) fn linear(
+        &self,
+        shape: &[usize],
+        offset: isize,
+        strides: &[isize],
+    ) -> Result<Array> {
+        checked_size(shape, DType::I64)?;
+        let layout = Layout::contiguous(shape, Order::C);
+        let strides = Layout::from_axes(shape.iter().copied().zip(strides.iter().copied()), 0)
+            .squeezed()
+            .strides;
+        let recipe = Recipe {
+            op: Op::Copy,
+            inputs: smallvec![Input::Position { offset, strides }],
+            dtype: DType::I64,
+        };
+        let cell = self.lock().defer(recipe, layout.squeezed());
+        Ok(Array::new(*self, cell, layout, DType::I64))
+    }
+}
+
+impl Array {
+    /// The elements that lie `offsets` (i64) from this array's first, counted as its strides are.
+    ///
+    /// Nothing checks them: each must be the offset of one of this array's elements, even where the
+    /// result is then discarded. Only an empty array takes any, and gives zeros.
+    pub(crate) fn gather(&self, offsets: &Array) -> Result<Array> {
+        offsets.check_on(self.device())?;
+        checked_size(offsets.shape(), self.dtype)?;
+        let layout = Layout::dense_like(offsets.shape(), &[offsets.strides()]);
+        let mut engine = self.device().lock();
+        let [source, offsets] =
+            [self, offsets].map(|a| engine.input(a.cell(), a.dtype, a.layout.squeezed()));
+        let recipe = Recipe {
+            op: Op::Gather,
+            inputs: smallvec![source.gathered(), offsets],
+            dtype: self.dtype,
+        };
+        let cell = engine.defer(recipe, layout.squeezed());
+        Ok(Array::new(self.device(), cell, layout, self.dtype))
+    }
+}

@@ -1,0 +1,40 @@
+//! One family of work on laid-out operands: all that a backend is ever asked to compute.
+//!
+//! A task names buffers by number and is plain data. Its constructor puts the axes in memory
+//! order and merges those that it can, since every axis left costs a division per element.
+
+mod lines;
+mod map;
+mod merge;
+mod reduce;
+mod stage;
+
+pub use lines::Lines;
+pub use map::Map;
+pub use reduce::Reduce;
+use smallvec::SmallVec;
+pub(crate) use stage::StageBuilder;
+pub use stage::{Operand, Stage};
+
+/// Work for a device.
+///
+/// An output shares elements with an input only if the two operands are equal, and never with
+/// another output. Gathers and scatters stay within their buffers, a scatter's buffer is not read,
+/// and scatters to one element all write the same value. No task is without outputs, though a reduction may have no elements to read.
+#[derive(Clone, Debug)]
+pub enum Task {
+    Map(Map),
+    Reduce(Reduce),
+}
+
+impl Task {
+    /// Each stage, with the shape over which it runs.
+    pub fn stages(&self) -> SmallVec<[(&Stage, &[usize]); 2]> {
+        match self {
+            Self::Map(map) => [(&map.stage, &map.shape[..])].into_iter().collect(),
+            Self::Reduce(reduce) => {
+                [(&reduce.load, &reduce.shape[..]), (&reduce.store, reduce.kept_shape())].into()
+            }
+        }
+    }
+}

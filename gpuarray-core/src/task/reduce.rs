@@ -1,0 +1,48 @@
+//! The reduction task.
+
+use super::Stage;
+use super::merge::{keep_axes, merge_axes};
+use crate::expr::Fold;
+use crate::layout::{AxisSet, Dims};
+
+/// Folds the results of `load` along the last axes, and hands each total to `store`.
+#[derive(Clone, Debug)]
+pub struct Reduce {
+    /// The kept axes, then the reduced ones.
+    pub shape: Dims,
+    pub kept: usize,
+    pub load: Stage,
+    pub fold: Fold,
+    /// Runs over the kept axes only.
+    pub store: Stage,
+}
+
+impl Reduce {
+    /// Both stages' operands come with a stride for every axis of `shape`.
+    pub(crate) fn new(
+        shape: &[usize],
+        reduced: AxisSet,
+        mut load: Stage,
+        fold: Fold,
+        mut store: Stage,
+    ) -> Self {
+        let order = load.memory_order(shape);
+        let (inner, outer): (Dims, Dims) =
+            order.into_iter().partition(|&axis| reduced.contains(axis));
+        let mut merged = merge_axes(shape, outer, load.operands().chain(store.operands()));
+        let kept = merged.len();
+        merged.extend(merge_axes(shape, inner, load.operands()));
+        load.operands_mut().for_each(|operand| keep_axes(operand, &merged));
+        store.operands_mut().for_each(|operand| keep_axes(operand, &merged[..kept]));
+        Self { shape: merged.iter().map(|axis| axis.extent).collect(), kept, load, fold, store }
+    }
+
+    pub fn kept_shape(&self) -> &[usize] {
+        &self.shape[..self.kept]
+    }
+
+    /// How many elements go into each total.
+    pub fn length(&self) -> usize {
+        self.shape[self.kept..].iter().product()
+    }
+}

@@ -1,0 +1,64 @@
+//! Access to a buffer at computed offsets, each of which is checked.
+
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering};
+
+use bytemuck::{cast_slice, cast_slice_mut};
+
+use crate::memory::{Memory, with_size};
+
+/// A buffer that a task gathers from or scatters to.
+pub(crate) struct Region<'a> {
+    bytes: *mut [u8],
+    memory: PhantomData<&'a Memory>,
+}
+
+// SAFETY: by `Task`'s invariant nothing writes the elements that are gathered, and only scatters,
+// which are atomic, touch the elements that are scattered.
+unsafe impl Sync for Region<'_> {}
+
+impl<'a> Region<'a> {
+    pub fn new(memory: &'a Memory) -> Self {
+        Self { bytes: memory.as_raw(), memory: PhantomData }
+    }
+
+    /// The address of element `offset`, which is aligned because the buffer is.
+    #[inline]
+    pub fn element<T>(&self, offset: i64) -> *mut T {
+        assert!((offset as usize) < self.bytes.len() / size_of::<T>(), "access beyond a buffer");
+        self.bytes.cast::<T>().wrapping_add(offset as usize)
+    }
+
+    pub fn gather(&self, offsets: &[i64], lanes: &mut [u8]) {
+        with_size!(lanes.len() / offsets.len(), T => {
+            for (lane, &offset) in cast_slice_mut::<u8, T>(lanes).iter_mut().zip(offsets) {
+                // SAFETY: `element` gives an aligned address within the buffer.
+                *lane = unsafe { self.element::<T>(offset).read() };
+            }
+        });
+    }
+
+    pub fn scatter(&self, conditions: &[u8], offsets: &[i64], lanes: &[u8]) {
+        // Threads may write one value to one element together, which only atomics may do.
+        macro_rules! store_words {
+            ($Atomic:ident, $words:expr) => {{
+                let elements = cast_slice(lanes).chunks_exact($words).zip(offsets).zip(conditions);
+                for ((element, offset), _) in elements.filter(|&(_, &condition)| condition != 0) {
+                    for (part, &word) in (0..).zip(element) {
+                        // SAFETY: `element` gives an aligned address within the buffer's cells.
+                        let cell =
+                            unsafe { $Atomic::from_ptr(self.element(offset * $words + part)) };
+                        cell.store(word, Ordering::Relaxed);
+                    }
+                }
+            }};
+        }
+        match lanes.len() / offsets.len() {
+            1 => store_words!(AtomicU8, 1),
+            2 => store_words!(AtomicU16, 1),
+            4 => store_words!(AtomicU32, 1),
+            8 => store_words!(AtomicU64, 1),
+            _ => store_words!(AtomicU64, 2),
+        }
+    }
+}
