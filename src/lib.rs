@@ -26,9 +26,9 @@ mod devices;
 
 pub use devices::{default_device, device, devices};
 pub use gpuarray_core::{
-    Array, At, Axes, Casting, Complex, DType, Device, DeviceInfo, Element, Error, ErrorKind, Flags,
-    Index, Kind, Loss, Operand, Order, Result, Scalar, Shape, Stats, Tolerance, backend, bf16,
-    checked, derive_out_dtype, f16, result_type, s,
+    Along, Array, At, Axes, Casting, Complex, DType, Device, DeviceInfo, Element, Error, ErrorKind,
+    Flags, Index, Kind, Loss, Operand, Order, Result, Scalar, Shape, Stats, Tolerance, backend,
+    bf16, checked, derive_out_dtype, f16, result_type, s,
 };
 
 #[cfg(doctest)]

@@ -31,6 +31,7 @@ pub use half::{bf16, f16};
 pub use layout::{Axes, Order, Shape};
 pub use num_complex::Complex;
 pub use ops::composite::Tolerance;
+pub use ops::scan::Along;
 
 /// The elementwise functions under their Array API names. They return the errors at which the
 /// operators and methods panic, and either operand may be a scalar.
@@ -59,5 +60,5 @@ pub mod internal {
     };
     pub use crate::layout::{Dims, Integer, Strides};
     pub use crate::ops::elementwise::{binary, unary};
-    pub use crate::task::{Lines, Map, Operand, Reduce, Stage, Task};
+    pub use crate::task::{Compact, Lines, Map, Operand, Reduce, Scan, Stage, Task};
 }

@@ -4,11 +4,13 @@
 //! reference that they are tested against. A program runs over cache-sized tiles, one tight loop
 //! for each operation.
 
+mod compact;
 mod machine;
 mod map;
 mod memory;
 mod reduce;
 mod region;
+mod scan;
 mod tile;
 
 use gpuarray_core::backend::{Argument, Backend};
@@ -32,6 +34,8 @@ impl Cpu {
         let workers = task.stages().iter().any(is_large).then(|| self.workers()).transpose()?;
         match task {
             Task::Map(task) => map::run(task, buffers, workers),
+            Task::Scan(task) => scan::run(task, buffers, workers),
+            Task::Compact(task) => compact::run(task, buffers, workers),
             Task::Reduce(task) => reduce::run(task, buffers, workers),
         }
         Ok(())

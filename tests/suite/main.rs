@@ -21,6 +21,7 @@ mod nvrtc;
 mod outcome;
 mod reductions;
 mod rigged;
+mod scans;
 mod support;
 mod syntax;
 mod templates;

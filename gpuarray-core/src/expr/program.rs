@@ -112,7 +112,7 @@ impl Program {
     }
 }
 
-/// How a reduction joins accumulators, each a tuple of values. It is associative and commutative.
+/// How accumulators, each a tuple of values, join. It is associative, and a reduction's commutes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Fold {
     /// The accumulator of no elements.

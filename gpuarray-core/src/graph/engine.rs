@@ -177,7 +177,7 @@ impl Engine {
             }
             return Err(error);
         }
-        for id in kernel.passed_over {
+        for id in kernel.passed_over.into_iter().filter(|_| !kernel.task.is_preliminary()) {
             self.graph.pending_mut(id).expect("passed over, so pending").computed += 1;
         }
         for &(_, place) in &kernel.stored {

@@ -5,11 +5,13 @@
 //! so whatever is not in the key cannot cause a compile.
 
 mod addressing;
+mod compact;
 mod expression;
 mod launch;
 mod library;
 mod map;
 mod reduce;
+mod scan;
 mod source;
 mod stage;
 mod transpose;
@@ -55,6 +57,8 @@ impl Plan {
                 let launch = transpose::plan(task, limits);
                 plan.launches.push(launch.unwrap_or_else(|| map::plan(task, limits)));
             }
+            Task::Scan(task) => scan::plan(task, limits, &mut plan),
+            Task::Compact(task) => plan.launches.push(compact::plan(task, limits)),
             Task::Reduce(task) => reduce::plan(task, limits, &mut plan),
         }
         plan

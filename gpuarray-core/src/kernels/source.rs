@@ -73,7 +73,7 @@ impl Key {
     }
 
     fn tuple_types(&self) -> String {
-        let mut tuples: Vec<Vec<DType>> = Vec::new();
+        let mut tuples: Vec<Vec<DType>> = self.fold.iter().map(|f| f.dtypes().collect()).collect();
         for stage in &self.stages {
             for dtypes in [stage.program.arguments.clone(), stage.result_dtypes()] {
                 if !dtypes.is_empty() && !tuples.contains(&dtypes) {

@@ -8,7 +8,7 @@ use crate::graph::{Op, Recipe};
 use crate::layout::{Axes, Layout, Tuple, checked_size};
 
 /// The dtype of a sum or product: integers widen to 64 bits.
-fn total_dtype(dtype: DType) -> DType {
+pub(super) fn total_dtype(dtype: DType) -> DType {
     match dtype.kind() {
         Kind::Bool | Kind::Signed => DType::I64,
         Kind::Unsigned => DType::U64,

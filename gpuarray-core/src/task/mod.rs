@@ -3,15 +3,19 @@
 //! A task names buffers by number and is plain data. Its constructor puts the axes in memory
 //! order and merges those that it can, since every axis left costs a division per element.
 
+mod compact;
 mod lines;
 mod map;
 mod merge;
 mod reduce;
+mod scan;
 mod stage;
 
+pub use compact::Compact;
 pub use lines::Lines;
 pub use map::Map;
 pub use reduce::Reduce;
+pub use scan::Scan;
 use smallvec::SmallVec;
 pub(crate) use stage::StageBuilder;
 pub use stage::{Operand, Stage};
@@ -25,13 +29,24 @@ pub use stage::{Operand, Stage};
 pub enum Task {
     Map(Map),
     Reduce(Reduce),
+    Scan(Scan),
+    Compact(Compact),
 }
 
 impl Task {
+    /// Whether it only prepares for a task on the same inputs, with which it counts as one use.
+    pub(crate) fn is_preliminary(&self) -> bool {
+        matches!(self, Self::Compact(Compact { packed: None, .. }))
+    }
+
     /// Each stage, with the shape over which it runs.
     pub fn stages(&self) -> SmallVec<[(&Stage, &[usize]); 2]> {
         match self {
             Self::Map(map) => [(&map.stage, &map.shape[..])].into_iter().collect(),
+            Self::Scan(Scan { lines, .. }) => {
+                [(&lines.load, &lines.shape[..]), (&lines.store, &lines.shape[..])].into()
+            }
+            Self::Compact(task) => [(&task.load, &task.shape[..])].into_iter().collect(),
             Self::Reduce(reduce) => {
                 [(&reduce.load, &reduce.shape[..]), (&reduce.store, reduce.kept_shape())].into()
             }

@@ -1,0 +1,146 @@
+// Scans lines a tile at a time. The threads load a tile in memory order, each then scans UNROLL
+// neighbours of one line in local memory, and they store it as they loaded it. UNROLL is odd, which
+// spreads them over the banks of local memory.
+//
+// A group takes `width` lines side by side with `lanes` threads on each, and walks along one of
+// p.splits stretches of them. What came before its stretch is nothing, or is read through the
+// stage `carry` (IS_CARRIED), or is found by looking back (LOOKS_BACK). With ONLY_TOTALS it stores
+// just the stretch's total. With END_TO_END its one tile holds p.width whole lines in a row.
+
+#if END_TO_END
+#define PLACE(r) line + GA_DIVIDE(r, length), (r) - GA_DIVIDE(r, length) * (int)p.length
+#else
+#define PLACE(r) line, start + (r)
+#endif
+// Runs over the rows `r` of the tile that this thread moves, of which there are `rows` in all.
+#define FOR_EACH_MOVED(rows) \
+  UNROLLED for (int u = 0, r = lane; u < UNROLL; u++, r += lanes) if (r < (rows))
+
+WITHIN_KERNEL int at_most(ga_index count, int most) {
+  return count < most ? count : most;
+}
+
+KERNEL void GA_GROUP_SIZE_SHARING(THREADS, SHARING) scan(GA_PARAMS) {
+  LOCAL_MEM ga_state tile[THREADS * UNROLL], of_lanes[THREADS], of_blocks[BLOCKS];
+  int thread = LID_0;
+#if LOOKS_BACK
+  // Tiles go to groups in the order that they start, so none waits for a group that has not.
+  LOCAL_MEM ga_uint ticket;
+  if (thread == 0) ticket = atom_add_Ig((GLOBAL_MEM ga_uint*)posts, 1);
+  local_barrier();
+  ga_index group = ticket;
+  GLOBAL_MEM ga_ulong* slot = posts + (ga_long)(group + 1) * SLOT_WORDS;
+#else
+  ga_index group = GID_0;
+#endif
+
+#if ALONG_ROWS
+  const int width = 1, lanes = THREADS, column = 0;
+  int lane = thread;
+  ga_index band = GA_DIVIDE(group, splits), split = group - band * (ga_index)p.splits;
+#else
+  int width = p.width, lanes = p.lanes;
+  int lane = GA_DIVIDE(thread, width), column = thread - lane * width;
+  ga_index split = GA_DIVIDE(group, bands), band = group - split * (ga_index)p.bands;
+#endif
+  ga_index line = band * (ga_index)p.width + column, start = split * (ga_index)p.span;
+  bool active = ALONG_ROWS || (line < (ga_index)p.lines && lane < lanes);
+#if END_TO_END
+  ga_index left = at_most((ga_index)p.lines - line, p.width) * (int)p.length;
+#else
+  ga_index left = (ga_index)p.length - start;
+  if (left > (ga_index)p.span) left = p.span;
+#endif
+  int height = lanes * UNROLL, own_row = lane * UNROLL;
+  LOCAL_MEM_ARG ga_state* own = tile + (active ? own_row * width + column : 0);
+
+  ga_state carried = ga_identity();
+#if IS_CARRIED
+  if (active) {
+    carry_element c;
+    carry_load(&c, line, split, GA_ARGS);
+    carry_compute(&c, line, split, GA_ARGS);
+    carried = c.result;
+  }
+#endif
+
+  read_element e[UNROLL];
+  int rows = active ? at_most(left, height) : 0;
+  FOR_EACH_MOVED(rows) read_load(&e[u], PLACE(r), GA_ARGS);
+  GA_LOADS_FIRST();
+  do {
+    FOR_EACH_MOVED(rows) {
+      read_compute(&e[u], PLACE(r), GA_ARGS);
+      tile[r * width + column] = e[u].result;
+    }
+    left = LOOKS_BACK || END_TO_END ? 0 : left - height;
+    // The next tile is on its way while this one is scanned.
+    int next_rows = active && left > 0 ? at_most(left, height) : 0;
+    FOR_EACH_MOVED(next_rows) read_load(&e[u], PLACE(height + r), GA_ARGS);
+    GA_LOADS_FIRST();
+    local_barrier();
+
+    // A bit for each of this thread's elements that starts a line.
+    ga_uint heads = 0;
+    int first_lane = 0, owned = rows - own_row;
+#if END_TO_END
+    int length = p.length, line_start = GA_DIVIDE(own_row, length) * length;
+    first_lane = line_start / UNROLL;
+    for (int u = line_start - own_row; u < UNROLL; u += length) heads |= u < 0 ? 0 : 1u << u;
+#endif
+    ga_state total = ga_identity();
+    UNROLLED for (int u = 0; u < UNROLL; u++) {
+      if (END_TO_END && (heads >> u % 32 & 1)) total = ga_identity();
+      if (u < owned) total = ga_combine(total, own[u * width]);
+    }
+    ga_state running = fold_earlier_lanes(
+        of_lanes, of_blocks, total, lane, column, width, first_lane, heads != 0);
+    total = ga_combine(running, total);
+#if LOOKS_BACK
+    if (thread == THREADS - 1) post(slot, split == 0 ? PREFIX : OWN_TOTAL, total);
+#else
+    if (lane == lanes - 1) of_lanes[column] = total;
+#endif
+
+#if !ONLY_TOTALS
+    UNROLLED for (int u = 0; u < UNROLL; u++) {
+      if (END_TO_END && (heads >> u % 32 & 1)) running = ga_identity();
+      if (u < owned) {
+        ga_state next = ga_combine(running, own[u * width]);
+        own[u * width] = EXCLUSIVE ? running : next;
+        running = next;
+      }
+    }
+#endif
+#if LOOKS_BACK
+    if (thread >= THREADS - 32) look_back(slot, split, total, of_lanes);
+    local_barrier();
+    carried = of_lanes[0];
+#else
+    local_barrier();
+#endif
+
+#if !ONLY_TOTALS
+    write_element w[UNROLL];
+    FOR_EACH_MOVED(rows) write_load(&w[u], PLACE(r), GA_ARGS);
+    GA_LOADS_FIRST();
+    FOR_EACH_MOVED(rows) {
+      w[u].argument = ga_combine(carried, tile[r * width + column]);
+      write_compute(&w[u], PLACE(r), GA_ARGS);
+      write_store(&w[u], PLACE(r), GA_ARGS);
+    }
+#endif
+    carried = ga_combine(carried, of_lanes[column]);
+    start += height;
+    rows = next_rows;
+  } while (left > 0);
+
+#if ONLY_TOTALS
+  if (active && lane == 0) {
+    write_element w;
+    w.argument = carried;
+    write_compute(&w, line, split, GA_ARGS);
+    write_store(&w, line, split, GA_ARGS);
+  }
+#endif
+}

@@ -1,0 +1,227 @@
+//! Plans the scan template.
+
+use smallvec::smallvec;
+
+use super::addressing::Space;
+use super::launch::{Access, Launch, Template};
+use super::{Limits, Plan, map};
+use crate::dtype::DType;
+use crate::expr::Fold;
+use crate::task::{Lines, Map, Operand, Scan, Stage, StageBuilder};
+
+static SCAN: Template = Template {
+    name: "scan",
+    text: concat!(
+        include_str!("c/scan_lanes.c"),
+        include_str!("c/look_back.c"),
+        include_str!("c/scan.c")
+    ),
+};
+
+pub(super) fn knob(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |value| value.parse().unwrap())
+}
+
+const THREADS: usize = 256;
+/// How many threads should share a compute unit, which limits their registers.
+const RESIDENT_THREADS: usize = 1024;
+/// How many bytes of loads a thread has in flight.
+const IN_FLIGHT: usize = 64;
+/// The same when looking back, where large tiles make up for the wait.
+const IN_FLIGHT_LOOKING_BACK: usize = 176;
+/// The most machine instructions that unrolling may make of a thread's programs.
+const UNROLLED_COST: usize = 640;
+/// How many columns a group takes while it has rows to spare.
+const COLUMNS: usize = 32;
+/// Columns up to this length get a kernel that unrolls no further.
+const SHORT_COLUMN: usize = 5;
+/// More launches cost more than a walk over this many tiles.
+const FEW_TILES: usize = 4;
+/// Each tile posts in a cache line of its own, of so many 64-bit words.
+const SLOT_WORDS: usize = 16;
+
+pub(super) fn plan(task: &Scan, limits: &Limits, plan: &mut Plan) {
+    let mut tiling = Tiling::new(task, limits, knob("FB", IN_FLIGHT));
+    let (length, units) = (task.lines.length(), limits.compute_units);
+    let tiles = length.div_ceil(tiling.height());
+    let may_look_back = limits.groups_may_wait
+        && limits.has_warps
+        && tiling.along_rows
+        && tiling.threads >= 32
+        && state_bytes(&task.fold) <= 4 * SLOT_WORDS;
+    if tiles > FEW_TILES && may_look_back && tiling.bands < knob("LB", 16) * units {
+        let large = Tiling::new(task, limits, knob("FL", IN_FLIGHT_LOOKING_BACK));
+        let fills_device = tiling.bands * (length / large.height()) >= units;
+        look_back(task, if fills_device { large } else { tiling }, limits, plan);
+    } else if tiles > FEW_TILES && tiling.bands * tiling.threads < units * RESIDENT_THREADS / 3 {
+        let splits = (knob("SP", 32) * units).div_ceil(tiling.bands);
+        tiling.span = tiles.div_ceil(splits) * tiling.height();
+        in_three_passes(task, &tiling, limits, plan);
+    } else {
+        plan.launches.push(tiling.launch(task, Pass::Whole));
+    }
+}
+
+/// One pass in which each group takes a tile, and waits for the totals of those before it.
+fn look_back(task: &Scan, mut tiling: Tiling, limits: &Limits, plan: &mut Plan) {
+    tiling.span = tiling.height();
+    // The first slot counts the groups that have started.
+    let words = (1 + tiling.bands * tiling.splits(task)) * SLOT_WORDS;
+    let posts = plan.temporary(8 * words);
+    let mut clear = StageBuilder::default();
+    let zero = clear.expr.constant(0, DType::U64);
+    let all = Operand { buffer: Some(posts), dtype: DType::U64, offset: 0, strides: smallvec![1] };
+    clear.write(all, zero);
+    plan.launches.push(map::plan(&Map::new(&[words], clear.finish(Vec::new())), limits));
+    plan.launches.push(tiling.launch(task, Pass::LookingBack { posts }));
+}
+
+/// Totals each stretch, scans those totals in place, and scans each stretch on from its own.
+fn in_three_passes(task: &Scan, tiling: &Tiling, limits: &Limits, plan: &mut Plan) {
+    let shape = [task.lines.count(), tiling.splits(task)];
+    let strides = if tiling.along_rows { [shape[1] as isize, 1] } else { [1, shape[0] as isize] };
+    let (mut save, mut reload) = (StageBuilder::default(), StageBuilder::default());
+    let mut reloaded = Vec::new();
+    for part in save.expr.arguments(task.fold.dtypes()) {
+        let dtype = save.expr.dtype(part);
+        let buffer = Some(plan.temporary(shape[0] * shape[1] * dtype.itemsize()));
+        let totals = Operand { buffer, dtype, offset: 0, strides: strides[..].into() };
+        save.write(totals.clone(), part);
+        reloaded.push(reload.read(totals));
+    }
+    let (save, reload) = (save.finish(Vec::new()), reload.finish(reloaded));
+
+    plan.launches.push(tiling.launch(task, Pass::Totals(&save)));
+    let lines = Lines { shape: shape[..].into(), load: reload.clone(), store: save };
+    let of_totals = Scan { lines, fold: task.fold.clone(), exclusive: true };
+    let walk = Tiling::new(&of_totals, limits, IN_FLIGHT);
+    plan.launches.push(walk.launch(&of_totals, Pass::Whole));
+    plan.launches.push(tiling.launch(task, Pass::Carried(&reload)));
+}
+
+/// How many elements a thread can take through `stages` at once, with `bytes` of loads in flight.
+pub(super) fn affordable_run(stages: &[&Stage], bytes: usize) -> usize {
+    let inputs = stages.iter().flat_map(|stage| &stage.inputs);
+    // Even the narrowest value takes a whole register.
+    let loaded = inputs.filter_map(|input| input.buffer.map(|_| input.dtype.itemsize().max(4)));
+    let cost: usize = stages.iter().map(|stage| stage.program.cost()).sum();
+    (bytes / loaded.sum::<usize>().max(4)).min(UNROLLED_COST / cost.max(1)).max(1)
+}
+
+/// The size of the accumulator as a C struct, or a little more.
+fn state_bytes(fold: &Fold) -> usize {
+    let sizes = || fold.dtypes().map(DType::itemsize);
+    let end = sizes().fold(0, |end: usize, size| end.next_multiple_of(size) + size);
+    end.next_multiple_of(sizes().max().unwrap_or(1))
+}
+
+/// Whether neighbours in memory belong to one line, in the operand that moves the most bytes.
+fn runs_along_rows(lines: &Lines) -> bool {
+    let operands = lines.store.operands().chain(lines.load.operands());
+    let inner_axis = operands.max_by_key(|o| o.traffic(&lines.shape)).and_then(Operand::inner_axis);
+    lines.count() == 1 || lines.length() > 1 && inner_axis.is_none_or(|axis| axis == lines.axis())
+}
+
+#[derive(Clone, Copy)]
+enum Pass<'a> {
+    Whole,
+    LookingBack {
+        posts: usize,
+    },
+    /// Hands only each stretch's total to this stage.
+    Totals(&'a Stage),
+    /// Starts each stretch from this stage's result.
+    Carried(&'a Stage),
+}
+
+/// How `scan.c` shares out the elements; that file explains the names.
+struct Tiling {
+    along_rows: bool,
+    threads: usize,
+    unroll: usize,
+    lanes: usize,
+    width: usize,
+    /// How many sets of `width` lines there are.
+    bands: usize,
+    /// The length of a stretch.
+    span: usize,
+}
+
+impl Tiling {
+    fn new(task: &Scan, limits: &Limits, in_flight: usize) -> Self {
+        let Scan { lines, fold, .. } = task;
+        let (count, length, along_rows) = (lines.count(), lines.length(), runs_along_rows(lines));
+        // Beside its part of the tile, a thread needs room for less than two accumulators.
+        let states = limits.local_memory / state_bytes(fold);
+        let threads = limits.threads(knob("ST", THREADS).min(states / 3));
+        let mut unroll = affordable_run(&[&lines.load, &lines.store], in_flight)
+            .min(UNROLLED_COST / fold.combine.cost().max(1))
+            .min((states / threads).saturating_sub(2));
+        if !along_rows && length <= SHORT_COLUMN {
+            unroll = unroll.min(SHORT_COLUMN);
+        }
+        let unroll = unroll.saturating_sub(1) | 1;
+
+        let (lanes, width) = if along_rows {
+            (threads, (threads * unroll / length).clamp(1, count))
+        } else {
+            let neighbours = lines.shape[lines.axis() - 1];
+            let columns = knob("SC", COLUMNS);
+            let neighbours = if neighbours < 2 * columns { neighbours } else { columns };
+            let width = neighbours.max(threads / length.div_ceil(unroll)).min(count).min(threads);
+            (threads / width, width)
+        };
+        let bands = count.div_ceil(width);
+        Self { along_rows, threads, unroll, lanes, width, bands, span: length }
+    }
+
+    /// How many elements of a line a tile has room for.
+    fn height(&self) -> usize {
+        self.lanes * self.unroll
+    }
+
+    fn splits(&self, task: &Scan) -> usize {
+        task.lines.length().div_ceil(self.span)
+    }
+
+    fn launch(&self, task: &Scan, pass: Pass) -> Launch {
+        let (lines, splits) = (&task.lines, self.splits(task));
+        let stretches = [lines.count(), splits];
+        let per_element = |name, stage| {
+            (name, stage, Space::new(&lines.shape, &[lines.axis()]), Access::default())
+        };
+        let per_stretch =
+            |name, stage| (name, stage, Space::new(&stretches, &[1]), Access::default());
+        let mut stages = vec![per_element("read", &lines.load)];
+        match pass {
+            Pass::Totals(save) => stages.push(per_stretch("write", save)),
+            _ => stages.push(per_element("write", &lines.store)),
+        }
+        if let Pass::Carried(reload) = pass {
+            stages.push(per_stretch("carry", reload));
+        }
+        let mut launch = Launch::new(&SCAN, self.threads, self.bands * splits, &stages);
+        launch.key.fold = Some(task.fold.clone());
+        if let Pass::LookingBack { posts } = pass {
+            launch.scratch("posts", DType::U64, posts);
+            launch.define("SLOT_WORDS", SLOT_WORDS);
+        }
+        let only_totals = matches!(pass, Pass::Totals(_));
+        launch.define("LOOKS_BACK", matches!(pass, Pass::LookingBack { .. }).into());
+        launch.define("IS_CARRIED", matches!(pass, Pass::Carried(_)).into());
+        launch.define("ONLY_TOTALS", only_totals.into());
+        launch.define("EXCLUSIVE", (task.exclusive && !only_totals).into());
+        launch.define("ALONG_ROWS", self.along_rows.into());
+        launch.define("END_TO_END", (self.along_rows && self.width > 1).into());
+        launch.define("UNROLL", self.unroll);
+        launch.define("SHARING", (knob("SR", RESIDENT_THREADS) / self.threads.max(THREADS)).max(1));
+        launch.number("lines", lines.count());
+        launch.number("lanes", self.lanes);
+        launch.number("span", self.span);
+        launch.divisor("length", lines.length());
+        launch.divisor("width", self.width);
+        launch.divisor("bands", self.bands);
+        launch.divisor("splits", splits);
+        launch
+    }
+}

@@ -1,0 +1,161 @@
+//! The scan task. How elements are grouped depends only on the task's shape, so a result has the
+//! same bits on any number of threads.
+
+use gpuarray_core::internal::{Dims, Scan, Stage};
+use rayon::ThreadPool;
+use rayon::prelude::*;
+use smallvec::SmallVec;
+
+use crate::machine::{Lanes, Machine, Registers};
+use crate::memory::Memory;
+use crate::tile::{GRAIN, Tile, for_each_tile, tile_limits};
+
+/// With fewer tiles than this across the lines, threads also share out their length.
+const FEW_BANDS: usize = 4;
+
+pub(crate) fn run(task: &Scan, buffers: &[&Memory], workers: Option<&ThreadPool>) {
+    // With the scanned axis first, a tile's lanes are rows of accumulators, one for each line.
+    let turned = |stage: &Stage| {
+        let mut stage = stage.clone();
+        stage.operands_mut().for_each(|operand| operand.strides.rotate_right(1));
+        stage
+    };
+    let (load, store) = (turned(&task.lines.load), turned(&task.lines.store));
+    let mut shape = task.lines.shape.clone();
+    shape.rotate_right(1);
+    let scanner = Scanner {
+        task,
+        limits: tile_limits(&shape, store.operands().chain(load.operands())),
+        load: Machine::for_stage(&load, &shape, buffers),
+        combine: Machine::pure(&task.fold.combine),
+        store: Machine::for_stage(&store, &shape, buffers),
+    };
+    let bands: usize =
+        shape.iter().zip(&scanner.limits).skip(1).map(|(n, l)| n.div_ceil(*l)).product();
+    let each = |band: &Tile, scratch: &mut Scratch| {
+        if bands < FEW_BANDS && band.size() > 2 * GRAIN {
+            scanner.scan_in_stretches(band, scratch);
+        } else {
+            scanner.walk(band, &mut scanner.identities(band), true, scratch);
+        }
+    };
+    for_each_tile(workers, (&shape, &scanner.limits, 1..shape.len()), each);
+}
+
+struct Scanner<'a> {
+    task: &'a Scan,
+    limits: Dims,
+    load: Machine<'a>,
+    combine: Machine<'a>,
+    store: Machine<'a>,
+}
+
+#[derive(Default)]
+struct Scratch {
+    load: Registers,
+    combine: Registers,
+    store: Registers,
+}
+
+/// Rows of accumulators, with a register for each of their parts.
+#[derive(Clone)]
+struct Rows {
+    parts: SmallVec<[(Lanes, usize); 2]>,
+    width: usize,
+}
+
+impl Rows {
+    /// The bytes of one part, from the start of `row` on.
+    fn part_from(&self, part: usize, row: usize) -> &[u8] {
+        let (lanes, itemsize) = &self.parts[part];
+        &lanes.bytes()[row * self.width * itemsize..]
+    }
+
+    fn row(&self, row: usize) -> impl Iterator<Item = &[u8]> {
+        let parts = self.parts.iter().enumerate();
+        parts.map(move |(part, (_, itemsize))| &self.part_from(part, row)[..self.width * itemsize])
+    }
+
+    /// Overwrites each part from the start of `row`, growing if need be.
+    fn write<'a>(&mut self, row: usize, parts: impl Iterator<Item = &'a [u8]>) {
+        for ((lanes, itemsize), bytes) in self.parts.iter_mut().zip(parts) {
+            let start = row * self.width * *itemsize;
+            lanes.resized(start + bytes.len())[start..].copy_from_slice(bytes);
+        }
+    }
+
+    fn move_to_top(&mut self, row: usize) {
+        for (lanes, itemsize) in &mut self.parts {
+            let bytes = self.width * *itemsize;
+            lanes.resized((row + 1) * bytes).copy_within(row * bytes.., 0);
+        }
+    }
+}
+
+impl Scanner<'_> {
+    /// One row, with the total of no elements for each line of `region`.
+    fn identities(&self, region: &Tile) -> Rows {
+        let (identity, width) = (&self.task.fold.identity, region.size() / region.extents[0]);
+        let parts =
+            identity.iter().map(|&part| (Lanes::filled(part, width), part.dtype.itemsize()));
+        Rows { parts: parts.collect(), width }
+    }
+
+    /// Totals each stretch of `band`, and then scans each from the total of those before it.
+    fn scan_in_stretches(&self, band: &Tile, scratch: &mut Scratch) {
+        let mut carried = self.identities(band);
+        let span = (GRAIN / carried.width).next_multiple_of(self.limits[0]);
+        let stretches: Vec<_> = cut(band, span).collect();
+        let total = |scratch: &mut Scratch, stretch| {
+            let mut rows = self.identities(band);
+            self.walk(stretch, &mut rows, false, scratch);
+            let mut total = self.identities(band);
+            total.write(0, rows.row(0));
+            total
+        };
+        let mut starts: Vec<_> = stretches.par_iter().map_init(Scratch::default, total).collect();
+        for start in &mut starts {
+            carried.write(1, start.row(0));
+            start.write(0, carried.row(0));
+            self.scan_rows(&mut carried, 2, scratch);
+            carried.move_to_top(1);
+        }
+        stretches.par_iter().zip(starts).for_each_init(Scratch::default, |scratch, mut stretch| {
+            self.walk(stretch.0, &mut stretch.1, true, scratch);
+        });
+    }
+
+    /// Scans `region` on from the top row of `rows`, and leaves its last totals there.
+    fn walk(&self, region: &Tile, rows: &mut Rows, stores: bool, scratch: &mut Scratch) {
+        for tile in cut(region, self.limits[0]) {
+            self.load.run(&tile, |_| &[], &mut scratch.load);
+            rows.write(1, self.load.results(tile.size(), &scratch.load));
+            self.scan_rows(rows, tile.extents[0] + 1, scratch);
+            if stores {
+                let first = usize::from(!self.task.exclusive);
+                self.store.run(&tile, |part| rows.part_from(part, first), &mut scratch.store);
+            }
+            rows.move_to_top(tile.extents[0]);
+        }
+    }
+
+    /// Each step doubles how far back the totals reach, in one loop over whole rows.
+    fn scan_rows(&self, rows: &mut Rows, count: usize, scratch: &mut Scratch) {
+        for reach in (0..count.next_power_of_two().ilog2()).map(|step| 1 << step) {
+            let (lanes, parts) = ((count - reach) * rows.width, rows.parts.len());
+            let argument = |slot| rows.part_from(slot % parts, slot / parts * reach);
+            self.combine.run(&Tile::whole(&[lanes]), argument, &mut scratch.combine);
+            rows.write(reach, self.combine.results(lanes, &scratch.combine));
+        }
+    }
+}
+
+/// The pieces of `region` with at most `length` along its first axis, in order.
+fn cut(region: &Tile, length: usize) -> impl Iterator<Item = Tile> {
+    (0..region.extents[0]).step_by(length).map(move |skipped| {
+        let mut piece = region.clone();
+        piece.start[0] += skipped;
+        piece.extents[0] = length.min(region.extents[0] - skipped);
+        piece
+    })
+}
