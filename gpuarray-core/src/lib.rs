@@ -60,5 +60,5 @@ pub mod internal {
     };
     pub use crate::layout::{Dims, Integer, Strides};
     pub use crate::ops::elementwise::{binary, unary};
-    pub use crate::task::{Compact, Lines, Map, Operand, Reduce, Scan, Stage, Task};
+    pub use crate::task::{Compact, Lines, Map, Operand, Reduce, Scan, Sort, Stage, Task};
 }

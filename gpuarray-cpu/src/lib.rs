@@ -11,6 +11,7 @@ mod memory;
 mod reduce;
 mod region;
 mod scan;
+mod sort;
 mod tile;
 
 use gpuarray_core::backend::{Argument, Backend};
@@ -37,6 +38,7 @@ impl Cpu {
             Task::Scan(task) => scan::run(task, buffers, workers),
             Task::Compact(task) => compact::run(task, buffers, workers),
             Task::Reduce(task) => reduce::run(task, buffers, workers),
+            Task::Sort(task) => sort::run(task, buffers, workers),
         }
         Ok(())
     }

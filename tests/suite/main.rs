@@ -22,6 +22,7 @@ mod outcome;
 mod reductions;
 mod rigged;
 mod scans;
+mod sorting;
 mod support;
 mod syntax;
 mod templates;

@@ -30,4 +30,31 @@ impl Builder {
         };
         if descending { self.unary(UnaryOp::BitwiseInvert, key) } else { key }
     }
+
+    /// As [`order_key`](Self::order_key), for any dtype. A 16-byte key comes as its high and low
+    /// halves. Complex numbers go by their real parts and then their imaginary ones, and NumPy puts
+    /// after them those with NaN for the imaginary part, for the real part, and for both.
+    pub fn sort_key(&mut self, x: Reg, descending: bool) -> Vec<Reg> {
+        if !self.dtype(x).is_complex() {
+            return vec![self.order_key(x, descending)];
+        }
+        let parts = [UnaryOp::Real, UnaryOp::Imag].map(|part| self.unary(part, x));
+        let [real, imaginary] = parts.map(|part| self.order_key(part, descending));
+        let [real_is_nan, imaginary_is_nan] = parts.map(|part| self.unary(UnaryOp::IsNan, part));
+        // No number has any of the last three keys.
+        let word = self.dtype(real);
+        let [for_both, for_real, for_imaginary] =
+            [0, 1, 2].map(|back: i32| self.constant(if descending { back } else { !back }, word));
+        let with_nan = self.select(real_is_nan, for_both, for_imaginary);
+        let without_nan = self.select(real_is_nan, for_real, real);
+        let high = self.select(imaginary_is_nan, with_nan, without_nan);
+        let low = self.select(imaginary_is_nan, real, imaginary);
+        if word == DType::U64 {
+            return vec![high, low];
+        }
+        let [high, low] = [high, low].map(|half| self.cast(half, DType::U64));
+        let half_width = self.constant(32, DType::U64);
+        let high = self.binary(BinaryOp::BitwiseLeftShift, high, half_width);
+        vec![self.binary(BinaryOp::BitwiseOr, high, low)]
+    }
 }

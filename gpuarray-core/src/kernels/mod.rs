@@ -12,6 +12,7 @@ mod library;
 mod map;
 mod reduce;
 mod scan;
+mod sort;
 mod source;
 mod stage;
 mod transpose;
@@ -60,6 +61,7 @@ impl Plan {
             Task::Scan(task) => scan::plan(task, limits, &mut plan),
             Task::Compact(task) => plan.launches.push(compact::plan(task, limits)),
             Task::Reduce(task) => reduce::plan(task, limits, &mut plan),
+            Task::Sort(task) => sort::plan(task, limits, &mut plan),
         }
         plan
     }

@@ -7,3 +7,4 @@ mod operators;
 mod ranges;
 mod reduce;
 pub(crate) mod scan;
+mod sort;

@@ -9,6 +9,7 @@ mod map;
 mod merge;
 mod reduce;
 mod scan;
+mod sort;
 mod stage;
 
 pub use compact::Compact;
@@ -17,6 +18,7 @@ pub use map::Map;
 pub use reduce::Reduce;
 pub use scan::Scan;
 use smallvec::SmallVec;
+pub use sort::Sort;
 pub(crate) use stage::StageBuilder;
 pub use stage::{Operand, Stage};
 
@@ -31,6 +33,7 @@ pub enum Task {
     Reduce(Reduce),
     Scan(Scan),
     Compact(Compact),
+    Sort(Sort),
 }
 
 impl Task {
@@ -43,7 +46,7 @@ impl Task {
     pub fn stages(&self) -> SmallVec<[(&Stage, &[usize]); 2]> {
         match self {
             Self::Map(map) => [(&map.stage, &map.shape[..])].into_iter().collect(),
-            Self::Scan(Scan { lines, .. }) => {
+            Self::Scan(Scan { lines, .. }) | Self::Sort(Sort { lines, .. }) => {
                 [(&lines.load, &lines.shape[..]), (&lines.store, &lines.shape[..])].into()
             }
             Self::Compact(task) => [(&task.load, &task.shape[..])].into_iter().collect(),

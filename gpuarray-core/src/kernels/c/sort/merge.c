@@ -1,0 +1,168 @@
+// Sorts p.group_lines lines in each group. A line is padded to whole runs of RUN slots. Each thread
+// sorts a run in registers, and rounds of merging in local memory then double the runs' length.
+// An item is a key followed by the slot that it came from, so no two tie and the sort is stable.
+
+#if KEY_BYTES <= 4
+#if KEY_BYTES == 4
+typedef ga_ulong sort_item;
+#define SLOT_BITS 32
+#else
+typedef ga_uint sort_item;
+#define SLOT_BITS 16
+#endif
+WITHIN_KERNEL sort_item item_of(order_element e, int slot) {
+  return (sort_item)e.result.v0 << SLOT_BITS | (ga_uint)slot;
+}
+WITHIN_KERNEL sort_item last_item(void) { return ~(sort_item)0; }
+WITHIN_KERNEL int slot_of(sort_item item) { return item & (((sort_item)1 << SLOT_BITS) - 1); }
+WITHIN_KERNEL bool precedes(sort_item a, sort_item b) { return a < b; }
+WITHIN_KERNEL sort_item either(bool first, sort_item a, sort_item b) { return first ? a : b; }
+#else
+#define KEY_WORDS (KEY_BYTES / 8)
+typedef struct { ga_ulong key[KEY_WORDS]; ga_uint slot; } sort_item;
+WITHIN_KERNEL sort_item item_of(order_element e, int slot) {
+  sort_item item;
+  item.key[0] = e.result.v0;
+#if KEY_WORDS == 2
+  item.key[1] = e.result.v1;
+#endif
+  item.slot = slot;
+  return item;
+}
+WITHIN_KERNEL sort_item last_item(void) {
+  sort_item item;
+  item.key[0] = item.key[KEY_WORDS - 1] = ~(ga_ulong)0;
+  item.slot = ~0u;
+  return item;
+}
+WITHIN_KERNEL int slot_of(sort_item item) { return item.slot; }
+WITHIN_KERNEL bool precedes(sort_item a, sort_item b) {
+  bool less = a.slot < b.slot;
+  UNROLLED for (int w = KEY_WORDS - 1; w >= 0; w--) {
+    less = (a.key[w] < b.key[w]) | ((a.key[w] == b.key[w]) & less);
+  }
+  return less;
+}
+// Field by field, or the compiler may choose between addresses and so put both in memory.
+WITHIN_KERNEL sort_item either(bool first, sort_item a, sort_item b) {
+  UNROLLED for (int w = 0; w < KEY_WORDS; w++) a.key[w] = first ? a.key[w] : b.key[w];
+  a.slot = first ? a.slot : b.slot;
+  return a;
+}
+#endif
+
+// A gap after each run spreads the threads over the banks.
+#define ITEM(slot) items[(slot) + ((slot) >> RUN_BITS)]
+
+// Batcher's odd-even network.
+WITHIN_KERNEL void sort_run(sort_item* run) {
+  UNROLLED for (int level = 0; level < RUN_BITS; level++) {
+    UNROLLED for (int step = 0; step < RUN_BITS; step++) {
+      UNROLLED for (int i = 0; i < RUN; i++) {
+        int gap = (1 << level) >> step;
+        if (gap > 0 && ((i & gap) == 0) == (step == 0) && (i ^ (i + gap)) < 2 << level) {
+          sort_item a = run[i], b = run[i + gap];
+          bool in_order = precedes(a, b);
+          run[i] = either(in_order, a, b);
+          run[i + gap] = either(in_order, b, a);
+        }
+      }
+    }
+  }
+}
+
+// Merges the slots from `start` to `middle` with those up to `end`, and keeps the run that follows
+// the first `skipped` items.
+WITHIN_KERNEL void merge_run(
+    sort_item* run, LOCAL_MEM_ARG sort_item* items, int start, int middle, int end, int skipped) {
+  int a = start + skipped - LESSER(skipped, end - middle), most = LESSER(start + skipped, middle);
+  int both = start + middle + skipped;
+  while (a < most) {
+    int probe = (a + most) >> 1;
+    if (precedes(ITEM(probe), ITEM(both - 1 - probe))) a = probe + 1;
+    else most = probe;
+  }
+  int b = both - a;
+  sort_item left = last_item(), right = last_item();
+  if (a < middle) left = ITEM(a);
+  if (b < end) right = ITEM(b);
+  UNROLLED for (int u = 0; u < RUN; u++) {
+    bool from_left = precedes(left, right);
+    run[u] = either(from_left, left, right);
+    a += from_left;
+    int slot = from_left ? a : both + u + 1 - a;
+    sort_item next = last_item();
+    if (slot < (from_left ? middle : end)) next = ITEM(slot);
+    left = either(from_left, next, left);
+    right = either(from_left, right, next);
+  }
+}
+
+// Visits this thread's share of the slots, with neighbouring threads on neighbouring slots.
+#define FOR_EACH_SLOT(statements)                                      \
+  UNROLLED for (int u = 0; u < RUN; u++) {                             \
+    int slot = u * THREADS + thread, row = GA_DIVIDE(slot, padded);    \
+    int place = slot - row * padded;                                   \
+    bool is_real = row < rows && place < length;                       \
+    ga_index line = first_line + row;                                  \
+    statements                                                         \
+  }
+
+KERNEL void GA_GROUP_SIZE(THREADS) sort_merge(GA_PARAMS) {
+  LOCAL_MEM union { sort_item items[THREADS * (RUN + 1)]; sort_value values[THREADS * RUN]; } tile;
+  LOCAL_MEM_ARG sort_item* items = tile.items;
+  int thread = LID_0, length = p.length, padded = p.padded;
+  ga_index first_line = (ga_index)GID_0 * (ga_index)p.group_lines;
+  int rows = LESSER((ga_index)p.lines - first_line, (ga_index)p.group_lines);
+
+  read_element e[RUN];
+  FOR_EACH_SLOT(read_load(&e[u], is_real ? line : first_line, is_real ? place : 0, GA_ARGS);)
+  GA_LOADS_FIRST();
+  FOR_EACH_SLOT(
+    read_compute(&e[u], is_real ? line : first_line, is_real ? place : 0, GA_ARGS);
+    ITEM(slot) = either(is_real, item_of(ordered(e[u].result.v0, GA_ARGS), slot), last_item());
+  )
+  local_barrier();
+
+  int my_row = GA_DIVIDE(thread * RUN, padded), row_start = my_row * padded;
+  int my_place = thread * RUN - row_start;
+  bool active = my_row < rows;
+  sort_item run[RUN];
+  if (active) {
+    UNROLLED for (int u = 0; u < RUN; u++) run[u] = items[thread * (RUN + 1) + u];
+    sort_run(run);
+  }
+#pragma unroll 1
+  for (int sorted = RUN;; sorted *= 2) {
+    if (active) {
+      UNROLLED for (int u = 0; u < RUN; u++) items[thread * (RUN + 1) + u] = run[u];
+    }
+    local_barrier();
+    if (sorted >= padded) break;
+    int start = my_place & -(2 * sorted);
+    if (active && start + sorted < padded) {
+      int end = row_start + LESSER(start + 2 * sorted, padded);
+      merge_run(run, items, row_start + start, row_start + start + sorted, end, my_place - start);
+    }
+    local_barrier();
+  }
+
+  // Hides from the compiler that the slots are those of the load, whose every coordinate it would
+  // otherwise keep in registers until now.
+  thread += p.length >> 63;
+  int from[RUN];
+  FOR_EACH_SLOT(from[u] = slot_of(ITEM(slot));)
+#if VALUES
+  // A key does not tell which zero or which NaN it came from, so the elements are read again.
+  FOR_EACH_SLOT(read_load(&e[u], is_real ? line : first_line, is_real ? place : 0, GA_ARGS);)
+  local_barrier();
+  FOR_EACH_SLOT(
+    read_compute(&e[u], is_real ? line : first_line, is_real ? place : 0, GA_ARGS);
+    tile.values[slot] = e[u].result.v0;
+  )
+  local_barrier();
+#endif
+  FOR_EACH_SLOT(
+    if (is_real) WRITE_SORTED(tile.values[VALUES ? from[u] : 0], from[u] - row * padded, line, place);
+  )
+}

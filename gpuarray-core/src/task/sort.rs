@@ -1,0 +1,62 @@
+//! The sorting task.
+
+use super::{Lines, Operand, Stage, StageBuilder};
+use crate::dtype::DType;
+use crate::expr::Reg;
+
+/// Puts each line in the order of its elements' keys. Elements with equal keys keep their order.
+#[derive(Clone, Debug)]
+pub struct Sort {
+    /// `load` gives an element. `store` takes one, and the i64 place in its line that it came from.
+    pub lines: Lines,
+    /// Takes an element and gives its key: an unsigned integer of the same size, or the high and
+    /// low halves of one of 16 bytes. It has no operands.
+    pub order: Stage,
+    /// Whether `store` uses its first argument.
+    pub stores_values: bool,
+    /// Whether `store` uses its second argument.
+    pub stores_indices: bool,
+}
+
+impl Sort {
+    /// All operands come with a stride for every axis of `shape`.
+    pub(crate) fn new(
+        (shape, axis): (&[usize], usize),
+        (load, element): (StageBuilder, Reg),
+        descending: bool,
+        [values, indices]: [Option<Operand>; 2],
+    ) -> Self {
+        let dtype = load.expr.dtype(element);
+        let mut order = StageBuilder::default();
+        let argument = order.expr.arguments([dtype].into_iter())[0];
+        let key = order.expr.sort_key(argument, descending);
+        Self {
+            stores_values: values.is_some(),
+            stores_indices: indices.is_some(),
+            lines: Lines::new(
+                shape,
+                axis,
+                load.finish(vec![element]),
+                Self::storing(dtype, [values, indices]),
+            ),
+            order: order.finish(key),
+        }
+    }
+
+    /// A stage that takes an element and its index, and writes each that has a target.
+    pub(crate) fn storing(dtype: DType, targets: [Option<Operand>; 2]) -> Stage {
+        let mut store = StageBuilder::default();
+        let arguments = store.expr.arguments([dtype, DType::I64].into_iter());
+        for (target, argument) in targets.into_iter().zip(arguments) {
+            if let Some(target) = target {
+                store.write(target, argument);
+            }
+        }
+        store.finish(Vec::new())
+    }
+
+    /// The dtype of the elements.
+    pub fn dtype(&self) -> DType {
+        self.order.program.arguments[0]
+    }
+}

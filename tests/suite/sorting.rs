@@ -1,0 +1,230 @@
+//! Sorts and unique elements: against NumPy, and each path against the CPU.
+
+use gpuarray::{Array, DType, Device, Order, Result, s};
+
+use crate::fixture::{self, list};
+use crate::outcome::{Mismatches, compare, refusals, sample, upload};
+use crate::rigged::rigged;
+use crate::support::{self, is_simulator, is_slow_to_compile, pattern};
+use crate::templates::agree;
+
+#[test]
+fn sorts_agree_with_numpy() {
+    let (fixture, mut mismatches) = (fixture::load("sorting"), Mismatches::default());
+    for device in support::devices() {
+        let most = if is_simulator(&device) { 5 } else { 8 };
+        for case in sample(device, list(&fixture["cases"]), most) {
+            let a = upload(device, &case["input"]);
+            let skipped = usize::from(device.info().id != "cpu");
+            for (axis, want) in (0..).zip(list(&case["sorts"])).skip(skipped) {
+                let results = [
+                    ("sort", a.sort(axis)),
+                    ("sort_descending", a.sort_descending(axis - 2)),
+                    ("argsort", a.argsort(axis - 2)),
+                    ("argsort_descending", a.argsort_descending(axis)),
+                ];
+                for (name, got) in results {
+                    let what = format!("{name} of {} along {axis} on {device}", a.dtype());
+                    mismatches.check(what, || compare(got, &want[name]));
+                }
+            }
+        }
+    }
+    mismatches.assert_none();
+}
+
+/// Scrambled bits, in which a float's NaNs are of every kind. Ties and signed zeros abound.
+fn noise(device: Device, [lines, length]: [usize; 2], dtype: DType) -> Result<Array> {
+    let word = |i: u64| {
+        let mixed = i.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mixed = (mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        match (mixed >> 20) % 8 {
+            0 => mixed & 0x8000_0000_8000_0000,
+            1 => mixed | 0x7ff0_0000_7ff0_0000,
+            2 => mixed & 0x0100_0100_0001_0001,
+            _ => mixed ^ mixed >> 32,
+        }
+    };
+    let words: Vec<_> =
+        (0..(lines * length * dtype.itemsize()).div_ceil(16) as u64 * 2).map(word).collect();
+    device
+        .from_slice(&words)?
+        .reinterpret(dtype)?
+        .index(s![..lines * length])?
+        .reshape((lines, length))
+}
+
+/// Compares the bits of the sorted values, and the indices in the other direction.
+fn check(device: Device, what: &str, input: &Array) {
+    let bytes = |a: Array| a.reinterpret(DType::U8)?.to_vec::<u8>();
+    let results = |device| -> Result<_> {
+        let a = input.to_device(device)?;
+        Ok([bytes(a.sort(1)?)?, bytes(a.argsort_descending(1)?)?])
+    };
+    let (got, want) = (results(device).unwrap(), results(input.device()).unwrap());
+    for (name, (got, want)) in ["sort", "argsort"].iter().zip(got.iter().zip(&want)) {
+        let (shape, dtype) = (input.shape(), input.dtype());
+        let first_wrong = || got.iter().zip(want).position(|(got, want)| got != want);
+        assert!(
+            got == want,
+            "{name} of {what} {shape:?} {dtype} on {device}: byte {:?}",
+            first_wrong()
+        );
+    }
+}
+
+fn check_noise(device: Device, dtype: DType, shapes: &[[usize; 2]]) {
+    let cpu = support::cpu();
+    shapes.iter().for_each(|&shape| check(device, "noise", &noise(cpu, shape, dtype).unwrap()));
+}
+
+#[test]
+fn the_cpu_sorts_lines_of_any_length_as_the_standard_library_does() {
+    for shape in [[700, 3], [3, 1024], [3, 1025], [1, 65_536], [2, 65_537]] {
+        let a = noise(support::cpu(), shape, DType::I16).unwrap();
+        let (mut values, mut indices) = (Vec::new(), Vec::new());
+        for line in a.to_vec::<i16>().unwrap().chunks(shape[1]) {
+            let mut order: Vec<i64> = (0..line.len() as i64).collect();
+            order.sort_by_key(|&i| line[i as usize]);
+            values.extend(order.iter().map(|&i| line[i as usize]));
+            indices.extend(order);
+        }
+        assert!(a.sort(1).unwrap().to_vec::<i16>().unwrap() == values, "{shape:?}");
+        assert!(a.argsort(1).unwrap().to_vec::<i64>().unwrap() == indices, "{shape:?}");
+    }
+}
+
+#[test]
+fn lines_that_fit_a_group_cross_each_threshold() {
+    for device in support::compiling_devices() {
+        check_noise(device, DType::F32, &[[300, 5], [5, 9], [2, 129], [2, 1000]]);
+        if !is_slow_to_compile(&device) {
+            check_noise(device, DType::F32, &[[3, 1], [257, 4], [1, 2048]]);
+            check_noise(device, DType::ComplexF64, &[[7, 50]]);
+        }
+        if device.info().is_gpu {
+            let shapes =
+                [[9001, 128], [9001, 129], [1101, 1025], [3, 2049], [3, 4096], [300, 4095]];
+            check_noise(device, DType::F32, &shapes);
+            check_noise(device, DType::F16, &[[9, 8192], [1101, 1000]]);
+            check_noise(device, DType::F64, &[[3, 2048], [1101, 1000]]);
+            check_noise(device, DType::ComplexF64, &[[3, 1024]]);
+        }
+    }
+}
+
+#[test]
+fn long_lines_cross_each_threshold() {
+    for device in support::compiling_devices() {
+        if is_simulator(&device) {
+            check_noise(device, DType::F32, &[[1, 2049]]);
+            continue;
+        }
+        check_noise(device, DType::F32, &[[1, 200_001], [3, 70_001]]);
+        if device.info().is_gpu {
+            let shapes =
+                [[1, 4097], [300, 4097], [3, 6144], [70, 16_383], [70, 16_384], [2, 600_001]];
+            check_noise(device, DType::F32, &shapes);
+            check_noise(device, DType::I8, &[[2, 8193], [1, 1_200_000]]);
+            check_noise(device, DType::BF16, &[[2, 8193]]);
+            check_noise(device, DType::F64, &[[2, 2049], [1, 700_001]]);
+            check_noise(device, DType::ComplexF32, &[[2, 20_000]]);
+            check_noise(device, DType::ComplexF64, &[[3, 1025], [1, 400_001]]);
+        }
+    }
+}
+
+#[test]
+fn ordered_and_equal_input_sorts_on_each_path() {
+    for device in support::compiling_devices().into_iter().filter(|device| !is_simulator(device)) {
+        let long = if device.info().is_gpu { 600_000 } else { 20_000 };
+        for shape in [[2, 1000], [2, 70_001], [2, long]] {
+            let sorted = noise(support::cpu(), shape, DType::F32).unwrap().sort(1).unwrap();
+            check(device, "sorted", &sorted);
+            check(device, "reversed", &sorted.flip(1).unwrap().copy());
+            check(device, "equal", &sorted.full_like(-0.0).unwrap());
+        }
+    }
+}
+
+/// With no compute units to fill, a group walks over several tiles, and short lines take long runs.
+#[test]
+fn a_small_device_sorts() {
+    for id in support::device_ids().iter().filter(|id| *id != "cpu") {
+        let (device, _) = rigged(id, |info| {
+            (info.max_group_size, info.local_memory, info.compute_units) = (256, 16 << 10, 0);
+            info.groups_may_wait = false;
+        });
+        if !is_slow_to_compile(&device) {
+            check_noise(device, DType::U8, &[[2, 5000]]);
+            check_noise(device, DType::F32, &[[3, 130]]);
+        }
+        if device.info().is_gpu {
+            check_noise(device, DType::ComplexF64, &[[2, 100], [2, 5000]]);
+        }
+    }
+}
+
+#[test]
+fn any_layout_sorts_as_its_copy_does() -> Result<()> {
+    let views = |device| -> Result<[Array; 2]> {
+        let a = pattern(device, &[3, 17, 32], DType::I16, 1);
+        let row = a.index(s![0, 0])?.broadcast_to((2, 3, 32))?;
+        Ok([(a * 3).index(s![..;-1, .., ..;2])?.permute_dims([2, 0, 1])?, row])
+    };
+    for (view, axis) in views(support::cpu())?.iter().flat_map(|v| [(v, 0), (v, 1), (v, 2)]) {
+        let rows = view.moveaxis(axis, -1)?.copy_in(Order::C);
+        let indices = view.argsort(axis)?;
+        assert!(indices.flags().is_c_contiguous());
+        assert_eq!(
+            indices.moveaxis(axis, -1)?.to_vec::<i64>()?,
+            rows.argsort(-1)?.to_vec::<i64>()?
+        );
+        assert_eq!(
+            view.sort(axis)?.moveaxis(axis, -1)?.to_vec::<i16>()?,
+            rows.sort(-1)?.to_vec::<i16>()?
+        );
+    }
+    for device in support::compiling_devices().into_iter().filter(|d| !is_slow_to_compile(d)) {
+        agree(device, "views", |d| {
+            let [a, b] = views(d)?;
+            Ok(vec![a.sort(0)?, a.argsort(1)?, a.sort(2)?, b.argsort(0)?, b.sort(2)?])
+        });
+    }
+    let columns = pattern(support::cpu(), &[20, 30], DType::F32, 1).transpose();
+    assert!(columns.sort(1)?.flags().is_f_contiguous());
+    Ok(())
+}
+
+#[test]
+fn empty_arrays_sort_and_bad_axes_are_refused() -> Result<()> {
+    let mut mismatches = Mismatches::default();
+    for device in support::devices() {
+        let (empty, single) = (device.zeros((0, 30), DType::F32)?, device.zeros((), DType::F32)?);
+        for axis in [0, 1] {
+            assert_eq!(empty.sort(axis)?.shape(), [0, 30]);
+            assert_eq!(empty.transpose().argsort(axis)?.shape(), [30, 0]);
+        }
+        refusals! { mismatches;
+            empty.sort(2) => Axis ["sort", "axis 2", "2 axes"];
+            empty.sort_descending(-3) => Axis ["sort_descending", "axis -3"];
+            single.argsort(0) => Axis ["argsort", "0 axes"];
+            single.argsort_descending(-1) => Axis ["argsort_descending", "axis -1"];
+        }
+    }
+    mismatches.assert_none();
+    Ok(())
+}
+
+#[test]
+fn sorts_compile_for_cuda() {
+    crate::nvrtc::compiles(15, |device| {
+        device.empty(1 << 26, DType::F32)?.sort(0)?;
+        device.empty((1 << 16, 1024), DType::F32)?.argsort(1)?;
+        device.empty(1 << 20, DType::ComplexF64)?.argsort(0)?;
+        device.empty((9, 1000), DType::ComplexF64)?.sort(1)?;
+        device.empty(1usize << 31, DType::F16)?.argsort(0)?;
+        device.empty((1 << 16, 1 << 16), DType::U8)?.sort(1)?;
+        device.empty((1 << 30, 4), DType::U8)?.sort(1).map(drop)
+    });
+}
