@@ -14,6 +14,29 @@
 //! # Ok::<(), gpuarray::Error>(())
 //! ```
 //!
+//! Arrays index arrays, too:
+//!
+//! ```
+//! use gpuarray::{s, DType};
+//! # let folder = tempfile::tempdir().unwrap();
+//! # std::fs::copy("examples/data/digits.npy", folder.path().join("points.npy")).unwrap();
+//! # std::env::set_current_dir(&folder).unwrap();
+//!
+//! let dev = gpuarray::default_device()?;          // obeys GPUARRAY_DEVICE; or device("opencl0:1")?
+//! let x = dev.load_npy("points.npy")?.astype(DType::F32);
+//! let c = x.index(s![..10])?.copy();
+//! let d = x.index(s![.., None, ..])? - &c;        // n x 10 x 64, never stored
+//! let label = d.square().sum(-1)?.argmin(1)?;
+//! let y = (2.0 * &x + 1).sqrt();                  // one kernel, when y is first needed
+//! y.at(s![..;2, -1]).set(0)?;
+//! y.at(s![y.gt(4)]).add(1)?;
+//! let rows = y.index(s![label.eq(3), 1..-1])?;
+//! let host: Vec<f32> = rows.to_vec()?;
+//! # assert_eq!(host.len(), 353 * 62);
+//! # assert!((host.iter().map(|&v| f64::from(v)).sum::<f64>() - 66241.591).abs() < 0.01);
+//! # Ok::<(), gpuarray::Error>(())
+//! ```
+//!
 //! Start at [`Device`], which makes arrays, and [`Array`]. Operators and elementwise methods
 //! panic on a programmer's error, such as shapes that do not broadcast; [`checked`] has twins
 //! that return it.
@@ -27,8 +50,8 @@ mod devices;
 pub use devices::{default_device, device, devices};
 pub use gpuarray_core::{
     Along, Array, At, Axes, Casting, Complex, DType, Device, DeviceInfo, Element, Error, ErrorKind,
-    Flags, Index, Kind, Loss, Operand, Order, Result, Scalar, Shape, Stats, Tolerance, backend,
-    bf16, checked, derive_out_dtype, f16, result_type, s,
+    Flags, Index, IndexMode, Kind, Loss, Operand, Order, Result, Scalar, Shape, Stats, Tolerance,
+    backend, bf16, checked, derive_out_dtype, f16, result_type, s,
 };
 
 #[cfg(doctest)]

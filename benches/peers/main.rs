@@ -6,6 +6,7 @@
 //! elements on a GPU with the memory for it, and 2^24 elsewhere.
 
 mod bandwidth;
+mod indexing;
 mod scans;
 mod sorting;
 
@@ -104,7 +105,8 @@ fn main() -> Result<()> {
         .configure_from_args();
     let mut table = format!("\n{device:?}\n{:26}{:>10}{:>8}\n", "row", "µs", "GB/s");
     let side = if is_large { 1 << 14 } else { 1 << 12 };
-    let topics: &[fn(usize) -> Vec<Row>] = &[bandwidth::rows, scans::rows, sorting::rows];
+    let topics: &[fn(usize) -> Vec<Row>] =
+        &[bandwidth::rows, indexing::rows, scans::rows, sorting::rows];
     for row in topics.iter().flat_map(|rows| rows(side)) {
         if let Some(seconds) = measure(&mut criterion, device, &row) {
             let (micros, speed) = (seconds * 1e6, row.bytes as f64 / seconds / 1e9);

@@ -22,7 +22,7 @@ mod ops;
 #[allow(missing_docs, reason = "public only through `internal`")]
 mod task;
 
-pub use array::{Array, At, Flags, Index, Operand};
+pub use array::{Array, Flags, Index, Operand};
 pub use backend::{DeviceInfo, Stats};
 pub use device::Device;
 pub use dtype::{Casting, DType, Element, Kind, Loss, Scalar, derive_out_dtype, result_type};
@@ -31,6 +31,7 @@ pub use half::{bf16, f16};
 pub use layout::{Axes, Order, Shape};
 pub use num_complex::Complex;
 pub use ops::composite::Tolerance;
+pub use ops::indexing::{At, IndexMode};
 pub use ops::scan::Along;
 
 /// The elementwise functions under their Array API names. They return the errors at which the
@@ -53,12 +54,14 @@ pub mod checked {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::array::{ToIndex, slice_index};
-    pub use crate::backend::Settings;
+    pub use crate::backend::{Settings, Staging};
     pub use crate::dtype::{Constant, Native};
     pub use crate::expr::{
         BinaryOp, BinaryVisitor, Fold, Instr, Node, Program, Reg, Scatter, UnaryOp, UnaryVisitor,
     };
     pub use crate::layout::{Dims, Integer, Strides};
     pub use crate::ops::elementwise::{binary, unary};
-    pub use crate::task::{Compact, Lines, Map, Operand, Reduce, Scan, Sort, Stage, Task};
+    pub use crate::task::{
+        Accumulate, Compact, Lines, Map, Operand, Reduce, Scan, Sort, Stage, Task,
+    };
 }

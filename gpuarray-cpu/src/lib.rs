@@ -4,6 +4,7 @@
 //! reference that they are tested against. A program runs over cache-sized tiles, one tight loop
 //! for each operation.
 
+mod accumulate;
 mod compact;
 mod machine;
 mod map;
@@ -34,6 +35,7 @@ impl Cpu {
         let is_large = |(_, shape): &(_, &[usize])| shape.iter().product::<usize>() > tile::GRAIN;
         let workers = task.stages().iter().any(is_large).then(|| self.workers()).transpose()?;
         match task {
+            Task::Accumulate(task) => accumulate::run(task, buffers),
             Task::Map(task) => map::run(task, buffers, workers),
             Task::Scan(task) => scan::run(task, buffers, workers),
             Task::Compact(task) => compact::run(task, buffers, workers),
@@ -69,7 +71,7 @@ impl Backend for Cpu {
         let mut info = DeviceInfo::default();
         (info.id, info.backend) = ("cpu".into(), "cpu".into());
         info.name = system.cpus().first().map_or("CPU", |cpu| cpu.brand()).into();
-        info.supports_f64 = true;
+        (info.supports_f64, info.has_64_bit_atomics) = (true, true);
         info.compute_units = std::thread::available_parallelism().map_or(1, usize::from);
         info.total_memory = match system.total_memory() + system.total_swap() {
             0 => isize::MAX as usize,

@@ -43,6 +43,16 @@ typedef double2 ga_cdouble;
 // Atomics give the old value. I is u32 and L is u64; g is global memory and l is local.
 #define atom_add_Ig(address, value) atomicAdd(address, (ga_uint)(value))
 #define atom_add_Il atom_add_Ig
+#define atom_add_Lg(address, value) atomicAdd(address, (ga_ulong)(value))
+#define atom_add_Ll atom_add_Lg
+#define atom_cas_Ig(address, old, value) atomicCAS(address, (ga_uint)(old), (ga_uint)(value))
+#define atom_cas_Il atom_cas_Ig
+#define atom_cas_Lg(address, old, value) atomicCAS(address, (ga_ulong)(old), (ga_ulong)(value))
+#define atom_cas_Ll atom_cas_Lg
+#if __CUDA_ARCH__ >= 600
+#define GA_HAS_FLOAT_ATOMICS
+#define ga_atomic_add_float atomicAdd
+#endif
 #define atom_or_Il(address, value) atomicOr(address, (ga_uint)(value))
 
 // Every thread of the warp must make these calls together.

@@ -70,6 +70,7 @@ impl Gpu {
         let mut info = DeviceInfo::default();
         (info.backend, info.is_gpu, info.supports_f64) = ("cuda".into(), true, true);
         (info.has_warps, info.groups_may_wait) = (true, true);
+        info.has_64_bit_atomics = true;
         info.name = result::device::get_name(self.0).map_err(|e| describe(e, "cuDeviceGetName"))?;
         let [domain, bus, slot] = three([
             CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID,

@@ -6,12 +6,14 @@ mod compiler;
 mod context;
 
 use std::ffi::{CString, c_void};
+use std::mem::ManuallyDrop;
 use std::ptr;
 
 pub use compiler::Compiler;
 use context::{Context, check};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 use gpuarray_core::backend::{Argument, Backend};
+use gpuarray_core::internal::Staging;
 use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
 use smallvec::SmallVec;
 
@@ -27,6 +29,8 @@ pub struct Cuda {
     context: Context,
     stream: sys::CUstream,
     compiler: Compiler,
+    /// Never freed, since a copy may still be reading it when this is dropped.
+    staging: ManuallyDrop<Staging>,
     info: DeviceInfo,
 }
 
@@ -73,7 +77,7 @@ impl Cuda {
         let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
         // SAFETY: a context is current, and the driver writes one handle.
         check(unsafe { sys::cuStreamCreate(&mut stream, flags) }, "cuStreamCreate")?;
-        Ok(Self { context, stream, compiler, info })
+        Ok(Self { context, stream, compiler, staging: Default::default(), info })
     }
 }
 
@@ -155,11 +159,12 @@ impl Backend for Cuda {
     fn upload(&mut self, buffer: &Buffer, offset: usize, data: &[u8]) -> Result<()> {
         self.context.enter()?;
         let to = buffer.address_of(offset, data.len());
-        // SAFETY: the range is in bounds, and the wait below keeps `data` alive for the copy.
-        let status =
-            unsafe { sys::cuMemcpyHtoDAsync_v2(to, data.as_ptr().cast(), data.len(), self.stream) };
+        let staged = self.staging.hold(data);
+        let (from, waits) = (staged.unwrap_or(data).as_ptr().cast(), staged.is_none());
+        // SAFETY: the range is in bounds, and the source stays in place until the next wait.
+        let status = unsafe { sys::cuMemcpyHtoDAsync_v2(to, from, data.len(), self.stream) };
         check(status, "cuMemcpyHtoDAsync")?;
-        self.synchronize()
+        if waits { self.synchronize() } else { Ok(()) }
     }
 
     fn download(&mut self, buffer: &Buffer, offset: usize, data: &mut [u8]) -> Result<()> {
@@ -221,6 +226,8 @@ impl Backend for Cuda {
     fn synchronize(&mut self) -> Result<()> {
         self.context.enter()?;
         // SAFETY: the stream is never destroyed.
-        check(unsafe { sys::cuStreamSynchronize(self.stream) }, "cuStreamSynchronize")
+        check(unsafe { sys::cuStreamSynchronize(self.stream) }, "cuStreamSynchronize")?;
+        self.staging.clear();
+        Ok(())
     }
 }

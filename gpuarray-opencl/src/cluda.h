@@ -44,6 +44,15 @@ typedef float2 ga_cfloat;
 // Atomics give the old value. I is u32 and L is u64; g is global memory and l is local.
 #define atom_add_Ig(address, value) atomic_add(address, (uint)(value))
 #define atom_add_Il atom_add_Ig
+#define atom_cas_Ig(address, old, value) atomic_cmpxchg(address, (uint)(old), (uint)(value))
+#define atom_cas_Il atom_cas_Ig
+#ifdef cl_khr_int64_base_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#define atom_add_Lg(address, value) atom_add(address, (ulong)(value))
+#define atom_add_Ll atom_add_Lg
+#define atom_cas_Lg(address, old, value) atom_cmpxchg(address, (ulong)(old), (ulong)(value))
+#define atom_cas_Ll atom_cas_Lg
+#endif
 #define atom_or_Il(address, value) atomic_or(address, (uint)(value))
 
 #ifdef cl_khr_fp64

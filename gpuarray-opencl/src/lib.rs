@@ -11,13 +11,14 @@ use std::sync::{Mutex, PoisonError};
 
 pub use discovery::{Address, devices};
 use gpuarray_core::backend::{Argument, Backend};
+use gpuarray_core::internal::Staging;
 use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
 use opencl3::command_queue::{self, CommandQueue};
 use opencl3::context::Context;
 use opencl3::device::Device;
 use opencl3::error_codes::{self, ClError};
 use opencl3::program::Program;
-use opencl3::types::{CL_BLOCKING, cl_event, cl_int, cl_kernel, cl_mem};
+use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_event, cl_int, cl_kernel, cl_mem};
 use opencl3::{event, kernel, memory};
 
 /// One OpenCL device, with an in-order queue of its own.
@@ -26,6 +27,8 @@ pub struct OpenCl {
     queue: CommandQueue,
     context: &'static Context,
     options: String,
+    /// Never freed, since a copy may still be reading it when this is dropped.
+    staging: ManuallyDrop<Staging>,
     info: DeviceInfo,
 }
 
@@ -73,7 +76,7 @@ impl OpenCl {
         #[allow(deprecated, reason = "its successor needs OpenCL 2")]
         let queue =
             CommandQueue::create_default(context, 0).map_err(failed("clCreateCommandQueue"))?;
-        Ok(Self { queue, context, options, info })
+        Ok(Self { queue, context, options, staging: Default::default(), info })
     }
 
     fn build(&self, mut program: Program, entry: &str) -> Result<Kernel> {
@@ -145,13 +148,15 @@ impl Backend for OpenCl {
     }
 
     fn upload(&mut self, buffer: &Buffer, offset: usize, data: &[u8]) -> Result<()> {
-        let (queue, size, from) = (self.queue.get(), data.len(), data.as_ptr().cast());
-        // SAFETY: OpenCL checks the range, and the call blocks until it has read `data`.
+        let staged = self.staging.hold(data);
+        let (from, waits) = (staged.unwrap_or(data).as_ptr().cast(), staged.is_none());
+        let (queue, size) = (self.queue.get(), data.len());
+        // SAFETY: OpenCL checks the range, and the source stays in place until the next wait.
         let event = unsafe {
             command_queue::enqueue_write_buffer(
                 queue,
                 buffer.0,
-                CL_BLOCKING,
+                CL_NON_BLOCKING,
                 offset,
                 size,
                 from,
@@ -159,7 +164,8 @@ impl Backend for OpenCl {
                 ptr::null(),
             )
         };
-        enqueued(event, "clEnqueueWriteBuffer")
+        let queued = enqueued(event, "clEnqueueWriteBuffer");
+        if waits { self.synchronize().and(queued) } else { queued }
     }
 
     fn download(&mut self, buffer: &Buffer, offset: usize, data: &mut [u8]) -> Result<()> {
@@ -233,6 +239,8 @@ impl Backend for OpenCl {
     }
 
     fn synchronize(&mut self) -> Result<()> {
-        self.queue.finish().map_err(failed("clFinish"))
+        self.queue.finish().map_err(failed("clFinish"))?;
+        self.staging.clear();
+        Ok(())
     }
 }

@@ -14,6 +14,7 @@ mod elementwise;
 mod examples;
 mod failures;
 mod fixture;
+mod indexing;
 mod large;
 mod ndarray;
 mod npy;

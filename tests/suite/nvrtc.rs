@@ -21,6 +21,7 @@ impl Backend for CompileOnly {
         (info.id, info.supports_f64, info.compute_units) = ("nvrtc".into(), true, 132);
         (info.total_memory, info.largest_buffer, info.local_memory) =
             (80 << 30, 80 << 30, 48 << 10);
+        info.has_64_bit_atomics = true;
         (info.has_warps, info.groups_may_wait) = (true, true);
         (info.max_group_size, info.max_group_shape) = (1024, [1024, 1024, 64]);
         (info.max_groups, info.max_argument_bytes) = ([i32::MAX as usize, 65535, 65535], 4096);

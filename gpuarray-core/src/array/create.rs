@@ -61,6 +61,11 @@ impl Device {
         Ok(Array::new(*self, cell, layout, dtype))
     }
 
+    /// A 0-d array.
+    pub(crate) fn filled_with(&self, value: Scalar, dtype: DType) -> Result<Array> {
+        self.filled(Ok(Layout::from_axes([], 0)), value, dtype)
+    }
+
     fn filled(&self, layout: Result<Layout>, value: Scalar, dtype: DType) -> Result<Array> {
         let layout = layout?;
         self.info().check_fits(layout.size() * dtype.itemsize())?;

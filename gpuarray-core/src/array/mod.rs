@@ -4,17 +4,19 @@ mod call;
 mod coordinates;
 mod create;
 mod eager;
-mod indexing;
+mod index;
 mod operand;
 mod transfer;
 mod views;
+mod write;
 
 use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use call::{Arg, Call};
 pub(crate) use eager::{Parts, run_task};
-pub use indexing::{At, Index, ToIndex, slice_index};
+pub(crate) use index::Entry;
+pub use index::{Index, ToIndex, slice_index};
 pub use operand::Operand;
 pub(crate) use operand::Term;
 

@@ -21,6 +21,8 @@ pub struct DeviceInfo {
     pub is_gpu: bool,
     /// Whether the device has f64 and complex f64.
     pub supports_f64: bool,
+    /// Whether the prelude has atomic addition and compare-and-swap for 64-bit integers.
+    pub has_64_bit_atomics: bool,
     /// Whether threads run in warps of 32, for which the prelude defines `ga_shuffle` and its kin.
     pub has_warps: bool,
     /// Whether a group may wait for one that started before it. OpenCL does not promise that.

@@ -9,12 +9,15 @@ mod info;
 mod pool;
 mod runtime;
 mod settings;
+mod staging;
 
 pub use info::{DeviceInfo, Stats};
 pub(crate) use pool::BufferId;
 pub(crate) use runtime::{Executor, Runtime};
 #[doc(hidden)]
 pub use settings::Settings;
+#[doc(hidden)]
+pub use staging::Staging;
 
 use crate::error::Result;
 use crate::task::Task;

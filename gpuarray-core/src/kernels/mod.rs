@@ -4,6 +4,7 @@
 //! file. The planner picks the kernel's shape; `source.rs` writes the rest from the [`Key`] alone,
 //! so whatever is not in the key cannot cause a compile.
 
+mod accumulate;
 mod addressing;
 mod compact;
 mod expression;
@@ -54,6 +55,7 @@ impl Plan {
     pub fn new(task: &Task, task_buffers: usize, limits: &Limits) -> Self {
         let mut plan = Self { launches: Default::default(), temporaries: Vec::new(), task_buffers };
         match task {
+            Task::Accumulate(task) => plan.launches.push(accumulate::plan(task, limits)),
             Task::Map(task) => {
                 let launch = transpose::plan(task, limits);
                 plan.launches.push(launch.unwrap_or_else(|| map::plan(task, limits)));

@@ -33,20 +33,21 @@ fn binary_terms(op: BinaryOp, a: Term, b: Term) -> Result<Array> {
 
 /// `target op= value`.
 pub(crate) fn in_place(op: BinaryOp, target: &Array, value: Operand) -> Result<()> {
-    let written = target.write(value, |target, value| {
-        let call = binary_call(op, Term::Array(target), value)?;
-        if !call.dtype.can_cast(target.dtype(), Casting::SameKind) {
-            bail!(
-                DType,
-                "the {} result cannot go into a {} array under the same_kind rule; \
-                 use `set` to cast it",
-                call.dtype,
-                target.dtype()
-            );
-        }
-        Ok(call)
-    });
-    written.during(op.name())
+    target.write(value, |target, value| update_call(op, target, value)).during(op.name())
+}
+
+/// `old op value`, if its dtype can go back into `old`.
+pub(crate) fn update_call<'a>(op: BinaryOp, old: &'a Array, value: Term<'a>) -> Result<Call<'a>> {
+    let call = binary_call(op, Term::Array(old), value)?;
+    if !call.dtype.can_cast(old.dtype(), Casting::SameKind) {
+        bail!(
+            DType,
+            "the {} result cannot go into a {} array under the same_kind rule; use `set` to cast it",
+            call.dtype,
+            old.dtype()
+        );
+    }
+    Ok(call)
 }
 
 fn remedy(dtype: DType) -> &'static str {

@@ -3,6 +3,7 @@
 pub(crate) mod compact;
 pub(crate) mod composite;
 pub(crate) mod elementwise;
+pub(crate) mod indexing;
 mod operators;
 mod ranges;
 mod reduce;

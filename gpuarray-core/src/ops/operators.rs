@@ -5,9 +5,9 @@ use std::ops;
 use num_complex::Complex;
 
 use super::elementwise::{binary, in_place, unary};
-use crate::array::{Array, At, Operand};
+use crate::array::{Array, Operand};
 use crate::dtype::Scalar;
-use crate::error::{Result, or_panic};
+use crate::error::or_panic;
 use crate::expr::{BinaryOp, UnaryOp};
 
 /// Implements an operator for owned and borrowed arrays.
@@ -78,25 +78,4 @@ binary_operators! {
     BitXor bitxor BitXorAssign bitxor_assign BitwiseXor;
     Shl shl ShlAssign shl_assign BitwiseLeftShift;
     Shr shr ShrAssign shr_assign BitwiseRightShift;
-}
-
-macro_rules! updates {
-    ($($method:ident $symbol:literal $op:ident;)*) => {
-        #[allow(clippy::should_implement_trait, reason = "these write, and return a `Result`")]
-        impl At {
-            $(
-                #[doc = concat!("`a[index] ", $symbol, " value`.")]
-                pub fn $method<'a>(self, value: impl Into<Operand<'a>>) -> Result<()> {
-                    in_place(BinaryOp::$op, &self.0?, value.into())
-                }
-            )*
-        }
-    };
-}
-
-updates! {
-    add "+=" Add;
-    sub "-=" Subtract;
-    mul "*=" Multiply;
-    div "/=" Divide;
 }

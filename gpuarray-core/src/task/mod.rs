@@ -3,6 +3,7 @@
 //! A task names buffers by number and is plain data. Its constructor puts the axes in memory
 //! order and merges those that it can, since every axis left costs a division per element.
 
+mod accumulate;
 mod compact;
 mod lines;
 mod map;
@@ -12,6 +13,7 @@ mod scan;
 mod sort;
 mod stage;
 
+pub use accumulate::Accumulate;
 pub use compact::Compact;
 pub use lines::Lines;
 pub use map::Map;
@@ -26,9 +28,11 @@ pub use stage::{Operand, Stage};
 ///
 /// An output shares elements with an input only if the two operands are equal, and never with
 /// another output. Gathers and scatters stay within their buffers, a scatter's buffer is not read,
-/// and scatters to one element all write the same value. No task is without outputs, though a reduction may have no elements to read.
+/// and scatters to one element all write the same value. No task is without outputs, though a
+/// reduction may have no elements to read.
 #[derive(Clone, Debug)]
 pub enum Task {
+    Accumulate(Accumulate),
     Map(Map),
     Reduce(Reduce),
     Scan(Scan),
@@ -45,6 +49,7 @@ impl Task {
     /// Each stage, with the shape over which it runs.
     pub fn stages(&self) -> SmallVec<[(&Stage, &[usize]); 2]> {
         match self {
+            Self::Accumulate(task) => [(&task.load, &task.shape[..])].into_iter().collect(),
             Self::Map(map) => [(&map.stage, &map.shape[..])].into_iter().collect(),
             Self::Scan(Scan { lines, .. }) | Self::Sort(Sort { lines, .. }) => {
                 [(&lines.load, &lines.shape[..]), (&lines.store, &lines.shape[..])].into()

@@ -106,7 +106,7 @@ impl StageBuilder {
         self.expr.scatter(Scatter { condition, offset, value });
     }
 
-    fn offset_in_buffer(&mut self, array: &Operand, offset: Reg) -> Reg {
+    pub(super) fn offset_in_buffer(&mut self, array: &Operand, offset: Reg) -> Reg {
         let first = self.expr.scalar(Constant::cast(array.offset, DType::I64));
         let offset = self.expr.cast(offset, DType::I64);
         self.expr.binary(BinaryOp::Add, first, offset)

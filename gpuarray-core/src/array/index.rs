@@ -1,29 +1,81 @@
-//! Reading and writing through index expressions, and the `s!` macro that writes them.
+//! The items of an index expression, and the `s!` macro that writes them.
 
 use std::ops::{Range, RangeFrom, RangeFull, RangeTo};
+use std::sync::Arc;
 
-use smallvec::SmallVec;
-
-use super::{Array, Call, Operand, Term};
+use super::Array;
+use crate::dtype::DType;
 use crate::error::{During, Result};
-use crate::graph::Op;
-use crate::index::{self, Item, Slice};
-use crate::layout::Integer;
+use crate::index::{Item, Slice};
+use crate::layout::{Dims, Integer, Shape};
 
-/// One item of an index expression. [`s!`](crate::s) makes them; the constructors serve
+/// One item of an index expression. [`s!`](crate::s) makes them; the constructors and `From` serve
 /// expressions that are put together at run time.
 #[derive(Clone, Debug)]
-pub struct Index(Item);
+pub struct Index(pub(crate) Entry);
+
+#[derive(Clone, Debug)]
+pub(crate) enum Entry {
+    Basic(Item<'static>),
+    Device(Arc<Array>),
+    Integers(Dims, Arc<[isize]>),
+    Mask(Dims, Arc<[bool]>),
+}
 
 impl Index {
     /// `None`: a new axis of length 1.
-    pub const NEW_AXIS: Self = Self(Item::NewAxis);
+    pub const NEW_AXIS: Self = Self(Entry::Basic(Item::NewAxis));
     /// `...`: as many whole axes as the other items leave.
-    pub const ELLIPSIS: Self = Self(Item::Ellipsis);
+    pub const ELLIPSIS: Self = Self(Entry::Basic(Item::Ellipsis));
 
     /// Python's `start:stop:step`.
     pub fn slice(start: Option<isize>, stop: Option<isize>, step: isize) -> Self {
-        Self(Item::Slice(Slice { start, stop, step }))
+        Self(Entry::Basic(Item::Slice(Slice { start, stop, step })))
+    }
+
+    /// Integers or a mask on the host, with a shape. `elements` are in C order. For one axis,
+    /// `s!` takes a slice or `Vec` as it is.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Shape`](crate::ErrorKind::Shape) if `elements` do not fill `shape`.
+    pub fn array<T: IndexElement>(elements: &[T], shape: impl Into<Shape>) -> Result<Self> {
+        let shape = shape.into().resolve_for_size(elements.len(), DType::I64);
+        Ok(T::index(elements, shape.during("Index::array")?))
+    }
+
+    pub(crate) fn item(&self) -> Item<'_> {
+        match &self.0 {
+            Entry::Basic(item) => *item,
+            Entry::Device(mask) if mask.dtype() == DType::Bool => Item::Mask(mask.shape()),
+            Entry::Mask(shape, _) => Item::Mask(shape),
+            Entry::Device(_) | Entry::Integers(..) => Item::Integers,
+        }
+    }
+}
+
+/// An element of an index array on the host: an integer or `bool`. Users cannot name it.
+pub trait IndexElement: Sized {
+    /// The item for `elements`, which fill `shape`.
+    fn index(elements: &[Self], shape: Dims) -> Index;
+}
+
+impl<I: Integer> IndexElement for I {
+    fn index(elements: &[Self], shape: Dims) -> Index {
+        Index(Entry::Integers(shape, elements.iter().map(|index| index.to_isize()).collect()))
+    }
+}
+
+impl IndexElement for bool {
+    fn index(elements: &[Self], shape: Dims) -> Index {
+        Index(Entry::Mask(shape, elements.into()))
+    }
+}
+
+impl Index {
+    /// Lets `s!` take an `Index` as an item. `ToIndex` cannot, beside the `From` below.
+    #[doc(hidden)]
+    pub fn to_index(&self) -> Index {
+        self.clone()
     }
 }
 
@@ -41,7 +93,43 @@ pub trait ToIndex {
 
 impl<I: Integer> ToIndex for I {
     fn to_index(&self) -> Index {
-        Index(Item::At(self.to_isize()))
+        Index(Entry::Basic(Item::At(self.to_isize())))
+    }
+}
+
+impl ToIndex for bool {
+    fn to_index(&self) -> Index {
+        Self::index(&[*self], Dims::new())
+    }
+}
+
+impl ToIndex for Array {
+    fn to_index(&self) -> Index {
+        Index(Entry::Device(Arc::new(self.view())))
+    }
+}
+
+impl ToIndex for &Array {
+    fn to_index(&self) -> Index {
+        Array::to_index(self)
+    }
+}
+
+impl<T: IndexElement> ToIndex for &[T] {
+    fn to_index(&self) -> Index {
+        T::index(self, Dims::from_slice(&[self.len()]))
+    }
+}
+
+impl<T: IndexElement, const N: usize> ToIndex for [T; N] {
+    fn to_index(&self) -> Index {
+        (&self[..]).to_index()
+    }
+}
+
+impl<T: IndexElement> ToIndex for Vec<T> {
+    fn to_index(&self) -> Index {
+        (&self[..]).to_index()
     }
 }
 
@@ -94,8 +182,11 @@ pub fn slice_index(
 /// | `a[:, 1:-1]` | `s![.., 1..-1]` |
 /// | `a[::2, 5:1:-1]` | `s![..;2, 5..1;-1]` |
 /// | `a[..., None]` | `s![..., None]` |
+/// | `a[[0, 2], i]` | `s![[0, 2], i]` |
+/// | `a[a > 0]` | `s![a.gt(0)]` |
 ///
-/// Each bound is any integer expression, of its own type. `a..=b` includes `b`.
+/// Each bound is any integer expression, of its own type. `a..=b` includes `b`. An index array is an
+/// [`Array`] of integers or `bool`, or a Rust array, slice or `Vec` of them; `s!` only borrows it.
 ///
 /// ```
 /// use gpuarray::{DType, s};
@@ -123,6 +214,7 @@ macro_rules! __index {
     };
     (@start [$($done:tt)*] [$($item:tt)+] $(, $($rest:tt)*)?) => {
         $crate::__index!(@start [$($done)* {
+            #[allow(unused_imports)]
             use $crate::internal::ToIndex as _;
             ($($item)+).to_index()
         },] [] $($($rest)*)?)
@@ -156,72 +248,4 @@ macro_rules! __index {
     (@bound [$bound:expr]) => {
         ::core::option::Option::Some($crate::internal::Integer::to_isize($bound))
     };
-}
-
-impl Array {
-    /// The elements that `index` selects: NumPy's `a[index]`. The result is a view.
-    ///
-    /// # Errors
-    /// [`ErrorKind::Index`](crate::ErrorKind::Index) if an index is out of range, or there are
-    /// more of them than axes.
-    pub fn index(&self, index: impl AsRef<[Index]>) -> Result<Array> {
-        let items: SmallVec<[Item; 4]> = index.as_ref().iter().map(|index| index.0).collect();
-        Ok(self.with_layout(index::view(&self.layout, &items).during("index")?))
-    }
-
-    /// The elements that `index` selects, as a place to write: NumPy's `a[index] = ...`.
-    ///
-    /// ```
-    /// use gpuarray::s;
-    /// let a = gpuarray::device("cpu")?.from_slice(&[1, 2, 3, 4])?;
-    /// a.at(s![1..]).add(a.index(s![..-1])?)?;
-    /// assert_eq!(a.to_vec::<i32>()?, [1, 3, 5, 7]);
-    /// # Ok::<(), gpuarray::Error>(())
-    /// ```
-    pub fn at(&self, index: impl AsRef<[Index]>) -> At {
-        At(self.index(index))
-    }
-
-    /// Writes what `call` makes of this array and `value`.
-    pub(crate) fn write(
-        &self,
-        value: Operand,
-        call: impl for<'a> FnOnce(&'a Array, Term<'a>) -> Result<Call<'a>>,
-    ) -> Result<()> {
-        let writing = call(self, value.term())?.start_write(self)?;
-        drop(value);
-        writing.finish()
-    }
-}
-
-/// Part of an array, about to be written. See [`Array::at`].
-///
-/// The value is broadcast to the part's shape. If the two overlap, the result is as if the value
-/// had been copied first.
-///
-/// # Errors
-/// Each method fails, and writes nothing, if the index is invalid, the array is read-only, the
-/// value does not broadcast or is on another device, or memory runs out. The arithmetic ones also
-/// fail if their result cannot be cast back under [`Casting::SameKind`](crate::Casting::SameKind).
-#[must_use = "nothing is written until `set` or another method is called"]
-pub struct At(pub(crate) Result<Array>);
-
-impl At {
-    /// `a[index] = value`, cast as by `astype`. A scalar must fit the dtype.
-    pub fn set<'a>(self, value: impl Into<Operand<'a>>) -> Result<()> {
-        let (target, mut value) = (self.0?, value.into());
-        // NumPy lets the value have extra leading axes of length 1.
-        if let Term::Array(source) = value.term()
-            && let Some(extra @ 1..) = source.ndim().checked_sub(target.ndim())
-            && source.shape()[..extra].iter().all(|&extent| extent == 1)
-        {
-            value = source.with_layout(source.layout.permuted(extra..source.ndim())).into();
-        }
-        target.write(value, copy_of).during("set")
-    }
-}
-
-fn copy_of<'a>(target: &'a Array, value: Term<'a>) -> Result<Call<'a>> {
-    let value = value.to_arg(target.dtype)?;
-    Ok(Call::new(Op::Copy, [value], target.dtype))
 }

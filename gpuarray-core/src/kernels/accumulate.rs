@@ -1,0 +1,37 @@
+//! Plans the scatter-add template.
+
+use super::addressing::Space;
+use super::launch::{Access, Launch, Template};
+use super::map::affordable_unroll;
+use super::{Limits, floor_power_of_two};
+use crate::dtype::DType;
+use crate::task::Accumulate;
+
+static ACCUMULATE: Template = Template { name: "accumulate", text: include_str!("c/accumulate.c") };
+
+/// The most elements whose sums a group gathers in local memory.
+const SLOTS: usize = 2048;
+/// Enough groups to fill the device, and no more: each adds its sums to the target at the end.
+const GROUPS_PER_UNIT: usize = 8;
+
+pub(super) fn plan(task: &Accumulate, limits: &Limits) -> Launch {
+    let count: usize = task.shape.iter().product();
+    let (threads, unroll) = (limits.threads(256), affordable_unroll(&task.load, 4));
+    let span =
+        count.div_ceil(limits.compute_units * GROUPS_PER_UNIT).next_multiple_of(threads * unroll);
+    let stage = ("read", &task.load, Space::new(&task.shape, &[]), Access::default());
+    let mut launch = Launch::new(&ACCUMULATE, threads, count.div_ceil(span), &[stage]);
+    let size = task.dtype.itemsize();
+    // Integers of either sign wrap alike, so both are added as unsigned ones.
+    let word = DType::unsigned_of_size(size);
+    launch.typedef("number", if task.dtype.is_inexact() { task.dtype } else { word });
+    launch.typedef("word", word);
+    launch.scratch("target", word, task.buffer);
+    launch.define("FLOATING", task.dtype.is_inexact().into());
+    launch.define("BYTES", size);
+    launch.define("UNROLL", unroll);
+    launch.define("SLOTS", floor_power_of_two(SLOTS.min(limits.local_memory / (4 + size))));
+    launch.number("count", count);
+    launch.number("span", span);
+    launch
+}

@@ -1,0 +1,102 @@
+// Adds each element's value to the target at its offset. Atomics on one address run one after
+// another, so colliding values are joined first: by a thread while they follow each other, and by
+// a group in a table where the first offset to reach a slot keeps it.
+
+#define VACANT 0xffffffffu
+
+#if BYTES == 4
+#define global_add atom_add_Ig
+#define local_add atom_add_Il
+#define global_swap atom_cas_Ig
+#define local_swap atom_cas_Il
+#define to_word ga_f32_to_bits
+#define to_number ga_f32_from_bits
+#else
+#define global_add atom_add_Lg
+#define local_add atom_add_Ll
+#define global_swap atom_cas_Lg
+#define local_swap atom_cas_Ll
+#define to_word ga_f64_to_bits
+#define to_number ga_f64_from_bits
+#endif
+
+#if FLOATING
+// -0.0, which adding leaves every number as it is.
+#define NOTHING ((word)1 << (8 * BYTES - 1))
+// The first swap changes nothing, and only reads.
+#define ADD(add, swap, address, value)                       \
+  for (word seen = swap(address, 0, 0);;) {                  \
+    word expected = seen, sum = to_word(to_number(seen) + value); \
+    if (sum == seen) break;                                  \
+    seen = swap(address, expected, sum);                     \
+    if (seen == expected) break;                             \
+  }
+#else
+#undef to_number
+#define to_number(bits) (bits)
+#define NOTHING 0
+#define ADD(add, swap, address, value) add(address, value)
+#endif
+
+WITHIN_KERNEL void add_to_target(GLOBAL_MEM word* address, number value) {
+#if FLOATING && defined(GA_HAS_FLOAT_ATOMICS)
+  // The hardware flushes f32 subnormals to zero, which cannot matter beside a value this large.
+  if (BYTES == 8 || fabs(value) >= 1e-29f) {
+    ga_atomic_add_float((GLOBAL_MEM number*)address, value);
+    return;
+  }
+#endif
+  ADD(global_add, global_swap, address, value);
+}
+
+WITHIN_KERNEL void deposit(LOCAL_MEM_ARG ga_uint* owners, LOCAL_MEM_ARG word* sums,
+                           GLOBAL_MEM word* target, ga_long offset, number value) {
+  if (offset < (ga_long)VACANT) {
+    // Folding in the high bits spreads the offsets of a column over the slots.
+    ga_uint key = (ga_uint)offset, slot = (key ^ key / SLOTS ^ key / SLOTS / SLOTS) % SLOTS;
+    ga_uint owner = atom_cas_Il(&owners[slot], VACANT, key);
+    if (owner == VACANT || owner == key) {
+      ADD(local_add, local_swap, &sums[slot], value);
+      return;
+    }
+  }
+  add_to_target(target + offset, value);
+}
+
+KERNEL void GA_GROUP_SIZE(THREADS) accumulate(GA_PARAMS) {
+  LOCAL_MEM ga_uint owners[SLOTS];
+  LOCAL_MEM word sums[SLOTS];
+  for (int slot = LID_0; slot < SLOTS; slot += THREADS) {
+    owners[slot] = VACANT;
+    sums[slot] = NOTHING;
+  }
+  local_barrier();
+
+  ga_index start = (ga_index)GID_0 * (ga_index)p.span, left = (ga_index)p.count - start;
+  ga_index end = start + (left < (ga_index)p.span ? left : (ga_index)p.span);
+  ga_long offset = -1;
+  number run = 0;
+  for (ga_index i = start + (ga_index)LID_0; i < end; i += THREADS * UNROLL) {
+    read_element e[UNROLL];
+    UNROLLED for (int u = 0; u < UNROLL; u++) {
+      if (i + u * THREADS < end) read_load(&e[u], i + u * THREADS, GA_ARGS);
+    }
+    UNROLLED for (int u = 0; u < UNROLL; u++) {
+      if (i + u * THREADS >= end) break;
+      read_compute(&e[u], i + u * THREADS, GA_ARGS);
+      if (e[u].result.v0 == offset) {
+        run += (number)e[u].result.v1;
+      } else {
+        if (offset >= 0) deposit(owners, sums, target, offset, run);
+        offset = e[u].result.v0;
+        run = (number)e[u].result.v1;
+      }
+    }
+  }
+  if (offset >= 0) deposit(owners, sums, target, offset, run);
+
+  local_barrier();
+  for (int slot = LID_0; slot < SLOTS; slot += THREADS) {
+    if (owners[slot] != VACANT) add_to_target(target + owners[slot], to_number(sums[slot]));
+  }
+}

@@ -1,0 +1,63 @@
+//! Counts how often each integer occurs.
+
+use super::selection::{Pick, Selection};
+use crate::array::Array;
+use crate::dtype::DType;
+use crate::error::{During, Result, bail};
+use crate::expr::BinaryOp;
+use crate::layout::{Layout, Tuple};
+use crate::ops::composite::{clip, select};
+use crate::ops::elementwise::functions as f;
+
+impl Array {
+    /// How often each of 0, 1, 2 and so on occurs in this 1-D array, like `numpy.bincount`.
+    ///
+    /// The result is i64 and at least `minlength` long. With `weights` it is their f64 sums, which
+    /// are added in no fixed order. Finding its length waits for the device.
+    ///
+    /// # Errors
+    /// Unless the elements are integers or `bool` and none is negative, and `weights` are real and
+    /// of the same shape.
+    ///
+    /// ```
+    /// let a = gpuarray::device("cpu")?.from_slice(&[3, 0, 3])?;
+    /// assert_eq!(a.bincount(None, 5)?.to_vec::<i64>()?, [1, 0, 0, 2, 0]);
+    /// # Ok::<(), gpuarray::Error>(())
+    /// ```
+    pub fn bincount(&self, weights: Option<&Array>, minlength: usize) -> Result<Array> {
+        self.count_bins(weights, minlength).during("bincount")
+    }
+
+    fn count_bins(&self, weights: Option<&Array>, minlength: usize) -> Result<Array> {
+        if self.dtype().is_inexact() || weights.is_some_and(|weights| weights.dtype().is_complex())
+        {
+            bail!(DType, "needs integers and real weights, not {self:?} and {weights:?}");
+        }
+        if self.ndim() != 1 || weights.is_some_and(|weights| weights.shape() != self.shape()) {
+            let weights = Tuple(weights.unwrap_or(self).shape());
+            bail!(
+                Shape,
+                "needs one axis and a weight for each element, not {} and {weights}",
+                Tuple(self.shape())
+            );
+        }
+        // Each use casts afresh, so that the wide copy is never stored.
+        let bins = || self.cast(DType::I64);
+        let mut length = minlength;
+        if self.size() > 0 {
+            let largest: i64 = select(&f::less(bins()?, 0)?, i64::MAX, bins()?)?.max(..)?.item()?;
+            if largest == i64::MAX {
+                bail!(Value, "the elements must not be negative, and must fit an int64");
+            }
+            length = length.max(largest as usize + 1);
+        }
+        let counts = self.device().zeros(length, weights.map_or(DType::I64, |_| DType::F64))?;
+        // Another thread may have changed the elements since they were measured.
+        let offsets = clip(&bins()?, 0, length.saturating_sub(1))?;
+        let picks = vec![Pick::Offsets { offsets, are_distinct: false }];
+        let addends = weights.map_or(1.into(), Into::into);
+        Selection::new(counts.view(), Layout::from_axes([], 0), 0, picks)?
+            .write(Some(BinaryOp::Add), addends)?;
+        Ok(counts)
+    }
+}

@@ -1,0 +1,186 @@
+//! Reading and writing through index expressions.
+
+mod bincount;
+mod scatter;
+mod selection;
+mod take;
+
+use selection::{Pick, Selection};
+use smallvec::SmallVec;
+pub use take::IndexMode;
+
+use super::composite::select;
+use super::elementwise::{in_place, update_call};
+use crate::array::{Array, Entry, Index, Operand, Term};
+use crate::dtype::DType;
+use crate::error::{During, Result};
+use crate::expr::BinaryOp;
+use crate::index::{self, Plan};
+use crate::layout::Layout;
+
+/// An index expression on an array, planned but with its arrays still unread.
+struct Indexed {
+    array: Array,
+    plan: Plan,
+    /// The expression's arrays.
+    entries: SmallVec<[Entry; 1]>,
+}
+
+impl Indexed {
+    fn new(array: &Array, index: &[Index]) -> Result<Self> {
+        let items: SmallVec<[_; 4]> = index.iter().map(Index::item).collect();
+        let arrays = index.iter().filter(|index| !matches!(index.0, Entry::Basic(_)));
+        let entries = arrays.map(|index| index.0.clone()).collect();
+        Ok(Self { array: array.view(), plan: index::plan(array.layout(), &items)?, entries })
+    }
+
+    /// The view that the expression selects, if it has no arrays.
+    fn view(&self) -> Option<Array> {
+        self.entries.is_empty().then(|| self.array.with_layout(self.plan.view.clone()))
+    }
+
+    /// If the only array is a mask on the device: the view that it picks from, and the mask with
+    /// axes added so that it broadcasts against that view.
+    fn masked(&self) -> Option<(Array, Array)> {
+        let ([Entry::Device(mask)], &[first]) = (&self.entries[..], &self.plan.indexed[..]) else {
+            return None;
+        };
+        let Plan { view, place, .. } = &self.plan;
+        if mask.dtype() != DType::Bool || index::check_rank(view.ndim() + mask.ndim()).is_err() {
+            return None;
+        }
+        let masked_axes = self.array.layout().axes().skip(first).take(mask.ndim());
+        let axes = view.axes().take(*place).chain(masked_axes).chain(view.axes().skip(*place));
+        let padded = mask.layout().axes().chain((*place..view.ndim()).map(|_| (1, 0)));
+        let mask = mask.with_layout(Layout::from_axes(padded, mask.layout().offset));
+        Some((self.array.with_layout(Layout::from_axes(axes, view.offset)), mask))
+    }
+
+    /// Reads the arrays, as far as the result's shape needs.
+    fn selection(self) -> Result<Selection> {
+        let Self { array, plan, entries } = self;
+        let pick = |(entry, &axis): (Entry, &usize)| Pick::new(&array, entry, axis);
+        let picks = entries.into_iter().zip(&plan.indexed).map(pick).collect::<Result<_>>()?;
+        Selection::new(array, plan.view, plan.place, picks)
+    }
+
+    fn read(self) -> Result<Array> {
+        if let Some(view) = self.view() {
+            return Ok(view);
+        }
+        match self.masked() {
+            Some((view, mask)) if self.plan.view.ndim() == 0 => view.compress(&mask),
+            _ => self.selection()?.read(),
+        }
+    }
+
+    /// `a[index] = value`, or `a[index] op= value`.
+    fn write(self, op: Option<BinaryOp>, value: Operand) -> Result<()> {
+        // A value that does not vary along the mask needs no count of it: this is one select.
+        let trailing = self.plan.view.ndim() - self.plan.place;
+        let is_uniform = match value.term() {
+            Term::Array(value) => value.ndim() <= trailing,
+            Term::Scalar(_) => true,
+        };
+        let Some((view, mask)) = self.masked().filter(|_| is_uniform) else {
+            return self.selection()?.write(op, value);
+        };
+        if let Term::Array(value) = value.term() {
+            value.layout().broadcast_to(&view.shape()[view.ndim() - trailing..])?;
+        }
+        let new = match op {
+            Some(op) => update_call(op, &view, value.term())?.defer()?.cast(view.dtype())?,
+            None => scatter::as_array(&view, value.term(), view.dtype())?,
+        };
+        let selected = select(&mask, new, &view)?;
+        // These would count as arrays that wait to read the old contents.
+        drop((self, mask, value));
+        view.assign(selected.into())
+    }
+}
+
+impl Array {
+    /// The elements that `index` selects: NumPy's `a[index]`.
+    ///
+    /// Without index arrays the result is a view; with them it is a copy. Integer arrays on the
+    /// device are checked there, and masks counted, so those wait for it. Ones on the host do not.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Index`](crate::ErrorKind::Index) if an index is out of range, there are more
+    /// indices than axes, a mask has the wrong shape, or the index arrays do not broadcast.
+    ///
+    /// ```
+    /// use gpuarray::s;
+    /// let a = gpuarray::device("cpu")?.from_slice(&[1, 2, 3, 4, 5, 6])?.reshape((2, 3))?;
+    /// assert_eq!(a.index(s![.., [2, 0]])?.to_vec::<i32>()?, [3, 1, 6, 4]);
+    /// assert_eq!(a.index(s![a.gt(4)])?.to_vec::<i32>()?, [5, 6]);
+    /// # Ok::<(), gpuarray::Error>(())
+    /// ```
+    pub fn index(&self, index: impl AsRef<[Index]>) -> Result<Array> {
+        Indexed::new(self, index.as_ref()).and_then(Indexed::read).during("index")
+    }
+
+    /// The elements that `index` selects, as a place to write: NumPy's `a[index] = ...`.
+    ///
+    /// ```
+    /// use gpuarray::s;
+    /// let a = gpuarray::device("cpu")?.from_slice(&[1, 2, 3, 4])?;
+    /// a.at(s![1..]).add(a.index(s![..-1])?)?;
+    /// a.at(s![[0, 0]]).sub(10)?;
+    /// assert_eq!(a.to_vec::<i32>()?, [-19, 3, 5, 7]);
+    /// # Ok::<(), gpuarray::Error>(())
+    /// ```
+    pub fn at(&self, index: impl AsRef<[Index]>) -> At {
+        At(Indexed::new(self, index.as_ref()).during("index"))
+    }
+}
+
+/// Part of an array, about to be written. See [`Array::at`].
+///
+/// The value is broadcast to the part's shape. If the two overlap, the result is as if the value
+/// had been copied first. Where an index is repeated, `set` keeps the last value and the others
+/// apply every one, like `numpy.add.at`.
+///
+/// # Errors
+/// Each method fails, and writes nothing, if the index is invalid, the array is read-only, the
+/// value does not broadcast or is on another device, or memory runs out. The arithmetic ones also
+/// fail if their result cannot be cast back under [`Casting::SameKind`](crate::Casting::SameKind).
+#[must_use = "nothing is written until `set` or another method is called"]
+pub struct At(Result<Indexed>);
+
+macro_rules! updates {
+    ($($method:ident $symbol:literal $op:ident;)*) => {$(
+        #[doc = concat!("`a[index] ", $symbol, " value`.")]
+        #[allow(clippy::should_implement_trait, reason = "it writes, and returns a `Result`")]
+        pub fn $method<'a>(self, value: impl Into<Operand<'a>>) -> Result<()> {
+            self.update(BinaryOp::$op, value.into())
+        }
+    )*};
+}
+
+impl At {
+    /// `a[index] = value`, cast as by `astype`. A scalar must fit the dtype.
+    pub fn set<'a>(self, value: impl Into<Operand<'a>>) -> Result<()> {
+        let indexed = self.0?;
+        match indexed.view() {
+            Some(view) => view.assign(value.into()),
+            None => indexed.write(None, value.into()),
+        }
+        .during("set")
+    }
+
+    updates! {
+        add "+=" Add;
+        sub "-=" Subtract;
+        mul "*=" Multiply;
+        div "/=" Divide;
+    }
+
+    fn update(self, op: BinaryOp, value: Operand) -> Result<()> {
+        let indexed = self.0?;
+        match indexed.view() {
+            Some(view) => in_place(op, &view, value),
+            None => indexed.write(Some(op), value).during(op.name()),
+        }
+    }
+}

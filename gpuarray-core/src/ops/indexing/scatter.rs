@@ -1,0 +1,179 @@
+//! Writes through index arrays, whose indices may repeat.
+//!
+//! Distinct indices need only a plain scatter, and most sums go by atomics. For the rest a stable
+//! sort brings equal offsets together, so that one thread writes each, with the same bits each run.
+
+use num_complex::Complex;
+
+use super::selection::{Pick, Selection};
+use crate::array::{Array, Operand, Parts, Term, run_task};
+use crate::dtype::{Constant, DType};
+use crate::error::Result;
+use crate::expr::{BinaryOp, Builder, Fold, Reg};
+use crate::layout::{Dims, reach};
+use crate::ops::elementwise::{binary, functions as f, update_call};
+use crate::ops::scan::scan;
+use crate::task::{Accumulate, Map, Task};
+
+/// `value` as an array of `dtype` on the device of `target`.
+pub(super) fn as_array(target: &Array, value: Term, dtype: DType) -> Result<Array> {
+    match value {
+        Term::Array(array) if array.dtype() == dtype => Ok(array.view()),
+        Term::Array(array) => array.cast(dtype),
+        Term::Scalar(scalar) => target.device().filled_with(scalar, dtype),
+    }
+}
+
+impl Selection {
+    /// `selection = value`, or `selection op= value`.
+    pub fn write(&self, op: Option<BinaryOp>, value: Operand) -> Result<()> {
+        let (target, shape) = (&self.array, self.shape());
+        target.check_writable()?;
+        let (value, dtype) = match op {
+            Some(op) => {
+                let dtype = update_call(op, target, value.term())?.dtype;
+                (value, dtype)
+            }
+            None => (value.without_extra_axes(shape.len()), target.dtype()),
+        };
+        let values = as_array(target, value.term(), dtype)?;
+        drop(value);
+        values.check_on(target.device())?;
+        let values = values.with_layout(values.layout().broadcast_to(&shape)?);
+        let offsets = self.checked_offsets()?;
+        if values.size() == 0 {
+            return Ok(());
+        }
+
+        let mut picked_axes = values.layout().axes().skip(self.place).take(self.picked.len());
+        let is_uniform = picked_axes.all(|(extent, stride)| extent == 1 || stride == 0);
+        drop(picked_axes);
+        match op {
+            None if is_uniform => self.put(None, &offsets, values, None),
+            _ if self.is_distinct() => self.put(op, &offsets, values, None),
+            Some(BinaryOp::Add) if self.adds_atomically(dtype) => {
+                self.accumulate(&offsets, &values)
+            }
+            Some(BinaryOp::Subtract) if self.adds_atomically(dtype) => {
+                self.accumulate(&offsets, &f::negative(&values)?)
+            }
+            _ => self.put_sorted(op, &offsets, &values),
+        }
+    }
+
+    /// Writes where `chosen`, or everywhere. No two of those writes give one element two values.
+    fn put(
+        &self,
+        op: Option<BinaryOp>,
+        offsets: &Array,
+        mut values: Array,
+        chosen: Option<Array>,
+    ) -> Result<()> {
+        if let Some(op) = op {
+            values = binary(op, self.array.gather(&self.spread(offsets)?)?, values)?
+                .cast(self.array.dtype())?;
+            values.eval()?;
+        }
+        let chosen =
+            chosen.map_or_else(|| self.array.device().filled_with(true.into(), DType::Bool), Ok)?;
+        let inputs = [&chosen.broadcast_to(values.shape())?, &self.spread(offsets)?, &values];
+        run_task(
+            &inputs,
+            &[],
+            &[&self.array],
+            |Parts { mut load, values: regs, targets, .. }| {
+                load.scatter(&targets[0], regs[0], regs[1], regs[2]);
+                Task::Map(Map::new(values.shape(), load.finish(Vec::new())))
+            },
+        )
+    }
+
+    fn adds_atomically(&self, dtype: DType) -> bool {
+        let size = dtype.real_part().itemsize();
+        dtype == self.array.dtype()
+            && (size == 4 || size == 8 && self.array.device().info().has_64_bit_atomics)
+    }
+
+    fn accumulate(&self, offsets: &Array, values: &Array) -> Result<()> {
+        let spread = self.spread(offsets)?;
+        if !values.dtype().is_complex() {
+            return add_at(&self.array, &spread, values);
+        }
+        // Both parts go in one launch, so that a failure cannot leave only one of them added.
+        let parts = |array: &Array| array.expand_dims(-1)?.reinterpret(array.dtype().real_part());
+        let values = parts(values)?;
+        let part = self.array.device().linear(&[2], 0, &[1])?;
+        let spread = f::add(f::multiply(spread, 2)?.expand_dims(-1)?, part)?;
+        add_at(&parts(&self.array)?, &spread, &values)
+    }
+
+    fn put_sorted(&self, op: Option<BinaryOp>, offsets: &Array, values: &Array) -> Result<()> {
+        let (low, high) = reach(self.array.shape(), self.array.strides());
+        let key_dtype =
+            if high.abs_diff(low) <= u32::MAX as usize { DType::U32 } else { DType::U64 };
+        let keys = f::subtract(offsets.reshape(-1)?, low)?.cast(key_dtype)?;
+        let (keys, order) = keys.sort_with_indices(0, false)?;
+        let offsets = f::add(keys.cast(DType::I64)?, low)?;
+
+        // The values as one row for each offset, in the order of the offsets.
+        let picked_axes: Vec<_> = (self.place..self.place + self.picked.len()).collect();
+        let rows: Dims = [keys.size()].iter().chain(&self.rest.shape).copied().collect();
+        let values =
+            values.moveaxis(&picked_axes[..], (0..picked_axes.len()).collect::<Vec<_>>())?;
+        let mut values = values.reshape(&rows[..])?.gather_along(&order)?;
+        let as_column = |flags: Array| {
+            let shape: Vec<_> =
+                (0..rows.len()).map(|axis| if axis == 0 { rows[0] } else { 1 }).collect();
+            flags.reshape(shape)
+        };
+        if let Some(op) = op {
+            let starts = as_column(differs_from_neighbour(&keys, -1)?)?.broadcast_to(&rows[..])?;
+            values = combine_runs(op, &starts, &values)?;
+        }
+        let ends = as_column(differs_from_neighbour(&keys, 1)?)?;
+        let pick = Pick::Offsets { offsets: offsets.view(), are_distinct: false };
+        Selection::new(self.array.view(), self.rest.clone(), 0, vec![pick])?.put(
+            op,
+            &offsets,
+            values,
+            Some(ends),
+        )
+    }
+}
+
+/// Adds `values` to `target` at `offsets`, which have their shape and may repeat.
+pub(super) fn add_at(target: &Array, offsets: &Array, values: &Array) -> Result<()> {
+    run_task(&[offsets, values], &[], &[target], |Parts { load, values: regs, targets, .. }| {
+        Task::Accumulate(Accumulate::new(values.shape(), load, [regs[0], regs[1]], &targets[0]))
+    })
+}
+
+/// Whether each key differs from the one `step` further on, or has none there.
+fn differs_from_neighbour(keys: &Array, step: isize) -> Result<Array> {
+    let place = keys.device().linear(keys.shape(), step, &[1])?;
+    let clamped = f::minimum(f::maximum(&place, 0)?, keys.size() - 1)?;
+    f::logical_or(f::not_equal(keys, keys.gather(&clamped)?)?, f::not_equal(place, clamped)?)
+}
+
+/// For each row, what the rows since the last of `starts` come to as one operand of `op`.
+fn combine_runs(op: BinaryOp, starts: &Array, values: &Array) -> Result<Array> {
+    let (join, dtype) = match (op, values.dtype()) {
+        (BinaryOp::Add | BinaryOp::Subtract, dtype) => (BinaryOp::Add, dtype.widened()),
+        // Factors can overflow together where they would not one after another.
+        (_, DType::F32) if values.device().info().supports_f64 => (BinaryOp::Multiply, DType::F64),
+        (_, dtype) => (BinaryOp::Multiply, dtype.widened()),
+    };
+    // An accumulator is a total, and whether a run starts within what it covers.
+    let mut builder = Builder::default();
+    let [a, b] = [(); 2].map(|()| builder.arguments([dtype, DType::Bool].into_iter()));
+    let joined = builder.binary(join, a[0], b[0]);
+    let state =
+        vec![builder.select(b[1], b[0], joined), builder.binary(BinaryOp::BitwiseOr, a[1], b[1])];
+    let neutral =
+        if join == BinaryOp::Add { Complex::new(-0.0, -0.0) } else { Complex::new(1.0, 0.0) };
+    let identity = vec![Constant::cast(neutral, dtype), Constant::cast(false, DType::Bool)];
+    let fold = Fold { identity, combine: builder.finish(state).0 };
+    let lift =
+        |builder: &mut Builder, element: &[Reg]| vec![builder.cast(element[0], dtype), element[1]];
+    scan(&[values, starts], 0.into(), &fold, dtype, lift, |_, state| state[0])
+}

@@ -1,0 +1,37 @@
+//! The scatter-add task.
+
+use super::{Map, Operand, Stage, StageBuilder};
+use crate::dtype::DType;
+use crate::expr::Reg;
+use crate::layout::Dims;
+
+/// For each element of a shape, adds a value to the element of `buffer` at an offset. Offsets may
+/// repeat, and the order of the additions is not fixed.
+#[derive(Clone, Debug)]
+pub struct Accumulate {
+    pub shape: Dims,
+    /// Its results are the i64 offset and the value.
+    pub load: Stage,
+    pub buffer: usize,
+    /// Real, and of 4 or 8 bytes.
+    pub dtype: DType,
+}
+
+impl Accumulate {
+    /// `offset` counts from the first element of `target`.
+    pub(crate) fn new(
+        shape: &[usize],
+        mut load: StageBuilder,
+        [offset, value]: [Reg; 2],
+        target: &Operand,
+    ) -> Self {
+        let offset = load.offset_in_buffer(target, offset);
+        let Map { shape, stage } = Map::new(shape, load.finish(vec![offset, value]));
+        Self {
+            shape,
+            load: stage,
+            buffer: target.buffer.expect("a target has one"),
+            dtype: target.dtype,
+        }
+    }
+}

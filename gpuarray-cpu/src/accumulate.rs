@@ -1,0 +1,41 @@
+//! The scatter-add task, on one thread: the additions wait for memory, and stay in order.
+
+use bytemuck::{Pod, cast_slice};
+use gpuarray_core::DType;
+use gpuarray_core::internal::Accumulate;
+
+use crate::machine::{Machine, Registers};
+use crate::memory::Memory;
+use crate::region::Region;
+use crate::tile::{Tile, tile_limits};
+
+pub(crate) fn run(task: &Accumulate, buffers: &[&Memory]) {
+    let (machine, target) =
+        (Machine::for_stage(&task.load, &task.shape, buffers), Region::new(buffers[task.buffer]));
+    let limits = tile_limits(&task.shape, task.load.operands());
+    let (mut registers, mut stack) = (Registers::default(), vec![Tile::whole(&task.shape)]);
+    while let Some(tile) = stack.pop() {
+        if let Some((first, second)) = tile.split(&limits, 0..task.shape.len()) {
+            stack.extend([second, first]);
+            continue;
+        }
+        machine.run(&tile, |_| &[], &mut registers);
+        let results: Vec<_> = machine.results(tile.size(), &registers).collect();
+        let (offsets, values) = (cast_slice(results[0]), results[1]);
+        match task.dtype {
+            DType::F32 => add(&target, offsets, values, |a: f32, b| a + b),
+            DType::F64 => add(&target, offsets, values, |a: f64, b| a + b),
+            DType::I32 | DType::U32 => add(&target, offsets, values, u32::wrapping_add),
+            _ => add(&target, offsets, values, u64::wrapping_add),
+        }
+    }
+}
+
+fn add<T: Pod>(target: &Region, offsets: &[i64], values: &[u8], sum: impl Fn(T, T) -> T) {
+    for (&offset, &value) in offsets.iter().zip(cast_slice(values)) {
+        let element = target.element::<T>(offset);
+        // SAFETY: `element` gives an aligned address within the buffer's cells, and no other
+        // thread is running.
+        unsafe { element.write(sum(element.read(), value)) };
+    }
+}

@@ -1,0 +1,101 @@
+//! Writes whose indices repeat.
+
+use gpuarray::{Array, DType, Device, Result, s};
+
+use crate::outcome::{Mismatches, refusals};
+use crate::rigged::rigged;
+use crate::support::{self, assert_identical};
+
+/// `0, 1, .., bins - 1` over and over, `times` times.
+fn cycle(device: Device, bins: usize, times: usize) -> Result<Array> {
+    Ok(device.arange(0, bins * times, 1, DType::I64)? % bins)
+}
+
+#[test]
+fn the_last_duplicate_wins() -> Result<()> {
+    for device in support::devices() {
+        let times = if support::is_simulator(&device) { 300 } else { 20_000 };
+        let a = device.zeros(8, DType::I32)?;
+        a.at(s![cycle(device, 7, times)?]).set(device.arange(0, 7 * times, 1, DType::I32)?)?;
+        let want: Vec<_> = (7 * times as i32 - 7..7 * times as i32).chain([0]).collect();
+        assert_eq!(a.to_vec::<i32>()?, want, "on {device}");
+    }
+    Ok(())
+}
+
+#[test]
+fn every_duplicate_is_added_in_every_dtype() -> Result<()> {
+    for device in support::devices() {
+        let dtypes = if support::is_slow_to_compile(&device) { &[DType::F32] } else { DType::ALL };
+        for &dtype in dtypes {
+            let a = device.zeros(4, dtype)?;
+            a.at(s![cycle(device, 3, 320)?]).add(true)?;
+            assert_identical(&a, &device.from_slice(&[320, 320, 320, 0])?.astype(dtype), "counts");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn sums_are_right_whether_or_not_the_bins_fit_local_memory() -> Result<()> {
+    for device in support::devices() {
+        let count = if support::is_simulator(&device) { 10_000 } else { 3_000_000 };
+        for bins in [1, 5, 2000, 5000, count] {
+            let a = device.ones((bins, 2), DType::F64)?;
+            a.at(s![cycle(device, bins, count / bins)?, 1]).sub(0.5)?;
+            let want = [1.0, 1.0 - 0.5 * (count / bins) as f64].repeat(bins);
+            assert!(a.to_vec::<f64>()? == want, "{bins} bins on {device}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn sums_keep_subnormals_and_signed_zeros() -> Result<()> {
+    for device in support::devices() {
+        let tiny = f32::from_bits(3);
+        let a = device.from_slice(&[tiny, -0.0, -0.0, tiny, f32::NAN])?;
+        let at = device.from_slice(&[0, 0, 1, 2, 3, 4])?;
+        a.at(s![at]).add(device.from_slice(&[tiny, tiny, -0.0, 0.0, 0.0, 1.0])?)?;
+        assert_identical(&a, &device.from_slice(&[3.0 * tiny, -0.0, 0.0, tiny, f32::NAN])?, "sums");
+    }
+    Ok(())
+}
+
+#[test]
+fn repeated_factors_do_not_overflow_on_the_way() -> Result<()> {
+    for device in support::devices().into_iter().filter(|d| !support::is_slow_to_compile(d)) {
+        let (large, a) = (2f32.powi(70), device.from_slice(&[2f32.powi(100), 2f32.powi(-100)])?);
+        a.at(s![[0, 0]]).div(large)?;
+        a.at(s![[1, 1]]).mul(large)?;
+        assert_eq!(a.to_vec::<f32>()?, [2f32.powi(-40), 2f32.powi(40)]);
+    }
+    Ok(())
+}
+
+#[test]
+fn wide_sums_need_no_wide_atomics() -> Result<()> {
+    let (device, _) = rigged("cpu", |info| info.has_64_bit_atomics = false);
+    assert_eq!(cycle(device, 3, 5)?.bincount(None, 4)?.to_vec::<i64>()?, [5, 5, 5, 0]);
+    Ok(())
+}
+
+#[test]
+fn bincount() -> Result<()> {
+    let mut mismatches = Mismatches::default();
+    for device in support::devices() {
+        let bins = device.from_slice(&[3u8, 0, 3, 1])?;
+        assert_eq!(bins.bincount(None, 2)?.to_vec::<i64>()?, [1, 1, 0, 2]);
+        let weights = device.from_slice(&[0.5f32, 2.0, 0.25, -1.0])?;
+        assert_eq!(bins.bincount(Some(&weights), 5)?.to_vec::<f64>()?, [2.0, -1.0, 0.0, 0.75, 0.0]);
+        assert_eq!(bins.index(s![..0])?.bincount(None, 2)?.to_vec::<i64>()?, [0, 0]);
+        refusals! { mismatches;
+            device.from_slice(&[1, -1]).unwrap().bincount(None, 0) => Value ["bincount", "negative"];
+            weights.bincount(None, 0) => DType ["bincount", "float32"];
+            bins.bincount(Some(&weights.index(s![1..]).unwrap()), 0) => Shape ["bincount", "(4,)", "(3,)"];
+            device.from_slice(&[1i64 << 50]).unwrap().bincount(None, 0) => OutOfMemory ["bincount"];
+        }
+    }
+    mismatches.assert_none();
+    Ok(())
+}
