@@ -54,6 +54,10 @@ pub use gpuarray_core::{
     backend, bf16, checked, derive_out_dtype, f16, result_type, s,
 };
 
+pub use gpuarray_core::{
+    Integers, MeshIndexing, PadMode, concat, dstack, hstack, meshgrid, stack, vstack,
+};
+
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;

@@ -28,10 +28,13 @@ pub use device::Device;
 pub use dtype::{Casting, DType, Element, Kind, Loss, Scalar, derive_out_dtype, result_type};
 pub use error::{Error, ErrorKind, Result};
 pub use half::{bf16, f16};
-pub use layout::{Axes, Order, Shape};
+pub use layout::{Axes, Integers, Order, Shape};
 pub use num_complex::Complex;
 pub use ops::composite::Tolerance;
 pub use ops::indexing::{At, IndexMode};
+pub use ops::join::{concat, dstack, hstack, stack, vstack};
+pub use ops::meshgrid::{MeshIndexing, meshgrid};
+pub use ops::pad::PadMode;
 pub use ops::scan::Along;
 
 /// The elementwise functions under their Array API names. They return the errors at which the

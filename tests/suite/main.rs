@@ -24,6 +24,7 @@ mod reductions;
 mod rigged;
 mod scans;
 mod sorting;
+mod structure;
 mod support;
 mod syntax;
 mod templates;

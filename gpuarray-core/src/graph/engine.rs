@@ -47,6 +47,12 @@ impl Engine {
         Input::View(Edge::new(id, dtype, layout))
     }
 
+    /// Whether reading the cell's contents takes more than a load or a scalar.
+    pub fn needs_computing(&self, cell: CellId) -> bool {
+        let pending = self.graph.pending(self.cells[cell]);
+        pending.is_some_and(|p| !matches!((&p.op, &p.inputs[..]), (Op::Copy, [Input::Scalar(_)])))
+    }
+
     /// A cell whose contents, laid out densely as `layout`, will be computed when needed.
     pub fn defer(&mut self, recipe: Recipe, layout: Layout) -> CellId {
         let id = self.graph.add_pending(recipe, layout);

@@ -47,6 +47,20 @@ impl Axes {
         self.list.is_none()
     }
 
+    /// The axes as they were written, or `None` for `..`.
+    pub(crate) fn listed(&self) -> Option<&[isize]> {
+        self.list.as_deref()
+    }
+
+    /// The one axis, or `None` for `..`, which stands for the flattened array.
+    pub(crate) fn resolve_single(&self, ndim: usize) -> Result<Option<usize>> {
+        match self.listed() {
+            None => Ok(None),
+            Some(&[axis]) => resolve_axis(axis, ndim).map(Some),
+            Some(list) => bail!(Value, "the axes {} must be one axis, or `..`", Tuple(list)),
+        }
+    }
+
     /// The axes of an array of rank `ndim`, in the order given.
     pub(crate) fn resolve(&self, ndim: usize) -> Result<Dims> {
         let Some(list) = &self.list else { return Ok((0..ndim).collect()) };

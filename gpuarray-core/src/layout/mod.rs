@@ -4,6 +4,7 @@
 //! for. Constructors start dense and views preserve this, so kernels check no strided access.
 
 mod axes;
+mod integers;
 mod order;
 mod overlap;
 mod shape;
@@ -11,6 +12,7 @@ mod views;
 
 pub use axes::{Axes, Integer};
 pub(crate) use axes::{AxisSet, resolve_axis};
+pub use integers::Integers;
 pub(crate) use order::memory_order;
 pub(crate) use overlap::may_overlap;
 pub use shape::{Order, Shape};

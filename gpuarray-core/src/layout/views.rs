@@ -28,6 +28,16 @@ impl Layout {
         flipped
     }
 
+    /// The `length` positions from `start` along `axis`, which must all exist.
+    pub fn narrowed(&self, axis: usize, start: usize, length: usize) -> Self {
+        let mut part = self.clone();
+        part.shape[axis] = length;
+        if part.size() > 0 {
+            part.advance(start, self.strides[axis]);
+        }
+        part
+    }
+
     /// Moves the first element `steps` strides on.
     pub fn advance(&mut self, steps: usize, stride: isize) {
         self.offset = self.offset.wrapping_add_signed(stride.wrapping_mul(steps as isize));
