@@ -38,6 +38,7 @@ pub fn rows(m: usize) -> Vec<Row> {
         row("mask_assign", (&[n], F32), (&[1], 1), 8 * n, |a, _| a.at(s![a.gt(0)]).set(0.5).map(|()| a.view())),
         row("scatter_add", (&[n], F32), (&[k], n), 16 * k, add_ramp),
         row("scatter_add_1000_bins", (&[n], F32), (&[k], 1000), 8 * k, add_ramp),
+        row("scatter_add_1000_bins_f64", (&[n / 2], F64), (&[k], 1000), 8 * k, add_ramp),
         row("scatter_add_colliding", (&[n], F32), (&[k], 1), 8 * k, add_ramp),
         row("scatter_add_colliding_f16", (&[n], F16), (&[k], 1), 8 * k, add_ramp),
         row("scatter_set", (&[n], F32), (&[k], n), 16 * k, |a, i| a.at(s![i]).set(i).map(|()| a.view())),

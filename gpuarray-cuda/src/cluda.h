@@ -49,11 +49,13 @@ typedef double2 ga_cdouble;
 #define atom_cas_Il atom_cas_Ig
 #define atom_cas_Lg(address, old, value) atomicCAS(address, (ga_ulong)(old), (ga_ulong)(value))
 #define atom_cas_Ll atom_cas_Lg
-#if __CUDA_ARCH__ >= 600
-#define GA_HAS_FLOAT_ATOMICS
-#define ga_atomic_add_float atomicAdd
-#endif
 #define atom_or_Il(address, value) atomicOr(address, (ga_uint)(value))
+
+// Where the hardware adds floats in global memory. These give nothing back.
+#define ga_accumulate_f32 atomicAdd
+#if __CUDA_ARCH__ >= 600
+#define ga_accumulate_f64 atomicAdd
+#endif
 
 // Every thread of the warp must make these calls together.
 #define ga_shuffle(value, lane) __shfl_sync(0xffffffffu, value, lane)

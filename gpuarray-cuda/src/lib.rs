@@ -9,6 +9,7 @@ use std::ffi::{CString, c_void};
 use std::mem::ManuallyDrop;
 use std::ptr;
 
+#[doc(hidden)]
 pub use compiler::Compiler;
 use context::{Context, check};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
@@ -18,6 +19,7 @@ use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
 use smallvec::SmallVec;
 
 /// CLUDA in terms of CUDA.
+#[doc(hidden)]
 pub const PRELUDE: &str = include_str!("cluda.h");
 
 /// The limit on a kernel's parameters in every CUDA 12 driver.

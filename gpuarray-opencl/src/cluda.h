@@ -55,6 +55,12 @@ typedef float2 ga_cfloat;
 #endif
 #define atom_or_Il(address, value) atomic_or(address, (uint)(value))
 
+// Where the hardware adds floats in global memory. This gives nothing back.
+#ifdef cl_nv_pragma_unroll
+#define ga_accumulate_f32(address, value) \
+  asm volatile("red.global.add.f32 [%0], %1;" : : "l"(address), "f"(value) : "memory")
+#endif
+
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 typedef double ga_double;

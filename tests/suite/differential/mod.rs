@@ -4,7 +4,7 @@
 mod model;
 mod steps;
 
-use gpuarray::{Array, Device, ErrorKind, s};
+use gpuarray::{Array, Device, ErrorKind};
 use gpuarray_core::internal::Settings;
 use model::Model;
 use proptest::prelude::*;
@@ -50,10 +50,9 @@ fn run(device: Device, side: usize, steps: &[Step]) {
                             _ => (array.view(), model.clone()),
                         }
                     });
-                let (got, written) =
-                    (update.apply(target.at(s![...]), &source), target_model.upload());
+                let (got, written) = (update.apply(&target, &source), target_model.upload());
                 if target.flags().is_writable() {
-                    let want = update.apply(written.at(s![...]), &source_model.upload());
+                    let want = update.apply(&written, &source_model.upload());
                     assert_eq!(failure(&got), failure(&want), "{what}");
                     target_model.assign(&written);
                 } else {

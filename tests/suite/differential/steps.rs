@@ -1,6 +1,6 @@
 //! The steps of a random program. Each has one right answer, to the bit.
 
-use gpuarray::{Array, At, Axes, DType, Kind, Result, checked, s};
+use gpuarray::{Array, Axes, DType, Kind, Result, checked, s};
 use gpuarray_core::internal::{BinaryOp, UnaryOp, binary, unary};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -36,6 +36,11 @@ pub enum Function {
         axis: isize,
     },
     ArgMin,
+    /// A deferred gather.
+    ReverseByIndices,
+    /// These run at the call, with their input fused in.
+    RunningMax,
+    Mask,
 }
 
 impl Function {
@@ -54,8 +59,15 @@ impl Function {
             Self::IntegerSum { axis, keep: true } => a.sum_as(Axes::keep(axis), DType::I32),
             Self::Max { axis } => real().max(axis),
             Self::ArgMin => real().argmin(..),
+            Self::ReverseByIndices => a.index(s![reversed_rows(a)]),
+            Self::RunningMax => real().cumulative_max(-1),
+            Self::Mask => a.index(s![b.astype(DType::Bool)]),
         }
     }
+}
+
+fn reversed_rows(a: &Array) -> Vec<usize> {
+    (0..a.shape().first().copied().unwrap_or(0)).rev().collect()
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -99,16 +111,23 @@ pub enum Update {
     /// The source is a temporary that is still deferred.
     AddMultiple,
     Mul,
+    SetByIndices,
+    AddByIndices,
+    SetByMask,
 }
 
 impl Update {
-    pub fn apply(self, target: At, source: &Array) -> Result<()> {
+    pub fn apply(self, array: &Array, source: &Array) -> Result<()> {
+        let target = array.at(s![...]);
         match self {
             Self::Set => target.set(source),
             Self::SetScalar => target.set(3),
             Self::Add => target.add(source),
             Self::AddMultiple => target.add(source * 2),
             Self::Mul => target.mul(source),
+            Self::SetByIndices => array.at(s![reversed_rows(array)]).set(source),
+            Self::AddByIndices => array.at(s![reversed_rows(array)]).add(source * 2),
+            Self::SetByMask => array.at(s![source.astype(DType::Bool)]).set(1),
         }
     }
 }
@@ -123,6 +142,7 @@ fn function() -> impl Strategy<Value = Function> {
         3 => (binary(), -2..4i8).prop_map(|(op, scalar)| Function::WithScalar(op, scalar)),
         1 => select(DType::ALL).prop_map(Function::Cast),
         3 => select(&[Function::Copy, Function::Copy, Function::Imag, Function::Select, Function::Chain, Function::ArgMin][..]),
+        2 => select(&[Function::ReverseByIndices, Function::RunningMax, Function::Mask][..]),
         1 => (-1..1isize, any::<bool>()).prop_map(|(axis, keep)| Function::IntegerSum { axis, keep }),
         1 => (-1..1isize).prop_map(|axis| Function::Max { axis }),
     ]
@@ -138,7 +158,16 @@ pub fn program() -> impl Strategy<Value = Vec<Step>> {
     };
     let views = prop_oneof![3 => (view(), view()), 1 => Just((SkipFirst, SkipLast)), 1 => view().prop_map(|v| (v, v))];
     let update = select(
-        &[Update::Set, Update::SetScalar, Update::Add, Update::AddMultiple, Update::Mul][..],
+        &[
+            Update::Set,
+            Update::SetScalar,
+            Update::Add,
+            Update::AddMultiple,
+            Update::Mul,
+            Update::SetByIndices,
+            Update::AddByIndices,
+            Update::SetByMask,
+        ][..],
     );
     // One common dtype makes it likelier that buffers can be taken over and writes are allowed.
     let dtype = prop_oneof![2 => Just(DType::F32), 1 => select(DType::ALL)];

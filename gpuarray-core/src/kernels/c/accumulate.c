@@ -21,15 +21,15 @@
 #endif
 
 #if FLOATING
-// -0.0, which adding leaves every number as it is.
+// -0.0: adding it leaves every number as it is.
 #define NOTHING ((word)1 << (8 * BYTES - 1))
 // The first swap changes nothing, and only reads.
-#define ADD(add, swap, address, value)                       \
-  for (word seen = swap(address, 0, 0);;) {                  \
-    word expected = seen, sum = to_word(to_number(seen) + value); \
-    if (sum == seen) break;                                  \
-    seen = swap(address, expected, sum);                     \
-    if (seen == expected) break;                             \
+#define ADD(add, swap, address, value)                              \
+  for (word seen = swap(address, 0, 0);;) {                         \
+    word expected = seen, sum = to_word(to_number(seen) + (value)); \
+    if (sum == seen) break;                                         \
+    seen = swap(address, expected, sum);                            \
+    if (seen == expected) break;                                    \
   }
 #else
 #undef to_number
@@ -39,14 +39,18 @@
 #endif
 
 WITHIN_KERNEL void add_to_target(GLOBAL_MEM word* address, number value) {
-#if FLOATING && defined(GA_HAS_FLOAT_ATOMICS)
-  // The hardware flushes f32 subnormals to zero, which cannot matter beside a value this large.
-  if (BYTES == 8 || fabs(value) >= 1e-29f) {
-    ga_atomic_add_float((GLOBAL_MEM number*)address, value);
+#if FLOATING && BYTES == 8 && defined(ga_accumulate_f64)
+  ga_accumulate_f64((GLOBAL_MEM number*)address, value);
+#else
+#if FLOATING && BYTES == 4 && defined(ga_accumulate_f32)
+  // The hardware flushes subnormals to zero, which cannot matter beside a value this large.
+  if (fabs(value) >= 1e-29f) {
+    ga_accumulate_f32((GLOBAL_MEM number*)address, value);
     return;
   }
 #endif
   ADD(global_add, global_swap, address, value);
+#endif
 }
 
 WITHIN_KERNEL void deposit(LOCAL_MEM_ARG ga_uint* owners, LOCAL_MEM_ARG word* sums,
@@ -96,7 +100,9 @@ KERNEL void GA_GROUP_SIZE(THREADS) accumulate(GA_PARAMS) {
   if (offset >= 0) deposit(owners, sums, target, offset, run);
 
   local_barrier();
-  for (int slot = LID_0; slot < SLOTS; slot += THREADS) {
+  for (int turn = LID_0; turn < SLOTS; turn += THREADS) {
+    // Groups finish together, so each starts at another slot.
+    int slot = (turn + GID_0 % SLOTS * 97) % SLOTS;
     if (owners[slot] != VACANT) add_to_target(target + owners[slot], to_number(sums[slot]));
   }
 }
