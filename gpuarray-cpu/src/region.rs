@@ -45,9 +45,9 @@ impl<'a> Region<'a> {
                 let elements = cast_slice(lanes).chunks_exact($words).zip(offsets).zip(conditions);
                 for ((element, offset), _) in elements.filter(|&(_, &condition)| condition != 0) {
                     for (part, &word) in (0..).zip(element) {
+                        let address = self.element(offset * $words + part);
                         // SAFETY: `element` gives an aligned address within the buffer's cells.
-                        let cell =
-                            unsafe { $Atomic::from_ptr(self.element(offset * $words + part)) };
+                        let cell = unsafe { $Atomic::from_ptr(address) };
                         cell.store(word, Ordering::Relaxed);
                     }
                 }

@@ -1,13 +1,14 @@
-//! Deferred arrays that are computed from their coordinates: what rearranges elements and fuses.
+//! Positions, gathers and scatters: the unchecked steps from which rearranging is built.
 
 use smallvec::smallvec;
 
-use super::Array;
+use super::{Array, Parts, run_task};
 use crate::device::Device;
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::graph::{Input, Op, Recipe};
 use crate::layout::{Layout, Order, checked_size};
+use crate::task::{Map, Task};
 
 impl Device {
     /// The C-ordered i64 array of `offset + coordinates · strides`. It takes no memory when fused.
@@ -51,5 +52,20 @@ impl Array {
         };
         let cell = engine.defer(recipe, layout.squeezed());
         Ok(Array::new(self.device(), cell, layout, self.dtype))
+    }
+
+    /// Writes `values` at `offsets` where `condition` holds, and there they must be valid, and
+    /// give no element two values. The three have one shape.
+    pub(crate) fn scatter_where(
+        &self,
+        condition: &Array,
+        offsets: &Array,
+        values: &Array,
+    ) -> Result<()> {
+        run_task(&[condition, offsets, values], &[], &[self], |parts| {
+            let Parts { mut load, values, targets, .. } = parts;
+            load.scatter(&targets[0], values[0], values[1], values[2]);
+            Task::Map(Map::new(condition.shape(), load.finish(Vec::new())))
+        })
     }
 }

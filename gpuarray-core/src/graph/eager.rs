@@ -18,7 +18,7 @@ impl Engine {
         &mut self,
         inputs: Inputs,
         (sources, targets): (&[CellId], &[CellId]),
-        build: &dyn Fn(StageBuilder, &[Reg], &[usize]) -> Task,
+        build: &impl Fn(StageBuilder, &[Reg], &[usize]) -> Task,
     ) -> Result<()> {
         let mut root = self.hold(Op::Hold, inputs, DType::Bool, &[]);
         let result = (|| {

@@ -6,13 +6,12 @@
 use smallvec::SmallVec;
 
 use super::elementwise::functions as f;
-use crate::array::{Arg, Array, Call, Parts, run_task};
+use crate::array::{Arg, Array, Call};
 use crate::device::Device;
 use crate::dtype::{Constant, DType};
 use crate::error::Result;
 use crate::graph::Op;
 use crate::layout::{Layout, Strides, checked_size, reach};
-use crate::task::{Map, Task};
 
 /// 32-bit coordinates leave room to add a period of twice the extent.
 const NARROW_EXTENT: usize = i32::MAX as usize / 3;
@@ -153,20 +152,5 @@ impl Array {
     /// first element, which stays in the cache.
     pub(super) fn gather_where(&self, condition: &Array, offsets: &Array) -> Result<Array> {
         self.gather(&offsets.or_fill(condition, Constant::cast(0, offsets.dtype()))?)
-    }
-
-    /// Writes `values` at `offsets` where `condition` holds, and there they must be valid and
-    /// distinct. The three have one shape.
-    pub(super) fn scatter_where(
-        &self,
-        condition: &Array,
-        offsets: &Array,
-        values: &Array,
-    ) -> Result<()> {
-        run_task(&[condition, offsets, values], &[], &[self], |parts| {
-            let Parts { mut load, values, targets, .. } = parts;
-            load.scatter(&targets[0], values[0], values[1], values[2]);
-            Task::Map(Map::new(condition.shape(), load.finish(Vec::new())))
-        })
     }
 }

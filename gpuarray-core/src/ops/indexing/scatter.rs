@@ -13,7 +13,7 @@ use crate::expr::{BinaryOp, Builder, Fold, Reg};
 use crate::layout::{Dims, reach};
 use crate::ops::elementwise::{binary, functions as f, update_call};
 use crate::ops::scan::scan;
-use crate::task::{Accumulate, Map, Task};
+use crate::task::{Accumulate, Task};
 
 /// `value` as an array of `dtype` on the device of `target`.
 pub(super) fn as_array(target: &Array, value: Term, dtype: DType) -> Result<Array> {
@@ -76,16 +76,8 @@ impl Selection {
         }
         let chosen =
             chosen.map_or_else(|| self.array.device().filled_with(true.into(), DType::Bool), Ok)?;
-        let inputs = [&chosen.broadcast_to(values.shape())?, &self.spread(offsets)?, &values];
-        run_task(
-            &inputs,
-            &[],
-            &[&self.array],
-            |Parts { mut load, values: regs, targets, .. }| {
-                load.scatter(&targets[0], regs[0], regs[1], regs[2]);
-                Task::Map(Map::new(values.shape(), load.finish(Vec::new())))
-            },
-        )
+        let chosen = chosen.broadcast_to(values.shape())?;
+        self.array.scatter_where(&chosen, &self.spread(offsets)?, &values)
     }
 
     fn adds_atomically(&self, dtype: DType) -> bool {

@@ -166,8 +166,8 @@ impl Selection {
         if total.size() == 0 {
             // Nothing is picked, but NumPy checks a 0-d array as it checks an integer.
             for pick in self.picks.iter().filter(|pick| pick.shape().is_empty()) {
-                Self::new(self.array.view(), self.rest.clone(), 0, vec![pick.clone()])?
-                    .checked_offsets()?;
+                let alone = Self::new(self.array.view(), self.rest.clone(), 0, vec![pick.clone()])?;
+                drop(alone.checked_offsets()?);
             }
             return Ok((total, None));
         }
