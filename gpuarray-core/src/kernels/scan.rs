@@ -122,6 +122,12 @@ fn runs_along_rows(lines: &Lines) -> bool {
     lines.count() == 1 || lines.length() > 1 && inner_axis.is_none_or(|axis| axis == lines.axis())
 }
 
+/// Whether each line goes on where the last left off, in every operand.
+fn abut(lines: &Lines) -> bool {
+    let mut strides = lines.load.operands().chain(lines.store.operands()).map(|o| &o.strides);
+    lines.axis() == 1 && strides.all(|s| s[0] == s[1] * lines.length() as isize)
+}
+
 #[derive(Clone, Copy)]
 enum Pass<'a> {
     Whole,
@@ -212,7 +218,9 @@ impl Tiling {
         launch.define("ONLY_TOTALS", only_totals.into());
         launch.define("EXCLUSIVE", (task.exclusive && !only_totals).into());
         launch.define("ALONG_ROWS", self.along_rows.into());
-        launch.define("END_TO_END", (self.along_rows && self.width > 1).into());
+        let end_to_end = self.along_rows && self.width > 1;
+        launch.define("END_TO_END", end_to_end.into());
+        launch.define("ABUT", (end_to_end && abut(lines)).into());
         launch.define("UNROLL", self.unroll);
         launch.define("SHARING", (knob("SR", RESIDENT_THREADS) / self.threads.max(THREADS)).max(1));
         launch.number("lines", lines.count());

@@ -4,8 +4,12 @@
 // memory: first whether it is chosen, then how many before it are, of one thread's UNROLL.
 
 #define TILE (THREADS * UNROLL)
-#define FOR_EACH_ELEMENT \
-  UNROLLED for (int u = 0, i = thread; u < UNROLL; u++, i += THREADS) if (i < left)
+#define FOR_EACH_ELEMENT(body) \
+  if (left >= TILE) { \
+    UNROLLED for (int u = 0, i = thread; u < UNROLL; u++, i += THREADS) { body; } \
+  } else { \
+    UNROLLED for (int u = 0, i = thread; u < UNROLL; u++, i += THREADS) if (i < left) { body; } \
+  }
 
 KERNEL void GA_GROUP_SIZE(THREADS) compact(GA_PARAMS) {
   LOCAL_MEM ga_state of_lanes[THREADS], of_blocks[BLOCKS];
@@ -17,20 +21,21 @@ KERNEL void GA_GROUP_SIZE(THREADS) compact(GA_PARAMS) {
   LOCAL_MEM ga_int before_lane[THREADS + 1];
   LOCAL_MEM_ARG ga_ubyte* ranks = (LOCAL_MEM_ARG ga_ubyte*)rank_words;
   ga_long first = chunk == 0 ? 0 : counts[chunk - 1];
-  int placed = 0, room = counts[chunk] - first;
+  ga_uint placed = 0, room = counts[chunk] - first;
   if (room == 0) return;
+  packed += first;
 #endif
 
 #pragma unroll 1
   for (int left = rest < CHUNK ? rest : CHUNK; left > 0; left -= TILE, start += TILE) {
     read_element e[UNROLL];
-    FOR_EACH_ELEMENT read_load(&e[u], start + i, GA_ARGS);
+    FOR_EACH_ELEMENT(read_load(&e[u], start + i, GA_ARGS))
     GA_LOADS_FIRST();
     ga_uint chosen = 0;
-    FOR_EACH_ELEMENT {
+    FOR_EACH_ELEMENT({
       read_compute(&e[u], start + i, GA_ARGS);
       chosen |= (ga_uint)e[u].result.v0 << u;
-    }
+    })
 #if PLACES
     UNROLLED for (int u = 0; u < UNROLL; u++) ranks[u * THREADS + thread] = chosen >> u & 1;
     local_barrier();
@@ -46,9 +51,8 @@ KERNEL void GA_GROUP_SIZE(THREADS) compact(GA_PARAMS) {
     if (thread == THREADS - 1) before_lane[THREADS] = before + own.v0;
     local_barrier();
     UNROLLED for (int u = 0; u < UNROLL; u++) {
-      ga_uint i = u * THREADS + thread;
-      int rank = before_lane[i / UNROLL] + ranks[i];
-      if ((chosen >> u & 1) && rank < room) packed[first + rank] = e[u].result.v1;
+      ga_uint i = u * THREADS + thread, rank = before_lane[i / UNROLL] + ranks[i];
+      if ((chosen >> u & 1) & (rank < room)) packed[rank] = e[u].result.v1;
     }
     placed = before_lane[THREADS];
 #else

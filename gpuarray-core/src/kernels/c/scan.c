@@ -7,14 +7,21 @@
 // stage `carry` (IS_CARRIED), or is found by looking back (LOOKS_BACK). With ONLY_TOTALS it stores
 // just the stretch's total. With END_TO_END its one tile holds p.width whole lines in a row.
 
-#if END_TO_END
+// The indices of the tile's row `r`. Where lines ABUT in memory, the first can be run past its end.
+#if END_TO_END && !ABUT
 #define PLACE(r) line + GA_DIVIDE(r, length), (r) - GA_DIVIDE(r, length) * (int)p.length
 #else
 #define PLACE(r) line, start + (r)
 #endif
-// Runs over the rows `r` of the tile that this thread moves, of which there are `rows` in all.
-#define FOR_EACH_MOVED(rows) \
-  UNROLLED for (int u = 0, r = lane; u < UNROLL; u++, r += lanes) if (r < (rows))
+
+// Runs `body` for each row `r` that this thread moves, of a tile that has `rows`. A whole tile gets
+// code without checks, which would cost as much as the rest of the work.
+#define FOR_EACH_MOVED(rows, body) \
+  if (!END_TO_END && rows == height) { \
+    UNROLLED for (int u = 0, r = lane; u < UNROLL; u++, r += lanes) { body; } \
+  } else if (rows > 0) { \
+    UNROLLED for (int u = 0, r = lane; u < UNROLL; u++, r += lanes) if (r < rows) { body; } \
+  }
 
 WITHIN_KERNEL int at_most(ga_index count, int most) {
   return count < most ? count : most;
@@ -66,32 +73,37 @@ KERNEL void GA_GROUP_SIZE_SHARING(THREADS, SHARING) scan(GA_PARAMS) {
 
   read_element e[UNROLL];
   int rows = active ? at_most(left, height) : 0;
-  FOR_EACH_MOVED(rows) read_load(&e[u], PLACE(r), GA_ARGS);
+  FOR_EACH_MOVED(rows, read_load(&e[u], PLACE(r), GA_ARGS))
   GA_LOADS_FIRST();
   do {
-    FOR_EACH_MOVED(rows) {
-      read_compute(&e[u], PLACE(r), GA_ARGS);
-      tile[r * width + column] = e[u].result;
+    if (active && rows < height) {
+      UNROLLED for (int u = 0; u < UNROLL; u++) tile[u * lanes * width + thread] = ga_identity();
     }
+    FOR_EACH_MOVED(rows, {
+      read_compute(&e[u], PLACE(r), GA_ARGS);
+      tile[u * lanes * width + thread] = e[u].result;
+    })
     left = LOOKS_BACK || END_TO_END ? 0 : left - height;
     // The next tile is on its way while this one is scanned.
     int next_rows = active && left > 0 ? at_most(left, height) : 0;
-    FOR_EACH_MOVED(next_rows) read_load(&e[u], PLACE(height + r), GA_ARGS);
+    FOR_EACH_MOVED(next_rows, read_load(&e[u], PLACE(height + r), GA_ARGS))
     GA_LOADS_FIRST();
     local_barrier();
 
     // A bit for each of this thread's elements that starts a line.
     ga_uint heads = 0;
-    int first_lane = 0, owned = rows - own_row;
+    int first_lane = 0;
 #if END_TO_END
     int length = p.length, line_start = GA_DIVIDE(own_row, length) * length;
     first_lane = line_start / UNROLL;
     for (int u = line_start - own_row; u < UNROLL; u += length) heads |= u < 0 ? 0 : 1u << u;
 #endif
     ga_state total = ga_identity();
-    UNROLLED for (int u = 0; u < UNROLL; u++) {
-      if (END_TO_END && (heads >> u % 32 & 1)) total = ga_identity();
-      if (u < owned) total = ga_combine(total, own[u * width]);
+    if (own_row < rows) {
+      UNROLLED for (int u = 0; u < UNROLL; u++) {
+        if (END_TO_END && (heads >> u % 32 & 1)) total = ga_identity();
+        total = ga_combine(total, own[u * width]);
+      }
     }
     ga_state running = fold_earlier_lanes(
         of_lanes, of_blocks, total, lane, column, width, first_lane, heads != 0);
@@ -103,9 +115,9 @@ KERNEL void GA_GROUP_SIZE_SHARING(THREADS, SHARING) scan(GA_PARAMS) {
 #endif
 
 #if !ONLY_TOTALS
-    UNROLLED for (int u = 0; u < UNROLL; u++) {
-      if (END_TO_END && (heads >> u % 32 & 1)) running = ga_identity();
-      if (u < owned) {
+    if (own_row < rows) {
+      UNROLLED for (int u = 0; u < UNROLL; u++) {
+        if (END_TO_END && (heads >> u % 32 & 1)) running = ga_identity();
         ga_state next = ga_combine(running, own[u * width]);
         own[u * width] = EXCLUSIVE ? running : next;
         running = next;
@@ -122,13 +134,13 @@ KERNEL void GA_GROUP_SIZE_SHARING(THREADS, SHARING) scan(GA_PARAMS) {
 
 #if !ONLY_TOTALS
     write_element w[UNROLL];
-    FOR_EACH_MOVED(rows) write_load(&w[u], PLACE(r), GA_ARGS);
+    FOR_EACH_MOVED(rows, write_load(&w[u], PLACE(r), GA_ARGS))
     GA_LOADS_FIRST();
-    FOR_EACH_MOVED(rows) {
-      w[u].argument = ga_combine(carried, tile[r * width + column]);
+    FOR_EACH_MOVED(rows, {
+      w[u].argument = ga_combine(carried, tile[u * lanes * width + thread]);
       write_compute(&w[u], PLACE(r), GA_ARGS);
       write_store(&w[u], PLACE(r), GA_ARGS);
-    }
+    })
 #endif
     carried = ga_combine(carried, of_lanes[column]);
     start += height;
