@@ -127,8 +127,8 @@ fn rows_cross_each_threshold() {
 
 #[test]
 fn columns_cross_each_threshold() {
-    let small = [[1, 300], [5, 257], [6, 257], [61, 63], [121, 64], [5101, 3]];
-    let large = [[4099, 250], [16, 130], [5100, 3], [300_001, 3], [500, 6000]];
+    let small = [[1, 300], [5, 257], [6, 257], [63, 65], [113, 64], [5101, 3]];
+    let large = [[4099, 300], [64, 63], [64, 255], [5100, 3], [300_001, 3], [300, 12_001]];
     for device in support::compiling_devices() {
         for shape in shapes_for(device, &small, &large) {
             sums_agree(device, &shape, 0, DType::F32);
@@ -142,6 +142,21 @@ fn wide_totals_carry_across_tiles() {
         for dtype in [DType::I8, DType::F16, DType::F64, DType::ComplexF64] {
             sums_agree(device, &[1_000_001], 0, dtype);
             sums_agree(device, &[3001, 70], 0, dtype);
+        }
+    }
+}
+
+/// Multiplying at repeated indices scans with a fold that does not commute.
+#[test]
+fn tiles_are_joined_in_order() {
+    for device in support::compiling_devices().into_iter().filter(|d| d.info().is_gpu) {
+        for n in [9001, 1_000_003] {
+            agree(device, &format!("{n} factors"), |d| {
+                let products = d.ones(9, DType::I32)?;
+                let places = pattern(d, &[n], DType::I64, 1);
+                products.at(s![places]).mul(pattern(d, &[n], DType::I32, 2) | 1)?;
+                Ok(vec![products])
+            });
         }
     }
 }
@@ -181,7 +196,7 @@ fn compaction_crosses_each_threshold() {
         {
             agree(device, &format!("{n} elements"), |d| {
                 let a = pattern(d, &[n], DType::F32, 1);
-                Ok([a.ge(least).nonzero()?, a.gt(-9).nonzero()?].concat())
+                Ok(vec![a.index(s![a.ge(least)])?, a.gt(-9).nonzero()?.remove(0)])
             });
         }
     }
@@ -192,8 +207,8 @@ fn a_mask_is_fused_into_both_passes() -> Result<()> {
     let cpu = support::cpu();
     let a = pattern(cpu, &[100_000], DType::F32, 1);
     let before = cpu.stats().bytes_in_use();
-    let found = a.gt(3).nonzero()?;
-    assert!(cpu.stats().peak_bytes() - before < 8 * found[0].size() + a.size() / 2);
+    let chosen = a.index(s![a.gt(3)])?;
+    assert!(cpu.stats().peak_bytes() - before < 4 * chosen.size() + a.size() / 2);
     Ok(())
 }
 
@@ -205,7 +220,7 @@ fn long_sums_are_accurate_and_repeatable() -> Result<()> {
         a.eval()?;
         let first = a.cumulative_sum(0)?;
         for _ in 0..if device.info().is_gpu { 30 } else { 1 } {
-            assert!((a.cumulative_sum(0)? - &first).any(..)?.item::<bool>().is_ok_and(|any| !any));
+            assert!(!(a.cumulative_sum(0)? - &first).any(..)?.is_true()?, "on {device}");
         }
         let (last, sum) = (first.index(s![-1])?.item::<f32>()?, a.sum(..)?.item::<f32>()?);
         assert!((last / sum - 1.0).abs() < 1e-4, "{last} is not {sum} on {device}");

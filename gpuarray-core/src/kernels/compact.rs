@@ -1,9 +1,9 @@
 //! Plans the template that packs chosen elements together.
 
-use super::Limits;
 use super::addressing::Space;
 use super::launch::{Access, Launch, Template};
-use super::scan::{affordable_run, knob};
+use super::scan::affordable_run;
+use super::{Limits, floor_power_of_two};
 use crate::dtype::DType;
 use crate::expr::{Reducer, Reduction};
 use crate::task::Compact;
@@ -14,26 +14,25 @@ static COMPACT: Template = Template {
 };
 
 const THREADS: usize = 256;
-/// How many bytes of loads a thread has in flight.
-const IN_FLIGHT: usize = 64;
+/// How many bytes of loads a thread has in flight, and of values that it then holds.
+const IN_FLIGHT: usize = 128;
 
 pub(super) fn plan(task: &Compact, limits: &Limits) -> Launch {
-    let (threads, groups) =
-        (limits.threads(knob("CT", THREADS)), task.size().div_ceil(Compact::CHUNK));
+    let (threads, groups) = (limits.threads(THREADS), task.size().div_ceil(Compact::CHUNK));
     let read = ("read", &task.load, Space::new(&task.shape, &[]), Access::default());
     let mut launch = Launch::new(&COMPACT, threads, groups, &[read]);
     let counting = Reduction { reducer: Reducer::Sum, dtype: DType::I32, length: Compact::CHUNK };
     launch.key.fold = Some(counting.fold());
-    // The template takes its flags four to a word.
-    let unroll =
-        super::floor_power_of_two(affordable_run(&[&task.load], knob("CB", IN_FLIGHT))).max(4);
-    launch.define("UNROLL", unroll);
+    let program = &task.load.program;
+    let dtype = program.dtype(program.results[program.results.len() - 1]);
+    let run = affordable_run(&[&task.load], IN_FLIGHT).min(IN_FLIGHT / dtype.itemsize());
+    // The template keeps a thread's flags in one word as bits, and four to a word as bytes.
+    launch.define("UNROLL", floor_power_of_two(run).clamp(4, 32));
     launch.define("CHUNK", Compact::CHUNK);
     launch.define("PLACES", task.packed.is_some().into());
     launch.scratch("counts", DType::I64, task.counts);
     if let Some(packed) = task.packed {
-        let program = &task.load.program;
-        launch.scratch("packed", program.dtype(program.results[1]), packed);
+        launch.scratch("packed", dtype, packed);
     }
     launch.number("size", task.size());
     launch

@@ -18,10 +18,6 @@ static SCAN: Template = Template {
     ),
 };
 
-pub(super) fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
-
 const THREADS: usize = 256;
 /// How many threads should share a compute unit, which limits their registers.
 const RESIDENT_THREADS: usize = 1024;
@@ -32,16 +28,22 @@ const IN_FLIGHT_LOOKING_BACK: usize = 176;
 /// The most machine instructions that unrolling may make of a thread's programs.
 const UNROLLED_COST: usize = 640;
 /// How many columns a group takes while it has rows to spare.
-const COLUMNS: usize = 32;
+const COLUMNS: usize = 128;
+/// From this many columns and rows on, a large group gets a tile that is both wide and tall.
+const BROAD: usize = 64;
+const BROAD_THREADS: usize = 1024;
+const BROAD_UNROLL: usize = 7;
 /// Columns up to this length get a kernel that unrolls no further.
 const SHORT_COLUMN: usize = 5;
 /// More launches cost more than a walk over this many tiles.
 const FEW_TILES: usize = 4;
+/// With this many groups for each compute unit, little of the device is idle at the end.
+const MANY_GROUPS: usize = 16;
 /// Each tile posts in a cache line of its own, of so many 64-bit words.
 const SLOT_WORDS: usize = 16;
 
 pub(super) fn plan(task: &Scan, limits: &Limits, plan: &mut Plan) {
-    let mut tiling = Tiling::new(task, limits, knob("FB", IN_FLIGHT));
+    let mut tiling = Tiling::new(task, limits, IN_FLIGHT);
     let (length, units) = (task.lines.length(), limits.compute_units);
     let tiles = length.div_ceil(tiling.height());
     let may_look_back = limits.groups_may_wait
@@ -49,12 +51,14 @@ pub(super) fn plan(task: &Scan, limits: &Limits, plan: &mut Plan) {
         && tiling.along_rows
         && tiling.threads >= 32
         && state_bytes(&task.fold) <= 4 * SLOT_WORDS;
-    if tiles > FEW_TILES && may_look_back && tiling.bands < knob("LB", 16) * units {
-        let large = Tiling::new(task, limits, knob("FL", IN_FLIGHT_LOOKING_BACK));
+    // Three passes move half as much again, which pays if a third of the device would be idle.
+    let leaves_idle = 3 * tiling.bands * tiling.threads < 2 * units * RESIDENT_THREADS;
+    if tiles > FEW_TILES && may_look_back && tiling.bands < MANY_GROUPS * units {
+        let large = Tiling::new(task, limits, IN_FLIGHT_LOOKING_BACK);
         let fills_device = tiling.bands * (length / large.height()) >= units;
         look_back(task, if fills_device { large } else { tiling }, limits, plan);
-    } else if tiles > FEW_TILES && tiling.bands * tiling.threads < units * RESIDENT_THREADS / 3 {
-        let splits = (knob("SP", 32) * units).div_ceil(tiling.bands);
+    } else if tiles > FEW_TILES && leaves_idle {
+        let splits = (2 * MANY_GROUPS * units).div_ceil(tiling.bands);
         tiling.span = tiles.div_ceil(splits) * tiling.height();
         in_three_passes(task, &tiling, limits, plan);
     } else {
@@ -159,21 +163,23 @@ impl Tiling {
         let (count, length, along_rows) = (lines.count(), lines.length(), runs_along_rows(lines));
         // Beside its part of the tile, a thread needs room for less than two accumulators.
         let states = limits.local_memory / state_bytes(fold);
-        let threads = limits.threads(knob("ST", THREADS).min(states / 3));
+        let neighbours = if along_rows { 1 } else { lines.shape[lines.axis() - 1] };
+        let wanted = if neighbours.min(length) >= BROAD { BROAD_THREADS } else { THREADS };
+        let threads = limits.threads(wanted.min(states / 5));
         let mut unroll = affordable_run(&[&lines.load, &lines.store], in_flight)
             .min(UNROLLED_COST / fold.combine.cost().max(1))
             .min((states / threads).saturating_sub(2));
         if !along_rows && length <= SHORT_COLUMN {
             unroll = unroll.min(SHORT_COLUMN);
+        } else if threads > THREADS {
+            unroll = unroll.min(BROAD_UNROLL);
         }
         let unroll = unroll.saturating_sub(1) | 1;
 
         let (lanes, width) = if along_rows {
             (threads, (threads * unroll / length).clamp(1, count))
         } else {
-            let neighbours = lines.shape[lines.axis() - 1];
-            let columns = knob("SC", COLUMNS);
-            let neighbours = if neighbours < 2 * columns { neighbours } else { columns };
+            let neighbours = if neighbours < 2 * COLUMNS { neighbours } else { COLUMNS };
             let width = neighbours.max(threads / length.div_ceil(unroll)).min(count).min(threads);
             (threads / width, width)
         };
@@ -222,7 +228,7 @@ impl Tiling {
         launch.define("END_TO_END", end_to_end.into());
         launch.define("ABUT", (end_to_end && abut(lines)).into());
         launch.define("UNROLL", self.unroll);
-        launch.define("SHARING", (knob("SR", RESIDENT_THREADS) / self.threads.max(THREADS)).max(1));
+        launch.define("SHARING", (RESIDENT_THREADS / self.threads.max(THREADS)).max(1));
         launch.number("lines", lines.count());
         launch.number("lanes", self.lanes);
         launch.number("span", self.span);
