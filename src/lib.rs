@@ -50,8 +50,8 @@ mod devices;
 pub use devices::{default_device, device, devices};
 pub use gpuarray_core::{
     Along, Array, At, Axes, Casting, Complex, DType, Device, DeviceInfo, Element, Error, ErrorKind,
-    Flags, Index, IndexMode, Kind, Loss, Operand, Order, Result, Scalar, Shape, Stats, Tolerance,
-    backend, bf16, checked, derive_out_dtype, f16, result_type, s,
+    Flags, Index, IndexMode, Kind, Loss, Operand, Order, Result, Scalar, Shape, Side, Stats,
+    Tolerance, backend, bf16, checked, derive_out_dtype, f16, result_type, s,
 };
 
 pub use gpuarray_core::{

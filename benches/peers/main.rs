@@ -10,6 +10,7 @@ mod indexing;
 mod scans;
 mod sorting;
 mod structure;
+mod top_k;
 
 use std::time::{Duration, Instant};
 
@@ -106,8 +107,14 @@ fn main() -> Result<()> {
         .configure_from_args();
     let mut table = format!("\n{device:?}\n{:26}{:>10}{:>8}\n", "row", "µs", "GB/s");
     let side = if is_large { 1 << 14 } else { 1 << 12 };
-    let topics: &[fn(usize) -> Vec<Row>] =
-        &[bandwidth::rows, indexing::rows, scans::rows, sorting::rows, structure::rows];
+    let topics: &[fn(usize) -> Vec<Row>] = &[
+        bandwidth::rows,
+        indexing::rows,
+        scans::rows,
+        sorting::rows,
+        structure::rows,
+        top_k::rows,
+    ];
     for row in topics.iter().flat_map(|rows| rows(side)) {
         if let Some(seconds) = measure(&mut criterion, device, &row) {
             let (micros, speed) = (seconds * 1e6, row.bytes as f64 / seconds / 1e9);

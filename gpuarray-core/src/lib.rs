@@ -36,6 +36,7 @@ pub use ops::join::{concat, dstack, hstack, stack, vstack};
 pub use ops::meshgrid::{MeshIndexing, meshgrid};
 pub use ops::pad::PadMode;
 pub use ops::scan::Along;
+pub use ops::search::Side;
 
 /// The elementwise functions under their Array API names. They return the errors at which the
 /// operators and methods panic, and either operand may be a scalar.
@@ -65,6 +66,6 @@ pub mod internal {
     pub use crate::layout::{Dims, Integer, Strides};
     pub use crate::ops::elementwise::{binary, unary};
     pub use crate::task::{
-        Accumulate, Compact, Lines, Map, Operand, Reduce, Scan, Sort, Stage, Task,
+        Accumulate, Compact, Lines, Map, Operand, Reduce, Scan, Sort, Stage, Task, TopK,
     };
 }

@@ -14,6 +14,7 @@ mod region;
 mod scan;
 mod sort;
 mod tile;
+mod top_k;
 
 use gpuarray_core::backend::{Argument, Backend};
 use gpuarray_core::internal::Task;
@@ -40,6 +41,7 @@ impl Cpu {
             Task::Scan(task) => scan::run(task, buffers, workers),
             Task::Compact(task) => compact::run(task, buffers, workers),
             Task::Reduce(task) => reduce::run(task, buffers, workers),
+            Task::TopK(task) => top_k::run(task, buffers, workers),
             Task::Sort(task) => sort::run(task, buffers, workers),
         }
         Ok(())

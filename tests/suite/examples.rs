@@ -7,6 +7,9 @@ use crate::support;
 #[allow(dead_code, reason = "its `main` is not called")]
 #[path = "../../examples/kmeans.rs"]
 mod kmeans;
+#[allow(dead_code, reason = "its `main` is not called")]
+#[path = "../../examples/knn.rs"]
+mod knn;
 
 const DIGITS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/data/digits.npy");
 
@@ -20,5 +23,12 @@ fn kmeans_clusters_the_digits_without_storing_the_differences() {
         assert_eq!(found.passes, 14);
         let differences = 1797 * 10 * 64 * 4;
         assert!(device.stats().peak_bytes() < differences / 4, "{:?}", device.stats());
+    }
+}
+
+#[test]
+fn knn_classifies_the_digits() {
+    for device in support::devices().into_iter().filter(|device| !support::is_simulator(device)) {
+        assert_eq!(knn::score(device).unwrap(), (763, 797), "on {device}");
     }
 }

@@ -16,6 +16,7 @@ mod scan;
 mod sort;
 mod source;
 mod stage;
+mod top_k;
 mod transpose;
 
 pub(crate) use launch::{Key, Launch};
@@ -63,6 +64,7 @@ impl Plan {
             Task::Scan(task) => scan::plan(task, limits, &mut plan),
             Task::Compact(task) => plan.launches.push(compact::plan(task, limits)),
             Task::Reduce(task) => reduce::plan(task, limits, &mut plan),
+            Task::TopK(task) => top_k::plan(task, limits, &mut plan),
             Task::Sort(task) => sort::plan(task, limits, &mut plan),
         }
         plan

@@ -15,6 +15,8 @@ mod reduce;
 mod repeat;
 mod roll;
 pub(crate) mod scan;
+pub(crate) mod search;
 mod sort;
 mod split;
+mod top_k;
 mod triangles;

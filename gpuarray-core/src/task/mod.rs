@@ -12,6 +12,7 @@ mod reduce;
 mod scan;
 mod sort;
 mod stage;
+mod top_k;
 
 pub use accumulate::Accumulate;
 pub use compact::Compact;
@@ -23,6 +24,7 @@ use smallvec::SmallVec;
 pub use sort::Sort;
 pub(crate) use stage::StageBuilder;
 pub use stage::{Operand, Stage};
+pub use top_k::TopK;
 
 /// Work for a device.
 ///
@@ -38,6 +40,7 @@ pub enum Task {
     Scan(Scan),
     Compact(Compact),
     Sort(Sort),
+    TopK(TopK),
 }
 
 impl Task {
@@ -53,6 +56,9 @@ impl Task {
             Self::Map(map) => [(&map.stage, &map.shape[..])].into_iter().collect(),
             Self::Scan(Scan { lines, .. }) | Self::Sort(Sort { lines, .. }) => {
                 [(&lines.load, &lines.shape[..]), (&lines.store, &lines.shape[..])].into()
+            }
+            Self::TopK(TopK { lines, winners_shape, .. }) => {
+                [(&lines.load, &lines.shape[..]), (&lines.store, &winners_shape[..])].into()
             }
             Self::Compact(task) => [(&task.load, &task.shape[..])].into_iter().collect(),
             Self::Reduce(reduce) => {

@@ -1,0 +1,138 @@
+//! The top-k task. Each line keeps the elements that beat its k-th best so far, and thins them
+//! out whenever they have doubled.
+
+use std::cmp::Reverse;
+
+use bytemuck::{Pod, cast_slice};
+use gpuarray_core::DType;
+use gpuarray_core::internal::{Dims, TopK};
+use rayon::ThreadPool;
+
+use crate::machine::{Machine, Registers};
+use crate::memory::Memory;
+use crate::tile::{GRAIN, Tile, for_each_tile, fork, tile_limits};
+
+pub(crate) fn run(task: &TopK, buffers: &[&Memory], workers: Option<&ThreadPool>) {
+    let lines = &task.lines;
+    let selector = Selector {
+        task,
+        limits: tile_limits(&lines.shape, lines.load.operands()),
+        load: Machine::for_stage(&lines.load, &lines.shape, buffers),
+        store: Machine::for_stage(&lines.store, &task.winners_shape, buffers),
+    };
+    let cuts = (&lines.shape[..], &selector.limits[..], 0..lines.axis());
+    match task.key_dtype() {
+        DType::U32 => for_each_tile(workers, cuts, |lines, s| selector.finish::<u32>(lines, s)),
+        _ => for_each_tile(workers, cuts, |lines, s| selector.finish::<u64>(lines, s)),
+    }
+}
+
+/// The better of two is the lesser.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate<K> {
+    key: Reverse<K>,
+    position: usize,
+    payload: K,
+}
+
+/// The elements of one line that may still win.
+#[derive(Clone, Default)]
+struct Shortlist<K> {
+    candidates: Vec<Candidate<K>>,
+    /// A key that k earlier elements reach, so that a later one must exceed it.
+    bar: Option<K>,
+}
+
+impl<K: Pod + Ord> Shortlist<K> {
+    fn offer(&mut self, keys: &[K], payloads: &[K], first: usize, k: usize) {
+        for (position, (&key, &payload)) in (first..).zip(keys.iter().zip(payloads)) {
+            if Some(key) > self.bar {
+                self.candidates.push(Candidate { key: Reverse(key), position, payload });
+                if self.candidates.len() >= 2 * k + 32 {
+                    self.thin(k);
+                }
+            }
+        }
+    }
+
+    fn thin(&mut self, k: usize) {
+        if self.candidates.len() > k {
+            self.bar = Some(self.candidates.select_nth_unstable(k - 1).1.key.0);
+            self.candidates.truncate(k);
+        }
+    }
+}
+
+struct Selector<'a> {
+    task: &'a TopK,
+    limits: Dims,
+    load: Machine<'a>,
+    store: Machine<'a>,
+}
+
+#[derive(Default)]
+struct Scratch {
+    load: Registers,
+    store: Registers,
+}
+
+impl Selector<'_> {
+    /// Finds and stores the winners of `region`, which spans its lines.
+    fn finish<K: Pod + Ord + Default + Send>(&self, region: &Tile, scratch: &mut Scratch) {
+        let (mut payloads, mut positions) = (Vec::<K>::new(), Vec::<i64>::new());
+        for mut list in self.shortlists::<K>(region, scratch) {
+            list.thin(self.task.k());
+            match self.task.is_ranked() {
+                true => list.candidates.sort_unstable(),
+                false => list.candidates.sort_unstable_by_key(|winner| winner.position),
+            }
+            payloads.extend(list.candidates.iter().map(|winner| winner.payload));
+            positions.extend(list.candidates.iter().map(|winner| winner.position as i64));
+        }
+        let mut winners = region.clone();
+        winners.extents[self.task.lines.axis()] = self.task.k();
+        let arguments = [cast_slice(&payloads), cast_slice(&positions)];
+        self.store.run(&winners, |slot| arguments[slot], &mut scratch.store);
+    }
+
+    fn shortlists<K: Pod + Ord + Default + Send>(
+        &self,
+        region: &Tile,
+        scratch: &mut Scratch,
+    ) -> Vec<Shortlist<K>> {
+        let (axis, k) = (self.task.lines.axis(), self.task.k());
+        let (start, length) = (region.start[axis], region.extents[axis]);
+        // A part has to be much longer than k before its bar turns most elements away.
+        if region.size() > 4 * GRAIN
+            && length > 256 * k
+            && let Some((first, second)) = region.split(&self.limits, axis..axis + 1)
+        {
+            let (mut lists, later) = fork(
+                region.size(),
+                scratch,
+                |scratch| self.shortlists(&first, scratch),
+                |scratch| self.shortlists(&second, scratch),
+            );
+            for (list, later) in lists.iter_mut().zip(later) {
+                list.candidates.extend(later.candidates);
+                list.thin(k);
+            }
+            return lists;
+        }
+        let mut lists = vec![Shortlist::default(); region.size() / length];
+        let mut tile = region.clone();
+        for first in (start..start + length).step_by(self.limits[axis]) {
+            let width = self.limits[axis].min(start + length - first);
+            (tile.start[axis], tile.extents[axis]) = (first, width);
+            self.load.run(&tile, |_| &[], &mut scratch.load);
+            let mut results = self.load.results(tile.size(), &scratch.load);
+            let [keys, payloads] = std::array::from_fn(|_| {
+                cast_slice::<u8, K>(results.next().unwrap_or_default()).chunks(width)
+            });
+            for (list, (keys, payloads)) in lists.iter_mut().zip(keys.zip(payloads)) {
+                list.offer(keys, payloads, first, k);
+            }
+        }
+        lists
+    }
+}
