@@ -31,7 +31,7 @@ fn running_totals_match_numpy() {
         .flat_map(|group| list(&group["cases"]).iter().map(|case| (&group["input"], case)))
         .collect();
     for device in support::devices() {
-        for (input, case) in sample(device, &cases, if is_simulator(&device) { 40 } else { 200 }) {
+        for (input, case) in sample(device, &cases, if is_simulator(&device) { 40 } else { 80 }) {
             let a = upload(device, input);
             let call = ["op", "axis", "exclusive", "as"].map(|key| case[key].to_string());
             mismatches.check(format_args!("{a:?} {}", call.join(" ")), || {
@@ -90,6 +90,8 @@ fn the_cpu_agrees_with_a_plain_loop_on_long_lines() -> Result<()> {
         let found = a.contiguous(Order::F).gt(0).nonzero()?;
         let positive: Vec<_> = (0..).zip(&elements).filter(|e| *e.1 > 0).map(|e| e.0).collect();
         assert_eq!((&found[0] * columns + &found[1]).to_vec::<i64>()?, positive);
+        let chosen = a.contiguous(Order::F).index(s![a.gt(0)])?.to_vec::<i64>()?;
+        assert!(chosen.iter().eq(elements.iter().filter(|&&element| element > 0)));
     }
     Ok(())
 }

@@ -6,6 +6,9 @@ use crate::error::{During, Result, bail};
 use crate::layout::{Layout, Order, Strides};
 use crate::task::{Compact, Operand, Task};
 
+/// The cache holds a line for each element of a shorter row until the next row needs it.
+const LONG_ROW: usize = 64;
+
 impl Array {
     /// The i64 coordinates of the nonzero elements in C order, one array for each axis, like
     /// `numpy.nonzero`. It waits for the device, to learn how many there are.
@@ -54,7 +57,8 @@ pub(crate) struct Chosen {
 
 impl Chosen {
     pub fn by(mask: &Array) -> Result<Self> {
-        let (mask, chunks) = (mask.cast(DType::Bool)?, mask.size().div_ceil(Compact::CHUNK));
+        let mask = turned_if_crosswise(&mask.cast(DType::Bool)?)?;
+        let chunks = mask.size().div_ceil(Compact::CHUNK);
         let counts = mask.device().allocate(Layout::contiguous(&[chunks], Order::C), DType::I64)?;
         run_task(&[&mask], &[], &[&counts], |Parts { load, values, targets, .. }| {
             let load = load.finish(values.to_vec());
@@ -73,7 +77,8 @@ impl Chosen {
         let layout = Layout::contiguous(&[self.count], Order::C);
         let packed = self.mask.device().allocate(layout, array.dtype())?;
         if self.count > 0 {
-            run_task(&[&self.mask, array], &[&self.totals], &[&packed], |parts| {
+            let array = turned_if_crosswise(array)?;
+            run_task(&[&self.mask, &array], &[&self.totals], &[&packed], |parts| {
                 let load = parts.load.finish(parts.values.to_vec());
                 let (totals, packed) = (buffer(&parts.sources[0]), buffer(&parts.targets[0]));
                 Task::Compact(Compact::new(array.shape(), load, totals, Some(packed)))
@@ -81,6 +86,20 @@ impl Chosen {
         }
         Ok(packed)
     }
+}
+
+/// A view of `array`, or a C-ordered copy if C order would take a cache line for each element.
+fn turned_if_crosswise(array: &Array) -> Result<Array> {
+    let layout = array.layout().squeezed();
+    let is_crosswise = layout.axes().next_back().is_some_and(|(extent, last)| {
+        extent >= LONG_ROW && layout.strides.iter().any(|s| (1..last.abs()).contains(&s.abs()))
+    });
+    if !is_crosswise || array.size() <= Compact::CHUNK {
+        return Ok(array.view());
+    }
+    let turned = array.copy_in(Order::C);
+    turned.eval()?;
+    Ok(turned)
 }
 
 fn buffer(operand: &Operand) -> usize {
