@@ -51,7 +51,7 @@ pub use devices::{default_device, device, devices};
 pub use gpuarray_core::{
     Along, Array, At, Axes, Casting, Complex, DType, Device, DeviceInfo, Element, Error, ErrorKind,
     Flags, Index, IndexMode, Kind, Loss, Operand, Order, Result, Scalar, Shape, Side, Stats,
-    Tolerance, backend, bf16, checked, derive_out_dtype, f16, result_type, s,
+    Tolerance, UniqueAll, backend, bf16, checked, derive_out_dtype, f16, result_type, s,
 };
 
 pub use gpuarray_core::{

@@ -35,5 +35,6 @@ pub fn rows(m: usize) -> Vec<Row> {
         row("sort_columns", &[&[1024, n / 1024]], F32, 8 * n, |a, _| a.sort(0)),
         row("sort_short_columns", &[&[16, n / 16]], F32, 8 * n, |a, _| a.sort(0)),
         row("sort_small", &[&[100_000]], F32, 800_000, |a, _| a.sort(0)),
+        row("unique_inverse", &[&[n]], F32, 12 * n, |a, _| Ok(a.unique_inverse()?.1)),
     ]
 }

@@ -37,6 +37,7 @@ pub use ops::meshgrid::{MeshIndexing, meshgrid};
 pub use ops::pad::PadMode;
 pub use ops::scan::Along;
 pub use ops::search::Side;
+pub use ops::unique::UniqueAll;
 
 /// The elementwise functions under their Array API names. They return the errors at which the
 /// operators and methods panic, and either operand may be a scalar.

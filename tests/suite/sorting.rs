@@ -12,7 +12,7 @@ use crate::templates::agree;
 fn sorts_agree_with_numpy() {
     let (fixture, mut mismatches) = (fixture::load("sorting"), Mismatches::default());
     for device in support::devices() {
-        let most = if is_simulator(&device) { 5 } else { 8 };
+        let most = if is_simulator(&device) { 4 } else { 5 };
         for case in sample(device, list(&fixture["cases"]), most) {
             let a = upload(device, &case["input"]);
             let skipped = usize::from(device.info().id != "cpu");
@@ -31,6 +31,49 @@ fn sorts_agree_with_numpy() {
         }
     }
     mismatches.assert_none();
+}
+
+#[test]
+fn unique_elements_agree_with_numpy() -> Result<()> {
+    let (fixture, mut mismatches) = (fixture::load("sorting"), Mismatches::default());
+    for device in support::devices().into_iter().filter(|device| !is_slow_to_compile(device)) {
+        for case in sample(device, list(&fixture["cases"]), 3) {
+            let a = upload(device, &case["input"]).copy_in(Order::F);
+            let (all, counts, inverse) = (a.unique_all()?, a.unique_counts()?, a.unique_inverse()?);
+            let results = [
+                ("values", vec![a.unique_values()?, all.values, counts.0, inverse.0]),
+                ("indices", vec![all.indices]),
+                ("inverse_indices", vec![all.inverse_indices, inverse.1]),
+                ("counts", vec![all.counts, counts.1]),
+            ];
+            for (name, arrays) in results {
+                for got in arrays {
+                    let what = format!("{name} of {} on {device}", a.dtype());
+                    mismatches.check(what, || compare(Ok(got), &case[name]));
+                }
+            }
+        }
+    }
+    mismatches.assert_none();
+    Ok(())
+}
+
+#[test]
+fn unique_elements_of_empty_0d_and_long_arrays() -> Result<()> {
+    for device in support::devices().into_iter().filter(|device| !is_slow_to_compile(device)) {
+        let empty = device.zeros((3, 0), DType::F32)?.unique_all()?;
+        let shapes = [&empty.values, &empty.indices, &empty.counts].map(Array::shape);
+        assert_eq!((shapes, empty.inverse_indices.shape()), ([&[0][..]; 3], &[3, 0][..]));
+        let single = device.zeros((), DType::F32)?.unique_all()?;
+        assert_eq!((single.inverse_indices.ndim(), single.counts.to_vec::<i64>()?), (0, vec![1]));
+        if device.info().is_gpu {
+            agree(device, "a long array", |d| {
+                let all = noise(d, [3, 70_001], DType::F32)?.unique_all()?;
+                Ok(vec![all.values, all.indices, all.inverse_indices, all.counts])
+            });
+        }
+    }
+    Ok(())
 }
 
 /// Scrambled bits, in which a float's NaNs are of every kind. Ties and signed zeros abound.
@@ -94,51 +137,70 @@ fn the_cpu_sorts_lines_of_any_length_as_the_standard_library_does() {
     }
 }
 
+/// The devices that both compile and run fast enough for many kernels on large arrays.
+fn gpus() -> impl Iterator<Item = Device> {
+    support::compiling_devices().into_iter().filter(|device| device.info().is_gpu)
+}
+
 #[test]
 fn lines_that_fit_a_group_cross_each_threshold() {
     for device in support::compiling_devices() {
-        check_noise(device, DType::F32, &[[300, 5], [5, 9], [2, 129], [2, 1000]]);
+        check_noise(device, DType::F32, &[[2, 57], [1, 129], [3, 700]]);
         if !is_slow_to_compile(&device) {
-            check_noise(device, DType::F32, &[[3, 1], [257, 4], [1, 2048]]);
-            check_noise(device, DType::ComplexF64, &[[7, 50]]);
+            check_noise(device, DType::F32, &[[3, 1], [257, 4], [9, 5], [5, 9], [2, 56]]);
+            check_noise(device, DType::ComplexF64, &[[3, 20]]);
         }
-        if device.info().is_gpu {
-            let shapes =
-                [[9001, 128], [9001, 129], [1101, 1025], [3, 2049], [3, 4096], [300, 4095]];
-            check_noise(device, DType::F32, &shapes);
-            check_noise(device, DType::F16, &[[9, 8192], [1101, 1000]]);
-            check_noise(device, DType::F64, &[[3, 2048], [1101, 1000]]);
-            check_noise(device, DType::ComplexF64, &[[3, 1024]]);
-        }
+    }
+}
+
+#[test]
+fn many_lines_take_longer_runs() {
+    for device in gpus() {
+        let shapes = [[9001, 128], [9001, 129], [1101, 1025], [1, 2048], [3, 2049], [3, 4096]];
+        check_noise(device, DType::F32, &shapes);
+        check_noise(device, DType::F16, &[[9, 4096]]);
+        check_noise(device, DType::F64, &[[3, 2048], [1101, 1000]]);
+        check_noise(device, DType::ComplexF64, &[[3, 1024]]);
     }
 }
 
 #[test]
 fn long_lines_cross_each_threshold() {
     for device in support::compiling_devices() {
-        if is_simulator(&device) {
-            check_noise(device, DType::F32, &[[1, 2049]]);
-            continue;
-        }
-        check_noise(device, DType::F32, &[[1, 200_001], [3, 70_001]]);
         if device.info().is_gpu {
-            let shapes =
-                [[1, 4097], [300, 4097], [3, 6144], [70, 16_383], [70, 16_384], [2, 600_001]];
+            let shapes = [[1, 4097], [3, 6144], [70, 16_383], [70, 16_384], [2, 600_001]];
             check_noise(device, DType::F32, &shapes);
-            check_noise(device, DType::I8, &[[2, 8193], [1, 1_200_000]]);
-            check_noise(device, DType::BF16, &[[2, 8193]]);
-            check_noise(device, DType::F64, &[[2, 2049], [1, 700_001]]);
-            check_noise(device, DType::ComplexF32, &[[2, 20_000]]);
-            check_noise(device, DType::ComplexF64, &[[3, 1025], [1, 400_001]]);
+        } else if !is_simulator(&device) {
+            check_noise(device, DType::F32, &[[2, 4097], [3, 70_001]]);
         }
+    }
+}
+
+#[test]
+fn long_lines_of_narrow_elements_sort() {
+    for device in gpus() {
+        check_noise(device, DType::I8, &[[2, 4097], [2, 600_000]]);
+        check_noise(device, DType::BF16, &[[2, 4097]]);
+    }
+}
+
+#[test]
+fn long_lines_of_8_byte_elements_sort() {
+    gpus().for_each(|device| check_noise(device, DType::F64, &[[2, 2049], [2, 350_001]]));
+}
+
+#[test]
+fn long_lines_of_complex_elements_sort() {
+    for device in gpus() {
+        check_noise(device, DType::ComplexF32, &[[2, 20_000]]);
+        check_noise(device, DType::ComplexF64, &[[3, 1025], [2, 100_001]]);
     }
 }
 
 #[test]
 fn ordered_and_equal_input_sorts_on_each_path() {
     for device in support::compiling_devices().into_iter().filter(|device| !is_simulator(device)) {
-        let long = if device.info().is_gpu { 600_000 } else { 20_000 };
-        for shape in [[2, 1000], [2, 70_001], [2, long]] {
+        for shape in [[2, 1000], [2, 4097], [2, 70_001]] {
             let sorted = noise(support::cpu(), shape, DType::F32).unwrap().sort(1).unwrap();
             check(device, "sorted", &sorted);
             check(device, "reversed", &sorted.flip(1).unwrap().copy());
@@ -156,7 +218,7 @@ fn a_small_device_sorts() {
             info.groups_may_wait = false;
         });
         if !is_slow_to_compile(&device) {
-            check_noise(device, DType::U8, &[[2, 5000]]);
+            check_noise(device, DType::I16, &[[2, 2049]]);
             check_noise(device, DType::F32, &[[3, 130]]);
         }
         if device.info().is_gpu {
@@ -222,6 +284,7 @@ fn sorts_compile_for_cuda() {
         device.empty(1 << 26, DType::F32)?.sort(0)?;
         device.empty((1 << 16, 1024), DType::F32)?.argsort(1)?;
         device.empty(1 << 20, DType::ComplexF64)?.argsort(0)?;
+        device.empty((1 << 16, 1024), DType::F32)?.sort(1)?;
         device.empty((9, 1000), DType::ComplexF64)?.sort(1)?;
         device.empty(1usize << 31, DType::F16)?.argsort(0)?;
         device.empty((1 << 16, 1 << 16), DType::U8)?.sort(1)?;

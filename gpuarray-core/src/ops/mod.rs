@@ -20,3 +20,4 @@ mod sort;
 mod split;
 mod top_k;
 mod triangles;
+pub(crate) mod unique;

@@ -12,13 +12,15 @@ static MERGE: Template = Template {
 
 const THREADS: usize = 256;
 /// How many items a thread may take. More mean fewer rounds of merging.
-const RUNS: [usize; 4] = [4, 8, 16, 32];
+const RUNS: [usize; 3] = [4, 8, 16];
 /// The most bytes of items that a thread keeps in registers.
 const RUN_BYTES: usize = 256;
 /// Up to this length, padding a line to whole long runs would waste more than they save.
 const SHORT_LINE: usize = 128;
 /// With fewer elements for each compute unit, long runs would leave most threads idle.
 const FEW_PER_UNIT: usize = 8192;
+/// So many threads on one line move enough neighbours at a time to use memory well.
+const SECTOR_LANES: usize = 8;
 
 /// The size of `sort_item`.
 fn item_bytes(key_bytes: usize) -> usize {
@@ -36,9 +38,13 @@ pub(super) fn plan(task: &Sort, limits: &Limits) -> Option<Launch> {
     let preferred = match length {
         ..=4 => 4,
         _ if length <= SHORT_LINE || lines * length < limits.compute_units * FEW_PER_UNIT => 8,
-        _ => 32,
+        _ => super::radix::knob("K_MRUN", 16),
     };
-    let threads_for = |run| limits.threads(THREADS.min(limits.local_memory / ((run + 1) * item)));
+    let threads_for = |run| {
+        limits.threads(
+            super::radix::knob("K_MTHREADS", THREADS).min(limits.local_memory / ((run + 1) * item)),
+        )
+    };
     let fits = |&run: &usize| run * item <= RUN_BYTES && length <= run * threads_for(run);
     let run = RUNS.into_iter().filter(fits).min_by_key(|run| run.abs_diff(preferred))?;
 
@@ -49,7 +55,9 @@ pub(super) fn plan(task: &Sort, limits: &Limits) -> Option<Launch> {
     launch.define("RUN", run);
     launch.define("RUN_BITS", run.ilog2() as usize);
     launch.define("VALUES", task.stores_values.into());
-    launch.divisor("padded", lanes * run);
+    launch.define("BY_LINE", (lanes >= SECTOR_LANES).into());
+    launch.define("SHARING", super::radix::knob("K_MSHARE", 1));
+    launch.divisor("lanes", lanes);
     launch.number("lines", lines);
     launch.number("group_lines", threads / lanes);
     Some(launch)

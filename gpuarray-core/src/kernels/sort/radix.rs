@@ -30,8 +30,9 @@ const CHAINED_OVERHEAD: usize = 10 << 10;
 /// The most elements that a thread takes in `chained.c`, and in `pass.c`.
 const CHAINED_RUN: usize = 32;
 const PASS_RUN: usize = 15;
+const SHORT_RUN: usize = 8;
 /// Groups for each compute unit, where each walks along a stretch of a line.
-const GROUPS_PER_UNIT: usize = 32;
+const GROUPS_PER_UNIT: usize = 8;
 /// A stretch's counts take 32 bits.
 const LONGEST_STRETCH: usize = 1 << 30;
 
@@ -101,22 +102,20 @@ impl<'a> Radix<'a> {
     fn plan_chained(&self, plan: &mut Plan) {
         let (lines, length) = (self.task.lines.count(), self.task.lines.length());
         let room = self.limits.local_memory - CHAINED_OVERHEAD;
-        let most = (room / (DIGITS * self.element_bytes())).min(knob("K_RUN", CHAINED_RUN));
+        let most = (room / (DIGITS * self.element_bytes())).min(CHAINED_RUN);
         // Shorter tiles waste less of a short line, and spread few elements over more groups.
         let is_small = length < 2 * most * DIGITS
             || lines * length < self.limits.compute_units * most * DIGITS;
-        let run = if is_small { most.min(8) } else { most };
+        let run = if is_small { most.min(SHORT_RUN) } else { most };
         let tiles = length.div_ceil(run * DIGITS);
 
         let totals = lines * self.passes() * DIGITS;
         let statuses = lines * tiles * DIGITS;
         let board = self.zeroed(totals + statuses + self.passes(), plan);
-        let span = self.span(run * DIGITS, knob("K_COUNT", 8));
+        let span = self.span(run * DIGITS);
         plan.launches.push(self.count(0, span, true, (board, DType::U32)));
         for pass in 0..self.passes() {
             let mut launch = self.pass(&CHAINED_PASS, (DIGITS, lines * tiles), run, pass);
-            launch.define("SHARING", knob("K_SHARE", 2));
-            launch.define("WINDOW", knob("K_WINDOW", 4));
             launch.scratch("board", DType::U32, board);
             launch.divisor("tiles", tiles);
             launch.number("first_status", totals);
@@ -129,7 +128,7 @@ impl<'a> Radix<'a> {
     fn plan_counted(&self, plan: &mut Plan) {
         let lines = self.task.lines.count();
         let (threads, run) = self.counted_tile();
-        let span = self.span(threads * run, knob("K_GROUPS", GROUPS_PER_UNIT));
+        let span = self.span(threads * run);
         let stretches = self.task.lines.length().div_ceil(span);
         let row_bytes = lines * DIGITS * self.place.itemsize();
         let (counts, totals) = (plan.temporary(stretches * row_bytes), plan.temporary(row_bytes));
@@ -152,17 +151,15 @@ impl<'a> Radix<'a> {
         let room = self.limits.local_memory - DIGITS * (place + 4) - 256;
         // A thread has 33 bytes of counters and a padded sum, and an element has a 4-byte tag.
         let (per_thread, per_element) = (34 + place, self.element_bytes() + 4);
-        let threads = self
-            .limits
-            .threads(knob("K_THREADS", THREADS).min(room / (per_thread + 3 * per_element)));
-        let run = ((room / threads - per_thread) / per_element).min(knob("K_PASS", PASS_RUN));
+        let threads = self.limits.threads(THREADS.min(room / (per_thread + 3 * per_element)));
+        let run = ((room / threads - per_thread) / per_element).min(PASS_RUN);
         (threads, (run - 1) | 1)
     }
 
-    /// The length of a stretch, in whole tiles, that gives each compute unit so many groups.
-    fn span(&self, tile: usize, groups_per_unit: usize) -> usize {
+    /// The length of a stretch, in whole tiles, that keeps every compute unit busy.
+    fn span(&self, tile: usize) -> usize {
         let stretches =
-            (self.limits.compute_units * groups_per_unit / self.task.lines.count()).max(1);
+            (self.limits.compute_units * GROUPS_PER_UNIT / self.task.lines.count()).max(1);
         self.task.lines.length().div_ceil(stretches).min(LONGEST_STRETCH).next_multiple_of(tile)
     }
 

@@ -5,6 +5,8 @@
 // `board` has counts[line][byte][digit], then statuses[tile][digit], then a ticket for each pass.
 
 #define WARPS (THREADS / 32)
+// How many earlier statuses are read at a time.
+#define WINDOW 4
 // A status is a state and a number. A pass ends with every tile's state at its own mark of an end,
 // which the next pass takes for silence, so statuses are cleared only once.
 #define STATE(status) ((status) >> 30)
@@ -30,7 +32,7 @@ WITHIN_KERNEL ga_uint sum_before(ga_uint number, LOCAL_MEM_ARG ga_uint* sums, in
 // Where the run of the tile before `status` ends. The line has `earlier` tiles before it.
 WITHIN_KERNEL ga_uint look_back(GLOBAL_MEM volatile ga_uint* status, int earlier, int pass) {
   ga_uint sum = 0;
-  for (int back = 1, polls = 0; polls < 1 << 20; polls++) {
+  for (int back = 1;;) {
     ga_uint seen[WINDOW];
     UNROLLED for (int k = 0; k < WINDOW; k++) seen[k] = status[-LESSER(back + k, earlier) * DIGITS];
     UNROLLED for (int k = 0; k < WINDOW; k++) {
@@ -40,10 +42,9 @@ WITHIN_KERNEL ga_uint look_back(GLOBAL_MEM volatile ga_uint* status, int earlier
       back++;
     }
   }
-  return 0;
 }
 
-KERNEL void GA_GROUP_SIZE_SHARING(THREADS, SHARING) sort_chained(GA_PARAMS) {
+KERNEL void GA_GROUP_SIZE_SHARING(THREADS, 2) sort_chained(GA_PARAMS) {
   LOCAL_MEM union {
     // The lanes of a warp that have each digit in hand.
     ga_uint holders[WARPS][DIGITS];

@@ -1,4 +1,4 @@
-// Sorts p.group_lines lines in each group. A line is padded to whole runs of RUN slots. Each thread
+// Sorts p.group_lines lines in each group. A line is padded to p.lanes runs of RUN slots. A thread
 // sorts a run in registers, and rounds of merging in local memory then double the runs' length.
 // An item is a key followed by the slot that it came from, so no two tie and the sort is stable.
 
@@ -71,62 +71,70 @@ WITHIN_KERNEL void sort_run(sort_item* run) {
   }
 }
 
-// Merges the slots from `start` to `middle` with those up to `end`, and keeps the run that follows
-// the first `skipped` items.
+// The items rise from `start` to `middle` and fall from there to `end`. Keeps the run that follows
+// the `skipped` least. The least item left is always at one end, so no step checks a bound.
 WITHIN_KERNEL void merge_run(
     sort_item* run, LOCAL_MEM_ARG sort_item* items, int start, int middle, int end, int skipped) {
-  int a = start + skipped - LESSER(skipped, end - middle), most = LESSER(start + skipped, middle);
-  int both = start + middle + skipped;
-  while (a < most) {
-    int probe = (a + most) >> 1;
-    if (precedes(ITEM(probe), ITEM(both - 1 - probe))) a = probe + 1;
+  int left = start + skipped - LESSER(skipped, end - middle), most = LESSER(start + skipped, middle);
+  int remaining = end - start - skipped;
+  while (left < most) {
+    int probe = (left + most) >> 1;
+    if (precedes(ITEM(probe), ITEM(probe + remaining))) left = probe + 1;
     else most = probe;
   }
-  int b = both - a;
-  sort_item left = last_item(), right = last_item();
-  if (a < middle) left = ITEM(a);
-  if (b < end) right = ITEM(b);
+  sort_item kept = ITEM(left + remaining - 1);
+  bool from_left = true;
   UNROLLED for (int u = 0; u < RUN; u++) {
-    bool from_left = precedes(left, right);
-    run[u] = either(from_left, left, right);
-    a += from_left;
-    int slot = from_left ? a : both + u + 1 - a;
-    sort_item next = last_item();
-    if (slot < (from_left ? middle : end)) next = ITEM(slot);
-    left = either(from_left, next, left);
-    right = either(from_left, right, next);
+    int slot = from_left ? left : left + remaining - 1 - u;
+    sort_item fresh = ITEM(slot);
+    bool is_least = precedes(fresh, kept);
+    run[u] = either(is_least, fresh, kept);
+    kept = either(is_least, kept, fresh);
+    from_left = from_left == is_least;
+    left += from_left;
   }
 }
 
-// Visits this thread's share of the slots, with neighbouring threads on neighbouring slots.
-#define FOR_EACH_SLOT(statements)                                      \
-  UNROLLED for (int u = 0; u < RUN; u++) {                             \
-    int slot = u * THREADS + thread, row = GA_DIVIDE(slot, padded);    \
-    int place = slot - row * padded;                                   \
-    bool is_real = row < rows && place < length;                       \
-    ga_index line = first_line + row;                                  \
-    statements                                                         \
+// Visits this thread's share of the slots, with neighbouring threads on neighbouring slots. With
+// BY_LINE they are all in the thread's own line, which saves dividing.
+#if BY_LINE
+#define LOCATE(u) int row = my_row, place = lane + u * lanes, slot = row_start + place
+#else
+#define LOCATE(u) \
+  int slot = u * THREADS + thread, row = GA_DIVIDE(slot >> RUN_BITS, lanes), place = slot - row * padded
+#endif
+#define FOR_EACH_SLOT(statements)                \
+  UNROLLED for (int u = 0; u < RUN; u++) {       \
+    LOCATE(u);                                   \
+    ga_index line = first_line + row;            \
+    bool is_real = row < rows && place < length; \
+    statements                                   \
   }
+// Padding reads an element too, since a load under a condition waits for the one before.
+#define READ(step) \
+  step(&e[u], first_line + LESSER(row, rows - 1), LESSER(place, length - 1), GA_ARGS);
 
-KERNEL void GA_GROUP_SIZE(THREADS) sort_merge(GA_PARAMS) {
+KERNEL void GA_GROUP_SIZE_SHARING(THREADS, SHARING) sort_merge(GA_PARAMS) {
   LOCAL_MEM union { sort_item items[THREADS * (RUN + 1)]; sort_value values[THREADS * RUN]; } tile;
   LOCAL_MEM_ARG sort_item* items = tile.items;
-  int thread = LID_0, length = p.length, padded = p.padded;
+  int thread = LID_0, length = p.length, lanes = p.lanes, padded = lanes * RUN;
   ga_index first_line = (ga_index)GID_0 * (ga_index)p.group_lines;
   int rows = LESSER((ga_index)p.lines - first_line, (ga_index)p.group_lines);
+  int my_row = GA_DIVIDE(thread, lanes), lane = thread - my_row * lanes;
+  int row_start = my_row * padded, my_place = lane * RUN;
+  bool active = my_row < rows, moves = active || !BY_LINE;
 
   read_element e[RUN];
-  FOR_EACH_SLOT(read_load(&e[u], is_real ? line : first_line, is_real ? place : 0, GA_ARGS);)
-  GA_LOADS_FIRST();
-  FOR_EACH_SLOT(
-    read_compute(&e[u], is_real ? line : first_line, is_real ? place : 0, GA_ARGS);
-    ITEM(slot) = either(is_real, item_of(ordered(e[u].result.v0, GA_ARGS), slot), last_item());
-  )
+  if (moves) {
+    FOR_EACH_SLOT(READ(read_load))
+    GA_LOADS_FIRST();
+    FOR_EACH_SLOT(
+      READ(read_compute)
+      ITEM(slot) = either(is_real, item_of(ordered(e[u].result.v0, GA_ARGS), slot), last_item());
+    )
+  }
   local_barrier();
 
-  int my_row = GA_DIVIDE(thread * RUN, padded), row_start = my_row * padded;
-  int my_place = thread * RUN - row_start;
-  bool active = my_row < rows;
   sort_item run[RUN];
   if (active) {
     UNROLLED for (int u = 0; u < RUN; u++) run[u] = items[thread * (RUN + 1) + u];
@@ -134,32 +142,29 @@ KERNEL void GA_GROUP_SIZE(THREADS) sort_merge(GA_PARAMS) {
   }
 #pragma unroll 1
   for (int sorted = RUN;; sorted *= 2) {
+    int start = my_place & -(2 * sorted), middle = start + sorted;
+    int end = LESSER(middle + sorted, padded);
     if (active) {
-      UNROLLED for (int u = 0; u < RUN; u++) items[thread * (RUN + 1) + u] = run[u];
+      // The second of each pair of sorted stretches is laid out backwards.
+      bool falls = my_place >= middle;
+      LOCAL_MEM_ARG sort_item* first =
+          &ITEM(row_start + (falls ? middle + end - 1 - my_place : my_place));
+      UNROLLED for (int u = 0; u < RUN; u++) first[falls ? -u : u] = run[u];
     }
     local_barrier();
     if (sorted >= padded) break;
-    int start = my_place & -(2 * sorted);
-    if (active && start + sorted < padded) {
-      int end = row_start + LESSER(start + 2 * sorted, padded);
-      merge_run(run, items, row_start + start, row_start + start + sorted, end, my_place - start);
+    if (active && middle < end) {
+      merge_run(run, items, row_start + start, row_start + middle, row_start + end, my_place - start);
     }
     local_barrier();
   }
 
-  // Hides from the compiler that the slots are those of the load, whose every coordinate it would
-  // otherwise keep in registers until now.
-  thread += p.length >> 63;
   int from[RUN];
-  FOR_EACH_SLOT(from[u] = slot_of(ITEM(slot));)
+  if (moves) { FOR_EACH_SLOT(from[u] = slot_of(ITEM(slot));) }
 #if VALUES
-  // A key does not tell which zero or which NaN it came from, so the elements are read again.
-  FOR_EACH_SLOT(read_load(&e[u], is_real ? line : first_line, is_real ? place : 0, GA_ARGS);)
+  // A key does not tell which zero or which NaN it came from, so the elements themselves move.
   local_barrier();
-  FOR_EACH_SLOT(
-    read_compute(&e[u], is_real ? line : first_line, is_real ? place : 0, GA_ARGS);
-    tile.values[slot] = e[u].result.v0;
-  )
+  if (moves) { FOR_EACH_SLOT(tile.values[slot] = e[u].result.v0;) }
   local_barrier();
 #endif
   FOR_EACH_SLOT(
