@@ -160,7 +160,7 @@ fn many_lines_take_longer_runs() {
         check_noise(device, DType::F32, &shapes);
         check_noise(device, DType::F16, &[[9, 4096]]);
         check_noise(device, DType::F64, &[[3, 2048], [1101, 1000]]);
-        check_noise(device, DType::ComplexF64, &[[3, 1024]]);
+        check_noise(device, DType::ComplexF64, &[[3, 2048]]);
     }
 }
 
@@ -193,7 +193,7 @@ fn long_lines_of_8_byte_elements_sort() {
 fn long_lines_of_complex_elements_sort() {
     for device in gpus() {
         check_noise(device, DType::ComplexF32, &[[2, 20_000]]);
-        check_noise(device, DType::ComplexF64, &[[3, 1025], [2, 100_001]]);
+        check_noise(device, DType::ComplexF64, &[[3, 2049], [2, 100_001]]);
     }
 }
 

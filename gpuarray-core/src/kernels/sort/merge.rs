@@ -21,34 +21,27 @@ const SHORT_LINE: usize = 128;
 const FEW_PER_UNIT: usize = 8192;
 /// So many threads on one line move enough neighbours at a time to use memory well.
 const SECTOR_LANES: usize = 8;
-
-/// The size of `sort_item`.
-fn item_bytes(key_bytes: usize) -> usize {
-    match key_bytes {
-        1 | 2 => 4,
-        4 => 8,
-        _ => key_bytes + 8,
-    }
-}
+/// Registers are capped to fit so many threads on a compute unit, or fewer for items over 8 bytes.
+const RESIDENT_THREADS: usize = 1024;
 
 /// `None` if the lines are too long.
 pub(super) fn plan(task: &Sort, limits: &Limits) -> Option<Launch> {
     let (lines, length) = (task.lines.count(), task.lines.length());
-    let item = item_bytes(task.dtype().itemsize());
+    let key = task.dtype().itemsize();
+    let item = if key <= 2 { 4 } else { key + 4 };
     let preferred = match length {
         ..=4 => 4,
         _ if length <= SHORT_LINE || lines * length < limits.compute_units * FEW_PER_UNIT => 8,
-        _ => super::radix::knob("K_MRUN", 16),
+        _ => 16,
     };
-    let threads_for = |run| {
-        limits.threads(
-            super::radix::knob("K_MTHREADS", THREADS).min(limits.local_memory / ((run + 1) * item)),
-        )
-    };
-    let fits = |&run: &usize| run * item <= RUN_BYTES && length <= run * threads_for(run);
+    let most_threads = |run| limits.threads(THREADS.min(limits.local_memory / ((run + 1) * item)));
+    let fits = |&run: &usize| run * item <= RUN_BYTES && length <= run * most_threads(run);
     let run = RUNS.into_iter().filter(fits).min_by_key(|run| run.abs_diff(preferred))?;
 
-    let (threads, lanes) = (threads_for(run), length.div_ceil(run));
+    // A smaller group waits less at its barriers, unless too many of its threads get no line.
+    let lanes = length.div_ceil(run);
+    let is_well_used = THREADS / 2 % lanes <= THREADS / 16;
+    let threads = most_threads(run).min(if is_well_used { THREADS / 2 } else { THREADS });
     let groups = lines.div_ceil(threads / lanes);
     let stages = [("read", &task.lines.load), ("write", &task.lines.store)];
     let mut launch = start(&MERGE, (threads, groups), task, &stages);
@@ -56,7 +49,10 @@ pub(super) fn plan(task: &Sort, limits: &Limits) -> Option<Launch> {
     launch.define("RUN_BITS", run.ilog2() as usize);
     launch.define("VALUES", task.stores_values.into());
     launch.define("BY_LINE", (lanes >= SECTOR_LANES).into());
-    launch.define("SHARING", super::radix::knob("K_MSHARE", 1));
+    launch.define(
+        "SHARING",
+        (RESIDENT_THREADS * 8 / item.max(8).next_power_of_two() / threads).min(8),
+    );
     launch.divisor("lanes", lanes);
     launch.number("lines", lines);
     launch.number("group_lines", threads / lanes);

@@ -36,10 +36,6 @@ const GROUPS_PER_UNIT: usize = 8;
 /// A stretch's counts take 32 bits.
 const LONGEST_STRETCH: usize = 1 << 30;
 
-pub(super) fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
-
 pub(super) fn plan(task: &Sort, limits: &Limits, plan: &mut Plan) {
     let radix = Radix::new(task, limits, plan);
     let may_chain = limits.has_warps && limits.groups_may_wait && limits.group_size >= DIGITS;

@@ -17,36 +17,47 @@ WITHIN_KERNEL sort_item last_item(void) { return ~(sort_item)0; }
 WITHIN_KERNEL int slot_of(sort_item item) { return item & (((sort_item)1 << SLOT_BITS) - 1); }
 WITHIN_KERNEL bool precedes(sort_item a, sort_item b) { return a < b; }
 WITHIN_KERNEL sort_item either(bool first, sort_item a, sort_item b) { return first ? a : b; }
+// Given the other choice to make, the compiler would compare a second time.
+WITHIN_KERNEL sort_item other_than(sort_item chosen, sort_item a, sort_item b) {
+  return a ^ b ^ chosen;
+}
 #else
-#define KEY_WORDS (KEY_BYTES / 8)
-typedef struct { ga_ulong key[KEY_WORDS]; ga_uint slot; } sort_item;
+// The slot, then the key from its lowest word. Wider fields would bring padding, which compilers
+// copy a byte at a time.
+#define WORDS (1 + KEY_BYTES / 4)
+#define FOR_EACH_WORD UNROLLED for (int w = 0; w < WORDS; w++)
+typedef struct { ga_uint words[WORDS]; } sort_item;
 WITHIN_KERNEL sort_item item_of(order_element e, int slot) {
-  sort_item item;
-  item.key[0] = e.result.v0;
-#if KEY_WORDS == 2
-  item.key[1] = e.result.v1;
+#if KEY_BYTES == 8
+  sort_item item = {{(ga_uint)slot, (ga_uint)e.result.v0, (ga_uint)(e.result.v0 >> 32)}};
+#else
+  sort_item item = {{(ga_uint)slot, (ga_uint)e.result.v1, (ga_uint)(e.result.v1 >> 32),
+                     (ga_uint)e.result.v0, (ga_uint)(e.result.v0 >> 32)}};
 #endif
-  item.slot = slot;
   return item;
 }
 WITHIN_KERNEL sort_item last_item(void) {
   sort_item item;
-  item.key[0] = item.key[KEY_WORDS - 1] = ~(ga_ulong)0;
-  item.slot = ~0u;
+  FOR_EACH_WORD item.words[w] = ~0u;
   return item;
 }
-WITHIN_KERNEL int slot_of(sort_item item) { return item.slot; }
+WITHIN_KERNEL int slot_of(sort_item item) { return item.words[0]; }
 WITHIN_KERNEL bool precedes(sort_item a, sort_item b) {
-  bool less = a.slot < b.slot;
-  UNROLLED for (int w = KEY_WORDS - 1; w >= 0; w--) {
-    less = (a.key[w] < b.key[w]) | ((a.key[w] == b.key[w]) & less);
+  bool less = a.words[0] < b.words[0];
+  UNROLLED for (int w = 1; w < WORDS; w += 2) {
+    ga_ulong x = (ga_ulong)a.words[w + 1] << 32 | a.words[w];
+    ga_ulong y = (ga_ulong)b.words[w + 1] << 32 | b.words[w];
+    less = (x < y) | ((x == y) & less);
   }
   return less;
 }
-// Field by field, or the compiler may choose between addresses and so put both in memory.
+// Word by word, or the compiler may choose between addresses and so put both in memory.
 WITHIN_KERNEL sort_item either(bool first, sort_item a, sort_item b) {
-  UNROLLED for (int w = 0; w < KEY_WORDS; w++) a.key[w] = first ? a.key[w] : b.key[w];
-  a.slot = first ? a.slot : b.slot;
+  FOR_EACH_WORD a.words[w] = first ? a.words[w] : b.words[w];
+  return a;
+}
+WITHIN_KERNEL sort_item other_than(sort_item chosen, sort_item a, sort_item b) {
+  FOR_EACH_WORD a.words[w] ^= b.words[w] ^ chosen.words[w];
   return a;
 }
 #endif
@@ -62,9 +73,8 @@ WITHIN_KERNEL void sort_run(sort_item* run) {
         int gap = (1 << level) >> step;
         if (gap > 0 && ((i & gap) == 0) == (step == 0) && (i ^ (i + gap)) < 2 << level) {
           sort_item a = run[i], b = run[i + gap];
-          bool in_order = precedes(a, b);
-          run[i] = either(in_order, a, b);
-          run[i + gap] = either(in_order, b, a);
+          run[i] = either(precedes(a, b), a, b);
+          run[i + gap] = other_than(run[i], a, b);
         }
       }
     }
@@ -89,7 +99,7 @@ WITHIN_KERNEL void merge_run(
     sort_item fresh = ITEM(slot);
     bool is_least = precedes(fresh, kept);
     run[u] = either(is_least, fresh, kept);
-    kept = either(is_least, kept, fresh);
+    kept = other_than(run[u], fresh, kept);
     from_left = from_left == is_least;
     left += from_left;
   }
@@ -147,9 +157,10 @@ KERNEL void GA_GROUP_SIZE_SHARING(THREADS, SHARING) sort_merge(GA_PARAMS) {
     if (active) {
       // The second of each pair of sorted stretches is laid out backwards.
       bool falls = my_place >= middle;
+      int step = 1 - 2 * falls;
       LOCAL_MEM_ARG sort_item* first =
           &ITEM(row_start + (falls ? middle + end - 1 - my_place : my_place));
-      UNROLLED for (int u = 0; u < RUN; u++) first[falls ? -u : u] = run[u];
+      UNROLLED for (int u = 0; u < RUN; u++) first[u * step] = run[u];
     }
     local_barrier();
     if (sorted >= padded) break;
