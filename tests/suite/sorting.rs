@@ -215,7 +215,6 @@ fn a_small_device_sorts() {
     for id in support::device_ids().iter().filter(|id| *id != "cpu") {
         let (device, _) = rigged(id, |info| {
             (info.max_group_size, info.local_memory, info.compute_units) = (256, 16 << 10, 0);
-            info.groups_may_wait = false;
         });
         if !is_slow_to_compile(&device) {
             check_noise(device, DType::I16, &[[2, 2049]]);
@@ -275,6 +274,28 @@ fn empty_arrays_sort_and_bad_axes_are_refused() -> Result<()> {
         }
     }
     mismatches.assert_none();
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU with 32 GB"]
+fn lines_beyond_32_bit_indices_sort() -> Result<()> {
+    for device in gpus() {
+        let n = (1isize << 32) + 5;
+        let a = device.full(n, 7, DType::U8)?;
+        a.at(s![1]).set(9)?;
+        a.at(s![-2]).set(3)?;
+        let sorted = a.sort(0)?;
+        assert_eq!(sorted.index(s![..2])?.to_vec::<u8>()?, [3, 7]);
+        assert_eq!(sorted.index(s![-2..])?.to_vec::<u8>()?, [7, 9]);
+        assert_eq!(sorted.sum(..)?.item::<u64>()?, 7 * n as u64 - 2);
+        let half = a.index(s![n / 2..])?;
+        let (indices, last) = (half.argsort(0)?, half.size() as i64 - 1);
+        assert_eq!(indices.index(s![..2])?.to_vec::<i64>()?, [last - 1, 0]);
+        assert_eq!(indices.index(s![-2..])?.to_vec::<i64>()?, [last - 2, last]);
+        drop((a, sorted, half, indices));
+        device.empty_pool();
+    }
     Ok(())
 }
 

@@ -38,7 +38,8 @@ const LONGEST_STRETCH: usize = 1 << 30;
 
 pub(super) fn plan(task: &Sort, limits: &Limits, plan: &mut Plan) {
     let radix = Radix::new(task, limits, plan);
-    let may_chain = limits.has_warps && limits.groups_may_wait && limits.group_size >= DIGITS;
+    let has_room = limits.group_size >= DIGITS && limits.local_memory >= 2 * CHAINED_OVERHEAD;
+    let may_chain = limits.has_warps && limits.groups_may_wait && has_room;
     if may_chain && task.lines.length() <= LONGEST_CHAINED {
         radix.plan_chained(plan);
     } else {
