@@ -204,8 +204,8 @@ fn long_chains_and_many_inputs_are_cut() {
     for device in support::devices() {
         let mut total = device.zeros((3, 2), DType::I32).unwrap();
         for term in 0..700 {
-            total =
-                total + device.from_slice(&[term; 6]).unwrap().reshape((2, 3)).unwrap().transpose();
+            let term = device.from_slice(&[term; 6]).unwrap().reshape((2, 3)).unwrap();
+            total = &total + term.transpose();
         }
         assert_eq!(total.to_vec::<i32>().unwrap(), [699 * 700 / 2; 6]);
         assert!(device.stats().peak_bytes() <= 20 * 256, "{:?}", device.stats());
