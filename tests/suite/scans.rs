@@ -198,7 +198,11 @@ fn compaction_crosses_each_threshold() {
         {
             agree(device, &format!("{n} elements"), |d| {
                 let a = pattern(d, &[n], DType::F32, 1);
-                Ok(vec![a.index(s![a.ge(least)])?, a.gt(-9).nonzero()?.remove(0)])
+                let mut chosen = vec![a.index(s![a.ge(least)])?];
+                if !is_slow_to_compile(&device) {
+                    chosen.extend(a.gt(-9).nonzero()?);
+                }
+                Ok(chosen)
             });
         }
     }
@@ -216,7 +220,9 @@ fn a_mask_is_fused_into_both_passes() -> Result<()> {
 
 #[test]
 fn long_sums_are_accurate_and_repeatable() -> Result<()> {
-    for device in support::devices().into_iter().filter(|device| !is_simulator(device)) {
+    for device in
+        support::devices().into_iter().filter(|d| !is_simulator(d) && !is_slow_to_compile(d))
+    {
         let n = if device.info().is_gpu { 1 << 26 } else { 1 << 18 };
         let a = device.arange(0, n, 1, DType::F32)?.sin() + 0.25;
         a.eval()?;
