@@ -3,8 +3,15 @@
 // Each operation rounds on its own, so that fusion changes no bit.
 #pragma OPENCL FP_CONTRACT OFF
 
-#define KERNEL __kernel
+// PoCL 3.1 crashes on a function that is handed a kernel's local array and is not inlined.
+// Oclgrind cannot run what forced inlining emits.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define WITHIN_KERNEL static inline __attribute__((always_inline))
+#else
 #define WITHIN_KERNEL static inline
+#endif
+
+#define KERNEL __kernel
 #define GLOBAL_MEM __global
 #define LOCAL_MEM __local
 #define LOCAL_MEM_ARG __local
