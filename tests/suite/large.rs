@@ -30,6 +30,16 @@ fn more_than_four_billion_elements() -> gpuarray::Result<()> {
         assert_eq!(a.sum(..)?.item::<i64>()?, N as i64 + 5);
         assert_eq!(a.argmax(..)?.item::<i64>()?, N as i64 - 3);
 
+        // The sum wraps, and N is 1 more than a multiple of 256.
+        let running = a.cumulative_sum_as(0, DType::I8)?;
+        assert_eq!(running.index(s![-4..])?.to_vec::<i8>()?, [-2, 4, 5, 6]);
+        drop(running);
+        assert_eq!(a.gt(1).nonzero()?[0].to_vec::<i64>()?, [N as i64 - 3]);
+        let far = device.from_slice(&[N as i64 - 2, -2, -3])?;
+        a.at(s![far]).add(2)?;
+        assert_eq!(a.index(s![far])?.to_vec::<i8>()?, [5, 5, 8]);
+        a.at(s![far]).sub(2)?;
+
         let square = a.reshape((SIDE, SIDE))?;
         let side = SIDE as i64;
         assert_eq!(square.sum(0)?.index(s![-4..])?.to_vec::<i64>()?, [side, side + 5, side, side]);
