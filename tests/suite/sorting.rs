@@ -302,13 +302,13 @@ fn lines_beyond_32_bit_indices_sort() -> Result<()> {
 #[test]
 fn sorts_compile_for_cuda() {
     crate::nvrtc::compiles(15, |device| {
-        device.empty(1 << 26, DType::F32)?.sort(0)?;
-        device.empty((1 << 16, 1024), DType::F32)?.argsort(1)?;
-        device.empty(1 << 20, DType::ComplexF64)?.argsort(0)?;
-        device.empty((1 << 16, 1024), DType::F32)?.sort(1)?;
-        device.empty((9, 1000), DType::ComplexF64)?.sort(1)?;
-        device.empty(1usize << 31, DType::F16)?.argsort(0)?;
-        device.empty((1 << 16, 1 << 16), DType::U8)?.sort(1)?;
-        device.empty((1 << 30, 4), DType::U8)?.sort(1).map(drop)
+        device.empty(1 << 26, DType::F32)?.sort(0)?.eval()?;
+        device.empty((1 << 16, 1024), DType::F32)?.argsort(1)?.eval()?;
+        device.empty(1 << 20, DType::ComplexF64)?.argsort(0)?.eval()?;
+        device.empty((1 << 16, 1024), DType::F32)?.sort(1)?.eval()?;
+        device.empty((9, 1000), DType::ComplexF64)?.sort(1)?.eval()?;
+        device.empty(1usize << 31, DType::F16)?.argsort(0)?.eval()?;
+        device.empty((1 << 16, 1 << 16), DType::U8)?.sort(1)?.eval()?;
+        device.empty((1 << 30, 4), DType::U8)?.sort(1)?.eval()
     });
 }
