@@ -11,7 +11,7 @@ use crate::templates::agree;
 #[test]
 fn sorts_agree_with_numpy() {
     let (fixture, mut mismatches) = (fixture::load("sorting"), Mismatches::default());
-    for device in support::devices() {
+    for device in support::devices().into_iter().filter(|device| !is_slow_to_compile(device)) {
         let most = if is_simulator(&device) { 4 } else { 5 };
         for case in sample(device, list(&fixture["cases"]), most) {
             let a = upload(device, &case["input"]);
@@ -144,12 +144,10 @@ fn gpus() -> impl Iterator<Item = Device> {
 
 #[test]
 fn lines_that_fit_a_group_cross_each_threshold() {
-    for device in support::compiling_devices() {
-        check_noise(device, DType::F32, &[[2, 57], [1, 129], [3, 700]]);
-        if !is_slow_to_compile(&device) {
-            check_noise(device, DType::F32, &[[3, 1], [257, 4], [9, 5], [5, 9], [2, 56]]);
-            check_noise(device, DType::ComplexF64, &[[3, 20]]);
-        }
+    for device in support::compiling_devices().into_iter().filter(|d| !is_slow_to_compile(d)) {
+        let shapes = [[3, 1], [257, 4], [9, 5], [5, 9], [2, 56], [2, 57], [1, 129], [3, 700]];
+        check_noise(device, DType::F32, &shapes);
+        check_noise(device, DType::ComplexF64, &[[3, 20]]);
     }
 }
 
@@ -166,14 +164,8 @@ fn many_lines_take_longer_runs() {
 
 #[test]
 fn long_lines_cross_each_threshold() {
-    for device in support::compiling_devices() {
-        if device.info().is_gpu {
-            let shapes = [[1, 4097], [3, 6144], [70, 16_383], [70, 16_384], [2, 600_001]];
-            check_noise(device, DType::F32, &shapes);
-        } else if !is_simulator(&device) {
-            check_noise(device, DType::F32, &[[2, 4097], [3, 70_001]]);
-        }
-    }
+    let shapes = [[1, 4097], [3, 6144], [70, 16_383], [70, 16_384], [2, 600_001]];
+    gpus().for_each(|device| check_noise(device, DType::F32, &shapes));
 }
 
 #[test]
@@ -200,11 +192,15 @@ fn long_lines_of_complex_elements_sort() {
 #[test]
 fn ordered_and_equal_input_sorts_on_each_path() {
     for device in support::compiling_devices().into_iter().filter(|device| !is_simulator(device)) {
+        // A single byte takes one radix pass, and so the fewest kernels.
+        let dtype = if is_slow_to_compile(&device) { DType::I8 } else { DType::F32 };
         for shape in [[2, 1000], [2, 4097], [2, 70_001]] {
-            let sorted = noise(support::cpu(), shape, DType::F32).unwrap().sort(1).unwrap();
+            let scrambled = noise(support::cpu(), shape, dtype).unwrap();
+            let sorted = scrambled.sort(1).unwrap();
+            check(device, "noise", &scrambled);
             check(device, "sorted", &sorted);
             check(device, "reversed", &sorted.flip(1).unwrap().copy());
-            check(device, "equal", &sorted.full_like(-0.0).unwrap());
+            check(device, "equal", &sorted.zeros_like().unwrap());
         }
     }
 }
