@@ -71,11 +71,17 @@ fn awkward(device: Device, [lines, length]: [usize; 2], dtype: DType, first: usi
     on_host.reshape((lines, length)).unwrap().to_device(device).unwrap()
 }
 
+/// PoCL takes many seconds to compile a kernel that selects, so only one test gives it any.
+fn quick_devices() -> impl Iterator<Item = Device> {
+    support::devices().into_iter().filter(|device| !support::is_slow_to_compile(device))
+}
+
 /// Checks each `(lines, length, k)` that `device` can afford.
 fn check_cases(device: Device, dtype: DType, cases: &[(usize, usize, isize)]) {
     let most = if support::is_simulator(&device) { 4500 } else { usize::MAX };
     let cases: Vec<_> = cases.iter().filter(|case| case.0 * case.1 <= most).collect();
-    for (turn, &&(lines, length, k)) in sample(device, &cases, cases.len()).enumerate() {
+    let count = if support::is_slow_to_compile(&device) { 1 } else { cases.len() };
+    for (turn, &&(lines, length, k)) in cases.iter().take(count).enumerate() {
         check(&awkward(device, [lines, length], dtype, turn), k, 1);
     }
 }
@@ -109,7 +115,7 @@ fn lines_that_fit_local_memory_are_a_groups_work() {
 #[test]
 fn long_lines_are_split_among_groups() {
     let cases = [(7, 8193, -2000), (1, 300_001, 3000), (2, 150_001, -600)];
-    for device in support::devices() {
+    for device in quick_devices() {
         check_cases(device, DType::F32, &cases);
         if device.info().is_gpu {
             check_cases(device, DType::F64, &cases);
@@ -131,7 +137,7 @@ fn small_devices_split_short_lines_too() {
 
 #[test]
 fn every_dtype_keeps_its_order_and_its_values() {
-    for device in support::devices() {
+    for device in quick_devices() {
         let most = if support::is_simulator(&device) { 5 } else { DType::ALL.len() };
         for &dtype in sample(device, DType::ALL, most) {
             let array = match dtype.real_for() {
@@ -139,16 +145,14 @@ fn every_dtype_keeps_its_order_and_its_values() {
                 Err(_) => pattern(device, &[2, 80], dtype, 1),
             };
             check(&array, if dtype.itemsize() == 2 { 20 } else { -20 }, 1);
-            if !support::is_slow_to_compile(&device) {
-                check(&array, 2, 0);
-            }
+            check(&array, 2, 0);
         }
     }
 }
 
 #[test]
 fn any_layout_and_axis_and_pending_input_works() {
-    for device in support::devices() {
+    for device in quick_devices() {
         let a = pattern(device, &[2, 520, 2], DType::I32, 2);
         let views = [
             (a.view(), 1),

@@ -223,7 +223,7 @@ impl<'a> Planner<'a> {
     /// A group for each line, if local memory allows. Without `maxima` it finds them itself.
     fn line(&self, maxima: Option<usize>) -> Option<Launch> {
         let capacity = self.chunks.max(self.candidates()).next_power_of_two().max(BINS);
-        // Few threads waste least on the selects' fixed costs, but need many lines to fill a device.
+        // Few threads waste least on a select's fixed costs, but need many lines to fill a device.
         let is_crowded = self.lines >= 16 * self.limits.compute_units;
         let wanted =
             if is_crowded { (capacity / KEYS_A_THREAD).clamp(32, THREADS) } else { THREADS };
@@ -301,7 +301,7 @@ impl<'a> Planner<'a> {
 #[derive(Clone, Copy)]
 enum Keys {
     Maxima(usize),
-    /// The elements of the listed chunks. Without a list, all of them, and kernels read no `all_chosen`.
+    /// The elements of the listed chunks. Without a list, all: `all_chosen` is then never read.
     Candidates(Option<usize>),
 }
 
