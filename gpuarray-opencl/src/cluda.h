@@ -62,10 +62,14 @@ typedef float2 ga_cfloat;
 #endif
 #define atom_or_Il(address, value) atomic_or(address, (uint)(value))
 
-// Where the hardware adds floats in global memory. This gives nothing back.
+// Where the hardware adds floats in global memory. These give nothing back.
 #ifdef cl_nv_pragma_unroll
 #define ga_accumulate_f32(address, value) \
   asm volatile("red.global.add.f32 [%0], %1;" : : "l"(address), "f"(value) : "memory")
+#endif
+#ifdef GA_NVIDIA_ADDS_F64
+#define ga_accumulate_f64(address, value) \
+  asm volatile("red.global.add.f64 [%0], %1;" : : "l"(address), "d"(value) : "memory")
 #endif
 
 #ifdef cl_khr_fp64

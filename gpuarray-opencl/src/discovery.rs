@@ -88,6 +88,9 @@ pub(crate) fn find(address: Address) -> Result<(Device, DeviceInfo, String)> {
     {
         options += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
+    if device.compute_capability_major_nv().is_ok_and(|major| major >= 6) {
+        options += " -DGA_NVIDIA_ADDS_F64";
+    }
     let info = describe(address, platform, device, &options).map_err(queried)?;
     Ok((device, info, options))
 }

@@ -9,10 +9,17 @@ use crate::dtype::{Constant, DType, Scalar};
 const HALF_SIGN: u16 = 0x8000;
 
 /// A program under construction, with the scalars that it will be launched with.
-#[derive(Default)]
 pub(crate) struct Builder {
     program: Program,
     scalars: Vec<Constant>,
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        // Room for most programs, since this is on the way to every launch.
+        let program = Program { nodes: Vec::with_capacity(24), ..Program::default() };
+        Self { program, scalars: Vec::new() }
+    }
 }
 
 impl Builder {

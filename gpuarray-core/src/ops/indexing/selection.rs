@@ -1,9 +1,10 @@
 //! The elements that index arrays pick, as offsets from an array's first, and the check of them.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::array::{Array, Entry, Parts, run_task};
-use crate::dtype::{DType, Scalar};
+use crate::dtype::{Constant, DType, Scalar};
 use crate::error::{Result, bail};
 use crate::index::{Bounds, check_rank, common_shape};
 use crate::layout::{Dims, Layout, checked_size};
@@ -201,20 +202,20 @@ impl Selection {
 
     /// Computes `value`, unless `any_bad`, of the same shape, is true anywhere. One kernel does both.
     fn checked(&self, value: Array, any_bad: &Array) -> Result<Array> {
-        let device = self.array.device();
-        let (stored, flag) = (value.empty_like()?, device.from_slice(&[false])?);
-        run_task(
-            &[&value, any_bad],
-            &[],
-            &[&stored, &flag],
-            |Parts { mut load, values, targets, .. }| {
-                load.write(targets[0].clone(), values[0]);
-                let first = load.expr.constant(0, DType::I64);
-                load.scatter(&targets[1], values[1], first, values[1]);
-                Task::Map(Map::new(value.shape(), load.finish(Vec::new())))
-            },
-        )?;
-        if !flag.item::<bool>()? {
+        // A mark that is new each time spares clearing the flag. Should the flag's old contents
+        // happen to match, that only costs a second look.
+        static MARKS: AtomicU64 = AtomicU64::new(0x9e37_79b9_7f4a_7c15);
+        let mark = MARKS.fetch_add(1, Ordering::Relaxed);
+        let (stored, flag) = (value.empty_like()?, self.array.device().empty((), DType::U64)?);
+        run_task(&[&value, any_bad], &[], &[&stored, &flag], |parts| {
+            let Parts { mut load, values, targets, .. } = parts;
+            load.write(targets[0].clone(), values[0]);
+            let first = load.expr.constant(0, DType::I64);
+            let mark = load.expr.scalar(Constant::cast(mark, DType::U64));
+            load.scatter(&targets[1], values[1], first, mark);
+            Task::Map(Map::new(value.shape(), load.finish(Vec::new())))
+        })?;
+        if flag.item::<u64>()? != mark || !any_bad.any(..)?.item::<bool>()? {
             return Ok(stored);
         }
         for pick in &self.picks {
