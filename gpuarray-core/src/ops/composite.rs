@@ -144,7 +144,7 @@ fn close(a: &Array, b: Term, tolerance: Tolerance) -> Result<Array> {
 /// `None` for an infinity stands for the dtype's greatest or least finite number.
 ///
 /// # Errors
-/// None today; the result is for uniformity with the other functions here.
+/// It cannot fail, and returns a `Result` like every function here.
 pub fn nan_to_num(x: &Array, nan: f64, posinf: Option<f64>, neginf: Option<f64>) -> Result<Array> {
     if !x.dtype().is_inexact() {
         return x.cast(x.dtype());

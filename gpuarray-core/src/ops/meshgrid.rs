@@ -8,6 +8,7 @@ use crate::layout::Dims;
 
 /// Which axis [`meshgrid`] gives to each of the first two vectors.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum MeshIndexing {
     /// The first runs along each row and the second down each column, as in a plot.
     #[default]

@@ -15,6 +15,7 @@ const STEP_CLASS: usize = 6;
 
 /// Where [`Array::searchsorted`] puts a value among elements equal to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Side {
     /// Before them.
     #[default]

@@ -2,10 +2,11 @@
 
 use super::elementwise::functions as f;
 use super::grid::Grid;
-use crate::array::{Array, Index};
+use crate::array::{Arg, Array, Call};
 use crate::device::Device;
 use crate::dtype::{Constant, DType};
 use crate::error::{During, Result, bail};
+use crate::graph::Op;
 use crate::layout::{Shape, Strides, Tuple, memory_order};
 
 /// Some diagonals, by how they compare with a given one.
@@ -163,7 +164,10 @@ impl Array {
         };
         self.check_writable()?;
         if self.needs_computing() {
-            return self.at([Index::ELLIPSIS]).set(self.only(kept)?);
+            let mask = kept.mask(&Grid::over(self, self.shape())?, rows, rows + 1)?;
+            let args =
+                [Arg::Array(&mask), Arg::Array(self), Arg::Scalar(Constant::cast(0, self.dtype()))];
+            return Call::new(Op::Select, args, self.dtype()).start_write(self)?.finish();
         }
         // A scatter runs in the order of its axes, so they are put in the order of memory.
         let order = memory_order(self.shape(), &[self.strides()]);

@@ -95,6 +95,19 @@ fn writing_a_scalar_through_a_mask_is_one_select_in_place() {
 }
 
 #[test]
+fn threads_that_write_through_disjoint_masks_lose_nothing() {
+    let device = support::cpu();
+    let a = device.zeros(2, DType::I32).unwrap();
+    std::thread::scope(|scope| {
+        for mask in [[true, false], [false, true]] {
+            let (a, mask) = (&a, device.from_slice(&mask).unwrap());
+            scope.spawn(move || (0..3000).for_each(|_| a.at(s![mask]).add(1).unwrap()));
+        }
+    });
+    assert_eq!(a.to_vec::<i32>().unwrap(), [3000, 3000]);
+}
+
+#[test]
 fn an_array_can_index_and_be_written_from_itself() -> Result<()> {
     for device in support::devices() {
         let a = device.from_slice(&[2i64, 0, 3, 1])?;

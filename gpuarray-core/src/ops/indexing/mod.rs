@@ -9,12 +9,12 @@ use selection::{Pick, Selection};
 use smallvec::SmallVec;
 pub use take::IndexMode;
 
-use super::composite::select;
 use super::elementwise::{in_place, update_call};
-use crate::array::{Array, Entry, Index, Operand, Term};
+use crate::array::{Arg, Array, Call, Entry, Index, Operand, Term};
 use crate::dtype::DType;
 use crate::error::{During, Result};
 use crate::expr::BinaryOp;
+use crate::graph::Op;
 use crate::index::{self, Plan};
 use crate::layout::Layout;
 
@@ -92,10 +92,12 @@ impl Indexed {
             Some(op) => update_call(op, &view, value.term())?.defer()?.cast(view.dtype())?,
             None => scatter::as_array(&view, value.term(), view.dtype())?,
         };
-        let selected = select(&mask, new, &view)?;
+        // The other elements are read under the write's lock, so another thread's writes to them stay.
+        let args = [&mask, &new, &view].map(Arg::Array);
+        let writing = Call::new(Op::Select, args, view.dtype()).start_write(&view)?;
         // These would count as arrays that wait to read the old contents.
-        drop((self, mask, value));
-        view.assign(selected.into())
+        drop((self, mask, new, value));
+        writing.finish()
     }
 }
 
