@@ -115,7 +115,8 @@ impl Array {
     }
 
     fn repeat_unevenly(&self, counts: &Array, axis: usize) -> Result<Array> {
-        let (device, extent) = (self.device(), counts.size());
+        // A copy, so that no other thread can change the counts once they are checked.
+        let (device, extent, counts) = (self.device(), counts.size(), &counts.copy());
         let ends = counts.cast(DType::I64)?.cumulative_sum(0)?;
         // The first sum to overflow is negative, so one number tells of either fault.
         let lowest = f::minimum(counts.cast(DType::I64)?, &ends)?.min(..)?;
