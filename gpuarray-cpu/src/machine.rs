@@ -44,6 +44,14 @@ impl Lanes {
 #[derive(Default)]
 pub(crate) struct Registers(Vec<Lanes>);
 
+/// A thread's working space for the three machines of a reduction or scan.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    pub load: Registers,
+    pub combine: Registers,
+    pub store: Registers,
+}
+
 /// Fills the output's lanes from those of up to three inputs.
 type Loop = Box<dyn Fn([&[u8]; 3], &mut [u8]) + Send + Sync>;
 

@@ -5,7 +5,7 @@ use gpuarray_core::internal::{Dims, Fold, Reduce};
 use rayon::ThreadPool;
 use smallvec::SmallVec;
 
-use crate::machine::{Lanes, Machine, Registers};
+use crate::machine::{Lanes, Machine, Scratch};
 use crate::memory::Memory;
 use crate::tile::{Tile, for_each_tile, fork, tile_limits};
 
@@ -37,13 +37,6 @@ struct Reducer<'a> {
     load: Machine<'a>,
     combine: Machine<'a>,
     store: Machine<'a>,
-}
-
-#[derive(Default)]
-struct Scratch {
-    load: Registers,
-    combine: Registers,
-    store: Registers,
 }
 
 /// `count` accumulators, with a register for each of their parts.

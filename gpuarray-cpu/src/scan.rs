@@ -6,7 +6,7 @@ use rayon::ThreadPool;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
-use crate::machine::{Lanes, Machine, Registers};
+use crate::machine::{Lanes, Machine, Scratch};
 use crate::memory::Memory;
 use crate::tile::{GRAIN, Tile, for_each_tile, tile_limits};
 
@@ -48,13 +48,6 @@ struct Scanner<'a> {
     load: Machine<'a>,
     combine: Machine<'a>,
     store: Machine<'a>,
-}
-
-#[derive(Default)]
-struct Scratch {
-    load: Registers,
-    combine: Registers,
-    store: Registers,
 }
 
 /// Rows of accumulators, with a register for each of their parts.

@@ -21,7 +21,8 @@ mod transpose;
 
 pub(crate) use launch::{Key, Launch};
 
-use crate::task::Task;
+use crate::expr::Fold;
+use crate::task::{Operand, Stage, StageBuilder, Task};
 
 /// What the templates need to know of a device.
 #[derive(Clone, Copy, Debug)]
@@ -68,6 +69,21 @@ impl Plan {
             Task::Sort(task) => sort::plan(task, limits, &mut plan),
         }
         plan
+    }
+
+    /// Scratch buffers for `count` accumulators laid out by `strides`, as the stage that saves an
+    /// accumulator there and the stage that reloads it.
+    fn partials(&mut self, fold: &Fold, count: usize, strides: &[isize]) -> (Stage, Stage) {
+        let (mut save, mut reload) = (StageBuilder::default(), StageBuilder::default());
+        let mut reloaded = Vec::new();
+        for part in save.expr.arguments(fold.dtypes()) {
+            let dtype = save.expr.dtype(part);
+            let buffer = Some(self.temporary(count * dtype.itemsize()));
+            let operand = Operand { buffer, dtype, offset: 0, strides: strides.into() };
+            save.write(operand.clone(), part);
+            reloaded.push(reload.read(operand));
+        }
+        (save.finish(Vec::new()), reload.finish(reloaded))
     }
 
     /// The number of a new scratch buffer.

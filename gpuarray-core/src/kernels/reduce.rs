@@ -7,7 +7,7 @@ use super::launch::{Access, Launch, Template};
 use super::map::affordable_unroll;
 use super::{Limits, Plan};
 use crate::layout::Strides;
-use crate::task::{Operand, Reduce, Stage, StageBuilder};
+use crate::task::{Operand, Reduce, Stage};
 
 static REDUCE: Template = Template { name: "reduce", text: include_str!("c/reduce.c") };
 static SHORT: Template = Template { name: "reduce_short", text: include_str!("c/reduce_short.c") };
@@ -150,15 +150,7 @@ fn split(task: &Reduce, tiling: &Tiling, plan: &mut Plan) -> (Stage, Reduce) {
     }
     shape.push(tiling.splits);
 
-    let (mut save, mut reload) = (StageBuilder::default(), StageBuilder::default());
-    let mut reloaded = Vec::new();
-    for part in save.expr.arguments(task.fold.dtypes()) {
-        let dtype = save.expr.dtype(part);
-        let buffer = Some(plan.temporary(outputs * tiling.splits * dtype.itemsize()));
-        let partials = Operand { buffer, dtype, offset: 0, strides: strides.clone() };
-        save.write(partials.clone(), part);
-        reloaded.push(reload.read(partials));
-    }
-    let (load, fold, store) = (reload.finish(reloaded), task.fold.clone(), task.store.clone());
-    (save.finish(Vec::new()), Reduce { shape, kept: task.kept, load, fold, store })
+    let (save, load) = plan.partials(&task.fold, outputs * tiling.splits, &strides);
+    let (fold, store) = (task.fold.clone(), task.store.clone());
+    (save, Reduce { shape, kept: task.kept, load, fold, store })
 }

@@ -84,16 +84,7 @@ fn look_back(task: &Scan, mut tiling: Tiling, limits: &Limits, plan: &mut Plan) 
 fn in_three_passes(task: &Scan, tiling: &Tiling, limits: &Limits, plan: &mut Plan) {
     let shape = [task.lines.count(), tiling.splits(task)];
     let strides = if tiling.along_rows { [shape[1] as isize, 1] } else { [1, shape[0] as isize] };
-    let (mut save, mut reload) = (StageBuilder::default(), StageBuilder::default());
-    let mut reloaded = Vec::new();
-    for part in save.expr.arguments(task.fold.dtypes()) {
-        let dtype = save.expr.dtype(part);
-        let buffer = Some(plan.temporary(shape[0] * shape[1] * dtype.itemsize()));
-        let totals = Operand { buffer, dtype, offset: 0, strides: strides[..].into() };
-        save.write(totals.clone(), part);
-        reloaded.push(reload.read(totals));
-    }
-    let (save, reload) = (save.finish(Vec::new()), reload.finish(reloaded));
+    let (save, reload) = plan.partials(&task.fold, shape[0] * shape[1], &strides);
 
     plan.launches.push(tiling.launch(task, Pass::Totals(&save)));
     let lines = Lines { shape: shape[..].into(), load: reload.clone(), store: save };

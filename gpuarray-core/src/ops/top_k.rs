@@ -117,9 +117,7 @@ impl Request<'_> {
         };
         // A copy lets go of the rest of each line.
         let head = |(sorted, part): (&Array, &Part)| {
-            let mut layout = sorted.layout().clone();
-            layout.shape[self.axis] = self.count;
-            sorted.with_layout(layout).cast(self.dtype_of(*part))
+            sorted.narrowed(self.axis, 0, self.count).cast(self.dtype_of(*part))
         };
         sorted.iter().zip(parts).map(head).collect()
     }
