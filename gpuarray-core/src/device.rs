@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::backend::{Backend, DeviceInfo, Runtime, Settings, Stats};
+use crate::backend::{Backend, DeviceInfo, Library, Runtime, Settings, Stats};
 use crate::error::{During, Result};
 use crate::graph::{CellId, Engine};
 
@@ -67,6 +67,11 @@ impl Device {
     /// Whatever stops an array from being computed, such as a lack of memory.
     pub fn synchronize(&self) -> Result<()> {
         self.lock().synchronize().during("synchronize")
+    }
+
+    /// Whether the backend has a library for `work`, which takes only plain operands.
+    pub(crate) fn has_library_for(&self, work: Library) -> bool {
+        self.lock().executor.has_library_for(work)
     }
 
     pub(crate) fn lock(&self) -> Locked {

@@ -59,10 +59,11 @@ pub mod checked {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::array::{ToIndex, slice_index};
-    pub use crate::backend::{Settings, Staging};
+    pub use crate::backend::{Library, Settings, Staging};
     pub use crate::dtype::{Constant, Native};
     pub use crate::expr::{
         BinaryOp, BinaryVisitor, Fold, Instr, Node, Program, Reg, Scatter, UnaryOp, UnaryVisitor,
+        philox,
     };
     pub use crate::layout::{Dims, Integer, Strides};
     pub use crate::ops::elementwise::{binary, unary};

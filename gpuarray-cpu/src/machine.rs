@@ -1,8 +1,10 @@
 //! Runs a program on many elements at once: one loop over the lanes for each node.
 
+use std::ops::RangeInclusive;
+
 use bytemuck::{cast_slice, cast_slice_mut};
 use gpuarray_core::internal::{
-    BinaryVisitor, Constant, Instr, Native, Operand, Program, Reg, Stage, UnaryVisitor,
+    BinaryVisitor, Constant, Instr, Native, Operand, Program, Reg, Stage, UnaryVisitor, philox,
 };
 use gpuarray_core::{DType, Element, with_element};
 
@@ -62,6 +64,12 @@ enum Step<'a> {
     Fill(Constant),
     Argument(usize),
     Compute(Loop),
+    /// Goes on after the given node, unless the register is true in some lane.
+    Jump {
+        to: usize,
+        unless: Option<Reg>,
+    },
+    Assign(Reg, Reg),
 }
 
 /// A program that is ready to run.
@@ -97,14 +105,30 @@ impl<'a> Machine<'a> {
 
     fn new(program: &'a Program, outside: impl Fn(Instr) -> Step<'a>) -> Self {
         const DEFINED: &str = "an operation's dtype is checked at the call";
-        let step = |node: &gpuarray_core::internal::Node| match node.instr {
+        let loops = loops(program);
+        let innermost_loop = |number| {
+            loops.iter().find(|nodes| nodes.contains(&number)).expect("it stands within a loop")
+        };
+        let step = |(number, node): (usize, &gpuarray_core::internal::Node)| match node.instr {
             Instr::Load(_) | Instr::Gather(..) | Instr::Position(_) | Instr::Scalar(_) => {
                 outside(node.instr)
             }
             Instr::Constant(value) => Step::Fill(value),
             Instr::Argument(slot) => Step::Argument(slot),
             Instr::Cast(a) => Step::Compute(cast(program.dtype(a), node.dtype)),
-            Instr::Bitcast(_) => Step::Compute(Box::new(|[a, ..], out| out.copy_from_slice(a))),
+            Instr::Bitcast(_) | Instr::Variable(_) => {
+                Step::Compute(Box::new(|[a, ..], out| out.copy_from_slice(a)))
+            }
+            Instr::MultiplyHigh(..) => Step::Compute(BinaryVisitor::visit(Looped, |a: u64, b| {
+                ((u128::from(a) * u128::from(b)) >> 64) as u64
+            })),
+            Instr::Philox { upper, .. } => Step::Compute(random_bits(upper)),
+            Instr::Loop => Step::Jump { to: number, unless: None },
+            Instr::While(goes_on) => {
+                Step::Jump { to: *innermost_loop(number).end(), unless: Some(goes_on) }
+            }
+            Instr::Repeat => Step::Jump { to: *innermost_loop(number).start(), unless: None },
+            Instr::Assign(variable, value) => Step::Assign(variable, value),
             Instr::Unary(op, a) => {
                 Step::Compute(op.visit_host(program.dtype(a), Looped).expect(DEFINED))
             }
@@ -114,11 +138,11 @@ impl<'a> Machine<'a> {
             Instr::Complex(..) => Step::Compute(join_parts(node.dtype)),
             Instr::Select(..) => Step::Compute(select(node.dtype)),
         };
-        let steps = program.nodes.iter().map(step).collect();
+        let steps = program.nodes.iter().enumerate().map(step).collect();
         Self {
             program,
             steps,
-            homes: assign_registers(program),
+            homes: assign_registers(program, &loops),
             outputs: Vec::new(),
             scattered: Vec::new(),
         }
@@ -133,7 +157,12 @@ impl<'a> Machine<'a> {
     ) {
         let count = tile.size();
         registers.0.resize_with(self.homes.len(), Lanes::default);
-        for ((node, step), &home) in self.program.nodes.iter().zip(&self.steps).zip(&self.homes) {
+        let mut next = 0;
+        while let Some(step) = self.steps.get(next) {
+            let (mut node, mut home) = (self.program.nodes[next], self.homes[next]);
+            if let Step::Assign(variable, _) = *step {
+                (node.dtype, home) = (self.program.dtype(variable), self.homes[variable.index()]);
+            }
             let mut lanes = std::mem::take(&mut registers.0[home]);
             let out = lanes.resized(count * node.dtype.itemsize());
             match step {
@@ -144,6 +173,11 @@ impl<'a> Machine<'a> {
                 Step::Position(operand) => positions(operand, tile, out),
                 Step::Fill(value) => fill(*value, out),
                 Step::Argument(slot) => out.copy_from_slice(&argument(*slot)[..out.len()]),
+                Step::Assign(_, value) => out.copy_from_slice(self.value(*value, count, registers)),
+                Step::Jump { to, unless } => {
+                    let holds = |reg| self.value(reg, count, registers).contains(&1);
+                    next = if unless.is_some_and(holds) { next } else { *to };
+                }
                 Step::Compute(each_lane) => {
                     let mut reads = node.instr.reads().map(|reg| self.value(reg, count, registers));
                     each_lane(std::array::from_fn(|_| reads.next().unwrap_or_default()), out);
@@ -154,6 +188,7 @@ impl<'a> Machine<'a> {
                 out.iter_mut().for_each(|byte| *byte = (*byte).min(1));
             }
             registers.0[home] = lanes;
+            next += 1;
         }
         // Stores come last, since an output may be one of the inputs.
         for (port, &reg) in self.outputs.iter().zip(&self.program.stores) {
@@ -183,10 +218,28 @@ impl<'a> Machine<'a> {
     }
 }
 
-fn assign_registers(program: &Program) -> Vec<usize> {
+/// The nodes of each loop, with inner loops before those around them.
+fn loops(program: &Program) -> Vec<RangeInclusive<usize>> {
+    let (mut open, mut loops) = (Vec::new(), Vec::new());
+    for (number, node) in program.nodes.iter().enumerate() {
+        match node.instr {
+            Instr::Loop => open.push(number),
+            Instr::Repeat => loops.extend(open.pop().map(|start| start..=number)),
+            _ => {}
+        }
+    }
+    loops
+}
+
+fn assign_registers(program: &Program, loops: &[RangeInclusive<usize>]) -> Vec<usize> {
     let mut last_read = vec![0; program.nodes.len()];
     for (number, node) in program.nodes.iter().enumerate() {
         node.instr.reads().for_each(|reg| last_read[reg.index()] = number);
+    }
+    for nodes in loops {
+        // What a loop reads from before it is needed again in the next round.
+        let earlier = last_read[..*nodes.start()].iter_mut();
+        earlier.filter(|last| nodes.contains(last)).for_each(|last| *last = usize::MAX);
     }
     let scattered = program.scatters.iter().flat_map(|s| [&s.condition, &s.offset, &s.value]);
     for reg in program.stores.iter().chain(&program.results).chain(scattered) {
@@ -262,6 +315,17 @@ fn join_parts(dtype: DType) -> Loop {
         DType::ComplexF32 => BinaryVisitor::visit(Looped, gpuarray_core::Complex::<f32>::new),
         _ => BinaryVisitor::visit(Looped, gpuarray_core::Complex::<f64>::new),
     }
+}
+
+fn random_bits(upper: bool) -> Loop {
+    Box::new(move |operands, out| {
+        let [low, high, key] = operands.map(cast_slice::<u8, u64>);
+        for (out, ((&low, &high), &key)) in
+            cast_slice_mut(out).iter_mut().zip(low.iter().zip(high).zip(key))
+        {
+            *out = philox([low, high], key)[usize::from(upper)];
+        }
+    })
 }
 
 fn select(dtype: DType) -> Loop {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use gpuarray::backend::{Argument, Backend};
 use gpuarray::{Device, DeviceInfo, Error, ErrorKind, Result};
-use gpuarray_core::internal::Task;
+use gpuarray_core::internal::{Library, Task};
 
 use crate::support::{self, with_backend};
 
@@ -90,6 +90,10 @@ impl<B: Backend> Backend for Rigged<B> {
 
     fn synchronize(&mut self) -> Result<()> {
         self.inner.synchronize()
+    }
+
+    fn has_library_for(&mut self, work: Library) -> bool {
+        self.inner.has_library_for(work)
     }
 
     unsafe fn run(&mut self, task: &Task, buffers: &[&B::Buffer]) -> Option<Result<()>> {

@@ -74,7 +74,14 @@ pub fn devices() -> Vec<Device> {
     device_ids().iter().map(|id| private(id, settings())).collect()
 }
 
-/// The same without the CPU, for tests that compare with it.
+/// The same, with each CUDA device a second time on our own templates alone.
+pub fn devices_and_templates() -> Vec<Device> {
+    let templates_only = |id| private(id, Settings { vendor_libraries: false, ..settings() });
+    let cuda = device_ids().iter().filter(|id| id.starts_with("cuda"));
+    devices().into_iter().chain(cuda.map(|id| templates_only(id))).collect()
+}
+
+/// The private devices without the CPU, for tests that compare with it.
 pub fn compiling_devices() -> Vec<Device> {
     device_ids().iter().filter(|id| *id != "cpu").map(|id| private(id, settings())).collect()
 }

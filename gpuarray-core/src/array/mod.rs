@@ -4,8 +4,10 @@ mod call;
 mod coordinates;
 mod create;
 mod eager;
+mod function;
 mod index;
 mod operand;
+mod produce;
 mod transfer;
 mod views;
 mod write;
@@ -19,6 +21,7 @@ pub(crate) use index::Entry;
 pub use index::{Index, ToIndex, slice_index};
 pub use operand::Operand;
 pub(crate) use operand::Term;
+pub(crate) use produce::produce;
 
 use crate::device::Device;
 use crate::dtype::DType;

@@ -19,8 +19,17 @@ pub use settings::Settings;
 #[doc(hidden)]
 pub use staging::Staging;
 
+use crate::dtype::DType;
 use crate::error::Result;
 use crate::task::Task;
+
+/// Work that a backend may hand to a library, with the dtype that it computes in.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Library {
+    Matmul(DType),
+    Fft(DType),
+}
 
 /// One argument of a kernel launch.
 #[derive(Debug)]
@@ -88,6 +97,12 @@ pub trait Backend: Send + 'static {
 
     /// Waits for all queued work.
     fn synchronize(&mut self) -> Result<()>;
+
+    /// Whether [`run`](Self::run) takes such work on plain operands. It may load a library to tell.
+    #[doc(hidden)]
+    fn has_library_for(&mut self, _work: Library) -> bool {
+        false
+    }
 
     /// Runs a whole task some other way than by the templates, which `None` asks for.
     ///

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::disk_cache::{DiskCache, fingerprint};
 use super::pool::{Pool, capacity_for};
-use super::{Argument, Backend, BufferId, DeviceInfo, Settings, Stats};
+use super::{Argument, Backend, BufferId, DeviceInfo, Library, Settings, Stats};
 use crate::error::{Error, ErrorKind, Result, bail};
 use crate::kernels::{Key, Launch, Limits, Plan};
 use crate::task::Task;
@@ -26,6 +26,7 @@ pub(crate) trait Executor: Send {
     fn download(&mut self, buffer: BufferId, offset: usize, data: &mut [u8]) -> Result<()>;
     /// The task's operands lie within these `buffers`.
     fn run(&mut self, task: &Task, buffers: &[BufferId]) -> Result<()>;
+    fn has_library_for(&mut self, work: Library) -> bool;
     fn synchronize(&mut self) -> Result<()>;
     fn free_memory(&mut self) -> Option<usize>;
     fn stats(&self) -> Stats;
@@ -38,6 +39,7 @@ pub(crate) struct Runtime<B: Backend> {
     kernels: LruCache<Key, B::Kernel, FxBuildHasher>,
     disk_cache: Option<DiskCache>,
     dump_dir: Option<PathBuf>,
+    vendor_libraries: bool,
     stats: Stats,
 }
 
@@ -50,6 +52,7 @@ impl<B: Backend> Runtime<B> {
             kernels: LruCache::unbounded_with_hasher(FxBuildHasher),
             disk_cache: settings.cache_dir.map(|dir| DiskCache::new(dir, settings.cache_bytes)),
             dump_dir: settings.dump_dir,
+            vendor_libraries: settings.vendor_libraries,
             stats: Stats::default(),
         }
     }
@@ -207,6 +210,11 @@ impl<B: Backend> Executor for Runtime<B> {
             self.stats.bytes_moved += bytes as u64;
         }
         Ok(())
+    }
+
+    fn has_library_for(&mut self, work: Library) -> bool {
+        // The CPU has no templates to turn to.
+        (self.vendor_libraries || !self.info.is_gpu) && self.backend.has_library_for(work)
     }
 
     fn synchronize(&mut self) -> Result<()> {

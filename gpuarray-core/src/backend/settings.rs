@@ -10,19 +10,22 @@ use etcetera::BaseStrategy;
 #[allow(missing_docs)]
 pub struct Settings {
     pub fuse: bool,
+    pub vendor_libraries: bool,
     pub cache_dir: Option<PathBuf>,
     pub cache_bytes: u64,
     pub dump_dir: Option<PathBuf>,
 }
 
 impl Settings {
-    /// From `GPUARRAY_FUSE`, `GPUARRAY_CACHE_DIR` and `GPUARRAY_DUMP`.
+    /// From `GPUARRAY_FUSE`, `GPUARRAY_VENDOR_LIBS`, `GPUARRAY_CACHE_DIR` and `GPUARRAY_DUMP`.
     pub fn from_env() -> Self {
         let folder = |name| env::var_os(name).map(|path| (!path.is_empty()).then(|| path.into()));
         let user_cache =
             || Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("gpuarray"));
+        let is_on = |name| env::var_os(name).is_none_or(|value| value != "0");
         Self {
-            fuse: env::var_os("GPUARRAY_FUSE").is_none_or(|value| value != "0"),
+            fuse: is_on("GPUARRAY_FUSE"),
+            vendor_libraries: is_on("GPUARRAY_VENDOR_LIBS"),
             cache_dir: folder("GPUARRAY_CACHE_DIR").unwrap_or_else(user_cache),
             cache_bytes: 256 << 20,
             dump_dir: folder("GPUARRAY_DUMP").flatten(),

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use super::{BinaryOp, Instr, Node, Program, Reg, Scatter, UnaryOp};
+use super::{BinaryOp, Instr, Node, Program, Reg, Regs, Scatter, UnaryOp};
 use crate::dtype::{Constant, DType, Scalar};
 
 const HALF_SIGN: u16 = 0x8000;
@@ -128,6 +128,55 @@ impl Builder {
 
     pub fn select(&mut self, condition: Reg, a: Reg, b: Reg) -> Reg {
         self.push(Instr::Select(condition, a, b), self.dtype(a))
+    }
+
+    /// Starts a loop whose variables begin as `first`. Its test comes next, then
+    /// [`leave_unless`](Self::leave_unless), its body and [`end_loop`](Self::end_loop).
+    pub fn start_loop(&mut self, first: &[Reg]) -> Regs {
+        let variables = first.iter().map(|&a| self.push(Instr::Variable(a), self.dtype(a)));
+        let variables = variables.collect();
+        self.push(Instr::Loop, DType::Bool);
+        variables
+    }
+
+    /// `goes_on` must become false within a bounded number of rounds.
+    pub fn leave_unless(&mut self, goes_on: Reg) {
+        self.push(Instr::While(goes_on), DType::Bool);
+    }
+
+    /// Gives the variables their `next` values. Only they may be read afterwards.
+    pub fn end_loop(&mut self, goes_on: Reg, variables: &[Reg], next: &[Reg]) {
+        let pairs = variables.iter().zip(next).filter(|(variable, next)| variable != next);
+        let chosen: Vec<_> = pairs.map(|(&v, &next)| (v, self.select(goes_on, next, v))).collect();
+        for (variable, value) in chosen {
+            self.push(Instr::Assign(variable, value), DType::Bool);
+        }
+        self.push(Instr::Repeat, DType::Bool);
+    }
+
+    /// Appends `program`, which loads and stores nothing, and gives its results. `gather` stands
+    /// in for its gathers.
+    pub fn inline(
+        &mut self,
+        program: &Program,
+        arguments: &[Reg],
+        mut gather: impl FnMut(&mut Self, usize, Reg) -> Reg,
+    ) -> Regs {
+        let mut moved: Vec<Reg> = Vec::with_capacity(program.nodes.len());
+        for &Node { mut instr, dtype } in &program.nodes {
+            instr.reads_mut().into_iter().flatten().for_each(|reg| *reg = moved[reg.index()]);
+            moved.push(match instr {
+                Instr::Argument(slot) => self.cast(arguments[slot], dtype),
+                Instr::Gather(slot, offset) => gather(self, slot, offset),
+                _ => self.push(instr, dtype),
+            });
+        }
+        program.results.iter().map(|result| moved[result.index()]).collect()
+    }
+
+    /// The [`Program::cost`] so far.
+    pub fn cost(&self) -> usize {
+        self.program.cost()
     }
 
     /// Applies a bitwise `op` to a 16-bit float's bits.

@@ -11,6 +11,8 @@ use crate::dtype::{Constant, DType};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Reg(pub(super) u32);
 
+pub(crate) type Regs = smallvec::SmallVec<[Reg; 3]>;
+
 impl Reg {
     pub fn index(self) -> usize {
         self.0 as usize
@@ -42,21 +44,48 @@ pub enum Instr {
     Complex(Reg, Reg),
     /// The second register where the first is true, else the third.
     Select(Reg, Reg, Reg),
+    /// The upper 64 bits of the product of two u64.
+    MultiplyHigh(Reg, Reg),
+    /// A half of [`philox`](super::philox) of the two counters and the key.
+    Philox {
+        upper: bool,
+        operands: [Reg; 3],
+    },
+    /// A value that the loop after it may `Assign` to. Nothing else leaves a loop.
+    Variable(Reg),
+    /// Starts a loop, which holds one `While` and ends with `Repeat`.
+    Loop,
+    /// Leaves the loop if the register is false. An element may also stay for more rounds, as
+    /// long as others need them, so those rounds must assign its variables their own values.
+    While(Reg),
+    /// Gives the first register, a `Variable`, the value of the second.
+    Assign(Reg, Reg),
+    Repeat,
 }
 
 impl Instr {
     /// The registers that this step reads.
-    pub fn reads(self) -> impl Iterator<Item = Reg> {
+    pub fn reads(mut self) -> impl Iterator<Item = Reg> {
+        self.reads_mut().map(|reg| reg.copied()).into_iter().flatten()
+    }
+
+    pub(crate) fn reads_mut(&mut self) -> [Option<&mut Reg>; 3] {
         match self {
-            Self::Gather(_, a) | Self::Cast(a) | Self::Bitcast(a) | Self::Unary(_, a) => {
-                [Some(a), None, None]
+            Self::Gather(_, a)
+            | Self::Cast(a)
+            | Self::Bitcast(a)
+            | Self::Unary(_, a)
+            | Self::Variable(a)
+            | Self::While(a) => [Some(a), None, None],
+            Self::Binary(_, a, b)
+            | Self::Complex(a, b)
+            | Self::MultiplyHigh(a, b)
+            | Self::Assign(a, b) => [Some(a), Some(b), None],
+            Self::Select(a, b, c) | Self::Philox { operands: [a, b, c], .. } => {
+                [Some(a), Some(b), Some(c)]
             }
-            Self::Binary(_, a, b) | Self::Complex(a, b) => [Some(a), Some(b), None],
-            Self::Select(condition, a, b) => [Some(condition), Some(a), Some(b)],
-            _ => [None; 3],
+            _ => [None, None, None],
         }
-        .into_iter()
-        .flatten()
     }
 }
 
@@ -104,6 +133,9 @@ impl Program {
                 Instr::Unary(op, _) if op.takes() == Takes::Inexact => 30,
                 Instr::Binary(op, ..) if op.takes() == Takes::Inexact => 30,
                 Instr::Unary(..) | Instr::Binary(..) | Instr::Select(..) | Instr::Cast(_) => 1,
+                Instr::MultiplyHigh(..) => 4,
+                Instr::Philox { .. } => 50,
+                Instr::Loop => 256,
                 _ => 0,
             };
             if node.dtype.is_complex() { 5 * real_cost } else { real_cost }

@@ -65,7 +65,7 @@ impl Reduction {
         Fold { identity, combine: builder.finish(joined).0 }
     }
 
-    fn identity(&self) -> Vec<Constant> {
+    pub fn identity(&self) -> Vec<Constant> {
         let dtype = self.dtype.widened();
         let (zero, counter) = (Constant::cast(0, dtype), self.counter_dtype());
         match self.reducer {

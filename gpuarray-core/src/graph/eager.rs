@@ -3,8 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::fusion::{Step, plan_task};
-use super::value::Inputs;
-use super::{CellId, Edge, Engine, Input, Op, Recipe, ValueId};
+use super::{CellId, Edge, Engine, Input, Inputs, Op, Recipe, ValueId};
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::expr::Reg;

@@ -3,12 +3,14 @@
 //! The graph changes only after a task has been accepted, so a failure leaves every value
 //! pending and every input intact.
 
+use std::sync::Arc;
+
 use slotmap::SlotMap;
 use smallvec::SmallVec;
 
 use super::fusion::{self, Binding, Kernel, Step};
 use super::value::State;
-use super::{CellId, Edge, Graph, Input, Op, Recipe, ValueId};
+use super::{CellId, Edge, Fusing, Graph, Input, Inputs, Op, Recipe, ValueId};
 use crate::backend::{BufferId, Executor};
 use crate::dtype::{Constant, DType};
 use crate::error::{ErrorKind, Result};
@@ -47,6 +49,14 @@ impl Engine {
         Input::View(Edge::new(id, dtype, layout))
     }
 
+    /// The same as a view that is never inlined, even if the array is filled.
+    pub fn stored_input(&self, cell: CellId, dtype: DType, layout: Layout) -> Input {
+        match layout.size() {
+            0 => self.input(cell, dtype, layout),
+            _ => Input::View(Edge::new(self.cells[cell], dtype, layout)).gathered(),
+        }
+    }
+
     /// Whether reading the cell's contents takes more than a load or a scalar.
     pub fn needs_computing(&self, cell: CellId) -> bool {
         let pending = self.graph.pending(self.cells[cell]);
@@ -59,6 +69,28 @@ impl Engine {
         self.graph.values[id].held = true;
         self.keep_within_limits(id);
         self.cells.insert(id)
+    }
+
+    /// The same for an operation with any number of results, which one kernel computes together.
+    pub fn defer_all(
+        &mut self,
+        op: Op,
+        inputs: Inputs,
+        results: impl ExactSizeIterator<Item = (DType, Layout)>,
+    ) -> SmallVec<[CellId; 2]> {
+        let recipes = std::iter::repeat_n((op, inputs), results.len()).zip(results);
+        let add = |((op, inputs), (dtype, layout))| {
+            let id = self.graph.add_pending(Recipe { op, inputs, dtype }, layout);
+            self.graph.values[id].held = true;
+            id
+        };
+        let ids: SmallVec<[ValueId; 2]> = recipes.map(add).collect();
+        let siblings = (ids.len() > 1).then(|| Arc::from(&ids[..]));
+        for &id in &ids {
+            self.graph.pending_mut(id).expect("just added").siblings = siblings.clone();
+        }
+        ids.iter().for_each(|&id| self.keep_within_limits(id));
+        ids.into_iter().map(|id| self.cells.insert(id)).collect()
     }
 
     /// A cell with a buffer of unspecified contents.
@@ -156,6 +188,12 @@ impl Engine {
             self.release_freed();
             return Ok(Vec::new());
         }
+        if let Some(original) = self.spare_original(id) {
+            let Some(buffer) = self.graph[original].buffer() else { return Ok(vec![original]) };
+            self.graph.values[original].state = State::Spent;
+            self.graph.finish(id, buffer);
+            return Ok(Vec::new());
+        }
         match fusion::plan(&self.graph, id, None) {
             Step::Run(kernel) => self.run(kernel).map(|()| Vec::new()),
             Step::First(mut first) => {
@@ -164,6 +202,24 @@ impl Engine {
             }
             Step::Overlaps => unreachable!("a buffer of its own overlaps nothing"),
         }
+    }
+
+    /// The value of which `id` is an exact copy, if nothing else needs it and it cannot be computed
+    /// straight into the copy. The copy then takes its buffer.
+    fn spare_original(&self, id: ValueId) -> Option<ValueId> {
+        let (copy, pending) = (&self.graph[id], self.graph.pending(id)?);
+        let (Op::Copy, [Input::View(edge)]) = (&pending.op, &pending.inputs[..]) else {
+            return None;
+        };
+        let original = &self.graph[edge.value];
+        let is_alike = |dtype, layout| (dtype, layout) == (copy.dtype, &copy.layout);
+        let is_plain = original.producing().is_some_and(|work| work.fusing == Fusing::Plain);
+        let is_spare = (is_plain || original.pending().is_none())
+            && !(original.held || original.pinned)
+            && original.readers.len() == 1
+            && is_alike(edge.dtype, &edge.layout)
+            && is_alike(original.dtype, &original.layout);
+        is_spare.then_some(edge.value)
     }
 
     fn run(&mut self, kernel: Kernel) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Edge, Graph, Input, ValueId};
+use super::{Edge, Graph, Input, Op, ValueId};
 
 /// A walk stops here. Only a graph whose evaluations keep failing grows so large.
 const MOST_COUNTED: usize = 256;
@@ -20,6 +20,7 @@ pub(super) struct Estimate {
 pub(super) struct Footprint {
     /// The value itself, then every pending value below it.
     pub parts: SmallVec<[ValueId; 32]>,
+    pub ops: usize,
     /// Different views of buffers, each of which is an argument of some kernel.
     pub loads: usize,
     /// The size of those buffers, or the greatest size if the walk stopped short.
@@ -27,8 +28,8 @@ pub(super) struct Footprint {
 }
 
 impl Graph {
-    pub(super) fn estimate(&self, inputs: &[Input]) -> Estimate {
-        let mut total = Estimate { ops: 1, ..Estimate::default() };
+    pub(super) fn estimate(&self, op: &Op, inputs: &[Input]) -> Estimate {
+        let mut total = Estimate { ops: op.weight(), ..Estimate::default() };
         for input in inputs {
             let Input::View(edge) = input else { continue };
             let value = &self[edge.value];
@@ -69,7 +70,8 @@ impl Graph {
             next += 1;
         }
         let bytes = if next < parts.len() { usize::MAX } else { bytes };
-        Footprint { parts, loads: loads.len(), bytes }
+        let ops = parts.iter().filter_map(|&part| self.pending(part)).map(|p| p.op.weight()).sum();
+        Footprint { parts, ops, loads: loads.len(), bytes }
     }
 
     /// Whether storing `id` takes more memory than all that it reads, as an outer difference does.

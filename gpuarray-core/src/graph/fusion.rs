@@ -3,12 +3,12 @@
 use smallvec::SmallVec;
 
 use super::limits::{MAX_LOADS, MAX_OPS};
-use super::value::{Inline, Reducing};
-use super::{Edge, Graph, Input, Op, ValueId};
+use super::value::{Inline, Pending};
+use super::{Edge, Fusing, Graph, Input, Load, Loads, Op, ValueId};
 use crate::dtype::DType;
-use crate::expr::{Instr, Reg};
-use crate::layout::{Layout, Strides, may_overlap};
-use crate::task::{Map, Operand, Reduce, StageBuilder, Task};
+use crate::expr::{Instr, Program, Reg, Regs};
+use crate::layout::{Layout, may_overlap};
+use crate::task::{Map, Operand, Source, StageBuilder, Task};
 
 /// What must happen next for a value to be computed.
 #[allow(clippy::large_enum_variant, reason = "boxing would cost every launch an allocation")]
@@ -39,13 +39,11 @@ pub(super) struct Kernel {
 /// Plans `root`: into a buffer of its own, or else into `destination`, a view of a ready value.
 pub(super) fn plan(graph: &Graph, root: ValueId, destination: Option<&Edge>) -> Step {
     let mut fusion = Fusion::new(graph, root, destination);
+    fusion.may_adopt = destination.is_none();
     let value = &graph[root];
-    let (reducing, result) = match value.pending() {
-        Some(pending) => match &pending.op {
-            Op::Reduce(reducing) => (Some(reducing), fusion.input(&pending.inputs[0])),
-            _ => (None, fusion.compute(root)),
-        },
-        None => (None, fusion.load(root, value.dtype, &value.layout)),
+    let result = match value.pending() {
+        Some(_) => fusion.compute(root),
+        None => fusion.load(root, value.dtype, &value.layout),
     };
     if !fusion.first.is_empty() {
         return Step::First(fusion.first);
@@ -53,10 +51,11 @@ pub(super) fn plan(graph: &Graph, root: ValueId, destination: Option<&Edge>) -> 
     if fusion.overlaps {
         return Step::Overlaps;
     }
-    let task = match reducing {
-        Some(reducing) => Task::Reduce(fusion.finish_reduce(reducing, result)),
-        None => Task::Map(fusion.finish_map(result)),
+    let task = match fusion.producer {
+        Some(producer) => fusion.finish_producer(producer, result),
+        None => Some(fusion.finish_map(result)),
     };
+    let Some(task) = task else { return Step::First(fusion.first) };
     let Fusion { bindings, stored, passed_over, .. } = fusion;
     Step::Run(Kernel { task, bindings, stored, passed_over })
 }
@@ -78,7 +77,7 @@ pub(super) fn plan_task(
     // Such a task may run its load program several times, so that program stores nothing.
     let to_store = fusion.choose_stores();
     if !to_store.is_empty() {
-        return Step::First(to_store.iter().map(|&(id, _)| id).collect());
+        return Step::First(to_store.iter().map(|inlined| inlined.id).collect());
     }
     if whole[written..].iter().any(|&id| fusion.bindings.contains(&Binding::Of(id))) {
         return Step::Overlaps;
@@ -89,21 +88,33 @@ pub(super) fn plan_task(
     Step::Run(Kernel { task: build(stage, &values, &places), bindings, stored, passed_over })
 }
 
-struct Fusion<'g> {
-    graph: &'g Graph,
-    root: ValueId,
+/// A value that a kernel computes on the way to its root.
+#[derive(Clone, Copy)]
+pub(super) struct Inlined {
+    pub id: ValueId,
+    pub reg: Reg,
+    /// 0 for the stage that has the root, and then the number of a producer's load.
+    pub stage_number: usize,
+}
+
+pub(super) struct Fusion<'g> {
+    pub graph: &'g Graph,
+    pub root: ValueId,
     destination: Option<&'g Edge>,
     stage: StageBuilder,
-    bindings: SmallVec<[Binding; 8]>,
-    loads: SmallVec<[(ValueId, DType, &'g Layout); 8]>,
-    gathered: SmallVec<[ValueId; 2]>,
-    /// The values computed on the way to the root, each after its inputs.
-    inlined: SmallVec<[(ValueId, Reg); 16]>,
+    stage_number: usize,
+    /// Whether the root's stage can still become the store stage of a producer that it reads.
+    may_adopt: bool,
+    pub producer: Option<ValueId>,
+    pub bindings: SmallVec<[Binding; 8]>,
+    pub loads: SmallVec<[(ValueId, DType, &'g Layout); 8]>,
+    pub gathered: SmallVec<[ValueId; 2]>,
+    pub inlined: SmallVec<[Inlined; 16]>,
     visited: usize,
     first: Vec<ValueId>,
     overlaps: bool,
-    stored: SmallVec<[(ValueId, usize); 2]>,
-    passed_over: SmallVec<[ValueId; 4]>,
+    pub stored: SmallVec<[(ValueId, usize); 2]>,
+    pub passed_over: SmallVec<[ValueId; 4]>,
 }
 
 impl<'g> Fusion<'g> {
@@ -113,6 +124,9 @@ impl<'g> Fusion<'g> {
             root,
             destination,
             stage: StageBuilder::default(),
+            stage_number: 0,
+            may_adopt: false,
+            producer: None,
             bindings: SmallVec::new(),
             loads: SmallVec::new(),
             gathered: SmallVec::new(),
@@ -126,11 +140,24 @@ impl<'g> Fusion<'g> {
     }
 
     fn compute(&mut self, id: ValueId) -> Reg {
-        self.visited += 1;
         let value = &self.graph[id];
         let pending = value.pending().expect("only pending values are inlined");
-        if let (Op::Gather, [Input::View(source), offsets]) = (&pending.op, &pending.inputs[..]) {
-            return self.gather(source, offsets);
+        self.visited += pending.op.weight();
+        match (&pending.op, &pending.inputs[..]) {
+            (Op::Gather, [Input::View(source), offsets]) => {
+                let (offset, source) = (self.input(offsets), self.source(source));
+                return self.stage.gather(&source, offset);
+            }
+            (Op::Call(function), inputs) => {
+                let results = self.call(function, inputs);
+                return self.share_results(id, pending, &results);
+            }
+            (Op::Produce(work), _) => {
+                (self.producer, self.may_adopt) = (Some(id), false);
+                let results = work.producer.results(&mut self.stage.expr);
+                return self.share_results(id, pending, &results);
+            }
+            _ => {}
         }
         let inputs: SmallVec<[Reg; 3]> = pending.inputs.iter().map(|i| self.input(i)).collect();
         let expr = &mut self.stage.expr;
@@ -152,9 +179,40 @@ impl<'g> Fusion<'g> {
                 expr.select(condition, a, b)
             }
             Op::Complex => expr.push(Instr::Complex(inputs[0], inputs[1]), value.dtype),
-            Op::Reduce(_) | Op::Hold => unreachable!("{:?} is never inlined", pending.op),
+            Op::Call(_) | Op::Produce(_) | Op::Hold => unreachable!("done above, or never"),
         };
         expr.cast(result, value.dtype)
+    }
+
+    fn call(&mut self, function: &Program, inputs: &'g [Input]) -> Regs {
+        let (arguments, sources) = inputs.split_at(function.arguments.len());
+        let arguments: Regs = arguments.iter().map(|input| self.input(input)).collect();
+        let source = |input: &'g Input| match input {
+            Input::View(edge) => Source::Stored(self.source(edge)),
+            filled => Source::Filled(self.input(filled)),
+        };
+        let sources: Vec<_> = sources.iter().map(source).collect();
+        self.stage.call(function, &arguments, &sources)
+    }
+
+    /// Gives the result that is `id`, and notes that its siblings are computed too.
+    fn share_results(&mut self, id: ValueId, pending: &Pending, results: &[Reg]) -> Reg {
+        let mut own = None;
+        for (&sibling, &result) in pending.siblings.as_deref().unwrap_or(&[id]).iter().zip(results)
+        {
+            if self.graph.pending(sibling).is_some() {
+                let reg = self.stage.expr.cast(result, self.graph[sibling].dtype);
+                match sibling == id {
+                    true => own = Some(reg),
+                    false => self.note_inlined(sibling, reg),
+                }
+            }
+        }
+        own.expect("a value is among its siblings")
+    }
+
+    fn note_inlined(&mut self, id: ValueId, reg: Reg) {
+        self.inlined.push(Inlined { id, reg, stage_number: self.stage_number });
     }
 
     fn input(&mut self, input: &'g Input) -> Reg {
@@ -173,16 +231,20 @@ impl<'g> Fusion<'g> {
         if value.pending().is_none() {
             return self.load(edge.value, edge.dtype, &edge.layout);
         }
-        let known = self.inlined.iter().find(|&&(id, _)| id == edge.value).map(|&(_, reg)| reg);
+        let is_here = |i: &&Inlined| (i.id, i.stage_number) == (edge.value, self.stage_number);
+        let known = self.inlined.iter().find(is_here).map(|inlined| inlined.reg);
         // The limits hold unless earlier evaluations failed, and then the graph is cut here.
         let has_room = self.visited < 2 * MAX_OPS && self.loads.len() < 2 * MAX_LOADS;
-        let Some(inline) = value.inline_for(edge).filter(|_| known.is_some() || has_room) else {
+        let can_join =
+            value.producing().is_none_or(|w| self.may_adopt && w.fusing != Fusing::Plain);
+        let Some(inline) = value.matching(edge).filter(|_| known.is_some() || has_room && can_join)
+        else {
             self.first.push(edge.value);
             return self.stage.expr.constant(0, edge.dtype);
         };
         let whole = known.unwrap_or_else(|| {
             let reg = self.compute(edge.value);
-            self.inlined.push((edge.value, reg));
+            self.note_inlined(edge.value, reg);
             reg
         });
         match inline {
@@ -191,16 +253,15 @@ impl<'g> Fusion<'g> {
         }
     }
 
-    fn gather(&mut self, source: &Edge, offsets: &'g Input) -> Reg {
-        let Edge { value: id, dtype, layout, .. } = source;
-        let offset = self.input(offsets);
+    /// The operand for gathering from `edge`.
+    fn source(&mut self, edge: &Edge) -> Operand {
+        let Edge { value: id, dtype, layout, .. } = edge;
         if self.graph[*id].pending().is_some() {
             self.first.push(*id);
         }
         self.overlaps |= self.meets_destination(*id, *dtype, layout);
         self.gathered.push(*id);
-        let buffer = self.bind(Binding::Of(*id));
-        self.stage.gather(&operand(buffer, *dtype, layout), offset)
+        operand(self.bind(Binding::Of(*id)), *dtype, layout)
     }
 
     fn meets_destination(&self, id: ValueId, dtype: DType, layout: &Layout) -> bool {
@@ -221,7 +282,7 @@ impl<'g> Fusion<'g> {
         self.stage.read(operand(buffer, dtype, layout))
     }
 
-    fn bind(&mut self, binding: Binding) -> usize {
+    pub fn bind(&mut self, binding: Binding) -> usize {
         let shared = |bound: &Binding| *bound == binding && matches!(binding, Binding::Of(_));
         self.bindings.iter().position(shared).unwrap_or_else(|| {
             self.bindings.push(binding);
@@ -229,103 +290,64 @@ impl<'g> Fusion<'g> {
         })
     }
 
-    fn finish_map(&mut self, result: Reg) -> Map {
+    fn finish_map(&mut self, result: Reg) -> Task {
         let kept = self.choose_stores();
         match self.destination {
             Some(to) => {
                 let buffer = self.bind(Binding::Of(to.value));
                 self.stage.write(operand(buffer, to.dtype, &to.layout), result);
             }
-            None => self.store(self.root, result, true),
+            None => self.store(self.root, result),
         }
-        kept.into_iter().for_each(|(id, reg)| self.store(id, reg, true));
+        kept.into_iter().for_each(|kept| self.store(kept.id, kept.reg));
         let stage = std::mem::take(&mut self.stage).finish(Vec::new());
-        Map::new(&self.graph[self.root].layout.shape, stage)
+        Task::Map(Map::new(&self.graph[self.root].layout.shape, stage))
     }
 
-    fn finish_reduce(&mut self, reducing: &Reducing, element: Reg) -> Reduce {
-        let Reducing { reduction, shape, axes } = reducing;
-        // A reduction can take two launches, and its inputs must survive if the second fails.
-        self.choose_stores().into_iter().for_each(|(id, reg)| self.store(id, reg, false));
-        let position = reduction.position_dtype().map(|dtype| {
-            let reduced = (0..shape.len()).filter(|&axis| axes.contains(axis));
-            let strides = Layout::dense(shape, reduced).strides;
-            self.stage.read(Operand { buffer: None, dtype, offset: 0, strides })
-        });
-        let state = reduction.lift(&mut self.stage.expr, element, position);
-        let load = std::mem::take(&mut self.stage).finish(state);
-
-        let (output, fold) = (&self.graph[self.root], reduction.fold());
-        let mut own_strides = output.layout.strides.iter().copied();
-        let stride = |axis| if axes.contains(axis) { Some(0) } else { own_strides.next() };
-        let strides: Strides = (0..shape.len()).filter_map(stride).collect();
-        let buffer = self.bind(Binding::New { bytes: output.bytes() });
-        self.stored.push((self.root, buffer));
-        let mut store = StageBuilder::default();
-        let state = store.expr.arguments(fold.dtypes());
-        let total = reduction.finish(&mut store.expr, &state);
-        store.write(
-            Operand { buffer: Some(buffer), dtype: output.dtype, offset: 0, strides },
-            total,
-        );
-        Reduce::new(shape, *axes, load, fold, store.finish(Vec::new()))
-    }
-
-    fn is_computed_here(&self, id: ValueId) -> bool {
-        id == self.root || self.inlined.iter().any(|&(inlined, _)| inlined == id)
-    }
-
-    /// Sorts the inlined values that outlive the kernel into those to store, which it returns,
-    /// and those passed over. Storing spares a loop from recomputing its history, but a value
-    /// that only a handle holds is often a temporary, which Rust keeps until the `;`.
-    fn choose_stores(&mut self) -> SmallVec<[(ValueId, Reg); 4]> {
-        let mut stores = SmallVec::new();
-        for &(id, reg) in self.inlined.iter().rev() {
-            let value = &self.graph[id];
-            let pending = value.pending().expect("only pending values are inlined");
-            let mut readers = value.readers.iter().map(|&(reader, _)| reader);
-            let read_elsewhere = readers.clone().any(|reader| !self.is_computed_here(reader));
-            if !(value.held || read_elsewhere || readers.any(|r| self.passed_over.contains(&r))) {
-                continue;
+    /// Makes the stage so far the store stage of the producer `id`, unless something goes first.
+    fn finish_producer(&mut self, id: ValueId, result: Reg) -> Option<Task> {
+        /// The greatest cost of a [`Fusing::Cheap`] load.
+        const CHEAP: usize = 8;
+        let work = self.graph[id].producing().expect("only producers are adopted");
+        self.store(self.root, result);
+        let (mut store, mut loads) = (std::mem::take(&mut self.stage), Loads::new());
+        let mut inputs = self.graph.pending(id).expect("it is producing").inputs.iter();
+        for (_, count) in &work.loads {
+            self.stage_number += 1;
+            let start = self.inlined.len();
+            let values = inputs.by_ref().take(*count).map(|input| self.input(input)).collect();
+            if work.fusing == Fusing::Cheap && self.stage.cost() > CHEAP {
+                self.first.extend(self.inlined[start..].last().map(|input| input.id));
             }
-            let wanted = read_elsewhere || value.held && pending.in_place || pending.computed >= 1;
-            if pending.computed >= 2 || wanted && !self.graph.outweighs_its_buffers(id) {
-                stores.push((id, reg));
-            } else {
-                self.passed_over.push(id);
+            loads.push(Load { stage: std::mem::take(&mut self.stage), values });
+        }
+        for kept in self.choose_stores() {
+            match kept.stage_number.checked_sub(1) {
+                None => store.write(self.output(kept.id), kept.reg),
+                Some(load) if work.fusing == Fusing::Once => {
+                    loads[load].stage.write(self.output(kept.id), kept.reg);
+                }
+                Some(_) => self.first.push(kept.id),
             }
         }
-        stores
+        if !self.first.is_empty() {
+            return None;
+        }
+        loads
+            .iter_mut()
+            .zip(&work.loads)
+            .for_each(|(load, (shape, _))| load.stage.unsqueeze(shape));
+        store.unsqueeze(&work.shape);
+        Some(work.producer.task(loads, store.finish(Vec::new())))
     }
 
-    fn store(&mut self, id: ValueId, reg: Reg, may_take_over: bool) {
-        let value = &self.graph[id];
-        let spare = self.bindings.iter().enumerate().position(|(place, binding)| {
-            may_take_over
-                && matches!(*binding, Binding::Of(input) if self.can_take_over(input, id))
-                && self.stored.iter().all(|&(_, taken)| taken != place)
-        });
-        let buffer = spare.unwrap_or_else(|| self.bind(Binding::New { bytes: value.bytes() }));
-        self.stored.push((id, buffer));
-        self.stage.write(operand(buffer, value.dtype, &value.layout), reg);
-    }
-
-    /// Whether `output` can overwrite `input`: each thread then reads only what it will write,
-    /// and nothing can reach `input` afterwards.
-    fn can_take_over(&self, input: ValueId, output: ValueId) -> bool {
-        let (old, new) = (&self.graph[input], &self.graph[output]);
-        let mut loads = self.loads.iter().filter(|load| load.0 == input);
-        let ends_here = |id| self.is_computed_here(id) && !self.passed_over.contains(&id);
-        !old.held
-            && !old.pinned
-            && !self.gathered.contains(&input)
-            && old.bytes() == new.bytes()
-            && loads.all(|&(_, dtype, layout)| dtype == new.dtype && *layout == new.layout)
-            && old.readers.iter().all(|&(reader, _)| ends_here(reader))
+    fn store(&mut self, id: ValueId, reg: Reg) {
+        let output = self.output(id);
+        self.stage.write(output, reg);
     }
 }
 
-fn operand(buffer: usize, dtype: DType, layout: &Layout) -> Operand {
+pub(super) fn operand(buffer: usize, dtype: DType, layout: &Layout) -> Operand {
     let (offset, strides) = (layout.offset as isize, layout.strides.clone());
     Operand { buffer: Some(buffer), dtype, offset, strides }
 }

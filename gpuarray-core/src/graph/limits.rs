@@ -54,7 +54,7 @@ impl Graph {
         }
         let footprint = self.footprint(id);
         let exact = &mut self.pending_mut(id)?.estimate;
-        (exact.ops, exact.loads) = (footprint.parts.len(), footprint.loads);
+        (exact.ops, exact.loads) = (footprint.ops, footprint.loads);
         if exact.ops <= MAX_OPS && exact.loads <= MAX_LOADS {
             return None;
         }
@@ -66,7 +66,7 @@ impl Graph {
             let measured = candidates.map(|part| (part, self.footprint(part)));
             let allowed =
                 measured.filter(|(part, f)| may_outweigh || self[*part].bytes() <= f.bytes);
-            allowed.max_by_key(|(_, footprint)| footprint.parts.len()).map(|(part, _)| part)
+            allowed.max_by_key(|(_, footprint)| footprint.ops).map(|(part, _)| part)
         };
         // Cutting at a user's variable cuts a loop in the same place each time round, so that it
         // settles on a few kernels. An outer difference is stored only as a last resort.

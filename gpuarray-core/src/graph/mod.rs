@@ -10,12 +10,15 @@ mod engine;
 mod footprint;
 mod fusion;
 mod limits;
+mod producer;
+mod stores;
 mod value;
 mod write;
 
 pub(crate) use engine::Engine;
+pub(crate) use producer::{Fusing, Load, Loads, Producer, Producing};
 use slotmap::SlotMap;
-pub(crate) use value::{Edge, Input, Op, Recipe};
+pub(crate) use value::{Edge, Input, Inputs, Op, Recipe};
 use value::{Pending, State, Value};
 pub(crate) use write::PartialWrite;
 
@@ -76,7 +79,7 @@ impl Graph {
             }
         }
         self.births += 1;
-        let estimate = self.estimate(&inputs);
+        let estimate = self.estimate(&op, &inputs);
         let (born, place) = (self.births, self.pending.len());
         self.pending.push(id);
         self.values[id].state = State::Pending(Pending {
@@ -87,6 +90,7 @@ impl Graph {
             estimate,
             computed: 0,
             in_place: false,
+            siblings: None,
         });
         id
     }

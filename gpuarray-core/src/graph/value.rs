@@ -3,17 +3,20 @@
 //! Every layout here is squeezed: it has no axis of length 1. So values that differ only in such
 //! axes have equal shapes, and fuse.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
-use super::ValueId;
 use super::footprint::Estimate;
+use super::limits::MAX_OPS;
+use super::{Producing, ValueId};
 use crate::backend::BufferId;
 use crate::dtype::{Constant, DType};
-use crate::expr::{BinaryOp, Reduction, UnaryOp};
-use crate::layout::{AxisSet, Dims, Layout, Strides};
+use crate::expr::{BinaryOp, Program, UnaryOp};
+use crate::layout::{Layout, Strides};
 
 /// What a pending value computes. The result is then cast to the value's dtype.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) enum Op {
     Copy,
     /// The operands are cast to the dtype first.
@@ -26,22 +29,20 @@ pub(crate) enum Op {
     Complex,
     /// The elements of the first input, a gathered edge, at the offsets in the second.
     Gather,
-    Reduce(Box<Reducing>),
+    /// A result of a program. The first inputs are its arguments, and it gathers from the rest.
+    Call(Arc<Program>),
+    Produce(Arc<Producing>),
     /// Only holds the inputs of a task that is about to run. It is never evaluated.
     Hold,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Reducing {
-    pub reduction: Reduction,
-    /// The input's shape.
-    pub shape: Dims,
-    pub axes: AxisSet,
-}
-
 impl Op {
-    pub fn reduce(reduction: Reduction, shape: Dims, axes: AxisSet) -> Self {
-        Self::Reduce(Box::new(Reducing { reduction, shape, axes }))
+    /// How many operations it counts as. A large function still leaves room to fuse others.
+    pub(super) fn weight(&self) -> usize {
+        match self {
+            Self::Call(function) => (function.nodes.len() / 4).clamp(1, MAX_OPS / 4),
+            _ => 1,
+        }
     }
 }
 
@@ -64,7 +65,7 @@ pub(crate) struct Edge {
     pub(super) value: ValueId,
     pub(super) dtype: DType,
     pub(super) layout: Layout,
-    /// Whether the reader may take any of the elements, whatever its own shape.
+    /// Whether the reader needs it in a buffer, to take any elements whatever its own shape.
     pub(super) is_gathered: bool,
     /// Where the reader stands in the value's `readers`, so that it can leave in constant time.
     pub(super) place: usize,
@@ -104,6 +105,8 @@ pub(super) struct Pending {
     pub computed: u8,
     /// Whether a write such as `a += b` made it.
     pub in_place: bool,
+    /// Where the operation has several results, the value of each, this one among them.
+    pub siblings: Option<Arc<[ValueId]>>,
 }
 
 impl Pending {
@@ -172,10 +175,22 @@ impl Value {
         !self.held && !self.pinned && self.readers.is_empty()
     }
 
-    /// Only a reader that takes each element once, in the value's own layout, may inline it.
-    /// Through a slice, transpose or broadcast it would be computed many times over.
+    pub fn producing(&self) -> Option<&Producing> {
+        match &self.pending()?.op {
+            Op::Produce(producing) => Some(producing),
+            _ => None,
+        }
+    }
+
+    /// How the reader can inline this value, if it is elementwise.
     pub fn inline_for(&self, edge: &Edge) -> Option<Inline> {
-        if matches!(self.pending()?.op, Op::Reduce(_)) || edge.is_gathered {
+        self.matching(edge).filter(|_| self.producing().is_none())
+    }
+
+    /// Only a reader that takes each element once, in the value's own layout, may share its
+    /// kernel. Through a slice, transpose or broadcast it would be computed many times over.
+    pub fn matching(&self, edge: &Edge) -> Option<Inline> {
+        if self.pending().is_none() || edge.is_gathered {
             None
         } else if edge.dtype == self.dtype {
             (edge.layout == self.layout).then_some(Inline::Whole)

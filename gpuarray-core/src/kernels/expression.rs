@@ -33,6 +33,15 @@ pub(super) fn statements(program: &Program, outside: impl Fn(Instr, DType) -> St
             Instr::Select(condition, a, b) => {
                 format!("{} ? {} : {}", name(condition), name(a), name(b))
             }
+            Instr::MultiplyHigh(a, b) => format!("ga_mul_hi_u64({}, {})", name(a), name(b)),
+            Instr::Philox { upper, operands } => {
+                format!("ga_philox_u64({upper}, {})", operands.map(name).join(", "))
+            }
+            Instr::Variable(first) => name(first),
+            Instr::Loop | Instr::While(_) | Instr::Assign(..) | Instr::Repeat => {
+                text += &control(node.instr);
+                continue;
+            }
             Instr::Load(_)
             | Instr::Gather(..)
             | Instr::Position(_)
@@ -42,6 +51,15 @@ pub(super) fn statements(program: &Program, outside: impl Fn(Instr, DType) -> St
         let _ = writeln!(text, "  {} v{number} = {value};", c_type(node.dtype));
     }
     text
+}
+
+fn control(instr: Instr) -> String {
+    match instr {
+        Instr::Loop => "  for (;;) {\n".into(),
+        Instr::While(condition) => format!("  if (!{}) break;\n", name(condition)),
+        Instr::Assign(variable, value) => format!("  {} = {};\n", name(variable), name(value)),
+        _ => "  }\n".into(),
+    }
 }
 
 pub(super) fn constant(value: Constant) -> String {

@@ -127,12 +127,6 @@ impl AxisSet {
     pub fn contains(self, axis: usize) -> bool {
         axis < super::MAX_AXES && self.0 >> axis & 1 == 1
     }
-
-    /// The same axes, as they are numbered once `shape` loses its axes of length 1.
-    pub fn squeezed(self, shape: &[usize]) -> Self {
-        let remaining = (0..shape.len()).filter(|&axis| shape[axis] != 1).enumerate();
-        remaining.filter(|&(_, axis)| self.contains(axis)).map(|(number, _)| number).collect()
-    }
 }
 
 impl FromIterator<usize> for AxisSet {

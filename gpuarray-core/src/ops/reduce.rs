@@ -1,11 +1,14 @@
 //! Reductions over any axes.
 
-use crate::array::Array;
+use smallvec::smallvec;
+
+use crate::array::{Array, produce};
 use crate::dtype::{DType, Kind};
 use crate::error::{During, Result, bail};
-use crate::expr::{Reducer, Reduction, Takes};
-use crate::graph::{Op, Recipe};
-use crate::layout::{Axes, Layout, Tuple, checked_size};
+use crate::expr::{Builder, Reducer, Reduction, Regs, Takes};
+use crate::graph::{Fusing, Load, Loads, Producer};
+use crate::layout::{Axes, AxisSet, Dims, Layout, Tuple};
+use crate::task::{Operand, Reduce, Stage, Task};
 
 /// The dtype of a sum or product: integers widen to 64 bits.
 pub(super) fn total_dtype(dtype: DType) -> DType {
@@ -197,24 +200,58 @@ impl Array {
         };
         self.device().info().check_dtype(dtype)?;
 
-        let (mut kept, mut length) = (Layout::from_axes([], 0), 1);
-        for (axis, (extent, stride)) in self.layout().axes().enumerate() {
-            let is_reduced = reduced.contains(axis);
-            length *= if is_reduced { extent } else { 1 };
-            if !is_reduced || axes.are_kept() {
-                kept.shape.push(if is_reduced { 1 } else { extent });
-                kept.strides.push(stride);
-            }
-        }
-        checked_size(&kept.shape, result_dtype)?;
-        let layout = Layout::dense_like(&kept.shape, &[&kept.strides]);
+        let (layout, length) = totals_layout(self.layout(), reduced);
+        let reducing = Reducing {
+            reduction: Reduction { reducer, dtype, length },
+            shape: self.shape().into(),
+            axes: reduced,
+        };
+        let totals = produce(reducing, &[self], Fusing::Once, layout, result_dtype)?;
+        Ok(keep_reduced(totals, reduced, &axes, self.ndim()))
+    }
+}
 
-        let input = self.layout().squeezed();
-        let reduction = Reduction { reducer, dtype, length };
-        let op = Op::reduce(reduction, input.shape.clone(), reduced.squeezed(self.shape()));
-        let mut engine = self.device().lock();
-        let inputs = smallvec::smallvec![engine.input(self.cell(), self.dtype(), input)];
-        let cell = engine.defer(Recipe { op, inputs, dtype: result_dtype }, layout.squeezed());
-        Ok(Array::new(self.device(), cell, layout, result_dtype))
+/// The layout of the totals over the `reduced` axes of `input`, and how many elements each has.
+pub(crate) fn totals_layout(input: &Layout, reduced: AxisSet) -> (Layout, usize) {
+    let axes = |wanted| {
+        input.axes().enumerate().filter(move |(axis, _)| reduced.contains(*axis) == wanted)
+    };
+    let kept = Layout::from_axes(axes(false).map(|(_, axis)| axis), 0);
+    let length = axes(true).map(|(_, (extent, _))| extent).product();
+    (Layout::dense_like(&kept.shape, &[&kept.strides]), length)
+}
+
+/// Gives `totals` back the `reduced` axes of its input, with length 1, if `axes` asks for that.
+pub(crate) fn keep_reduced(totals: Array, reduced: AxisSet, axes: &Axes, ndim: usize) -> Array {
+    if !axes.are_kept() {
+        return totals;
+    }
+    let mut kept = totals.layout().axes();
+    let axis = |axis| if reduced.contains(axis) { Some((1, 1)) } else { kept.next() };
+    totals.with_layout(Layout::from_axes((0..ndim).filter_map(axis), 0))
+}
+
+/// A built-in reduction over `axes` of `shape`.
+struct Reducing {
+    reduction: Reduction,
+    shape: Dims,
+    axes: AxisSet,
+}
+
+impl Producer for Reducing {
+    fn results(&self, store: &mut Builder) -> Regs {
+        let state = store.arguments(self.reduction.identity().iter().map(|part| part.dtype));
+        smallvec![self.reduction.finish(store, &state)]
+    }
+
+    fn task(&self, mut loads: Loads, store: Stage) -> Task {
+        let (Self { reduction, shape, axes }, Load { mut stage, values }) = (self, loads.remove(0));
+        let position = reduction.position_dtype().map(|dtype| {
+            let reduced = (0..shape.len()).filter(|&axis| axes.contains(axis));
+            let strides = Layout::dense(shape, reduced).strides;
+            stage.read(Operand { buffer: None, dtype, offset: 0, strides })
+        });
+        let state = reduction.lift(&mut stage.expr, values[0], position);
+        Task::Reduce(Reduce::new(shape, *axes, stage.finish(state), reduction.fold(), store))
     }
 }

@@ -22,8 +22,8 @@ pub use reduce::Reduce;
 pub use scan::Scan;
 use smallvec::SmallVec;
 pub use sort::Sort;
-pub(crate) use stage::StageBuilder;
 pub use stage::{Operand, Stage};
+pub(crate) use stage::{Source, StageBuilder};
 pub use top_k::TopK;
 
 /// Work for a device.

@@ -18,7 +18,8 @@ pub struct Reduce {
 }
 
 impl Reduce {
-    /// Both stages' operands come with a stride for every axis of `shape`.
+    /// The operands of `load` come with a stride for every axis of `shape`, and those of `store`
+    /// with one for each kept axis.
     pub(crate) fn new(
         shape: &[usize],
         reduced: AxisSet,
@@ -26,6 +27,11 @@ impl Reduce {
         fold: Fold,
         mut store: Stage,
     ) -> Self {
+        for operand in store.operands_mut() {
+            let mut kept = operand.strides.iter().copied();
+            let stride = |axis| if reduced.contains(axis) { Some(0) } else { kept.next() };
+            operand.strides = (0..shape.len()).filter_map(stride).collect();
+        }
         let order = load.memory_order(shape);
         let (inner, outer): (Dims, Dims) =
             order.into_iter().partition(|&axis| reduced.contains(axis));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::dtype::{Constant, DType};
-use crate::expr::{BinaryOp, Builder, Instr, Program, Reg, Scatter};
+use crate::expr::{BinaryOp, Builder, Instr, Program, Reg, Regs, Scatter};
 use crate::layout::{Dims, Strides, memory_order, reach};
 
 /// An array as a task sees it: one stride for each axis of the task's shape.
@@ -81,21 +81,33 @@ pub(crate) struct StageBuilder {
 }
 
 impl StageBuilder {
-    /// Gives the inputs so far a stride for each axis of `shape`, where they had none for its axes
+    /// Gives the operands so far a stride for each axis of `shape`, where they had none for its axes
     /// of length 1.
     pub fn unsqueeze(&mut self, shape: &[usize]) {
-        for input in &mut self.inputs {
-            let mut strides = input.strides.iter().copied();
+        for operand in self.inputs.iter_mut().chain(&mut self.outputs) {
+            let mut strides = operand.strides.iter().copied();
             let stride = |&extent: &usize| if extent == 1 { Some(0) } else { strides.next() };
-            input.strides = shape.iter().filter_map(stride).collect();
+            operand.strides = shape.iter().filter_map(stride).collect();
         }
+    }
+
+    /// Roughly how many machine instructions an element takes, beyond one load.
+    pub fn cost(&self) -> usize {
+        let further_loads = (self.inputs.len() + 2 * self.gathered.len()).saturating_sub(1);
+        self.expr.cost() + 4 * further_loads
+    }
+
+    /// The results of `function`, whose gathers read `sources`.
+    pub fn call(&mut self, function: &Program, arguments: &[Reg], sources: &[Source]) -> Regs {
+        self.expr.inline(function, arguments, |expr, slot, offset| match &sources[slot] {
+            Source::Filled(value) => *value,
+            Source::Stored(source) => gather(expr, &mut self.gathered, source, offset),
+        })
     }
 
     /// The element that lies `offset` elements from the first of `source`, which must be one of it.
     pub fn gather(&mut self, source: &Operand, offset: Reg) -> Reg {
-        let offset = self.offset_in_buffer(source, offset);
-        self.gathered.extend(source.buffer);
-        self.expr.push(Instr::Gather(self.gathered.len() - 1, offset), source.dtype)
+        gather(&mut self.expr, &mut self.gathered, source, offset)
     }
 
     /// Where `condition` holds, writes `value` at `offset` elements from the first of `target`.
@@ -107,9 +119,7 @@ impl StageBuilder {
     }
 
     pub(super) fn offset_in_buffer(&mut self, array: &Operand, offset: Reg) -> Reg {
-        let first = self.expr.scalar(Constant::cast(array.offset, DType::I64));
-        let offset = self.expr.cast(offset, DType::I64);
-        self.expr.binary(BinaryOp::Add, first, offset)
+        offset_in_buffer(&mut self.expr, array, offset)
     }
 
     /// The operand's element, or its position if it has no buffer. Equal operands share a load.
@@ -136,4 +146,23 @@ impl StageBuilder {
         let Self { inputs, outputs, gathered, scattered, .. } = self;
         Stage { program, inputs, scalars, outputs, gathered, scattered }
     }
+}
+
+/// An array from which a function gathers.
+pub(crate) enum Source {
+    Stored(Operand),
+    /// Every element is in this register.
+    Filled(Reg),
+}
+
+fn gather(expr: &mut Builder, gathered: &mut Vec<usize>, source: &Operand, offset: Reg) -> Reg {
+    let offset = offset_in_buffer(expr, source, offset);
+    gathered.extend(source.buffer);
+    expr.push(Instr::Gather(gathered.len() - 1, offset), source.dtype)
+}
+
+fn offset_in_buffer(expr: &mut Builder, array: &Operand, offset: Reg) -> Reg {
+    let first = expr.scalar(Constant::cast(array.offset, DType::I64));
+    let offset = expr.cast(offset, DType::I64);
+    expr.binary(BinaryOp::Add, first, offset)
 }

@@ -23,3 +23,19 @@ WITHIN_KERNEL $T ga_pow_$t($T a, $T b) {
   }
   return ($T)power;
 }
+
+//: philox
+// Philox 4x32-10, as in expr/philox.rs. Calls for both halves share their work once inlined.
+WITHIN_KERNEL $T ga_philox_$t(bool upper, $T low, $T high, $T key) {
+  ga_uint a = low, b = low >> 32, c = high, d = high >> 32, key0 = key, key1 = key >> 32;
+  UNROLLED for (int round = 0; round < 10; round++) {
+    ga_ulong from_a = (ga_ulong)a * 0xd2511f53u, from_c = (ga_ulong)c * 0xcd9e8d57u;
+    a = (ga_uint)(from_c >> 32) ^ b ^ key0;
+    c = (ga_uint)(from_a >> 32) ^ d ^ key1;
+    b = from_c;
+    d = from_a;
+    key0 += 0x9e3779b9u;
+    key1 += 0xbb67ae85u;
+  }
+  return upper ? ($T)d << 32 | c : ($T)b << 32 | a;
+}
