@@ -1,11 +1,9 @@
 //! Binary search in a sorted array. It is an elementwise program, with a gather for each step.
 
-use smallvec::{SmallVec, smallvec};
-
 use crate::array::{Array, Operand, Parts, Term, run_task};
 use crate::dtype::{Constant, DType, Scalar};
 use crate::error::{During, Result, bail};
-use crate::expr::{BinaryOp, Builder, Reg, UnaryOp};
+use crate::expr::{BinaryOp, Builder, Reg};
 use crate::layout::{Layout, Order, Tuple, checked_size};
 use crate::task::{self, Map, StageBuilder, Task};
 use crate::{Complex, checked, with_element};
@@ -149,10 +147,10 @@ impl Search<'_> {
     /// How many elements come before the value.
     fn position(&mut self, side: Side) -> Reg {
         let halvings = self.length.next_power_of_two().ilog2() as usize;
-        let sought = sort_keys(&mut self.stage.expr, self.value);
+        let sought = self.stage.expr.sort_key(self.value, false);
         let precedes = |search: &mut Self, position| {
             let element = search.element(position);
-            let keys = sort_keys(&mut search.stage.expr, element);
+            let keys = search.stage.expr.sort_key(element, false);
             comes_before(&mut search.stage.expr, &keys, &sought, side)
         };
         // The answer is within `low..=low + span`.
@@ -194,16 +192,6 @@ impl Search<'_> {
     fn scalar(&mut self, number: impl Into<Scalar>) -> Reg {
         self.stage.expr.scalar(Constant::cast(number, DType::I64))
     }
-}
-
-/// What `x` sorts by, from the most significant key to the least.
-fn sort_keys(expr: &mut Builder, x: Reg) -> SmallVec<[Reg; 4]> {
-    if !expr.dtype(x).is_complex() {
-        return smallvec![expr.order_key(x, false)];
-    }
-    let [re, im] = [UnaryOp::Real, UnaryOp::Imag].map(|part| expr.unary(part, x));
-    let nans = [re, im].map(|part| expr.unary(UnaryOp::IsNan, part));
-    nans.into_iter().chain([re, im]).map(|part| expr.order_key(part, false)).collect()
 }
 
 /// Whether an element with the keys `a` stays ahead of a value with the keys `b`.
