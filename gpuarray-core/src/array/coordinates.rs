@@ -34,6 +34,13 @@ impl Device {
 }
 
 impl Array {
+    /// The offset of the first element of each line along `axis`, broadcast to `shape`.
+    pub(crate) fn line_starts(&self, axis: usize, shape: &[usize]) -> Result<Array> {
+        let mut starts = self.layout.clone();
+        starts.shape[axis] = 1;
+        self.device().linear(shape, 0, &starts.broadcast_to(shape)?.strides)
+    }
+
     /// The elements that lie `offsets` (i64) from this array's first, counted as its strides are.
     ///
     /// Nothing checks them: each must be the offset of one of this array's elements, even where the

@@ -132,10 +132,8 @@ impl Request<'_> {
             let (Part::Indices(_), [_, indices]) = (part, &winners[..]) else {
                 return Ok(values.view());
             };
-            let mut strides = indices.strides().to_vec();
-            let step = std::mem::take(&mut strides[self.axis]);
-            let starts = indices.device().linear(indices.shape(), 0, &strides)?;
-            indices.gather(&(&order * step + starts))
+            let starts = indices.line_starts(self.axis, order.shape())?;
+            indices.gather(&(&order * indices.strides()[self.axis] + starts))
         };
         parts.iter().map(ordered).collect()
     }

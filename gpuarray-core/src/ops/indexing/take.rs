@@ -5,7 +5,7 @@ use crate::array::{Array, Entry, Index, Operand};
 use crate::dtype::DType;
 use crate::error::{During, Result, bail};
 use crate::index::{Bounds, Item};
-use crate::layout::{Dims, Layout, Strides, Tuple, resolve_axis};
+use crate::layout::{Dims, Layout, Tuple, resolve_axis};
 use crate::ops::composite::clip;
 use crate::ops::elementwise::functions as f;
 
@@ -137,8 +137,7 @@ impl Array {
         let mut lines = self.layout().clone();
         lines.shape[bounds.axis] = 1;
         let shape = crate::index::common_shape([&lines.shape[..], indices.shape()].into_iter())?;
-        let strides: Strides = lines.broadcast_to(&shape)?.strides;
-        let offsets = self.device().linear(&shape, 0, &strides)?;
+        let offsets = self.line_starts(bounds.axis, &shape)?;
         // With one index for each line, and no line taken twice, nothing can be picked twice.
         let are_distinct = shape == lines.shape;
         let picks =
