@@ -45,6 +45,13 @@ fn floor_power_of_two(n: usize) -> usize {
     1 << n.max(1).ilog2()
 }
 
+/// The size of the accumulator as a C struct, or a little more.
+fn state_bytes(fold: &Fold) -> usize {
+    let sizes = || fold.dtypes().map(|dtype| dtype.itemsize());
+    let end = sizes().fold(0, |end: usize, size| end.next_multiple_of(size) + size);
+    end.next_multiple_of(sizes().max().unwrap_or(1))
+}
+
 /// The launches that carry out a task, in order.
 pub(crate) struct Plan {
     pub launches: smallvec::SmallVec<[Launch; 1]>,

@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use super::addressing::Space;
 use super::launch::{Access, Launch, Template};
 use super::map::affordable_unroll;
-use super::{Limits, Plan};
+use super::{Limits, Plan, state_bytes};
 use crate::layout::Strides;
 use crate::task::{Operand, Reduce, Stage};
 
@@ -86,9 +86,7 @@ struct Tiling {
 impl Tiling {
     fn new(task: &Reduce, along_rows: bool, limits: &Limits) -> Self {
         let (outputs, length) = (task.kept_shape().iter().product::<usize>(), task.length());
-        // Twice the fields' size covers any padding between them.
-        let state_bytes = 2 * task.fold.dtypes().map(|dtype| dtype.itemsize()).sum::<usize>();
-        let threads = limits.threads(THREADS.min(limits.local_memory / state_bytes));
+        let threads = limits.threads(THREADS.min(limits.local_memory / state_bytes(&task.fold)));
         let unroll = affordable_unroll(&task.load, BATCH);
 
         let useful_lanes = length.div_ceil(BATCH);

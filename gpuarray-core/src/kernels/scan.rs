@@ -4,9 +4,8 @@ use smallvec::smallvec;
 
 use super::addressing::Space;
 use super::launch::{Access, Launch, Template};
-use super::{Limits, Plan, map};
+use super::{Limits, Plan, map, state_bytes};
 use crate::dtype::DType;
-use crate::expr::Fold;
 use crate::task::{Lines, Map, Operand, Scan, Stage, StageBuilder};
 
 static SCAN: Template = Template {
@@ -101,13 +100,6 @@ pub(super) fn affordable_run(stages: &[&Stage], bytes: usize) -> usize {
     let loaded = inputs.filter_map(|input| input.buffer.map(|_| input.dtype.itemsize().max(4)));
     let cost: usize = stages.iter().map(|stage| stage.program.cost()).sum();
     (bytes / loaded.sum::<usize>().max(4)).min(UNROLLED_COST / cost.max(1)).max(1)
-}
-
-/// The size of the accumulator as a C struct, or a little more.
-fn state_bytes(fold: &Fold) -> usize {
-    let sizes = || fold.dtypes().map(DType::itemsize);
-    let end = sizes().fold(0, |end: usize, size| end.next_multiple_of(size) + size);
-    end.next_multiple_of(sizes().max().unwrap_or(1))
 }
 
 /// Whether neighbours in memory belong to one line, in the operand that moves the most bytes.
