@@ -52,7 +52,7 @@ pub use gpuarray_core::{
     Along, Array, At, Axes, Casting, Complex, DType, Device, DeviceInfo, Element, Error, ErrorKind,
     Flags, Index, IndexMode, Integers, Kind, Loss, MeshIndexing, Operand, Order, PadMode, Result,
     Scalar, Shape, Side, Stats, Tolerance, UniqueAll, backend, bf16, checked, concat,
-    derive_out_dtype, dstack, f16, hstack, meshgrid, result_type, s, stack, vstack,
+    derive_out_dtype, dstack, f16, hstack, meshgrid, random, result_type, s, stack, vstack,
 };
 
 #[cfg(doctest)]

@@ -7,6 +7,7 @@
 
 mod bandwidth;
 mod indexing;
+mod random;
 mod scans;
 mod sorting;
 mod structure;
@@ -110,6 +111,7 @@ fn main() -> Result<()> {
     let topics: &[fn(usize) -> Vec<Row>] = &[
         bandwidth::rows,
         indexing::rows,
+        random::rows,
         scans::rows,
         sorting::rows,
         structure::rows,

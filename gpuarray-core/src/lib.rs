@@ -55,6 +55,11 @@ pub mod checked {
     pub use crate::ops::elementwise::functions::*;
 }
 
+/// Random arrays.
+pub mod random {
+    pub use crate::ops::random::Generator;
+}
+
 /// What the workspace's own crates, tests and macros need. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
@@ -67,6 +72,7 @@ pub mod internal {
     };
     pub use crate::layout::{Dims, Integer, Strides};
     pub use crate::ops::elementwise::{binary, unary};
+    pub use crate::ops::random::philox_on_device;
     pub use crate::task::{
         Accumulate, Compact, Lines, Map, Operand, Reduce, Scan, Sort, Stage, Task, TopK,
     };

@@ -20,6 +20,7 @@ mod ndarray;
 mod npy;
 mod nvrtc;
 mod outcome;
+mod random;
 mod reductions;
 mod rigged;
 mod scans;

@@ -1,6 +1,7 @@
 //! Scalar expressions: the operations, and the programs made of them that tasks carry.
 
 mod builder;
+mod formula;
 mod math;
 mod op;
 mod order;
@@ -10,6 +11,7 @@ mod reducer;
 mod table;
 
 pub(crate) use builder::Builder;
+pub(crate) use formula::Formula;
 pub(crate) use op::Takes;
 pub use op::{BinaryOp, BinaryVisitor, UnaryOp, UnaryVisitor};
 pub use philox::philox;

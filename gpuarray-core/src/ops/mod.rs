@@ -10,6 +10,7 @@ pub(crate) mod join;
 pub(crate) mod meshgrid;
 mod operators;
 pub(crate) mod pad;
+pub(crate) mod random;
 mod ranges;
 mod reduce;
 mod repeat;

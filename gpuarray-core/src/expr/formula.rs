@@ -1,0 +1,107 @@
+//! Writes programs as Rust expressions, for formulas too long to read as builder calls.
+
+use std::cell::RefCell;
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Shr, Sub};
+
+use super::{BinaryOp, Builder, Reg, UnaryOp};
+use crate::dtype::{DType, Scalar};
+
+/// A value in a program under construction.
+#[derive(Clone, Copy)]
+pub(crate) struct Formula<'b> {
+    pub builder: &'b RefCell<Builder>,
+    pub reg: Reg,
+}
+
+/// A right operand: another value, or a number that takes the left one's dtype.
+pub(crate) trait Beside<'b> {
+    fn beside(self, other: Formula<'b>) -> Formula<'b>;
+}
+
+impl<'b> Beside<'b> for Formula<'b> {
+    fn beside(self, _: Self) -> Self {
+        self
+    }
+}
+
+impl<'b, S: Into<Scalar>> Beside<'b> for S {
+    fn beside(self, other: Formula<'b>) -> Formula<'b> {
+        other.constant(self, other.dtype())
+    }
+}
+
+impl<'b> Formula<'b> {
+    /// Another value in the same program.
+    pub fn with(self, step: impl FnOnce(&mut Builder) -> Reg) -> Self {
+        Self { reg: step(&mut self.builder.borrow_mut()), ..self }
+    }
+
+    pub fn constant(self, value: impl Into<Scalar>, dtype: DType) -> Self {
+        self.with(|builder| builder.constant(value, dtype))
+    }
+
+    pub fn dtype(self) -> DType {
+        self.builder.borrow().dtype(self.reg)
+    }
+
+    pub fn cast(self, dtype: DType) -> Self {
+        self.with(|builder| builder.cast(self.reg, dtype))
+    }
+
+    pub fn unary(self, op: UnaryOp) -> Self {
+        self.with(|builder| builder.unary(op, self.reg))
+    }
+
+    pub fn binary(self, op: BinaryOp, other: impl Beside<'b>) -> Self {
+        let other = other.beside(self);
+        self.with(|builder| builder.binary(op, self.reg, other.reg))
+    }
+
+    pub fn lt(self, other: impl Beside<'b>) -> Self {
+        self.binary(BinaryOp::Less, other)
+    }
+
+    pub fn gt(self, other: impl Beside<'b>) -> Self {
+        self.binary(BinaryOp::Greater, other)
+    }
+
+    pub fn equals(self, other: impl Beside<'b>) -> Self {
+        self.binary(BinaryOp::Equal, other)
+    }
+
+    /// `a` where this is true, else `b`.
+    pub fn select(self, a: Self, b: impl Beside<'b>) -> Self {
+        let b = b.beside(a);
+        self.with(|builder| builder.select(self.reg, a.reg, b.reg))
+    }
+}
+
+macro_rules! operators {
+    ($($Trait:ident $method:ident $op:ident)*) => {$(
+        impl<'b, B: Beside<'b>> $Trait<B> for Formula<'b> {
+            type Output = Self;
+
+            fn $method(self, other: B) -> Self {
+                self.binary(BinaryOp::$op, other)
+            }
+        }
+    )*};
+}
+
+operators! {
+    Add add Add
+    Sub sub Subtract
+    Mul mul Multiply
+    Div div Divide
+    BitAnd bitand BitwiseAnd
+    BitOr bitor BitwiseOr
+    Shr shr BitwiseRightShift
+}
+
+impl Neg for Formula<'_> {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        self.unary(UnaryOp::Negative)
+    }
+}

@@ -1,0 +1,292 @@
+//! Random numbers: the published bits, the same streams everywhere, and the right distributions.
+//!
+//! Seeds are fixed, and a sound generator passes each statistical bound 999,999 times in a million.
+
+use std::f64::consts::PI;
+
+use gpuarray::random::Generator;
+use gpuarray::{Array, Complex, DType, Device, ErrorKind, Result, Shape, s};
+use gpuarray_core::internal::philox_on_device;
+
+use crate::fixture::{self, list, text};
+use crate::support::{assert_identical, compiling_devices, cpu, devices, is_simulator};
+
+fn numbers(array: &Array) -> Vec<f64> {
+    array.to_device(cpu()).unwrap().astype(DType::F64).to_vec().unwrap()
+}
+
+fn sample_size(device: &Device) -> usize {
+    match (is_simulator(device), device.info().is_gpu) {
+        (true, _) => 400,
+        (_, true) => 1 << 20,
+        _ => 1 << 15,
+    }
+}
+
+/// Pearson's test that the bins are equally likely, by Wilson and Hilferty's normal approximation.
+#[track_caller]
+fn assert_even(bins: usize, drawn: impl Iterator<Item = usize>, what: &str) {
+    let mut counts = vec![0.0; bins];
+    drawn.for_each(|bin| counts[bin] += 1.0);
+    let expected = counts.iter().sum::<f64>() / bins as f64;
+    let statistic: f64 = counts.iter().map(|count| (count - expected).powi(2) / expected).sum();
+    let (freedom, spread) = ((bins - 1) as f64, 2.0 / (9.0 * (bins - 1) as f64));
+    let z = ((statistic / freedom).cbrt() - 1.0 + spread) / spread.sqrt();
+    assert!(z < 4.75, "{what}: z is {z} for the counts {counts:?}");
+}
+
+fn draw(rng: &mut Generator, name: &str, p: &[f64], n: usize, dtype: DType) -> Result<Array> {
+    match name {
+        "uniform" => rng.uniform(p[0], p[1], n, dtype),
+        "normal" => rng.normal(p[0], p[1], n, dtype),
+        "exponential" => rng.exponential(p[0], n, dtype),
+        "gamma" => rng.gamma(p[0], p[1], n, dtype),
+        _ => rng.vonmises(p[0], p[1], n, dtype),
+    }
+}
+
+#[test]
+fn philox_gives_the_published_values() -> Result<()> {
+    // Random123's known answers for philox4x32-10: counter, key and result.
+    let vectors: [[u32; 10]; 3] = [
+        [0, 0, 0, 0, 0, 0, 0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8],
+        [!0, !0, !0, !0, !0, !0, 0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd],
+        [
+            0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344, 0xa4093822, 0x299f31d0, 0xd16cfe09,
+            0x94fdcceb, 0x5001e420, 0x24126ea1,
+        ],
+    ];
+    for device in devices() {
+        let words = device.from_slice(vectors.as_flattened())?.reinterpret(DType::U64)?;
+        let [low, high, key, lower, upper] = [0, 1, 2, 3, 4].map(|k| words.index(s![k..;5]));
+        let operands = [&low?, &high?, &key?];
+        assert_identical(&philox_on_device(operands, false)?, &lower?, "the lower half");
+        assert_identical(&philox_on_device(operands, true)?, &upper?, "the upper half");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_draw_is_philox_of_position_and_draw_number() -> Result<()> {
+    // This pins the stream, which programs with a fixed seed rely on.
+    use gpuarray_core::internal::philox;
+    for device in devices() {
+        let mut rng = Generator::new(device, 99);
+        let bits = |position, block| philox([position, block], 99)[0];
+        let want: Vec<_> = (0..6).map(|i| (bits(i, 0) >> 11) as f64 / 2f64.powi(53)).collect();
+        assert_eq!(rng.random(Shape::fortran((2, 3)), DType::F64)?.to_vec::<f64>()?, want);
+        let want: Vec<_> = (0..6).map(|i| bits(i, 514)).collect();
+        assert_eq!(rng.integers(0u64.., 6, DType::U64)?.to_vec::<u64>()?, want);
+    }
+    Ok(())
+}
+
+#[test]
+fn uniform_numbers_and_integers_are_the_same_on_every_backend() -> Result<()> {
+    let program = |device| -> Result<Vec<Array>> {
+        let mut rng = Generator::new(device, u64::MAX - 5);
+        let mut drawn = vec![rng.permutation(70)?, rng.spawn().random((), DType::F32)?];
+        for dtype in [DType::F16, DType::BF16, DType::F32, DType::F64] {
+            drawn.push(rng.random((3, 1, 50), dtype)?);
+            drawn.push(rng.uniform(-0.3, 1e3, 150, dtype)?);
+        }
+        drawn.push(rng.integers(-100..100, 150, DType::I8)?);
+        drawn.push(rng.integers(0..2, 150, DType::Bool)?);
+        drawn.push(rng.integers(-5..i64::MAX, 150, DType::I64)?);
+        // Fused into a reduction, under another launch shape.
+        drawn.push(rng.integers(0..1000, (30, 9), DType::U16)?.sum(0)?);
+        Ok(drawn)
+    };
+    let expected = program(cpu())?;
+    for device in devices() {
+        for (k, (got, want)) in program(device)?.iter().zip(&expected).enumerate() {
+            assert_identical(got, want, &format!("draw {k}"));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn distributions_fit_their_quantiles() -> Result<()> {
+    let fixture = fixture::load("distributions");
+    let floats = |values| list(values).iter().map(|v| v.as_f64().unwrap()).collect::<Vec<_>>();
+    for device in devices() {
+        let mut rng = Generator::new(device, 2026);
+        for case in list(&fixture["cases"]) {
+            let (name, parameters) = (text(&case["name"]), floats(&case["parameters"]));
+            let edges = floats(&case["edges"]);
+            for dtype in [DType::F32, DType::F64] {
+                let drawn =
+                    numbers(&draw(&mut rng, name, &parameters, sample_size(&device), dtype)?);
+                let what = format!("{name}{parameters:?} in {dtype} on {device}");
+                assert!(drawn.iter().all(|x| x.is_finite()), "{what}");
+                let bins = drawn.iter().map(|x| edges.partition_point(|edge| edge < x));
+                assert_even(edges.len() + 1, bins, &what);
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn samplers_agree_with_the_cpu_to_rounding() -> Result<()> {
+    for device in compiling_devices() {
+        for name in ["normal", "exponential", "gamma", "vonmises"] {
+            let on =
+                |device| draw(&mut Generator::new(device, 3), name, &[0.6, 2.0], 300, DType::F64);
+            let (got, want) = (numbers(&on(device)?), numbers(&on(cpu())?));
+            let agree = got.iter().zip(&want).all(|(a, b)| (a - b).abs() < 1e-12);
+            assert!(agree, "{name} on {device}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn integers_have_no_bias_even_where_a_quarter_is_rejected() -> Result<()> {
+    for device in devices() {
+        let (mut rng, n) = (Generator::new(device, 11), sample_size(&device));
+        // Without rejection, multiples of 3 would come twice as often as the others.
+        let drawn = rng.integers(0..3u64 << 62, n, DType::U64)?.to_vec::<u64>()?;
+        assert_even(9, drawn.iter().map(|x| (x % 3 * 3 + (x >> 62)) as usize), "three quarters");
+        let drawn = rng.integers(-3..=3, n, DType::I16)?.to_vec::<i16>()?;
+        assert_even(7, drawn.iter().map(|x| (x + 3) as usize), "a small range");
+    }
+    Ok(())
+}
+
+#[test]
+fn draws_neighbours_children_and_complex_parts_are_independent() -> Result<()> {
+    for device in devices() {
+        let (mut rng, n) = (Generator::new(device, 0), sample_size(&device));
+        let (mut first, mut second) = (rng.spawn(), rng.spawn());
+        let mut others = [first.spawn(), Generator::new(device, 1)];
+        let mut streams = vec![rng.random(n, DType::F32)?];
+        streams.push(streams[0].roll(1, 0)?);
+        for rng in [&mut rng, &mut first, &mut second].into_iter().chain(&mut others) {
+            streams.push(rng.random(n, DType::F32)?);
+        }
+        let z = rng.normal(Complex::new(1.0, -2.0), 3, n, DType::ComplexF32)?;
+        // Each part has a deviation of 3 / √2, so these are uniform.
+        streams.extend([z.real() - 1, z.imag() + 2].map(|part| ((part / 3).erf() + 1) / 2));
+        let quarter = |x: &f64| ((4.0 * x) as usize).min(3);
+        let quarters: Vec<Vec<_>> =
+            streams.iter().map(|stream| numbers(stream).iter().map(quarter).collect()).collect();
+        for (a, b) in (0..quarters.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
+            let pairs = quarters[a].iter().zip(&quarters[b]).map(|(a, b)| 4 * a + b);
+            assert_even(16, pairs, &format!("streams {a} and {b} on {device}"));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn every_permutation_is_as_likely() -> Result<()> {
+    let mut rng = Generator::new(cpu(), 5);
+    let orders = [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
+    let drawn = (0..900).map(|_| rng.permutation(3).unwrap().to_vec::<i64>().unwrap());
+    assert_even(
+        6,
+        drawn.map(|order| orders.iter().position(|o| o == &order[..]).unwrap()),
+        "orders",
+    );
+    assert_eq!(rng.permutation(0)?.shape(), [0]);
+    Ok(())
+}
+
+#[test]
+fn uniform_numbers_stay_below_their_end() -> Result<()> {
+    for device in devices() {
+        let mut rng = Generator::new(device, 8);
+        // Each range holds two numbers, and a quarter of its draws round to its end.
+        for (dtype, low) in [(DType::BF16, 128), (DType::F16, 1024), (DType::F32, 1 << 23)] {
+            for step in [1, -1] {
+                let start = low + 1 - step;
+                let drawn = rng.uniform(start, start + 2 * step, 99, dtype)?;
+                let mut seen = numbers(&drawn);
+                seen.retain(|&x| x != f64::from(start));
+                assert!(!seen.is_empty() && seen.iter().all(|&x| x == f64::from(start + step)));
+            }
+        }
+        assert!(numbers(&rng.random(2000, DType::BF16)?).iter().all(|x| (0.0..1.0).contains(x)));
+        assert_eq!(numbers(&rng.uniform(2, 2, 2, DType::F32)?), [2.0, 2.0]);
+    }
+    Ok(())
+}
+
+#[test]
+fn parameters_broadcast_and_bad_elements_give_nan() -> Result<()> {
+    for device in devices() {
+        let (mut rng, f32) = (Generator::new(device, 4), DType::F32);
+        let odd = device.from_slice(&[0.0, -1.0, f64::NAN, f64::INFINITY])?;
+        let row = |drawn: Array| format!("{:?}", numbers(&drawn.index(s![1]).unwrap()));
+        assert_eq!(row(rng.exponential(&odd, (2, 4), f32)?), "[0.0, NaN, NaN, inf]");
+        assert_eq!(row(rng.gamma(&odd, 1, (2, 4), f32)?), "[0.0, NaN, NaN, inf]");
+        assert!(row(rng.normal(7, &odd, (2, 4), f32)?).starts_with("[7.0, NaN, NaN"));
+        assert!(row(rng.vonmises(0.5, &odd, (2, 4), f32)?).ends_with("NaN, NaN, 0.5]"));
+        let wrapped = numbers(&rng.vonmises(7.0 * PI, 50, 200, DType::F64)?);
+        assert!(wrapped.iter().all(|x| (2.4..=PI).contains(&x.abs())));
+        assert!(wrapped.iter().any(|&x| x < 0.0) && wrapped.iter().any(|&x| x > 0.0));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_monte_carlo_sum_stores_no_samples_and_compiles_once() -> Result<()> {
+    for device in devices() {
+        let (mut rng, n) = (Generator::new(device, 1), 4 * sample_size(&device));
+        let mut estimate = || {
+            let (x, y) = (rng.random(n, DType::F32)?, rng.normal(0, 1, n, DType::F32)?);
+            (x * y.square()).mean(..)?.item::<f32>()
+        };
+        assert!((estimate()? - 0.5).abs() < 5.0 / (n as f32).sqrt());
+        let compiles = device.stats().compiles();
+        assert_ne!(estimate()?, estimate()?);
+        assert_eq!(device.stats().compiles(), compiles);
+        assert!(device.stats().peak_bytes() < n, "{:?}", device.stats());
+    }
+    Ok(())
+}
+
+#[test]
+fn a_refused_draw_leaves_the_stream_alone() -> Result<()> {
+    use ErrorKind::{DType as Type, Overflow, Shape, Value};
+    let (mut rng, f32) = (Generator::new(cpu(), 6), DType::F32);
+    let three = rng.device().ones(3, f32)?;
+    for (refused, kind, words) in [
+        (rng.random(2, DType::I32), Type, "random: cannot draw int32"),
+        (rng.random(-1, f32), Shape, "negative extent"),
+        (rng.uniform(0, 1e39, 2, f32), Overflow, "too wide for float32"),
+        (rng.uniform(0, f64::NAN, 2, f32), Overflow, "NaN"),
+        (rng.normal(0, -1, 2, f32), Value, "std is -1"),
+        (rng.normal(&three, 1, 2, f32), Shape, "(3,)"),
+        (rng.normal(three.astype(DType::ComplexF32), 1, 3, f32), Type, "must be real"),
+        (rng.gamma(-0.5, 1, 2, f32), Value, "k is -0.5"),
+        (rng.vonmises(0, -2, 2, f32), Value, "kappa is -2"),
+        (rng.integers(3..3, 2, DType::I64), Value, "no integers"),
+        (rng.integers(0..=256, 2, DType::U8), Value, "fit in uint8"),
+        (rng.integers(0.0..2.0, 2, DType::U8), Type, "not an integer"),
+        (rng.exponential(cpu().ones(2, f32)?, 2, f32), ErrorKind::Device, "to_device"),
+    ] {
+        let error = refused.unwrap_err();
+        assert!(error.kind() == kind && error.to_string().contains(words), "{error}");
+    }
+    let fresh = Generator::new(rng.device(), 6).random(9, f32)?;
+    assert_identical(&rng.random(9, f32)?, &fresh, "the first draw");
+    Ok(())
+}
+
+#[test]
+fn every_sampler_compiles_for_cuda() {
+    crate::nvrtc::compiles(2, |device| {
+        let mut rng = Generator::new(device, 0);
+        for dtype in [DType::F16, DType::F64] {
+            let mut total = rng.integers(0..9, 8, DType::I8)?;
+            for name in ["uniform", "normal", "exponential", "gamma", "vonmises"] {
+                total = total + draw(&mut rng, name, &[1.0, 2.0], 8, dtype)?;
+            }
+            total.eval()?;
+        }
+        Ok(())
+    });
+}
