@@ -7,6 +7,7 @@
 
 mod bandwidth;
 mod indexing;
+mod matmul;
 mod random;
 mod scans;
 mod sorting;
@@ -111,6 +112,7 @@ fn main() -> Result<()> {
     let topics: &[fn(usize) -> Vec<Row>] = &[
         bandwidth::rows,
         indexing::rows,
+        matmul::rows,
         random::rows,
         scans::rows,
         sorting::rows,

@@ -38,6 +38,7 @@ pub use ops::pad::PadMode;
 pub use ops::scan::Along;
 pub use ops::search::Side;
 pub use ops::unique::UniqueAll;
+pub use task::Precision;
 
 /// The elementwise functions under their Array API names. They return the errors at which the
 /// operators and methods panic, and either operand may be a scalar.
@@ -74,6 +75,7 @@ pub mod internal {
     pub use crate::ops::elementwise::{binary, unary};
     pub use crate::ops::random::philox_on_device;
     pub use crate::task::{
-        Accumulate, Compact, Lines, Map, Operand, Reduce, Scan, Sort, Stage, Task, TopK,
+        Accumulate, Compact, Lines, Map, Matmul, Operand, Reduce, Scan, Sort, Stage, Task, TopK,
+        blas_form,
     };
 }

@@ -8,6 +8,7 @@ mod accumulate;
 mod compact;
 mod machine;
 mod map;
+mod matmul;
 mod memory;
 mod reduce;
 mod region;
@@ -17,7 +18,7 @@ mod tile;
 mod top_k;
 
 use gpuarray_core::backend::{Argument, Backend};
-use gpuarray_core::internal::Task;
+use gpuarray_core::internal::{Library, Task};
 use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
 use memory::Memory;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -38,6 +39,7 @@ impl Cpu {
         match task {
             Task::Accumulate(task) => accumulate::run(task, buffers),
             Task::Map(task) => map::run(task, buffers, workers),
+            Task::Matmul(task) => matmul::run(task, buffers, workers),
             Task::Scan(task) => scan::run(task, buffers, workers),
             Task::Compact(task) => compact::run(task, buffers, workers),
             Task::Reduce(task) => reduce::run(task, buffers, workers),
@@ -125,6 +127,13 @@ impl Backend for Cpu {
 
     fn synchronize(&mut self) -> Result<()> {
         Ok(())
+    }
+
+    fn has_library_for(&mut self, work: Library) -> bool {
+        match work {
+            Library::Matmul(dtype) => matmul::takes(dtype),
+            Library::Fft(_) => false,
+        }
     }
 
     unsafe fn run(&mut self, task: &Task, buffers: &[&Memory]) -> Option<Result<()>> {

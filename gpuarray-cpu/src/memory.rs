@@ -85,6 +85,11 @@ impl<'a> Port<'a> {
         Some(Self { origin, operand, memory: PhantomData })
     }
 
+    /// The address of the operand's first element.
+    pub fn origin(&self) -> *mut u8 {
+        self.origin
+    }
+
     /// Copies the tile's elements into `lanes`, in C order.
     pub fn load(&self, tile: &Tile, lanes: &mut [u8]) {
         with_size!(self.operand.dtype.itemsize(), T => self.load_as::<T>(tile, bytemuck::cast_slice_mut(lanes)))

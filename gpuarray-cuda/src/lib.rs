@@ -2,19 +2,22 @@
 //!
 //! The driver and NVRTC, of CUDA 12 or 13, are loaded at run time, so building needs no toolkit.
 
+mod blas;
 mod compiler;
 mod context;
 
+use std::cell::OnceCell;
 use std::ffi::{CString, c_void};
 use std::mem::ManuallyDrop;
 use std::ptr;
 
+use blas::Blas;
 #[doc(hidden)]
 pub use compiler::Compiler;
 use context::{Context, check};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 use gpuarray_core::backend::{Argument, Backend};
-use gpuarray_core::internal::Staging;
+use gpuarray_core::internal::{Library, Staging, Task};
 use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
 use smallvec::SmallVec;
 
@@ -34,6 +37,8 @@ pub struct Cuda {
     /// Never freed, since a copy may still be reading it when this is dropped.
     staging: ManuallyDrop<Staging>,
     info: DeviceInfo,
+    /// Opened on first use, which takes most of a second.
+    blas: OnceCell<Option<Blas>>,
 }
 
 // SAFETY: driver handles may be used from any thread that has made their context current.
@@ -79,7 +84,20 @@ impl Cuda {
         let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
         // SAFETY: a context is current, and the driver writes one handle.
         check(unsafe { sys::cuStreamCreate(&mut stream, flags) }, "cuStreamCreate")?;
-        Ok(Self { context, stream, compiler, staging: Default::default(), info })
+        Ok(Self {
+            context,
+            stream,
+            compiler,
+            staging: Default::default(),
+            info,
+            blas: OnceCell::new(),
+        })
+    }
+
+    /// cuBLAS, if it is installed, with its context made current.
+    fn blas(&self) -> Option<&Blas> {
+        self.context.enter().ok()?;
+        self.blas.get_or_init(|| Blas::open(self.stream)).as_ref()
     }
 }
 
@@ -231,5 +249,22 @@ impl Backend for Cuda {
         check(unsafe { sys::cuStreamSynchronize(self.stream) }, "cuStreamSynchronize")?;
         self.staging.clear();
         Ok(())
+    }
+
+    fn has_library_for(&mut self, work: Library) -> bool {
+        match work {
+            Library::Matmul(dtype) => blas::data_type(dtype).is_some() && self.blas().is_some(),
+            Library::Fft(_) => false,
+        }
+    }
+
+    unsafe fn run(&mut self, task: &Task, buffers: &[&Buffer]) -> Option<Result<()>> {
+        match task {
+            Task::Matmul(task) if task.for_library.is_some() => {
+                // SAFETY: the caller vouches for the task, and `blas` has entered the context.
+                unsafe { self.blas()?.multiply(task, buffers) }
+            }
+            _ => None,
+        }
     }
 }

@@ -16,6 +16,7 @@ mod failures;
 mod fixture;
 mod indexing;
 mod large;
+mod matmul;
 mod ndarray;
 mod npy;
 mod nvrtc;

@@ -11,6 +11,7 @@ mod expression;
 mod launch;
 mod library;
 mod map;
+mod matmul;
 mod reduce;
 mod scan;
 mod sort;
@@ -20,6 +21,7 @@ mod top_k;
 mod transpose;
 
 pub(crate) use launch::{Key, Launch};
+pub(crate) use matmul::suits_direct_product;
 
 use crate::expr::Fold;
 use crate::task::{Operand, Stage, StageBuilder, Task};
@@ -69,6 +71,7 @@ impl Plan {
                 let launch = transpose::plan(task, limits);
                 plan.launches.push(launch.unwrap_or_else(|| map::plan(task, limits)));
             }
+            Task::Matmul(task) => matmul::plan(task, limits, &mut plan),
             Task::Scan(task) => scan::plan(task, limits, &mut plan),
             Task::Compact(task) => plan.launches.push(compact::plan(task, limits)),
             Task::Reduce(task) => reduce::plan(task, limits, &mut plan),

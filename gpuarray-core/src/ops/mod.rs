@@ -7,6 +7,7 @@ pub(crate) mod elementwise;
 mod grid;
 pub(crate) mod indexing;
 pub(crate) mod join;
+mod matmul;
 pub(crate) mod meshgrid;
 mod operators;
 pub(crate) mod pad;

@@ -7,6 +7,7 @@ mod accumulate;
 mod compact;
 mod lines;
 mod map;
+mod matmul;
 mod merge;
 mod reduce;
 mod scan;
@@ -18,6 +19,7 @@ pub use accumulate::Accumulate;
 pub use compact::Compact;
 pub use lines::Lines;
 pub use map::Map;
+pub use matmul::{Factor, Matmul, Precision, blas_form};
 pub use reduce::Reduce;
 pub use scan::Scan;
 use smallvec::SmallVec;
@@ -36,6 +38,7 @@ pub use top_k::TopK;
 pub enum Task {
     Accumulate(Accumulate),
     Map(Map),
+    Matmul(Matmul),
     Reduce(Reduce),
     Scan(Scan),
     Compact(Compact),
@@ -54,6 +57,10 @@ impl Task {
         match self {
             Self::Accumulate(task) => [(&task.load, &task.shape[..])].into_iter().collect(),
             Self::Map(map) => [(&map.stage, &map.shape[..])].into_iter().collect(),
+            Self::Matmul(Matmul { shape, left, right, store, .. }) => {
+                let loads = [left, right].map(|factor| (&factor.load, &factor.shape[..]));
+                loads.into_iter().chain([(store, &shape[..])]).collect()
+            }
             Self::Scan(Scan { lines, .. }) | Self::Sort(Sort { lines, .. }) => {
                 [(&lines.load, &lines.shape[..]), (&lines.store, &lines.shape[..])].into()
             }

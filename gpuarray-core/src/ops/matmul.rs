@@ -1,0 +1,199 @@
+//! Matrix products: their shapes and dtypes, and the choice of who computes them.
+
+use smallvec::smallvec;
+
+use crate::array::{Arg, Array, Call, produce};
+use crate::backend::Library;
+use crate::dtype::DType;
+use crate::error::{During, Result, bail, error};
+use crate::expr::{BinaryOp, Builder, Regs};
+use crate::graph::{Fusing, Load, Loads, Op, Producer};
+use crate::kernels::suits_direct_product;
+use crate::layout::{Dims, Layout, MAX_AXES, Order, Tuple, broadcast_shapes, checked_size};
+use crate::task::{Matmul, Precision, Stage, Task, blas_form};
+
+/// Up to this many terms, a thread sums a matrix-vector product's row faster than a reduction does.
+const FEW_TERMS: usize = 4;
+/// So few outputs, each of at least `MANY_TERMS` terms, have too little to share for tiles to pay.
+const FEW_OUTPUTS: usize = 16;
+const MANY_TERMS: usize = 64;
+
+impl Array {
+    /// The matrix product, like `numpy.matmul` and Python's `@`.
+    ///
+    /// The last two axes hold the matrices, and the others broadcast. A vector counts as one row
+    /// on the left and as one column on the right, and the result lacks that axis. The result is
+    /// in C order, and its dtype is the operands' [`result_type`](crate::result_type). Integers
+    /// wrap, and f16 and bf16 are summed in f32 and rounded once.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Shape`](crate::ErrorKind::Shape) if an operand is 0-d, the inner extents
+    /// differ, or the batch axes do not broadcast.
+    ///
+    /// ```
+    /// let cpu = gpuarray::device("cpu")?;
+    /// let a = cpu.from_slice(&[1, 2, 3, 4])?.reshape((2, 2))?;
+    /// assert_eq!(a.matmul(&a.transpose())?.to_vec::<i32>()?, [5, 11, 11, 25]);
+    /// assert_eq!(a.matmul(&cpu.from_slice(&[1.0, 0.5])?)?.to_vec::<f64>()?, [2.0, 5.0]);
+    /// # Ok::<(), gpuarray::Error>(())
+    /// ```
+    pub fn matmul(&self, other: &Array) -> Result<Array> {
+        self.matmul_with(other, Precision::Full)
+    }
+
+    /// [`matmul`](Self::matmul), with leave to trade accuracy for speed.
+    ///
+    /// ```
+    /// use gpuarray::{DType, Precision};
+    /// let a = gpuarray::device("cpu")?.ones((64, 64), DType::F32)?;
+    /// assert_eq!(a.matmul_with(&a, Precision::Tf32)?.max(..)?.item::<f32>()?, 64.0);
+    /// # Ok::<(), gpuarray::Error>(())
+    /// ```
+    pub fn matmul_with(&self, other: &Array, precision: Precision) -> Result<Array> {
+        matmul(self, other, precision).during("matmul")
+    }
+}
+
+fn matmul(a: &Array, b: &Array, precision: Precision) -> Result<Array> {
+    b.check_on(a.device())?;
+    let shapes = || format!("shapes {} and {}", Tuple(a.shape()), Tuple(b.shape()));
+    if a.ndim() == 0 || b.ndim() == 0 {
+        bail!(Shape, "{} include a 0-d array; scale by it with `*`", shapes());
+    }
+    let left = if a.ndim() == 1 { a.expand_dims(0)? } else { a.view() };
+    let right = if b.ndim() == 1 { b.expand_dims(1)? } else { b.view() };
+    let ((left_batch, [rows, depth]), (right_batch, [inner, columns])) =
+        (split(left.shape()), split(right.shape()));
+    if depth != inner {
+        bail!(Shape, "{} differ in the inner extent, {depth} against {inner}", shapes());
+    }
+    let mut shape = broadcast_shapes(left_batch, right_batch).map_err(|_| {
+        let (left, right) = (Tuple(left_batch), Tuple(right_batch));
+        error!(Shape, "{} have batch axes {left} and {right}, which do not broadcast", shapes())
+    })?;
+    let m = shape.len();
+    shape.extend([rows, columns]);
+
+    let dtype = a.dtype().promote(b.dtype());
+    a.device().info().check_dtype(dtype)?;
+    let product = match checked_size(&shape, dtype)? == 0 || depth == 0 {
+        true => a.device().zeros(&shape[..], dtype)?,
+        false => Product { shape, depth, dtype, for_library: None }.of(&left, &right, precision)?,
+    };
+    let stays = |&axis: &usize| axis < m || [a, b][axis - m].ndim() > 1;
+    Ok(product.with_layout(product.layout().permuted((0..m + 2).filter(stays))))
+}
+
+/// The batch axes of a stack of matrices, and the other two.
+fn split(shape: &[usize]) -> (&[usize], [usize; 2]) {
+    let (batch, matrix) = shape.split_last_chunk().expect("a stack has two axes or more");
+    (batch, *matrix)
+}
+
+/// The product of two stacks of matrices, neither of which is empty.
+struct Product {
+    shape: Dims,
+    depth: usize,
+    dtype: DType,
+    for_library: Option<Precision>,
+}
+
+impl Product {
+    fn of(self, left: &Array, right: &Array, precision: Precision) -> Result<Array> {
+        let (device, dtype) = (left.device(), self.dtype);
+        let stacks = [self.broadcast(left)?, self.broadcast(right)?];
+        let extents @ [rows, columns, depth] = self.folded_extents(&stacks);
+        let shares_little = rows.min(columns) == 1 && depth > FEW_TERMS
+            || rows * columns <= FEW_OUTPUTS && depth >= MANY_TERMS;
+        if shares_little && self.shape.len() < MAX_AXES {
+            return self.by_reduction(&stacks);
+        }
+        // Only the CPU has no templates, which take tiny matrices far faster than cuBLAS does.
+        let is_direct = device.info().is_gpu && suits_direct_product(extents);
+        let offered = |&dtype: &DType| !is_direct && device.has_library_for(Library::Matmul(dtype));
+        match [dtype, dtype.widened()].into_iter().find(offered) {
+            Some(taken) => {
+                let [left, right] =
+                    [left, right].map(|stack| self.broadcast(&plain(stack, taken)?));
+                let product = Self { dtype: taken, for_library: Some(precision), ..self };
+                let product = product.defer(&[left?, right?], Fusing::Plain)?;
+                if taken == dtype { Ok(product) } else { product.cast(dtype) }
+            }
+            None => self.defer(&stacks, Fusing::Cheap),
+        }
+    }
+
+    /// `stack` with the product's batch axes.
+    fn broadcast(&self, stack: &Array) -> Result<Array> {
+        let shape = split(&self.shape).0.iter().copied().chain(split(stack.shape()).1);
+        stack.broadcast_to(&shape.collect::<Dims>()[..])
+    }
+
+    /// The rows, columns and terms, where a stack times one matrix counts as one product.
+    fn folded_extents(&self, stacks: &[Array; 2]) -> [usize; 3] {
+        let (batch, [mut rows, mut columns]) = split(&self.shape);
+        for (axis, extent) in batch.iter().enumerate() {
+            match stacks.each_ref().map(|stack| stack.strides()[axis]) {
+                [_, 0] => rows *= extent,
+                [0, _] => columns *= extent,
+                _ => {}
+            }
+        }
+        [rows, columns, self.depth]
+    }
+
+    /// Multiplies and sums in one fused reduction, which reads at the speed of memory.
+    fn by_reduction(&self, [left, right]: &[Array; 2]) -> Result<Array> {
+        let (rows, columns) = (left.expand_dims(-2)?, right.swapaxes(-1, -2)?.expand_dims(-3)?);
+        let wide = self.dtype.widened();
+        let factors = [Arg::Array(&rows), Arg::Array(&columns)];
+        let terms = Call::new(Op::Binary(BinaryOp::Multiply, wide), factors, wide).defer()?;
+        let sums = terms.sum_as(-1, wide)?;
+        drop(terms);
+        Ok(if wide == self.dtype { sums } else { sums.cast(self.dtype)? }.contiguous(Order::C))
+    }
+
+    fn defer(self, [left, right]: &[Array; 2], fusing: Fusing) -> Result<Array> {
+        let (layout, dtype) = (Layout::contiguous(&self.shape, Order::C), self.dtype);
+        produce(self, &[left, right], fusing, layout, dtype)
+    }
+
+    /// Integers are summed unsigned, where C lets them wrap. Bools count their true terms.
+    fn sum_dtype(&self) -> DType {
+        match self.dtype {
+            DType::Bool if self.depth > u32::MAX as usize => DType::U64,
+            dtype if dtype.is_inexact() => dtype.widened(),
+            dtype => DType::unsigned_of_size(dtype.itemsize().max(4)),
+        }
+    }
+}
+
+impl Producer for Product {
+    fn results(&self, store: &mut Builder) -> Regs {
+        smallvec![store.arguments([self.sum_dtype()].into_iter())[0]]
+    }
+
+    fn task(&self, loads: Loads, store: Stage) -> Task {
+        let mut factors = loads.into_iter().map(|Load { mut stage, values }| {
+            let promoted = stage.expr.cast(values[0], self.dtype);
+            let term = stage.expr.cast(promoted, self.sum_dtype());
+            stage.finish(vec![term])
+        });
+        let [left, right] = [(); 2].map(|()| factors.next().expect("a load for each factor"));
+        Task::Matmul(Matmul::new((&self.shape, self.depth), [left, right, store], self.for_library))
+    }
+}
+
+/// `stack` as a library takes it: in `dtype`, and on a GPU with BLAS's strides. A matrix that a
+/// batch axis repeats comes just once, so that it is not copied many times.
+fn plain(stack: &Array, dtype: DType) -> Result<Array> {
+    let (batch, extents) = split(stack.shape());
+    let repeating = (0..batch.len()).filter(|&axis| stack.strides()[axis] == 0);
+    let layout = repeating.fold(stack.layout().clone(), |layout, axis| layout.narrowed(axis, 0, 1));
+    let mut stack = stack.with_layout(layout);
+    if stack.dtype() != dtype {
+        stack = stack.cast(dtype)?;
+    }
+    let is_taken = !stack.device().info().is_gpu || blas_form(extents, stack.strides()).is_some();
+    Ok(if is_taken { stack } else { stack.copy() })
+}
