@@ -7,6 +7,7 @@
 
 mod bandwidth;
 mod indexing;
+mod linalg;
 mod matmul;
 mod random;
 mod scans;
@@ -112,6 +113,7 @@ fn main() -> Result<()> {
     let topics: &[fn(usize) -> Vec<Row>] = &[
         bandwidth::rows,
         indexing::rows,
+        linalg::rows,
         matmul::rows,
         random::rows,
         scans::rows,

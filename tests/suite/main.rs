@@ -4,9 +4,11 @@
 //! `cpu,opencl`, names the devices instead, and then a missing one fails the run.
 
 mod aliasing;
+mod blas;
 mod creation;
 mod deferred;
 mod devices;
+mod dht;
 mod differential;
 mod display;
 mod dtypes;
@@ -16,6 +18,7 @@ mod failures;
 mod fixture;
 mod indexing;
 mod large;
+mod linalg;
 mod matmul;
 mod ndarray;
 mod npy;

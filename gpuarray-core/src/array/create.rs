@@ -145,6 +145,11 @@ impl Array {
         or_panic(self.cast(dtype))
     }
 
+    /// This array if it has `dtype`, which spares a `cast` its copy.
+    pub(crate) fn into_dtype(self, dtype: DType) -> Result<Array> {
+        if self.dtype == dtype { Ok(self) } else { self.cast(dtype) }
+    }
+
     pub(crate) fn cast(&self, dtype: DType) -> Result<Array> {
         Call::new(Op::Copy, [Arg::Array(self)], dtype).defer().during("astype")
     }

@@ -2,11 +2,13 @@
 
 pub(crate) mod compact;
 pub(crate) mod composite;
+pub mod dht;
 mod diff;
 pub(crate) mod elementwise;
 mod grid;
 pub(crate) mod indexing;
 pub(crate) mod join;
+pub(crate) mod linalg;
 mod matmul;
 pub(crate) mod meshgrid;
 mod operators;
