@@ -6,6 +6,7 @@
 //! elements on a GPU with the memory for it, and 2^24 elsewhere.
 
 mod bandwidth;
+mod fft;
 mod indexing;
 mod linalg;
 mod matmul;
@@ -112,6 +113,7 @@ fn main() -> Result<()> {
     let side = if is_large { 1 << 14 } else { 1 << 12 };
     let topics: &[fn(usize) -> Vec<Row>] = &[
         bandwidth::rows,
+        fft::rows,
         indexing::rows,
         linalg::rows,
         matmul::rows,

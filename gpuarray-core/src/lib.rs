@@ -32,6 +32,7 @@ pub use layout::{Axes, Integers, Order, Shape};
 pub use num_complex::Complex;
 pub use ops::composite::Tolerance;
 pub use ops::dht;
+pub use ops::fft;
 pub use ops::indexing::{At, IndexMode};
 pub use ops::join::{concat, dstack, hstack, stack, vstack};
 pub use ops::linalg::{Contraction, blas};
@@ -77,7 +78,7 @@ pub mod internal {
     pub use crate::ops::elementwise::{binary, unary};
     pub use crate::ops::random::philox_on_device;
     pub use crate::task::{
-        Accumulate, Compact, Lines, Map, Matmul, Operand, Reduce, Scan, Sort, Stage, Task, TopK,
-        blas_form,
+        Accumulate, Compact, Fft, FftKind, Lines, Map, Matmul, Operand, Reduce, Scan, Sort, Stage,
+        Task, TopK, blas_form,
     };
 }

@@ -6,6 +6,7 @@
 
 mod accumulate;
 mod compact;
+mod fft;
 mod machine;
 mod map;
 mod matmul;
@@ -30,32 +31,34 @@ pub struct Cpu {
     /// Private, so that work done under the device's lock never waits on a user's rayon jobs.
     /// The first large task starts it.
     workers: Option<ThreadPool>,
+    fft_plans: fft::Plans,
 }
 
 impl Cpu {
     fn execute(&mut self, task: &Task, buffers: &[&Memory]) -> Result<()> {
         let is_large = |(_, shape): &(_, &[usize])| shape.iter().product::<usize>() > tile::GRAIN;
-        let workers = task.stages().iter().any(is_large).then(|| self.workers()).transpose()?;
+        let is_shared = task.stages().iter().any(is_large);
+        let workers = is_shared.then(|| started(&mut self.workers)).transpose()?;
         match task {
             Task::Accumulate(task) => accumulate::run(task, buffers),
             Task::Map(task) => map::run(task, buffers, workers),
             Task::Matmul(task) => matmul::run(task, buffers, workers),
             Task::Scan(task) => scan::run(task, buffers, workers),
             Task::Compact(task) => compact::run(task, buffers, workers),
+            Task::Fft(task) => fft::run(task, &mut self.fft_plans, buffers, workers),
             Task::Reduce(task) => reduce::run(task, buffers, workers),
             Task::TopK(task) => top_k::run(task, buffers, workers),
             Task::Sort(task) => sort::run(task, buffers, workers),
         }
         Ok(())
     }
+}
 
-    fn workers(&mut self) -> Result<&ThreadPool> {
-        let start = || ThreadPoolBuilder::new().thread_name(|n| format!("gpuarray-{n}")).build();
-        let failed =
-            |error| Error::new(ErrorKind::Driver, format!("cannot start threads: {error}"));
-        let workers = self.workers.take().map_or_else(start, Ok).map_err(failed)?;
-        Ok(self.workers.insert(workers))
-    }
+fn started(pool: &mut Option<ThreadPool>) -> Result<&ThreadPool> {
+    let start = || ThreadPoolBuilder::new().thread_name(|n| format!("gpuarray-{n}")).build();
+    let failed = |error| Error::new(ErrorKind::Driver, format!("cannot start threads: {error}"));
+    let workers = pool.take().map_or_else(start, Ok).map_err(failed)?;
+    Ok(pool.insert(workers))
 }
 
 fn runs_no_source<T>() -> Result<T> {
@@ -132,7 +135,7 @@ impl Backend for Cpu {
     fn has_library_for(&mut self, work: Library) -> bool {
         match work {
             Library::Matmul(dtype) => matmul::takes(dtype),
-            Library::Fft(_) => false,
+            Library::Fft(_) => true,
         }
     }
 

@@ -5,6 +5,7 @@
 mod blas;
 mod compiler;
 mod context;
+mod cufft;
 
 use std::cell::OnceCell;
 use std::ffi::{CString, c_void};
@@ -16,6 +17,7 @@ use blas::Blas;
 pub use compiler::Compiler;
 use context::{Context, check};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
+use cufft::Cufft;
 use gpuarray_core::backend::{Argument, Backend};
 use gpuarray_core::internal::{Library, Staging, Task};
 use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
@@ -34,6 +36,7 @@ pub struct Cuda {
     context: Context,
     stream: sys::CUstream,
     compiler: Compiler,
+    cufft: Cufft,
     /// Never freed, since a copy may still be reading it when this is dropped.
     staging: ManuallyDrop<Staging>,
     info: DeviceInfo,
@@ -88,6 +91,7 @@ impl Cuda {
             context,
             stream,
             compiler,
+            cufft: Cufft::new(context, stream, info.total_memory),
             staging: Default::default(),
             info,
             blas: OnceCell::new(),
@@ -110,6 +114,14 @@ pub struct Buffer {
 }
 
 impl Buffer {
+    fn new(context: Context, bytes: usize) -> Result<Self> {
+        context.enter()?;
+        let mut address = 0;
+        // SAFETY: a context is current, and the driver writes one address.
+        check(unsafe { sys::cuMemAlloc_v2(&mut address, bytes) }, "cuMemAlloc")?;
+        Ok(Self { context, address, bytes })
+    }
+
     fn address_of(&self, offset: usize, length: usize) -> sys::CUdeviceptr {
         assert!(
             offset.checked_add(length).is_some_and(|end| end <= self.bytes),
@@ -169,11 +181,10 @@ impl Backend for Cuda {
     }
 
     fn allocate(&mut self, bytes: usize) -> Result<Buffer> {
-        self.context.enter()?;
-        let mut address = 0;
-        // SAFETY: a context is current, and the driver writes one address.
-        check(unsafe { sys::cuMemAlloc_v2(&mut address, bytes) }, "cuMemAlloc")?;
-        Ok(Buffer { context: self.context, address, bytes })
+        match Buffer::new(self.context, bytes) {
+            Err(_) if self.cufft.release() => Buffer::new(self.context, bytes),
+            buffer => buffer,
+        }
     }
 
     fn upload(&mut self, buffer: &Buffer, offset: usize, data: &[u8]) -> Result<()> {
@@ -254,7 +265,7 @@ impl Backend for Cuda {
     fn has_library_for(&mut self, work: Library) -> bool {
         match work {
             Library::Matmul(dtype) => blas::data_type(dtype).is_some() && self.blas().is_some(),
-            Library::Fft(_) => false,
+            Library::Fft(_) => cufft::is_present(),
         }
     }
 
@@ -263,6 +274,10 @@ impl Backend for Cuda {
             Task::Matmul(task) if task.for_library.is_some() => {
                 // SAFETY: the caller vouches for the task, and `blas` has entered the context.
                 unsafe { self.blas()?.multiply(task, buffers) }
+            }
+            Task::Fft(task) if task.is_for_library => {
+                // SAFETY: the caller vouches for the task, which is marked only if cuFFT is present.
+                unsafe { self.cufft.run(task, buffers) }.transpose()
             }
             _ => None,
         }

@@ -4,8 +4,9 @@
 #pragma OPENCL FP_CONTRACT OFF
 
 // PoCL 3.1 crashes on a function that is handed a kernel's local array and is not inlined.
-// Oclgrind cannot run what forced inlining emits.
-#ifdef POCL_DEVICE_ADDRESS_BITS
+// On NVIDIA, such a call would move the caller's arrays out of registers. Oclgrind cannot run
+// what forced inlining emits.
+#if defined(POCL_DEVICE_ADDRESS_BITS) || defined(cl_nv_pragma_unroll)
 #define WITHIN_KERNEL static inline __attribute__((always_inline))
 #else
 #define WITHIN_KERNEL static inline

@@ -10,6 +10,9 @@ mod kmeans;
 #[allow(dead_code, reason = "its `main` is not called")]
 #[path = "../../examples/knn.rs"]
 mod knn;
+#[allow(dead_code, reason = "its `main` is not called")]
+#[path = "../../examples/split_step.rs"]
+mod split_step;
 
 const DIGITS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/data/digits.npy");
 
@@ -30,5 +33,14 @@ fn kmeans_clusters_the_digits_without_storing_the_differences() {
 fn knn_classifies_the_digits() {
     for device in support::devices().into_iter().filter(|device| !support::is_simulator(device)) {
         assert_eq!(knn::score(device).unwrap(), (763, 797), "on {device}");
+    }
+}
+
+#[test]
+fn split_step_keeps_the_soliton() {
+    for device in support::devices_and_templates() {
+        let duration = if support::is_simulator(&device) { 0.01 } else { split_step::DURATION };
+        let error = split_step::max_error(device, duration).unwrap();
+        assert!(error < 1e-3, "{error} on {device}");
     }
 }

@@ -15,6 +15,7 @@ mod dtypes;
 mod elementwise;
 mod examples;
 mod failures;
+mod fft;
 mod fixture;
 mod indexing;
 mod large;

@@ -8,6 +8,7 @@ mod accumulate;
 mod addressing;
 mod compact;
 mod expression;
+mod fft;
 mod launch;
 mod library;
 mod map;
@@ -74,6 +75,7 @@ impl Plan {
             Task::Matmul(task) => matmul::plan(task, limits, &mut plan),
             Task::Scan(task) => scan::plan(task, limits, &mut plan),
             Task::Compact(task) => plan.launches.push(compact::plan(task, limits)),
+            Task::Fft(task) => fft::plan(task, limits, &mut plan),
             Task::Reduce(task) => reduce::plan(task, limits, &mut plan),
             Task::TopK(task) => top_k::plan(task, limits, &mut plan),
             Task::Sort(task) => sort::plan(task, limits, &mut plan),

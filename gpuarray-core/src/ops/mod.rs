@@ -5,6 +5,7 @@ pub(crate) mod composite;
 pub mod dht;
 mod diff;
 pub(crate) mod elementwise;
+pub mod fft;
 mod grid;
 pub(crate) mod indexing;
 pub(crate) mod join;

@@ -5,6 +5,7 @@
 
 mod accumulate;
 mod compact;
+mod fft;
 mod lines;
 mod map;
 mod matmul;
@@ -17,6 +18,7 @@ mod top_k;
 
 pub use accumulate::Accumulate;
 pub use compact::Compact;
+pub use fft::{Fft, FftKind};
 pub use lines::Lines;
 pub use map::Map;
 pub use matmul::{Factor, Matmul, Precision, blas_form};
@@ -42,6 +44,7 @@ pub enum Task {
     Reduce(Reduce),
     Scan(Scan),
     Compact(Compact),
+    Fft(Fft),
     Sort(Sort),
     TopK(TopK),
 }
@@ -68,6 +71,9 @@ impl Task {
                 [(&lines.load, &lines.shape[..]), (&lines.store, &winners_shape[..])].into()
             }
             Self::Compact(task) => [(&task.load, &task.shape[..])].into_iter().collect(),
+            Self::Fft(task) => {
+                [(&task.load, task.shapes().0), (&task.store, task.shapes().1)].into()
+            }
             Self::Reduce(reduce) => {
                 [(&reduce.load, &reduce.shape[..]), (&reduce.store, reduce.kept_shape())].into()
             }

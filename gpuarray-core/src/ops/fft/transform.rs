@@ -1,0 +1,170 @@
+//! Turns a call into a transform's task, with ordinary operations before and after it.
+
+use smallvec::smallvec;
+
+use super::Over;
+use crate::array::{Array, produce};
+use crate::backend::Library;
+use crate::dtype::DType;
+use crate::error::{Result, bail};
+use crate::expr::{Builder, Regs};
+use crate::graph::{Fusing, Load, Loads, Producer};
+use crate::layout::{Dims, Layout, checked_size, memory_order};
+use crate::ops::elementwise::functions as f;
+use crate::ops::pad::PadMode;
+use crate::task::{Fft, FftKind, Stage, Task};
+
+/// The most axes and elements that a GPU's library is given.
+const LIBRARY_AXES: usize = 3;
+const LIBRARY_SIZE: usize = i32::MAX as usize;
+
+/// Which side of a real transform is Hermitian.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Symmetry {
+    /// The spectrum, if either.
+    Usual,
+    /// The signal. Conjugating it turns a real transform into the one in the other direction.
+    InSignal,
+}
+
+pub(super) fn transform(
+    x: &Array,
+    over: &Over,
+    kind: FftKind,
+    symmetry: Symmetry,
+) -> Result<Array> {
+    let (axes, signal) = over.resolve(x.shape(), kind == FftKind::ToReal)?;
+    if kind == FftKind::FromReal && x.dtype().is_complex() {
+        bail!(DType, "the input must be real, not {}; use `fft`, or take its `real`", x.dtype());
+    }
+    let mut spectrum = signal.clone();
+    match (kind, axes.last()) {
+        (FftKind::Forward | FftKind::Inverse, Some(_)) => {}
+        (FftKind::Forward | FftKind::Inverse, None) => return x.cast(x.dtype()),
+        (_, Some(&halved)) => spectrum[halved] = signal[halved] / 2 + 1,
+        (_, None) => bail!(Value, "a real transform needs at least one axis"),
+    }
+    let dtype = x.dtype().complex_for().unwrap_or(DType::ComplexF64);
+    x.device().info().check_dtype(dtype)?;
+    checked_size(&signal, dtype)?;
+
+    let is_flipped = symmetry == Symmetry::InSignal;
+    let is_inverse = matches!(kind, FftKind::Inverse | FftKind::ToReal);
+    let count = axes.iter().map(|&axis| signal[axis] as f64).product();
+    let factor = over.norm.factor(count, is_inverse != is_flipped);
+    // NumPy keeps 16 bits only here, where no complex array comes between.
+    let stays_half = kind == FftKind::ToReal && x.dtype().is_half() && axes.len() == 1;
+
+    let mut input = resized(x, if is_inverse { &spectrum } else { &signal })?;
+    if is_flipped && input.dtype().is_complex() {
+        input = f::conj(&input)?;
+    }
+    let order = memory_order(input.shape(), &[input.strides()]);
+    let work = Transforming { kind, dtype, signal, spectrum, axes, order, is_for_library: false };
+    let mut result = work.defer(input)?;
+    if factor != 1.0 {
+        result = f::multiply(result, factor)?;
+    }
+    if is_flipped && result.dtype().is_complex() {
+        result = f::conj(&result)?;
+    }
+    if stays_half { result.cast(x.dtype()) } else { Ok(result) }
+}
+
+/// `x`, cut short or padded with zeros to `shape`.
+fn resized(x: &Array, shape: &[usize]) -> Result<Array> {
+    let (mut kept, mut widths) = (x.view(), Vec::new());
+    for (axis, (&extent, &wanted)) in x.shape().iter().zip(shape).enumerate() {
+        if wanted < extent {
+            kept = kept.narrowed(axis, 0, wanted);
+        }
+        widths.push((0, wanted.saturating_sub(extent)));
+    }
+    if kept.shape() == shape { Ok(kept) } else { kept.pad(&widths, PadMode::Constant(0.into())) }
+}
+
+/// An unscaled transform. The fields are [`Fft`]'s, with the axes numbered as the user's are.
+#[derive(Clone)]
+struct Transforming {
+    kind: FftKind,
+    dtype: DType,
+    signal: Dims,
+    spectrum: Dims,
+    /// A real transform halves the last.
+    axes: Dims,
+    /// All axes, from outermost in memory to innermost.
+    order: Dims,
+    is_for_library: bool,
+}
+
+impl Transforming {
+    fn defer(mut self, mut input: Array) -> Result<Array> {
+        // A transform of length 1 changes nothing, but one axis is needed, and so is the halved.
+        let last = self.axes[self.axes.len() - 1];
+        let is_real = matches!(self.kind, FftKind::FromReal | FftKind::ToReal);
+        let has_work = self.axes.iter().any(|&axis| self.signal[axis] > 1);
+        self.axes.retain(|axis| self.signal[*axis] > 1 || *axis == last && (is_real || !has_work));
+
+        let device = input.device();
+        let has_library = device.has_library_for(Library::Fft(self.dtype));
+        if has_library && self.kind == FftKind::ToReal && self.axes.len() > 1 {
+            // Libraries want a Hermitian input, which can be arranged only along a single axis.
+            let axes = self.axes.drain(..self.axes.len() - 1).collect();
+            let signal = self.spectrum.clone();
+            input = Self { kind: FftKind::Inverse, signal, axes, ..self.clone() }.defer(input)?;
+        }
+        let real = self.dtype.real_part();
+        let (from, to, shape) = match self.kind {
+            FftKind::Forward | FftKind::Inverse => (self.dtype, self.dtype, &self.signal),
+            FftKind::FromReal => (real, self.dtype, &self.spectrum),
+            FftKind::ToReal => (self.dtype, real, &self.signal),
+        };
+        if input.dtype() != from {
+            input = input.cast(from)?;
+        }
+        let layout = Layout::dense(shape, self.order.iter().copied());
+        self.is_for_library = has_library && (!device.info().is_gpu || self.is_one_batch(&input));
+        let fusing = if self.is_for_library { Fusing::Plain } else { Fusing::Full };
+        produce(self, &[&input], fusing, layout, to)
+    }
+
+    /// Whether `input` is laid out as [`Fft::is_for_library`] asks of a GPU's.
+    fn is_one_batch(&self, input: &Array) -> bool {
+        let dense = Layout::dense(input.shape(), self.order.iter().copied());
+        let aligned = (input.layout().offset * input.dtype().itemsize()).is_multiple_of(16);
+        let is_dense = aligned && dense.squeezed().strides == input.layout().squeezed().strides;
+
+        let order: Dims = self.order.iter().copied().filter(|&a| self.signal[a] > 1).collect();
+        let are_axes = |run: &[usize]| self.axes.iter().all(|axis| run.contains(axis));
+        let (outermost, innermost) =
+            (order.windows(self.axes.len()).next(), order.windows(self.axes.len()).next_back());
+        let is_placed = match self.kind {
+            FftKind::Forward | FftKind::Inverse => {
+                innermost.into_iter().chain(outermost).any(are_axes)
+            }
+            _ => innermost.is_some_and(are_axes) && order.last() == self.axes.last(),
+        };
+        let size: usize = self.signal.iter().product();
+        is_dense && is_placed && self.axes.len() <= LIBRARY_AXES && size <= LIBRARY_SIZE
+    }
+}
+
+impl Producer for Transforming {
+    fn results(&self, store: &mut Builder) -> Regs {
+        let element = store.arguments([self.dtype].into_iter())[0];
+        let is_real = self.kind == FftKind::ToReal;
+        smallvec![if is_real { store.cast(element, self.dtype.real_part()) } else { element }]
+    }
+
+    fn task(&self, mut loads: Loads, store: Stage) -> Task {
+        let Self { kind, dtype, signal, spectrum, mut axes, order, is_for_library } = self.clone();
+        let Load { mut stage, values } = loads.remove(0);
+        let element = stage.expr.cast(values[0], dtype);
+        if kind != FftKind::ToReal {
+            axes.reverse();
+        }
+        let load = stage.finish(vec![element]);
+        let task = Fft { kind, dtype, signal, spectrum, axes, load, store, is_for_library };
+        Task::Fft(task.merged(&order))
+    }
+}

@@ -1,0 +1,229 @@
+//! The Fourier transform task, by rustfft and realfft.
+
+use std::sync::Arc;
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use gpuarray_core::internal::{Dims, Fft, FftKind};
+use gpuarray_core::{Complex, DType};
+use lru::LruCache;
+use rayon::ThreadPool;
+use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
+use rustfft::{FftNum, FftPlanner};
+use smallvec::smallvec;
+
+use crate::memory::{Memory, Port};
+use crate::tile::{Tile, for_each_tile};
+
+/// The most plans of each precision that are kept, and the most elements in all but the newest.
+const KEPT_PLANS: usize = 32;
+const KEPT_ELEMENTS: usize = 1 << 22;
+/// A thread takes about this many elements at a time.
+const TILE: usize = 1 << 12;
+/// So many strided lines are moved together, to use the whole of each cache line.
+const NEIGHBOURS: usize = 16;
+
+/// The plans used last.
+#[derive(Debug, Default)]
+pub(crate) struct Plans {
+    single: Cache<f32>,
+    double: Cache<f64>,
+}
+
+pub(crate) fn run(
+    task: &Fft,
+    plans: &mut Plans,
+    buffers: &[&Memory],
+    workers: Option<&ThreadPool>,
+) {
+    assert!(task.is_for_library, "the cpu has a library for every transform");
+    match task.dtype {
+        DType::ComplexF32 => run_as(task, &mut plans.single, buffers, workers),
+        _ => run_as(task, &mut plans.double, buffers, workers),
+    }
+}
+
+fn run_as<T: FftNum + Pod>(
+    task: &Fft,
+    cache: &mut Cache<T>,
+    buffers: &[&Memory],
+    workers: Option<&ThreadPool>,
+) {
+    let (input_shape, output_shape) = task.shapes();
+    let port = |operand, shape| Port::new(operand, shape, buffers).expect("it is in a buffer");
+    let input = port(&task.load.inputs[0], input_shape);
+    let output = port(&task.store.outputs[0], output_shape);
+    for (step, (axis, kind)) in task.steps().enumerate() {
+        // Later axes are transformed in place.
+        let (source, shape) =
+            if step == 0 { (&input, input_shape) } else { (&output, output_shape) };
+        let plan = cache.get(kind, task.signal[axis]);
+        let each = |tile: &Tile, scratch: &mut Scratch<T>| {
+            let Scratch { given, found, turned, work } = scratch;
+            let [given_parts, found_parts] = plan.parts();
+            let width = tile.extents[axis + 1..].iter().product();
+            given.resize(tile.size() * given_parts, T::zero());
+            source.load(tile, cast_slice_mut(given));
+            transpose(given, turned, [shape[axis], width], given_parts);
+
+            let mut tile = tile.clone();
+            tile.extents[axis] = output_shape[axis];
+            found.resize(tile.size() * found_parts, T::zero());
+            plan.apply(given, found, work);
+            transpose(found, turned, [width, output_shape[axis]], found_parts);
+            output.store(&tile, cast_slice(found));
+        };
+        for_each_tile(workers, (shape, &tile_limits(shape, axis), 0..shape.len()), each);
+    }
+}
+
+/// The extents of a tile of whole lines along `axis`.
+fn tile_limits(shape: &[usize], axis: usize) -> Dims {
+    let mut limits: Dims = smallvec![1; shape.len()];
+    let mut room = (TILE / shape[axis]).max(if axis + 1 < shape.len() { NEIGHBOURS } else { 1 });
+    limits[axis] = shape[axis];
+    for other in (0..shape.len()).rev().filter(|&other| other != axis) {
+        limits[other] = room.min(shape[other]);
+        room /= limits[other];
+    }
+    limits
+}
+
+/// Transposes each matrix in `numbers`, whose elements have one part or two.
+fn transpose<T: FftNum + Pod>(
+    numbers: &mut Vec<T>,
+    spare: &mut Vec<T>,
+    shape: [usize; 2],
+    parts: usize,
+) {
+    fn each_matrix<E: Copy>(from: &[E], to: &mut [E], [rows, columns]: [usize; 2]) {
+        for (from, to) in from.chunks(rows * columns).zip(to.chunks_mut(rows * columns)) {
+            transpose::transpose(from, to, columns, rows);
+        }
+    }
+    if shape.contains(&1) {
+        return;
+    }
+    spare.resize(numbers.len(), T::zero());
+    match parts {
+        1 => each_matrix::<T>(numbers, spare, shape),
+        _ => each_matrix::<Complex<T>>(cast_slice(numbers), cast_slice_mut(spare), shape),
+    }
+    std::mem::swap(numbers, spare);
+}
+
+struct Scratch<T> {
+    given: Vec<T>,
+    found: Vec<T>,
+    turned: Vec<T>,
+    work: Vec<Complex<T>>,
+}
+
+impl<T> Default for Scratch<T> {
+    fn default() -> Self {
+        Self { given: Vec::new(), found: Vec::new(), turned: Vec::new(), work: Vec::new() }
+    }
+}
+
+enum Plan<T> {
+    Complex(Arc<dyn rustfft::Fft<T>>),
+    FromReal(Arc<dyn RealToComplex<T>>),
+    ToReal(Arc<dyn ComplexToReal<T>>),
+}
+
+impl<T: FftNum + Pod> Plan<T> {
+    /// A planner keeps every plan that it has made, so each gets its own.
+    fn new(kind: FftKind, length: usize) -> Self {
+        match kind {
+            FftKind::Forward => Self::Complex(FftPlanner::new().plan_fft_forward(length)),
+            FftKind::Inverse => Self::Complex(FftPlanner::new().plan_fft_inverse(length)),
+            FftKind::FromReal => Self::FromReal(RealFftPlanner::new().plan_fft_forward(length)),
+            FftKind::ToReal => Self::ToReal(RealFftPlanner::new().plan_fft_inverse(length)),
+        }
+    }
+
+    /// How many real numbers make an element of the input, and of the output.
+    fn parts(&self) -> [usize; 2] {
+        match self {
+            Self::Complex(_) => [2, 2],
+            Self::FromReal(_) => [1, 2],
+            Self::ToReal(_) => [2, 1],
+        }
+    }
+
+    /// Transforms each line of `given`, which it spoils, into `found`.
+    fn apply(&self, given: &mut Vec<T>, found: &mut Vec<T>, work: &mut Vec<Complex<T>>) {
+        let zero = Complex::new(T::zero(), T::zero());
+        match self {
+            Self::Complex(plan) => {
+                work.resize(plan.get_inplace_scratch_len(), zero);
+                plan.process_with_scratch(cast_slice_mut(given), work);
+                std::mem::swap(given, found);
+            }
+            Self::FromReal(plan) => {
+                work.resize(plan.get_scratch_len(), zero);
+                let spectra = cast_slice_mut(found).chunks_mut(plan.complex_len());
+                for (signal, spectrum) in given.chunks_mut(plan.len()).zip(spectra) {
+                    plan.process_with_scratch(signal, spectrum, work).expect("the lengths fit");
+                }
+            }
+            Self::ToReal(plan) => {
+                work.resize(plan.get_scratch_len(), zero);
+                let spectra = cast_slice_mut::<T, Complex<T>>(given).chunks_mut(plan.complex_len());
+                for (spectrum, signal) in spectra.zip(found.chunks_mut(plan.len())) {
+                    spectrum[0].im = T::zero();
+                    if plan.len().is_multiple_of(2) {
+                        spectrum[plan.len() / 2].im = T::zero();
+                    }
+                    plan.process_with_scratch(spectrum, signal, work).expect("the ends are real");
+                }
+            }
+        }
+    }
+}
+
+struct Cache<T>(LruCache<(FftKind, usize), Plan<T>>);
+
+impl<T> Default for Cache<T> {
+    fn default() -> Self {
+        Self(LruCache::unbounded())
+    }
+}
+
+impl<T> std::fmt::Debug for Cache<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list().entries(self.0.iter().map(|(key, _)| key)).finish()
+    }
+}
+
+impl<T: FftNum + Pod> Cache<T> {
+    fn get(&mut self, kind: FftKind, length: usize) -> &Plan<T> {
+        let key = (kind, length);
+        if !self.0.contains(&key) {
+            while self.0.len() >= KEPT_PLANS || self.elements() > KEPT_ELEMENTS {
+                self.0.pop_lru();
+            }
+        }
+        self.0.get_or_insert(key, || Plan::new(kind, length))
+    }
+
+    fn elements(&self) -> usize {
+        self.0.iter().map(|((_, length), _)| length).sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Cache, FftKind, KEPT_PLANS};
+
+    #[test]
+    fn the_cache_keeps_the_plans_used_last() {
+        let mut cache = Cache::<f32>::default();
+        for length in 2..100 {
+            cache.get(FftKind::Forward, length);
+            cache.get(FftKind::Inverse, 1);
+        }
+        assert_eq!(cache.0.len(), KEPT_PLANS);
+        assert!(cache.0.contains(&(FftKind::Forward, 99)));
+        assert!(!cache.0.contains(&(FftKind::Forward, 2)));
+    }
+}
