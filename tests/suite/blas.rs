@@ -72,7 +72,8 @@ fn updates_follow_their_formulas() {
     }
     let (cpu, mut mismatches) = (support::cpu(), Mismatches::default());
     for device in support::devices_and_templates() {
-        for case @ &(&(routine, shapes), dtype, alpha, beta) in sample(device, &cases, 16) {
+        let most = if support::is_simulator(&device) { 8 } else { 16 };
+        for case @ &(&(routine, shapes), dtype, alpha, beta) in sample(device, &cases, most) {
             mismatches.check(format_args!("{case:?} on {device}"), || {
                 let arrays = |on| [0, 1, 2].map(|i| operand(on, shapes[i], dtype, i as u64));
                 let (got, want) = (arrays(device), routine.formula(alpha, &arrays(cpu), beta));
@@ -181,5 +182,21 @@ fn mistakes_are_errors_that_write_nothing() -> Result<()> {
     }
     mismatches.assert_none();
     assert_eq!((c.to_vec::<i8>()?, x.to_vec::<i8>()?), (vec![1; 8], vec![1; 2]));
+    Ok(())
+}
+
+#[test]
+fn a_product_is_scaled_in_at_most_one_more_launch() -> Result<()> {
+    for device in quick_devices() {
+        let [a, c] = [1, 2].map(|seed| pattern(device, &[6, 6], DType::F32, seed));
+        let launches = |alpha: i32, beta: i32| {
+            let before = device.stats().launches();
+            gemm(alpha, &a.transpose(), &a, beta, &c)?;
+            c.eval().map(|()| device.stats().launches() - before)
+        };
+        assert_eq!(launches(1, 0)?, 1, "on {device}");
+        // Only our own templates take the scaling as their store program.
+        assert!(launches(2, 3)? <= if device.info().backend == "opencl" { 1 } else { 2 });
+    }
     Ok(())
 }

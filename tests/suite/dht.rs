@@ -1,7 +1,7 @@
 //! The harmonic transform, against `tests/fixtures/dht.py` and its own identities.
 
 use gpuarray::dht::{Dht, harmonic};
-use gpuarray::{Array, Complex, DType, Result, s};
+use gpuarray::{Array, Complex, DType, Device, Result, s};
 use gpuarray_core::internal::Native;
 use gpuarray_core::with_element;
 use serde_json::Value;
@@ -11,7 +11,7 @@ use crate::outcome::{
     Mismatches, Verdict, axes, integer, integers, refusals, same, sample, upload,
 };
 use crate::rigged::rigged;
-use crate::support::{self, is_simulator, pattern};
+use crate::support::{self, is_simulator, is_slow_to_compile, pattern};
 
 fn dht(case: &Value) -> Dht {
     let [modes, order, added] = ["modes", "order", "add_points"].map(|key| integer(&case[key]));
@@ -112,7 +112,8 @@ fn transforms_match_their_definition() {
         cases.extend(dtypes.iter().map(|dtypes| (case, *dtypes)));
     }
     for device in support::devices_and_templates() {
-        for &(case, (dtype, result_dtype, tolerance)) in sample(device, &cases, 16) {
+        let most = if is_simulator(&device) { 4 } else { 16 };
+        for &(case, (dtype, result_dtype, tolerance)) in sample(device, &cases, most) {
             let (dht, input) = (dht(case), upload(device, &case["input"]).astype(dtype));
             mismatches.check(format_args!("{dht:?} of {input:?} over {}", case["axes"]), || {
                 let got = match case["forward"] == true {
@@ -131,7 +132,8 @@ fn transforms_match_their_definition() {
 fn hundreds_of_modes_survive_a_round_trip() -> Result<()> {
     // The Gaussian underflows f64 at the ends of this grid. One plan serves every device.
     let dht = Dht::new(800, 1, 0)?;
-    for device in support::devices().into_iter().filter(|device| !is_simulator(device)) {
+    let is_quick = |device: &Device| !is_simulator(device) && !is_slow_to_compile(device);
+    for device in support::devices().into_iter().filter(is_quick) {
         for (dtype, tolerance) in [(DType::F64, 1e-11), (DType::F32, 2e-5)] {
             let modes = pattern(device, &[800], dtype, 1);
             within(tolerance, &dht.forward(&dht.inverse(&modes, 0)?, 0)?, &modes).unwrap();

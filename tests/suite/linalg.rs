@@ -42,6 +42,9 @@ fn matches_numpy(op: &str, most: usize) {
     let cases: Vec<_> =
         list(&fixture[op]).iter().flat_map(|case| [0, 1, 2].map(|layout| (case, layout))).collect();
     for device in support::devices() {
+        // Oclgrind takes a second over a matmul template, which has tests of its own.
+        let is_matmul = matches!(op, "dot" | "tensordot");
+        let most = if is_matmul && support::is_simulator(&device) { 4 } else { most };
         for &(case, layout) in sample(device, &cases, most) {
             let what = format_args!("{case} in layout {layout} on {device}");
             mismatches.check(what, || compare(run(device, case, layout), &case["want"]));
