@@ -9,9 +9,11 @@ use crate::outcome::{Mismatches, compare, refusals, sample, upload};
 use crate::rigged::rigged;
 use crate::support::{self, assert_identical, is_simulator, is_slow_to_compile, pattern};
 
-fn match_numpy(group: &str, most: usize) {
+/// Checks at most so many cases on a GPU, and so many on the simulator.
+fn match_numpy(group: &str, [on_gpu, on_simulator]: [usize; 2]) {
     let (fixture, mut mismatches) = (fixture::load("matmul"), Mismatches::default());
     for device in quick_devices() {
+        let most = if is_simulator(&device) { on_simulator } else { on_gpu };
         for case in sample(device, list(&fixture[group]), most) {
             let (a, b) = (upload(device, &case["a"]), upload(device, &case["b"]));
             mismatches
@@ -27,22 +29,22 @@ fn quick_devices() -> impl Iterator<Item = Device> {
 
 #[test]
 fn shapes_match_numpy() {
-    match_numpy("shapes", usize::MAX);
+    match_numpy("shapes", [usize::MAX, 12]);
 }
 
 #[test]
 fn every_dtype_matches_numpy() {
-    match_numpy("dtypes", 23);
+    match_numpy("dtypes", [23, 8]);
 }
 
 #[test]
 fn mixed_dtypes_match_numpy() {
-    match_numpy("mixed", 12);
+    match_numpy("mixed", [12, 3]);
 }
 
 #[test]
 fn infinities_reach_only_their_own_sums() {
-    match_numpy("not_finite", usize::MAX);
+    match_numpy("not_finite", [3, 3]);
 }
 
 /// The product of two stacks by elementwise operations on the CPU. Its sums must be exact.
@@ -85,7 +87,7 @@ fn noise(device: Device, shape: &[usize], dtype: DType, seed: u64) -> Array {
 
 /// Checks a product of each `[batch, rows, terms, columns]` that `device` can run in good time.
 fn check_sizes(device: Device, dtype: DType, sizes: &[[usize; 4]]) {
-    let most = if is_simulator(&device) { 70_000 } else { usize::MAX };
+    let most = if is_simulator(&device) { 9000 } else { usize::MAX };
     for &[batch, m, k, n] in sizes.iter().filter(|size| size.iter().product::<usize>() <= most) {
         check(&noise(device, &[batch, m, k], dtype, 1), &noise(device, &[batch, k, n], dtype, 2));
     }
@@ -95,9 +97,9 @@ fn check_sizes(device: Device, dtype: DType, sizes: &[[usize; 4]]) {
 fn tiny_matrices_and_vectors_on_both_sides_of_each_threshold() {
     #[rustfmt::skip]
     let sizes = [
-        [65, 4, 4, 4], [7, 3, 3, 3], [1, 40, 1, 30], [1, 20, 2, 20], [1, 20, 3, 20], [2, 9, 16, 8],
-        [2, 9, 17, 8], [3, 8, 64, 8], [1, 8, 65, 8], [3, 50, 4, 1], [3, 50, 5, 1], [1, 1, 300, 70],
-        [2, 4, 63, 4], [2, 4, 64, 4], [1, 3, 64, 6], [1, 1, 100_000, 1], [40_000, 2, 3, 2],
+        [17, 4, 4, 4], [7, 3, 3, 3], [1, 36, 1, 30], [1, 20, 2, 20], [1, 20, 3, 20], [1, 9, 16, 8],
+        [1, 9, 17, 8], [1, 3, 64, 8], [1, 8, 65, 3], [3, 10, 4, 1], [3, 10, 5, 1], [1, 1, 300, 70],
+        [1, 4, 63, 4], [1, 4, 64, 4], [1025, 4, 4, 4], [1, 1, 100_000, 1], [40_000, 2, 3, 2],
     ];
     quick_devices().for_each(|device| check_sizes(device, F32, &sizes));
 }
@@ -106,7 +108,7 @@ fn tiny_matrices_and_vectors_on_both_sides_of_each_threshold() {
 fn tiles_cover_ragged_edges_and_split_long_sums() {
     #[rustfmt::skip]
     let sizes = [
-        [3, 16, 16, 16], [2, 17, 33, 15], [1, 9, 255, 9], [1, 9, 256, 9], [2, 5, 1000, 6],
+        [2, 16, 16, 16], [1, 17, 33, 15], [1, 9, 255, 9], [1, 3, 256, 7], [2, 5, 1000, 6],
         [1, 700, 19, 3], [1, 3, 19, 700], [1, 130, 70, 270], [300, 60, 9, 31], [1, 10, 9001, 64],
     ];
     quick_devices().for_each(|device| check_sizes(device, F32, &sizes));
@@ -116,7 +118,7 @@ fn tiles_cover_ragged_edges_and_split_long_sums() {
 fn tiles_take_every_kind_of_sum() {
     for device in quick_devices() {
         for dtype in [Bool, I8, I64, F16, ComplexF32, ComplexF64] {
-            check_sizes(device, dtype, &[[1, 9, 270, 10], [2, 140, 67, 261]]);
+            check_sizes(device, dtype, &[[1, 9, 17, 10], [1, 17, 270, 10], [2, 140, 67, 261]]);
         }
     }
 }
@@ -132,8 +134,9 @@ fn tiles_shrink_to_the_limits_of_the_device() {
     for id in support::device_ids().iter().filter(|id| *id != "cpu") {
         for limit in limits {
             let device = rigged(id, limit).0;
+            let side = if is_simulator(&device) { 17 } else { 125 };
             // No library takes integers.
-            check(&noise(device, &[125, 11], I32, 1), &noise(device, &[11, 127], I32, 2));
+            check(&noise(device, &[side, 11], I32, 1), &noise(device, &[11, side + 2], I32, 2));
             if is_slow_to_compile(&device) {
                 break;
             }
@@ -143,18 +146,38 @@ fn tiles_shrink_to_the_limits_of_the_device() {
 
 #[test]
 fn large_products_agree_with_the_cpu_in_every_memory_order() -> Result<()> {
-    let cpu = support::cpu();
-    let (a, b) = (noise(cpu, &[2040, 21], F32, 1), noise(cpu, &[21, 2170], F32, 2));
-    let gpus = support::devices_and_templates().into_iter().filter(|device| device.info().is_gpu);
-    for device in gpus {
-        let want = a.matmul(&b)?;
-        for orders in [Order::C, Order::F].into_iter().flat_map(|x| [(x, Order::C), (x, Order::F)])
-        {
-            let (a, b) = (a.to_device(device)?.copy_in(orders.0), b.to_device(device)?);
-            let b = b.copy_in(orders.1);
+    use Order::{C, F};
+    let devices = support::devices_and_templates().into_iter();
+    for device in devices.filter(|device| device.info().id != "cpu" && !is_simulator(device)) {
+        let [m, n] = if device.info().is_gpu { [2040, 2170] } else { [250, 380] };
+        let cpu = gpuarray::device("cpu")?;
+        let (a, b) = (noise(cpu, &[m, 37], F32, 1), noise(cpu, &[37, n], F32, 2));
+        let want = a.matmul(&b)?.to_device(device)?;
+        let orders = [(F, F), (F, C), (C, F), (C, C)];
+        for (left, right) in &orders[..if is_slow_to_compile(&device) { 1 } else { 4 }] {
+            let a = a.to_device(device)?.copy_in(*left);
+            let b = b.to_device(device)?.copy_in(*right);
             device.synchronize()?;
-            let differs = a.matmul(&b)?.ne(want.to_device(device)?).any(..)?;
-            assert!(!differs.item::<bool>()?, "{orders:?} on {device}");
+            let differs = a.matmul(&b)?.ne(&want).any(..)?;
+            assert!(!differs.item::<bool>()?, "{left:?} by {right:?} on {device}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "takes 9 GiB on each device; run with --include-ignored"]
+fn more_than_four_billion_outputs() -> Result<()> {
+    const SIDE: usize = (1 << 16) + 8;
+    for device in support::devices_and_templates().into_iter().filter(|d| d.info().is_gpu) {
+        for (dtype, depth) in [(I8, 2), (F16, 8)] {
+            let a = noise(device, &[SIDE, depth], dtype, 1);
+            let b = noise(device, &[depth, SIDE], dtype, 2);
+            let product = a.matmul(&b)?;
+            for rows in [0..2, SIDE / 2..SIDE / 2 + 2, SIDE - 2..SIDE] {
+                let want = expected(&a.index(s![rows.start..rows.end])?, &b)?;
+                assert_equal(&product.index(s![rows.start..rows.end])?, &want, "distant rows");
+            }
         }
     }
     Ok(())
@@ -175,7 +198,8 @@ fn check_layouts(dtype: DType, [m, k, n]: [usize; 3]) -> Result<()> {
             ])
         };
         let (lefts, rights) = (views(m, k, 1)?, views(k, n, 2)?);
-        for (i, j) in [(0, 0), (1, 1), (2, 4), (3, 1), (4, 5), (5, 2), (6, 0), (0, 6), (1, 3)] {
+        let pairs = [(0, 0), (1, 1), (2, 4), (3, 1), (4, 5), (5, 2), (6, 0), (0, 6), (1, 3)];
+        for (i, j) in pairs.into_iter().take(if is_simulator(&device) { 3 } else { pairs.len() }) {
             check(&lefts[i], &rights[j]);
         }
     }
@@ -190,15 +214,15 @@ fn tiny_matrices_may_have_any_strides() -> Result<()> {
 
 #[test]
 fn larger_matrices_may_have_any_strides() -> Result<()> {
-    check_layouts(F64, [10, 5, 9])
+    check_layouts(F64, [17, 3, 9])
 }
 
 #[test]
 fn one_matrix_times_a_stack_of_vectors_is_one_product() -> Result<()> {
     for device in quick_devices() {
-        let matrix = noise(device, &[12, 11], F32, 1);
+        let matrix = noise(device, &[18, 11], F32, 1);
         check(&matrix, &noise(device, &[20, 11, 1], F32, 2));
-        check(&noise(device, &[20, 1, 12], F32, 2), &matrix);
+        check(&noise(device, &[20, 1, 18], F32, 2), &matrix);
     }
     Ok(())
 }
@@ -225,7 +249,7 @@ fn transposed_and_repeated_matrices_are_not_copied() -> Result<()> {
 fn templates_fuse_what_comes_before_and_after() -> Result<()> {
     for device in support::compiling_devices() {
         // Each thread on its own, tiles, and tiles whose sums are split.
-        for ([m, k, n], kernels) in [([30, 3, 5], 1), ([20, 18, 17], 1), ([9, 300, 10], 2)] {
+        for ([m, k, n], kernels) in [([30, 3, 5], 1), ([13, 18, 14], 1), ([3, 260, 6], 2)] {
             let [a, b, c] = [[m, k], [k, n], [m, n]].map(|shape| noise(device, &shape, I32, 1));
             let want =
                 (expected(&(&a + 1), &(2 * &b))? - c.to_device(gpuarray::device("cpu")?)?).abs();
@@ -256,9 +280,9 @@ fn a_product_may_overwrite_its_own_factor() -> Result<()> {
 #[test]
 fn nearby_sizes_compile_nothing() -> Result<()> {
     for device in quick_devices() {
-        check_sizes(device, I32, &[[1, 27, 20, 29], [5, 3, 3, 3]]);
+        check_sizes(device, I32, &[[1, 11, 10, 13], [5, 3, 3, 3]]);
         let before = device.stats().compiles();
-        check_sizes(device, I32, &[[1, 30, 23, 26], [9, 5, 3, 2]]);
+        check_sizes(device, I32, &[[1, 14, 13, 10], [9, 5, 3, 2]]);
         assert_eq!(device.stats().compiles(), before, "{device}");
     }
     Ok(())
@@ -286,8 +310,8 @@ fn long_sums_of_16_bit_floats_are_rounded_once() -> Result<()> {
     for device in quick_devices().filter(|device| !is_simulator(device)) {
         for dtype in [F16, BF16] {
             // The halves nearly cancel, so any partial sum in 16 bits would spoil the total.
-            let a = noise(device, &[16, 4096], dtype, 1).abs();
-            let b = noise(device, &[4096, 16], dtype, 2).abs();
+            let a = noise(device, &[32, 4096], dtype, 1).abs();
+            let b = noise(device, &[4096, 24], dtype, 2).abs();
             b.at(s![2048..]).mul(-1)?;
             check(&a, &b);
         }

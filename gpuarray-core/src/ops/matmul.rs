@@ -17,6 +17,8 @@ const FEW_TERMS: usize = 4;
 /// So few outputs, each of at least `MANY_TERMS` terms, have too little to share for tiles to pay.
 const FEW_OUTPUTS: usize = 16;
 const MANY_TERMS: usize = 64;
+/// Up to this many rows and columns, the templates are much faster than cuBLAS.
+const SMALL_SIDE: usize = 16;
 
 impl Array {
     /// The matrix product, like `numpy.matmul` and Python's `@`.
@@ -108,9 +110,11 @@ impl Product {
         if shares_little && self.shape.len() < MAX_AXES {
             return self.by_reduction(&stacks);
         }
-        // Only the CPU has no templates, which take tiny matrices far faster than cuBLAS does.
-        let is_direct = device.info().is_gpu && suits_direct_product(extents);
-        let offered = |&dtype: &DType| !is_direct && device.has_library_for(Library::Matmul(dtype));
+        let is_small = rows.max(columns) <= SMALL_SIDE || suits_direct_product(extents);
+        // The CPU has no templates.
+        let wants_library = !is_small || !device.info().is_gpu;
+        let offered =
+            |&dtype: &DType| wants_library && device.has_library_for(Library::Matmul(dtype));
         match [dtype, dtype.widened()].into_iter().find(offered) {
             Some(taken) => {
                 let [left, right] =

@@ -18,10 +18,6 @@ pub(super) fn plan(task: &Matmul, limits: &Limits, plan: &mut Plan) {
     }
 }
 
-pub(super) fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
-
 /// Starts a launch whose `store` runs over the result's axes, and then perhaps one of splits.
 fn start(
     template: &'static Template,
@@ -30,11 +26,10 @@ fn start(
     (store, store_shape): (&Stage, &[usize]),
 ) -> Launch {
     let m = task.batch_shape().len();
-    let stages = [("left", &task.left), ("right", &task.right)].map(|(name, factor)| {
+    let [left, right] = [("left", &task.left), ("right", &task.right)].map(|(name, factor)| {
         let Factor { shape, load } = factor;
         (name, load, Space::new(shape, &[m, m + 1]), Access::default())
     });
-    let [left, right] = stages;
     let write = ("write", store, Space::new(store_shape, &[m, m + 1, m + 2]), Access::default());
     let mut launch = Launch::new(template, threads, groups, &[left, right, write]);
     let (dtype, [rows, columns, depth]) = (task.sum_dtype(), task.extents());

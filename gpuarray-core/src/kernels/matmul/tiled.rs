@@ -1,6 +1,6 @@
 //! Plans the register-tiled template.
 
-use super::{knob, start};
+use super::start;
 use crate::expr::{Reducer, Reduction};
 use crate::kernels::launch::{Launch, Template};
 use crate::kernels::map::affordable_unroll;
@@ -41,6 +41,8 @@ const SUM_BYTES: usize = 256;
 const RUN_BYTES: usize = 16;
 /// The threads that keep one compute unit busy.
 const BUSY_THREADS: usize = 512;
+/// Bringing an element into local memory costs about this many multiplications.
+const MOVING_COST: usize = 24;
 /// With fewer terms than this, a group spends its time on saving partial sums.
 const SHORTEST_SPAN: usize = 128;
 
@@ -57,30 +59,26 @@ pub(super) struct Tiling {
 impl Tiling {
     /// The best that the device can run, if it can run any.
     pub fn new(task: &Matmul, limits: &Limits) -> Option<Self> {
-        let ([rows, columns, terms], itemsize) = (task.extents(), task.sum_dtype().itemsize());
-        if knob("MM_T", 0) > 0 {
-            let side = |n: usize| Side { threads: n / 100, each: n % 100 };
-            let (down, across) = (side(knob("MM_T", 0)), side(knob("MM_U", 0)));
-            return Some(Self { down, across, depth: knob("MM_D", 8), itemsize });
-        }
+        let itemsize = task.sum_dtype().itemsize();
         let pairs = SIDES.into_iter().flat_map(|down| SIDES.map(|across| (down, across)));
         let tilings = pairs.filter_map(|(down, across)| {
-            let mut tilings =
-                DEPTHS.map(|depth| Self { down, across, depth, itemsize }).into_iter();
-            tilings.find(|tiling| tiling.fits(limits))
+            let tilings = DEPTHS.map(|depth| Self { down, across, depth, itemsize });
+            tilings.into_iter().find(|tiling| tiling.fits(limits))
         });
-        // A group's time goes on multiplying and on moving its lines, padding included. Until the
-        // device is full, more groups take no longer.
-        let cost = |tiling: &Self| {
-            let (height, width) = (tiling.down.lines(), tiling.across.lines());
-            let tiles = task.batch_shape().iter().product::<usize>()
-                * rows.div_ceil(height)
-                * columns.div_ceil(width);
-            let splits = terms.div_ceil(tiling.span(task, limits));
-            let groups = (tiles * splits).max(limits.compute_units * 256 / tiling.threads());
-            (height * width + 24 * (height + width)) as f64 * groups as f64 / splits as f64
-        };
-        tilings.min_by(|a, b| cost(a).total_cmp(&cost(b)))
+        tilings.min_by_key(|tiling| tiling.cost(task, limits))
+    }
+
+    /// Roughly the time for each term, padding included.
+    fn cost(&self, task: &Matmul, limits: &Limits) -> usize {
+        let (height, width) = (self.down.lines(), self.across.lines());
+        let ([.., tiles], splits) = (self.tiles(task), self.splits(task, limits));
+        // Until the device is half full, more groups take no longer.
+        let groups = (tiles * splits).max(self.busy_groups(limits) / 2);
+        (height * width + MOVING_COST * (height + width)).saturating_mul(groups) / splits
+    }
+
+    fn busy_groups(&self, limits: &Limits) -> usize {
+        limits.compute_units * BUSY_THREADS / self.threads()
     }
 
     fn threads(&self) -> usize {
@@ -118,16 +116,15 @@ impl Tiling {
         [down, across, down * across * task.batch_shape().iter().product::<usize>()]
     }
 
-    /// How many terms a group takes: all, unless there are too few tiles to fill the device.
-    fn span(&self, task: &Matmul, limits: &Limits) -> usize {
+    /// At most how many groups share each sum: one, unless the tiles cannot fill the device.
+    fn splits(&self, task: &Matmul, limits: &Limits) -> usize {
         let ([.., terms], [.., tiles]) = (task.extents(), self.tiles(task));
-        let busy = limits.compute_units * knob("MM_BUSY", BUSY_THREADS) / self.threads();
-        let splits = (busy / tiles).min(terms / SHORTEST_SPAN).max(1);
-        terms.div_ceil(splits).next_multiple_of(self.depth)
+        (self.busy_groups(limits) / tiles).min(terms / SHORTEST_SPAN).max(1)
     }
 
     pub fn plan(&self, task: &Matmul, limits: &Limits, plan: &mut Plan) {
-        let ([.., terms], span) = (task.extents(), self.span(task, limits));
+        let [.., terms] = task.extents();
+        let span = terms.div_ceil(self.splits(task, limits)).next_multiple_of(self.depth);
         let splits = terms.div_ceil(span);
         if splits == 1 {
             plan.launches.push(self.launch(task, span, (&task.store, &task.shape)));
@@ -155,7 +152,7 @@ impl Tiling {
         launch.define("DEPTH", self.depth);
         launch.define("RUN", self.run());
         launch.define("RUN_BYTES", self.run() * self.itemsize);
-        launch.define("SHARING", knob("MM_S", self.sharing(task)));
+        launch.define("SHARING", self.sharing(task));
         launch.define("STORES", affordable_unroll(store.0, self.across.each));
         launch.define("LEFT_ALONG_DEPTH", runs_along_depth(&task.left).into());
         launch.define("RIGHT_ALONG_DEPTH", runs_along_depth(&task.right).into());

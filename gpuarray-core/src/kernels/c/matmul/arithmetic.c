@@ -1,4 +1,8 @@
-// The arithmetic of the sums, whose type is ga_sum. Integers are unsigned here, and so wrap.
+// What the matrix product templates share. Sums have the type ga_sum, which is unsigned for
+// integers, so that they wrap.
+
+// The nearest index below `extent`. Repeating a load costs less than branching around it.
+#define WITHIN(i, extent) ((i) < (ga_index)(extent) ? (i) : (ga_index)(extent) - 1)
 
 #if IS_COMPLEX
 WITHIN_KERNEL ga_sum zero(void) {

@@ -1,14 +1,16 @@
 // Matrix products with so few terms that the cache shares them out well enough. Neighbouring
 // threads take neighbouring outputs, UNROLL each, and load STEP terms of every one at a time.
 
-KERNEL void GA_GROUP_SIZE_SHARING(THREADS, SHARING) matmul_direct(GA_PARAMS) {
+// Asking for only two groups on a compute unit leaves the registers for all those loads.
+KERNEL void GA_GROUP_SIZE_SHARING(THREADS, 2) matmul_direct(GA_PARAMS) {
   ga_index first = (ga_index)GID_0 * (THREADS * UNROLL) + (ga_index)LID_0;
   ga_index count = p.count, depth = p.depth;
+  if (first >= count) return;
   ga_index batch[UNROLL], row[UNROLL], column[UNROLL];
   ga_sum sums[UNROLL];
   UNROLLED for (int u = 0; u < UNROLL; u++) {
     // Past the end a thread repeats the last output, and stores nothing.
-    ga_index i = first + u * THREADS < count ? first + u * THREADS : count - 1;
+    ga_index i = WITHIN(first + u * THREADS, count);
     ga_index line = GA_DIVIDE(i, columns);
     batch[u] = GA_DIVIDE(line, rows);
     row[u] = line - batch[u] * (ga_index)p.rows;

@@ -23,34 +23,29 @@ typedef struct __attribute__((aligned(RUN_BYTES))) { ga_sum at[RUN]; } ga_run;
 
 // Defines side_fetch, which starts to load `terms` terms from k on, and side_stash, which puts them
 // in a slab, padded with zeros. Lines past the last repeat it, and their sums are never stored.
-#define DEFINE_FACTOR(side, LINES, ALONG_DEPTH, extent)                                           \
-  WITHIN_KERNEL ga_index side##_line(int u, ga_index first, GA_PARAMS) {                          \
-    ga_uint thread = LID_0;                                                                       \
-    ga_index line = first + (int)LINE_OF(u, LINES, ALONG_DEPTH);                                  \
-    return line < (ga_index)p.extent ? line : (ga_index)p.extent - 1;                             \
-  }                                                                                               \
-  WITHIN_KERNEL void side##_fetch(                                                                \
-      side##_element* e, ga_index batch, ga_index first, ga_index k, int terms, GA_PARAMS) {      \
-    ga_uint thread = LID_0;                                                                       \
-    UNROLLED for (int u = 0; u < SHARE(LINES); u++) {                                             \
-      int term = TERM_OF(u, LINES, ALONG_DEPTH);                                                  \
-      if (terms == DEPTH || term < terms) {                                                       \
-        side##_load(&e[u], batch, side##_line(u, first, GA_ARGS), k + term, GA_ARGS);             \
-      }                                                                                           \
-    }                                                                                             \
-  }                                                                                               \
-  WITHIN_KERNEL void side##_stash(LOCAL_MEM_ARG ga_run* slab,                                     \
-      side##_element* e, ga_index batch, ga_index first, ga_index k, int terms, GA_PARAMS) {      \
-    ga_uint thread = LID_0;                                                                       \
-    UNROLLED for (int u = 0; u < SHARE(LINES); u++) {                                             \
-      int term = TERM_OF(u, LINES, ALONG_DEPTH), line = LINE_OF(u, LINES, ALONG_DEPTH);           \
-      ga_sum value = zero();                                                                      \
-      if (terms == DEPTH || term < terms) {                                                       \
-        side##_compute(&e[u], batch, side##_line(u, first, GA_ARGS), k + term, GA_ARGS);          \
-        value = e[u].result.v0;                                                                   \
-      }                                                                                           \
-      ((LOCAL_MEM_ARG ga_sum*)slab)[term * PITCH(LINES) * RUN + line] = value;                    \
-    }                                                                                             \
+#define DEFINE_FACTOR(side, LINES, ALONG_DEPTH, extent)                                       \
+  WITHIN_KERNEL void side##_fetch(                                                            \
+      side##_element* e, ga_index batch, ga_index first, ga_index k, int terms, GA_PARAMS) {  \
+    ga_uint thread = LID_0;                                                                   \
+    UNROLLED for (int u = 0; u < SHARE(LINES); u++) {                                         \
+      int term = TERM_OF(u, LINES, ALONG_DEPTH), line = LINE_OF(u, LINES, ALONG_DEPTH);       \
+      if (terms == DEPTH || term < terms) {                                                   \
+        side##_load(&e[u], batch, WITHIN(first + line, p.extent), k + term, GA_ARGS);         \
+      }                                                                                       \
+    }                                                                                         \
+  }                                                                                           \
+  WITHIN_KERNEL void side##_stash(LOCAL_MEM_ARG ga_run* slab,                                 \
+      side##_element* e, ga_index batch, ga_index first, ga_index k, int terms, GA_PARAMS) {  \
+    ga_uint thread = LID_0;                                                                   \
+    UNROLLED for (int u = 0; u < SHARE(LINES); u++) {                                         \
+      int term = TERM_OF(u, LINES, ALONG_DEPTH), line = LINE_OF(u, LINES, ALONG_DEPTH);       \
+      ga_sum value = zero();                                                                  \
+      if (terms == DEPTH || term < terms) {                                                   \
+        side##_compute(&e[u], batch, WITHIN(first + line, p.extent), k + term, GA_ARGS);      \
+        value = e[u].result.v0;                                                               \
+      }                                                                                       \
+      ((LOCAL_MEM_ARG ga_sum*)slab)[term * PITCH(LINES) * RUN + line] = value;                \
+    }                                                                                         \
   }
 DEFINE_FACTOR(left, HEIGHT, LEFT_ALONG_DEPTH, rows)
 DEFINE_FACTOR(right, WIDTH, RIGHT_ALONG_DEPTH, columns)
