@@ -1,7 +1,7 @@
 //! The vendor-neutral core of gpuarray. Users want the `gpuarray` crate, which re-exports it.
 //!
 //! Each module uses only those listed before it: `error`, `dtype`, `layout`, `index`, `expr`,
-//! `task`, `kernels`, `backend`, `graph`, `device`, `array`, `ops` and `io`.
+//! `task`, `kernels`, `backend`, `graph`, `device`, `array`, `ops`, `user` and `io`.
 //! `docs/architecture.md` says why.
 
 #![deny(unsafe_code)]
@@ -21,6 +21,7 @@ mod layout;
 mod ops;
 #[allow(missing_docs, reason = "public only through `internal`")]
 mod task;
+mod user;
 
 pub use array::{Array, Flags, Index, Operand};
 pub use backend::{DeviceInfo, Stats};
@@ -57,6 +58,16 @@ pub use task::Precision;
 pub mod checked {
     pub use crate::ops::composite::{astype, clip, divmod, isclose, nan_to_num, select};
     pub use crate::ops::elementwise::functions::*;
+}
+
+/// Operations of your own. `docs/kernels.md` teaches each layer.
+///
+/// - [`Elementwise`](kernel::Elementwise) and [`Reduction`](kernel::Reduction) take a safe subset
+///   of C. They run on every backend, and fuse with the operations around them.
+/// - A [`Computation`](kernel::Computation) has a typed signature, to which
+///   [`Transformation`](kernel::Transformation)s connect.
+pub mod kernel {
+    pub use crate::user::*;
 }
 
 /// Random arrays.

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use gpuarray_core::internal::{
     BinaryVisitor, Constant, Instr, Native, Operand, Program, Reg, Stage, UnaryVisitor, philox,
 };
@@ -122,7 +122,13 @@ impl<'a> Machine<'a> {
             Instr::MultiplyHigh(..) => Step::Compute(BinaryVisitor::visit(Looped, |a: u64, b| {
                 ((u128::from(a) * u128::from(b)) >> 64) as u64
             })),
-            Instr::Philox { upper, .. } => Step::Compute(random_bits(upper)),
+            Instr::MultiplyAdd(..) if node.dtype == DType::F32 => {
+                Step::Compute(of_three(f32::mul_add))
+            }
+            Instr::MultiplyAdd(..) => Step::Compute(of_three(f64::mul_add)),
+            Instr::Philox { upper, .. } => Step::Compute(of_three(move |low, high, key| {
+                philox([low, high], key)[usize::from(upper)]
+            })),
             Instr::Loop => Step::Jump { to: number, unless: None },
             Instr::While(goes_on) => {
                 Step::Jump { to: *innermost_loop(number).end(), unless: Some(goes_on) }
@@ -317,13 +323,11 @@ fn join_parts(dtype: DType) -> Loop {
     }
 }
 
-fn random_bits(upper: bool) -> Loop {
+fn of_three<T: Pod>(f: impl Fn(T, T, T) -> T + Send + Sync + 'static) -> Loop {
     Box::new(move |operands, out| {
-        let [low, high, key] = operands.map(cast_slice::<u8, u64>);
-        for (out, ((&low, &high), &key)) in
-            cast_slice_mut(out).iter_mut().zip(low.iter().zip(high).zip(key))
-        {
-            *out = philox([low, high], key)[usize::from(upper)];
+        let [a, b, c] = operands.map(cast_slice::<u8, T>);
+        for (out, ((&a, &b), &c)) in cast_slice_mut(out).iter_mut().zip(a.iter().zip(b).zip(c)) {
+            *out = f(a, b, c);
         }
     })
 }

@@ -21,7 +21,7 @@ pub(crate) use index::Entry;
 pub use index::{Index, ToIndex, slice_index};
 pub use operand::Operand;
 pub(crate) use operand::Term;
-pub(crate) use produce::produce;
+pub(crate) use produce::{produce, produce_all};
 
 use crate::device::Device;
 use crate::dtype::DType;

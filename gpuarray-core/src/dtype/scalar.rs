@@ -136,6 +136,24 @@ impl Constant {
         &bytemuck::bytes_of(&self.words)[..self.dtype.itemsize()]
     }
 
+    /// The element, whose dtype is that of `T`.
+    pub(crate) fn get<T: Element>(&self) -> T {
+        T::from_stored(bytemuck::pod_read_unaligned(self.bytes()))
+    }
+
+    pub(crate) fn scalar(&self) -> Scalar {
+        with_element!(self.dtype, T => self.get::<T>().into())
+    }
+
+    /// The value of an integer or a `bool`.
+    pub(crate) fn integer(&self) -> Option<i128> {
+        match self.scalar() {
+            Scalar::Bool(value) => Some(value.into()),
+            Scalar::Int(value) => Some(value),
+            _ => None,
+        }
+    }
+
     /// The same bytes, padded with zeros to whole 64-bit words.
     pub(crate) fn words(&self) -> &[u64] {
         &self.words[..self.dtype.itemsize().div_ceil(8)]

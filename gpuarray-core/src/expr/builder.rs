@@ -174,6 +174,11 @@ impl Builder {
         program.results.iter().map(|result| moved[result.index()]).collect()
     }
 
+    /// How many nodes there are so far.
+    pub fn len(&self) -> usize {
+        self.program.nodes.len()
+    }
+
     /// The [`Program::cost`] so far.
     pub fn cost(&self) -> usize {
         self.program.cost()

@@ -1,9 +1,9 @@
 //! Writes programs as Rust expressions, for formulas too long to read as builder calls.
 
 use std::cell::RefCell;
-use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Shr, Sub};
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Shr, Sub};
 
-use super::{BinaryOp, Builder, Reg, UnaryOp};
+use super::{BinaryOp, Builder, Instr, Reg, UnaryOp};
 use crate::dtype::{DType, Scalar};
 
 /// A value in a program under construction.
@@ -69,6 +69,12 @@ impl<'b> Formula<'b> {
         self.binary(BinaryOp::Equal, other)
     }
 
+    /// The complex number with this real part.
+    pub fn complex(self, imaginary: Self) -> Self {
+        let dtype = self.dtype().promote(DType::ComplexF32);
+        self.with(|builder| builder.push(Instr::Complex(self.reg, imaginary.reg), dtype))
+    }
+
     /// `a` where this is true, else `b`.
     pub fn select(self, a: Self, b: impl Beside<'b>) -> Self {
         let b = b.beside(a);
@@ -103,5 +109,13 @@ impl Neg for Formula<'_> {
 
     fn neg(self) -> Self {
         self.unary(UnaryOp::Negative)
+    }
+}
+
+impl Not for Formula<'_> {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        self.unary(UnaryOp::BitwiseInvert)
     }
 }

@@ -2,16 +2,19 @@
 
 mod builder;
 mod formula;
+mod intervals;
 mod math;
 mod op;
 mod order;
 mod philox;
 mod program;
 mod reducer;
+mod simplify;
 mod table;
 
 pub(crate) use builder::Builder;
 pub(crate) use formula::Formula;
+pub(crate) use intervals::Interval;
 pub(crate) use op::Takes;
 pub use op::{BinaryOp, BinaryVisitor, UnaryOp, UnaryVisitor};
 pub use philox::philox;

@@ -44,6 +44,8 @@ pub enum Instr {
     Complex(Reg, Reg),
     /// The second register where the first is true, else the third.
     Select(Reg, Reg, Reg),
+    /// `a * b + c` for real floats, rounded once.
+    MultiplyAdd(Reg, Reg, Reg),
     /// The upper 64 bits of the product of two u64.
     MultiplyHigh(Reg, Reg),
     /// A half of [`philox`](super::philox) of the two counters and the key.
@@ -81,9 +83,9 @@ impl Instr {
             | Self::Complex(a, b)
             | Self::MultiplyHigh(a, b)
             | Self::Assign(a, b) => [Some(a), Some(b), None],
-            Self::Select(a, b, c) | Self::Philox { operands: [a, b, c], .. } => {
-                [Some(a), Some(b), Some(c)]
-            }
+            Self::Select(a, b, c)
+            | Self::MultiplyAdd(a, b, c)
+            | Self::Philox { operands: [a, b, c], .. } => [Some(a), Some(b), Some(c)],
             _ => [None, None, None],
         }
     }
@@ -104,7 +106,7 @@ pub struct Scatter {
 }
 
 /// Nodes in the order of evaluation. No operation computes in a 16-bit float.
-#[derive(Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Program {
     pub nodes: Vec<Node>,
     /// The dtypes of the values that the template passes in.
@@ -133,6 +135,7 @@ impl Program {
                 Instr::Unary(op, _) if op.takes() == Takes::Inexact => 30,
                 Instr::Binary(op, ..) if op.takes() == Takes::Inexact => 30,
                 Instr::Unary(..) | Instr::Binary(..) | Instr::Select(..) | Instr::Cast(_) => 1,
+                Instr::MultiplyAdd(..) => 1,
                 Instr::MultiplyHigh(..) => 4,
                 Instr::Philox { .. } => 50,
                 Instr::Loop => 256,

@@ -33,6 +33,7 @@ pub(super) fn statements(program: &Program, outside: impl Fn(Instr, DType) -> St
             Instr::Select(condition, a, b) => {
                 format!("{} ? {} : {}", name(condition), name(a), name(b))
             }
+            Instr::MultiplyAdd(a, b, c) => format!("fma({})", [a, b, c].map(name).join(", ")),
             Instr::MultiplyHigh(a, b) => format!("ga_mul_hi_u64({}, {})", name(a), name(b)),
             Instr::Philox { upper, operands } => {
                 format!("ga_philox_u64({upper}, {})", operands.map(name).join(", "))

@@ -64,8 +64,12 @@ impl StageKey {
         };
         let ports =
             self.ports().into_iter().map(|port| pointer(&port.field, port.dtype, port.is_output));
+        let mut sources = 0;
         let gathers = self.program.nodes.iter().filter_map(|node| match node.instr {
-            Instr::Gather(slot, _) => Some(pointer(&format!("from{slot}"), node.dtype, false)),
+            Instr::Gather(slot, _) if slot == sources => {
+                sources += 1;
+                Some(pointer(&format!("from{slot}"), node.dtype, false))
+            }
             _ => None,
         });
         let scatters = self.program.scatters.iter().enumerate().map(|(slot, scatter)| {

@@ -16,7 +16,7 @@ mod operators;
 pub(crate) mod pad;
 pub(crate) mod random;
 mod ranges;
-mod reduce;
+pub(crate) mod reduce;
 mod repeat;
 mod roll;
 pub(crate) mod scan;

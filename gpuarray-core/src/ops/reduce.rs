@@ -2,10 +2,10 @@
 
 use smallvec::smallvec;
 
-use crate::array::{Array, produce};
+use crate::array::{Array, produce, produce_all};
 use crate::dtype::{DType, Kind};
 use crate::error::{During, Result, bail};
-use crate::expr::{Builder, Reducer, Reduction, Regs, Takes};
+use crate::expr::{Builder, Fold, Reducer, Reduction, Regs, Takes};
 use crate::graph::{Fusing, Load, Loads, Producer};
 use crate::layout::{Axes, AxisSet, Dims, Layout, Tuple};
 use crate::task::{Operand, Reduce, Stage, Task};
@@ -185,7 +185,6 @@ impl Array {
     }
 
     fn reduce(&self, reducer: Reducer, axes: Axes, mut dtype: DType) -> Result<Array> {
-        let reduced = axes.resolve_set(self.ndim())?;
         let result_dtype = match reducer {
             Reducer::Mean | Reducer::NanMean | Reducer::Variance { .. } if !dtype.is_inexact() => {
                 bail!(DType, "cannot accumulate in {dtype}; choose a floating-point dtype")
@@ -200,6 +199,7 @@ impl Array {
         };
         self.device().info().check_dtype(dtype)?;
 
+        let reduced = axes.resolve_set(self.ndim())?;
         let (layout, length) = totals_layout(self.layout(), reduced);
         let reducing = Reducing {
             reduction: Reduction { reducer, dtype, length },
@@ -211,8 +211,22 @@ impl Array {
     }
 }
 
+/// The totals over `axes` of the accumulators whose parts are `lifted`, cast to `dtypes`.
+pub(crate) fn fold_axes(
+    lifted: &[&Array],
+    axes: &Axes,
+    fold: &Fold,
+    dtypes: &[DType],
+) -> Result<Vec<Array>> {
+    let (first, reduced) = (lifted[0], axes.resolve_set(lifted[0].ndim())?);
+    let folding = Folding { fold: fold.clone(), shape: first.shape().into(), axes: reduced };
+    let (layout, _) = totals_layout(first.layout(), reduced);
+    let totals = produce_all(folding, &[lifted], Fusing::Once, layout, dtypes)?;
+    Ok(totals.into_iter().map(|part| keep_reduced(part, reduced, axes, first.ndim())).collect())
+}
+
 /// The layout of the totals over the `reduced` axes of `input`, and how many elements each has.
-pub(crate) fn totals_layout(input: &Layout, reduced: AxisSet) -> (Layout, usize) {
+fn totals_layout(input: &Layout, reduced: AxisSet) -> (Layout, usize) {
     let axes = |wanted| {
         input.axes().enumerate().filter(move |(axis, _)| reduced.contains(*axis) == wanted)
     };
@@ -222,7 +236,7 @@ pub(crate) fn totals_layout(input: &Layout, reduced: AxisSet) -> (Layout, usize)
 }
 
 /// Gives `totals` back the `reduced` axes of its input, with length 1, if `axes` asks for that.
-pub(crate) fn keep_reduced(totals: Array, reduced: AxisSet, axes: &Axes, ndim: usize) -> Array {
+fn keep_reduced(totals: Array, reduced: AxisSet, axes: &Axes, ndim: usize) -> Array {
     if !axes.are_kept() {
         return totals;
     }
@@ -253,5 +267,24 @@ impl Producer for Reducing {
         });
         let state = reduction.lift(&mut stage.expr, values[0], position);
         Task::Reduce(Reduce::new(shape, *axes, stage.finish(state), reduction.fold(), store))
+    }
+}
+
+/// A reduction whose inputs and results are the parts of its accumulator.
+struct Folding {
+    fold: Fold,
+    shape: Dims,
+    axes: AxisSet,
+}
+
+impl Producer for Folding {
+    fn results(&self, store: &mut Builder) -> Regs {
+        store.arguments(self.fold.dtypes()).into()
+    }
+
+    fn task(&self, mut loads: Loads, store: Stage) -> Task {
+        let Load { stage, values } = loads.remove(0);
+        let load = stage.finish(values.into_vec());
+        Task::Reduce(Reduce::new(&self.shape, self.axes, load, self.fold.clone(), store))
     }
 }

@@ -1,14 +1,16 @@
 //! Running totals along an axis.
 
 use num_complex::Complex;
+use smallvec::smallvec;
 
 use super::reduce::total_dtype;
-use crate::array::{Array, Parts, run_task};
+use crate::array::{Array, produce_all};
 use crate::dtype::{Constant, DType};
 use crate::error::{During, Result};
-use crate::expr::{BinaryOp, Builder, Fold, Reducer, Reduction, Reg};
-use crate::layout::{Integer, Layout, checked_size, resolve_axis};
-use crate::task::{Lines, Scan, StageBuilder, Task};
+use crate::expr::{BinaryOp, Builder, Fold, Reducer, Reduction, Reg, Regs};
+use crate::graph::{Fusing, Load, Loads, Producer};
+use crate::layout::{Dims, Integer, Layout, resolve_axis};
+use crate::task::{Lines, Scan, Stage, Task};
 
 /// The axis of a running total: a number such as `0` or `-1`, or one within [`Along::exclusive`].
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +24,10 @@ impl Along {
     /// total of nothing: 0 for a sum, 1 for a product, and the dtype's far end for an extreme.
     pub fn exclusive(axis: impl Into<Along>) -> Self {
         Self { exclusive: true, ..axis.into() }
+    }
+
+    pub(crate) fn moved_to(self, axis: usize) -> Self {
+        Self { axis: axis as isize, ..self }
     }
 }
 
@@ -95,43 +101,62 @@ impl Array {
         if has_signed_zeros {
             fold.identity = vec![Constant::cast(Complex::new(-0.0, -0.0), dtype.widened())];
         }
-        let lift = |builder: &mut Builder, values: &[Reg]| reduction.lift(builder, values[0], None);
-        scan(&[self], along, &fold, dtype, lift, |builder, state| {
+        let lift =
+            move |builder: &mut Builder, values: &[Reg]| reduction.lift(builder, values[0], None);
+        let finish = move |builder: &mut Builder, state: &[Reg]| {
             if !(has_signed_zeros && along.exclusive) {
-                return state[0];
+                return smallvec![state[0]];
             }
             let zero = builder.constant(0, dtype.widened());
-            builder.binary(BinaryOp::Add, state[0], zero)
-        })
+            smallvec![builder.binary(BinaryOp::Add, state[0], zero)]
+        };
+        Ok(scan(&[self], along, fold, &[dtype], lift, finish)?.remove(0))
     }
 }
 
-/// Scans `inputs`, which have one shape, into a new array of `dtype`.
+/// Scans `inputs`, which have one shape, into a new array for each of `dtypes`.
 ///
-/// `lift` makes an accumulator of an element from each input, and `finish` makes the result of a
+/// `lift` makes an accumulator of an element from each input, and `finish` makes the results of a
 /// running total. `fold` need not be commutative, but its identity must be one on either side.
 pub(crate) fn scan(
     inputs: &[&Array],
     along: Along,
-    fold: &Fold,
-    dtype: DType,
-    lift: impl Fn(&mut Builder, &[Reg]) -> Vec<Reg>,
-    finish: impl Fn(&mut Builder, &[Reg]) -> Reg,
-) -> Result<Array> {
-    let (device, shape) = (inputs[0].device(), inputs[0].shape());
+    fold: Fold,
+    dtypes: &[DType],
+    lift: impl Fn(&mut Builder, &[Reg]) -> Vec<Reg> + Send + Sync + 'static,
+    finish: impl Fn(&mut Builder, &[Reg]) -> Regs + Send + Sync + 'static,
+) -> Result<Vec<Array>> {
+    let shape = Dims::from(inputs[0].shape());
     let axis = resolve_axis(along.axis, shape.len())?;
-    device.info().check_dtype(dtype)?;
-    checked_size(shape, dtype)?;
     let strides: Vec<_> = inputs.iter().map(|input| input.strides()).collect();
-    let totals = device.allocate(Layout::dense_like(shape, &strides), dtype)?;
-    run_task(inputs, &[], &[&totals], |Parts { mut load, values, mut targets, .. }| {
-        let lifted = lift(&mut load.expr, &values);
-        let mut store = StageBuilder::default();
-        let state = store.expr.arguments(fold.dtypes());
-        let total = finish(&mut store.expr, &state);
-        store.write(targets.remove(0), total);
-        let lines = Lines::new(shape, axis, load.finish(lifted), store.finish(Vec::new()));
-        Task::Scan(Scan { lines, fold: fold.clone(), exclusive: along.exclusive })
-    })?;
-    Ok(totals)
+    let layout = Layout::dense_like(&shape, &strides);
+    let scanning = Scanning { shape, axis, exclusive: along.exclusive, fold, lift, finish };
+    Ok(produce_all(scanning, &[inputs], Fusing::Full, layout, dtypes)?.into_vec())
+}
+
+struct Scanning<Lift, Finish> {
+    shape: Dims,
+    axis: usize,
+    exclusive: bool,
+    fold: Fold,
+    lift: Lift,
+    finish: Finish,
+}
+
+impl<Lift, Finish> Producer for Scanning<Lift, Finish>
+where
+    Lift: Fn(&mut Builder, &[Reg]) -> Vec<Reg> + Send + Sync + 'static,
+    Finish: Fn(&mut Builder, &[Reg]) -> Regs + Send + Sync + 'static,
+{
+    fn results(&self, store: &mut Builder) -> Regs {
+        let state = store.arguments(self.fold.dtypes());
+        (self.finish)(store, &state)
+    }
+
+    fn task(&self, mut loads: Loads, store: Stage) -> Task {
+        let Load { mut stage, values } = loads.remove(0);
+        let lifted = (self.lift)(&mut stage.expr, &values);
+        let lines = Lines::new(&self.shape, self.axis, stage.finish(lifted), store);
+        Task::Scan(Scan { lines, fold: self.fold.clone(), exclusive: self.exclusive })
+    }
 }

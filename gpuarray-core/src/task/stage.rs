@@ -46,7 +46,7 @@ pub struct Stage {
     pub inputs: Vec<Operand>,
     pub scalars: Vec<Constant>,
     pub outputs: Vec<Operand>,
-    /// The buffer of each of the program's gathers.
+    /// The buffers that the program gathers from, in the order of their first use.
     pub gathered: Vec<usize>,
     /// The buffer of each of the program's scatters.
     pub scattered: Vec<usize>,
@@ -99,15 +99,24 @@ impl StageBuilder {
 
     /// The results of `function`, whose gathers read `sources`.
     pub fn call(&mut self, function: &Program, arguments: &[Reg], sources: &[Source]) -> Regs {
-        self.expr.inline(function, arguments, |expr, slot, offset| match &sources[slot] {
+        // A source takes one kernel parameter, however many gathers read it.
+        let mut slots = vec![None; sources.len()];
+        self.expr.inline(function, arguments, |expr, number, offset| match &sources[number] {
             Source::Filled(value) => *value,
-            Source::Stored(source) => gather(expr, &mut self.gathered, source, offset),
+            Source::Stored(source) => {
+                let slot = *slots[number].get_or_insert_with(|| {
+                    self.gathered.extend(source.buffer);
+                    self.gathered.len() - 1
+                });
+                gather(expr, slot, source, offset)
+            }
         })
     }
 
     /// The element that lies `offset` elements from the first of `source`, which must be one of it.
     pub fn gather(&mut self, source: &Operand, offset: Reg) -> Reg {
-        gather(&mut self.expr, &mut self.gathered, source, offset)
+        self.gathered.extend(source.buffer);
+        gather(&mut self.expr, self.gathered.len() - 1, source, offset)
     }
 
     /// Where `condition` holds, writes `value` at `offset` elements from the first of `target`.
@@ -155,10 +164,9 @@ pub(crate) enum Source {
     Filled(Reg),
 }
 
-fn gather(expr: &mut Builder, gathered: &mut Vec<usize>, source: &Operand, offset: Reg) -> Reg {
+fn gather(expr: &mut Builder, slot: usize, source: &Operand, offset: Reg) -> Reg {
     let offset = offset_in_buffer(expr, source, offset);
-    gathered.extend(source.buffer);
-    expr.push(Instr::Gather(gathered.len() - 1, offset), source.dtype)
+    expr.push(Instr::Gather(slot, offset), source.dtype)
 }
 
 fn offset_in_buffer(expr: &mut Builder, array: &Operand, offset: Reg) -> Reg {

@@ -165,7 +165,9 @@ fn combine_runs(op: BinaryOp, starts: &Array, values: &Array) -> Result<Array> {
         if join == BinaryOp::Add { Complex::new(-0.0, -0.0) } else { Complex::new(1.0, 0.0) };
     let identity = vec![Constant::cast(neutral, dtype), Constant::cast(false, DType::Bool)];
     let fold = Fold { identity, combine: builder.finish(state).0 };
-    let lift =
-        |builder: &mut Builder, element: &[Reg]| vec![builder.cast(element[0], dtype), element[1]];
-    scan(&[values, starts], 0.into(), &fold, dtype, lift, |_, state| state[0])
+    let lift = move |builder: &mut Builder, element: &[Reg]| {
+        vec![builder.cast(element[0], dtype), element[1]]
+    };
+    Ok(scan(&[values, starts], 0.into(), fold, &[dtype], lift, |_, state| state[..1].into())?
+        .remove(0))
 }

@@ -131,8 +131,7 @@ pub(super) fn normal<'b>(
         return mean + radius * angle.unary(Cos);
     }
     let radius = radius * 0.5f64.sqrt();
-    let [real, imaginary] = [Cos, Sin].map(|part| (radius * angle.unary(part)).reg);
-    mean + mean.with(|builder| builder.push(Instr::Complex(real, imaginary), dtype))
+    mean + (radius * angle.unary(Cos)).complex(radius * angle.unary(Sin))
 }
 
 pub(super) fn exponential<'b>(

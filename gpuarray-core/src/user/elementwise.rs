@@ -1,0 +1,127 @@
+//! Users' elementwise kernels.
+
+use std::cell::RefCell;
+
+use super::routine::{Routine, declare};
+use super::signature::{Slot, check_parameters};
+use super::{Arguments, Computation, Inputs, Parameter};
+use crate::array::Array;
+use crate::error::{During, Result, bail};
+use crate::layout::Layout;
+
+/// Statements in C, with how they see 16-bit floats. Any `&str` converts to it.
+#[derive(Clone, Copy, Debug)]
+pub struct Code<'a> {
+    pub(super) text: &'a str,
+    pub(super) converts_f16: bool,
+}
+
+impl<'a> Code<'a> {
+    /// Statements in which f16 and bf16 parameters are `float` variables, converted as they are
+    /// loaded and stored. Otherwise they can only be copied or cast.
+    pub fn convert_f16(text: &'a str) -> Self {
+        Self { text, converts_f16: true }
+    }
+}
+
+impl<'a, S: AsRef<str> + ?Sized> From<&'a S> for Code<'a> {
+    fn from(text: &'a S) -> Self {
+        Self { text: text.as_ref(), converts_f16: false }
+    }
+}
+
+/// Statements that run once for each element, on any backend, fused with the operations around.
+///
+/// Each parameter is a variable that holds its element. An output starts as 0.
+///
+/// ```
+/// use gpuarray::DType::F32;
+/// use gpuarray::kernel::{Elementwise, Parameter};
+/// let leaky = Elementwise::new(
+///     [Parameter::output("y", F32), Parameter::input("x", F32), Parameter::scalar("slope", F32)],
+///     "y = x > 0 ? x : slope * x",
+/// )?;
+/// let x = gpuarray::device("cpu")?.from_slice(&[-2.0f32, 3.0])?;
+/// assert_eq!(leaky.apply((&x, 0.25))?[0].to_vec::<f32>()?, [-0.5, 3.0]);
+/// leaky.call((&x, &x, 0))?;
+/// assert_eq!(x.to_vec::<f32>()?, [0.0, 3.0]);
+/// # Ok::<(), gpuarray::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Elementwise(Computation);
+
+impl Elementwise {
+    /// Checks and translates `code`. No device compiles anything until a result is needed.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Compile`](crate::ErrorKind::Compile), with the line and column of a mistake.
+    pub fn new<'a>(
+        parameters: impl IntoIterator<Item = Parameter>,
+        code: impl Into<Code<'a>>,
+    ) -> Result<Self> {
+        let parameters: Vec<_> = parameters.into_iter().collect();
+        if !parameters.iter().any(|parameter| parameter.role.is_written()) {
+            bail!(Value, "elementwise kernel: no parameter is written");
+        }
+        translate("elementwise kernel", parameters, code.into()).map(Self)
+    }
+
+    /// The parameters, in the order of a call's arguments.
+    pub fn parameters(&self) -> &[Parameter] {
+        self.0.parameters()
+    }
+
+    /// Writes into the given outputs, which have one shape. The inputs broadcast to it, and are
+    /// read as they were before the call.
+    ///
+    /// # Errors
+    /// If an argument does not fit its parameter, a load is out of range, or a loop is too long.
+    /// Nothing is then written.
+    pub fn call<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<()> {
+        self.0.call(arguments)
+    }
+
+    /// Takes only the arguments that are read, and gives a new array for each that is written.
+    pub fn apply<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Vec<Array>> {
+        self.0.apply(arguments)
+    }
+}
+
+impl From<Elementwise> for Computation {
+    fn from(kernel: Elementwise) -> Self {
+        kernel.0
+    }
+}
+
+pub(super) fn translate(
+    name: &'static str,
+    parameters: Vec<Parameter>,
+    code: Code,
+) -> Result<Computation> {
+    check_parameters(&parameters).during(name)?;
+    let builder = RefCell::default();
+    let mut lowering = declare(&builder, &parameters, code.converts_f16);
+    lowering.run(code.text).during(name)?;
+    let written = (0..parameters.len()).filter(|&k| parameters[k].role.is_written());
+    let results: Vec<_> = written.map(|k| lowering.value(k)).collect();
+    let routine = Routine::new(&parameters, lowering.finish(&results));
+    Ok(Computation::of(name, parameters, move |inputs| run(&routine, inputs)))
+}
+
+fn run(routine: &Routine, &Inputs { parameters, slots, device }: &Inputs) -> Result<Vec<Array>> {
+    let written = parameters.iter().zip(slots).filter(|(parameter, _)| parameter.role.is_written());
+    if written.clone().next().is_none() {
+        return Ok(Vec::new());
+    }
+    let given = written.clone().find_map(|(_, slot)| slot.target).map(Array::shape);
+    let declared = written.clone().find_map(|(parameter, _)| parameter.array_type.shape());
+    let layout = routine.layout(slots, given.or(declared.as_deref()))?;
+    let result = |(parameter, slot): (&Parameter, &Slot)| {
+        // A target of another shape is refused once the results are checked.
+        let target = slot.target.filter(|target| target.shape() == &layout.shape[..]);
+        let strides = target.map_or(&layout.strides[..], Array::strides);
+        (parameter.dtype(), Layout::dense_like(&layout.shape, &[strides]))
+    };
+    let results: Vec<_> = written.map(result).collect();
+    Ok(routine.apply(device, slots, &layout.shape, &results)?.into_vec())
+}

@@ -1,0 +1,54 @@
+//! The safe subset of C in which users write expression kernels, lowered to a `Program`.
+//!
+//! `docs/kernels.md` defines the language. No user's text reaches a device's compiler.
+
+mod arithmetic;
+mod expressions;
+mod functions;
+mod lexer;
+mod loops;
+mod lowering;
+mod names;
+mod parser;
+mod statements;
+mod syntax;
+
+pub(super) use lowering::{Binding, Check, Lowered, Lowering, Need};
+pub(super) use names::check_name;
+
+use crate::error::{Error, ErrorKind};
+
+/// A mistake in a user's text, at a byte of it.
+#[derive(Clone, Debug)]
+pub(super) struct Fault {
+    at: usize,
+    message: String,
+}
+
+type Parsed<T> = Result<T, Fault>;
+
+macro_rules! fault {
+    ($at:expr, $($message:tt)+) => {
+        return Err($crate::user::language::Fault { at: $at, message: format!($($message)+) })
+    };
+}
+use fault;
+
+impl Fault {
+    /// The error that points at the place in `text`.
+    fn in_text(self, text: &str, kind: ErrorKind) -> Error {
+        /// How many characters are quoted on either side.
+        const QUOTED: usize = 60;
+        let (before, after) = text.split_at(self.at);
+        let start = before.rsplit('\n').next().unwrap_or_default();
+        let (line, column) = (before.matches('\n').count() + 1, start.chars().count() + 1);
+        let blanked = |c: char| if c.is_control() { ' ' } else { c };
+        let start: String =
+            start.chars().skip(column.saturating_sub(QUOTED)).map(blanked).collect();
+        let end = after.lines().next().unwrap_or_default();
+        let end: String = end.chars().take(QUOTED).map(blanked).collect();
+        let (message, indent) = (self.message, start.chars().count());
+        let quoted = format!("\n  {start}{end}\n  {:indent$}^", "");
+        Error::new(kind, format!("line {line}, column {column}: {message}{quoted}"))
+    }
+}

@@ -1,0 +1,21 @@
+//! Users' own kernels, transformations and computations, which `kernel` makes public.
+
+mod array_type;
+mod computation;
+mod connect;
+mod elementwise;
+mod language;
+mod parameter;
+mod ready_made;
+mod reduction;
+mod routine;
+mod signature;
+mod transformation;
+
+pub use array_type::ArrayType;
+pub use computation::{Computation, Inputs};
+pub use elementwise::{Code, Elementwise};
+pub use parameter::{Parameter, Role};
+pub use reduction::{Accumulator, Reduction};
+pub use signature::Arguments;
+pub use transformation::Transformation;
