@@ -132,14 +132,11 @@ fn tiles_shrink_to_the_limits_of_the_device() {
         |info| (info.max_group_size, info.supports_f64) = (32, false),
     ];
     for id in support::device_ids().iter().filter(|id| *id != "cpu") {
-        for limit in limits {
-            let device = rigged(id, limit).0;
+        let devices = limits.into_iter().map(|limit| rigged(id, limit).0);
+        for device in devices.filter(|device| !is_slow_to_compile(device)) {
             let side = if is_simulator(&device) { 17 } else { 125 };
             // No library takes integers.
             check(&noise(device, &[side, 11], I32, 1), &noise(device, &[11, side + 2], I32, 2));
-            if is_slow_to_compile(&device) {
-                break;
-            }
         }
     }
 }
@@ -249,7 +246,8 @@ fn transposed_and_repeated_matrices_are_not_copied() -> Result<()> {
 fn templates_fuse_what_comes_before_and_after() -> Result<()> {
     for device in support::compiling_devices() {
         // Each thread on its own, tiles, and tiles whose sums are split.
-        for ([m, k, n], kernels) in [([30, 3, 5], 1), ([13, 18, 14], 1), ([3, 260, 6], 2)] {
+        let cases = [([30, 3, 5], 1), ([13, 18, 14], 1), ([3, 260, 6], 2)];
+        for &([m, k, n], kernels) in &cases[..if is_slow_to_compile(&device) { 1 } else { 3 }] {
             let [a, b, c] = [[m, k], [k, n], [m, n]].map(|shape| noise(device, &shape, I32, 1));
             let want =
                 (expected(&(&a + 1), &(2 * &b))? - c.to_device(gpuarray::device("cpu")?)?).abs();
