@@ -8,6 +8,7 @@
 mod bandwidth;
 mod fft;
 mod indexing;
+mod kernels;
 mod linalg;
 mod matmul;
 mod random;
@@ -115,6 +116,7 @@ fn main() -> Result<()> {
         bandwidth::rows,
         fft::rows,
         indexing::rows,
+        kernels::rows,
         linalg::rows,
         matmul::rows,
         random::rows,

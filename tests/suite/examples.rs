@@ -1,8 +1,9 @@
 //! The examples give the results that NumPy and scikit-learn give.
 
-use gpuarray::DType;
+use gpuarray::{Array, DType, Result, fft};
 
-use crate::support;
+use crate::fixture::{self, list};
+use crate::{outcome, support};
 
 #[allow(dead_code, reason = "its `main` is not called")]
 #[path = "../../examples/kmeans.rs"]
@@ -13,6 +14,13 @@ mod knn;
 #[allow(dead_code, reason = "its `main` is not called")]
 #[path = "../../examples/split_step.rs"]
 mod split_step;
+
+#[allow(dead_code, reason = "its `main` is not called")]
+#[path = "../../examples/float2half.rs"]
+mod float2half;
+#[allow(dead_code, reason = "its `main` is not called")]
+#[path = "../../examples/kprop.rs"]
+mod kprop;
 
 const DIGITS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/data/digits.npy");
 
@@ -43,4 +51,51 @@ fn split_step_keeps_the_soliton() {
         let error = split_step::max_error(device, duration).unwrap();
         assert!(error < 1e-3, "{error} on {device}");
     }
+}
+
+#[test]
+fn float2half_rounds_to_nearest() {
+    for device in support::devices() {
+        let rounded = float2half::float2half(device, &[1.444, 2.555, 7.999]).unwrap();
+        assert_eq!(rounded, [1.4443359375, 2.5546875, 8.0], "on {device}");
+    }
+}
+
+#[test]
+fn kprop_matches_numpy_and_adds_no_launch_to_our_own_fft() -> Result<()> {
+    let fixture = fixture::load("kprop");
+    let (dt, first_without_libraries) =
+        (fixture["dt"].as_f64().unwrap(), support::device_ids().len());
+    for (number, device) in support::devices_and_templates().into_iter().enumerate() {
+        let launches = |result: Array| -> Result<_> {
+            let before = device.stats().launches();
+            result.eval().map(|()| device.stats().launches() - before)
+        };
+        for (case, exp) in list(&fixture["cases"]).iter().flat_map(|c| [(c, false), (c, true)]) {
+            let load = |name: &str| -> Result<Array> {
+                let parts = list(&case[name]["parts"]).iter().map(|x| x.as_f64().unwrap() as f32);
+                let array = device.from_slice(&parts.collect::<Vec<_>>())?;
+                array
+                    .reinterpret(DType::ComplexF32)?
+                    .reshape(outcome::integers(&case[name]["shape"]))
+            };
+            let (state, ksquared, rates) =
+                (load("state")?, load("ksquared")?.real(), load("coefficients")?);
+            let (step, output) = (kprop::fft_and_step(ksquared.ndim(), exp)?, state.empty_like()?);
+            step.call((&output, &ksquared, &rates, dt, &state))?;
+            let connected = launches(output.view())?;
+
+            let want = load(if exp { "exp" } else { "plain" })?;
+            let error: f32 = ((output - &want).abs().max(..)? / want.abs().max(..)?).item()?;
+            assert!(error < 1e-6, "{error} on {device}");
+            if device.info().backend == "opencl" || number >= first_without_libraries {
+                let space: Vec<_> = (2..state.ndim()).collect();
+                assert!(
+                    connected <= launches(fft::fft(&state, space)?)?,
+                    "{connected} on {device}"
+                );
+            }
+        }
+    }
+    Ok(())
 }

@@ -281,9 +281,9 @@ fn every_sampler_compiles_for_cuda() {
     crate::nvrtc::compiles(2, |device| {
         let mut rng = Generator::new(device, 0);
         for dtype in [DType::F16, DType::F64] {
-            let mut total = rng.integers(0..9, 8, DType::I8)?;
+            let mut total = rng.integers(0..9, 8, DType::I8)?.astype(dtype);
             for name in ["uniform", "normal", "exponential", "gamma", "vonmises"] {
-                total = total + draw(&mut rng, name, &[1.0, 2.0], 8, dtype)?;
+                total += draw(&mut rng, name, &[1.0, 2.0], 8, dtype)?;
             }
             total.eval()?;
         }

@@ -246,9 +246,9 @@ fn long_sums_are_accurate_and_repeatable() -> Result<()> {
 fn the_templates_compile_for_cuda() {
     crate::nvrtc::compiles(8, |device| {
         for (shape, axis) in [([1, 1 << 28], 1), ([1 << 26, 3], 0), ([1 << 26, 3], 1)] {
-            drop(device.empty(shape, DType::F32)?.cumulative_sum(axis)?);
+            device.empty(shape, DType::F32)?.cumulative_sum(axis)?.eval()?;
         }
-        drop(device.empty(1u64 << 31, DType::ComplexF64)?.cumulative_prod(0)?);
+        device.empty(1u64 << 31, DType::ComplexF64)?.cumulative_prod(0)?.eval()?;
         device.empty(1 << 24, DType::F32)?.gt(0).nonzero().map(drop)
     });
 }

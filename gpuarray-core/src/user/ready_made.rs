@@ -3,8 +3,10 @@
 use super::signature::check_parameters;
 use super::{ArrayType, Computation, Inputs, Parameter, Reduction};
 use crate::array::Array;
+use crate::dtype::DType;
 use crate::error::{During, Result, bail};
 use crate::layout::{Axes, Order};
+use crate::ops::fft;
 use crate::ops::scan::Along;
 
 impl Computation {
@@ -82,6 +84,22 @@ impl Computation {
         let output = Parameter::output("output", a.dtype().promote(b.dtype()));
         Ok(Self::of("computation", vec![output, a, b], |inputs| {
             Ok(vec![inputs.array("a")?.matmul(inputs.array("b")?)?])
+        }))
+    }
+
+    /// `(output, input, inverse = false)`: [`fft`](fft::fft) or [`ifft`](fft::ifft) of a complex
+    /// array, chosen at each call.
+    pub fn fft(input: impl Into<ArrayType>, axes: impl Into<Axes>) -> Result<Self> {
+        let (input, axes) = (input.into(), axes.into());
+        if !input.dtype.is_complex() {
+            bail!(DType, "fft: {input} is not complex; connect a `cast` to a complex input");
+        }
+        input.ndim().map(|ndim| axes.resolve(ndim)).transpose().during("fft")?;
+        let inverse = Parameter::scalar_or("inverse", DType::Bool, false);
+        let arrays = [Parameter::output("output", input.clone()), Parameter::input("input", input)];
+        Ok(Self::of("computation", arrays.into_iter().chain([inverse]).collect(), move |inputs| {
+            let transform = if inputs.scalar("inverse")?.cast() { fft::ifft } else { fft::fft };
+            Ok(vec![transform(inputs.array("input")?, axes.clone())?])
         }))
     }
 }
