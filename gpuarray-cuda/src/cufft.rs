@@ -59,8 +59,6 @@ struct Batch {
     kind: Type,
     lengths: Vec<i64>,
     count: usize,
-    /// Whether the transforms are interleaved, rather than one after another.
-    is_innermost: bool,
 }
 
 impl Batch {
@@ -73,14 +71,9 @@ impl Batch {
             (FftKind::ToReal, true) => Type::CUFFT_C2R,
             (FftKind::ToReal, false) => Type::CUFFT_Z2D,
         };
-        let (axes, others): (Vec<_>, Vec<_>) =
-            (0..task.signal.len()).partition(|axis| task.axes.contains(axis));
-        Self {
-            kind,
-            lengths: axes.iter().map(|&axis| task.signal[axis] as i64).collect(),
-            count: others.iter().map(|&axis| task.signal[axis]).product(),
-            is_innermost: others.last() > axes.last(),
-        }
+        let (others, axes) = task.signal.split_at(task.signal.len() - task.axes.len());
+        let lengths = axes.iter().map(|&length| length as i64).collect();
+        Self { kind, lengths, count: others.iter().product() }
     }
 }
 
@@ -104,12 +97,11 @@ impl Plan {
         let mut lengths = batch.lengths.clone();
         let (rank, count, n) = (lengths.len() as i32, batch.count as i64, lengths.as_mut_ptr());
         // Without extents, cuFFT takes the transforms to be dense and one after another.
-        let (extents, stride) = if batch.is_innermost { (n, count) } else { (ptr::null_mut(), 1) };
-        let bytes = &mut plan.workspace_bytes;
-        // SAFETY: the handle is alive, each list has `rank` numbers, and cuFFT writes one size.
+        let (extents, bytes) = (ptr::null_mut(), &mut plan.workspace_bytes);
+        // SAFETY: the handle is alive, `n` has `rank` numbers, and cuFFT writes one size.
         let status = unsafe {
             sys::cufftMakePlanMany64(
-                handle, rank, n, extents, stride, 1, extents, stride, 1, batch.kind, count, bytes,
+                handle, rank, n, extents, 1, 1, extents, 1, 1, batch.kind, count, bytes,
             )
         };
         check_cufft(status, "cufftMakePlanMany64")?;

@@ -276,7 +276,7 @@ impl Backend for Cuda {
                 unsafe { self.blas()?.multiply(task, buffers) }
             }
             Task::Fft(task) if task.is_for_library => {
-                // SAFETY: the caller vouches for the task, which is marked only if cuFFT is present.
+                // SAFETY: the caller vouches for the task, and only cuFFT's presence marks it.
                 unsafe { self.cufft.run(task, buffers) }.transpose()
             }
             _ => None,

@@ -248,7 +248,9 @@ fn long_lines_match_the_cpu() {
 
 #[test]
 fn large_arrays_of_several_axes_match_the_cpu() {
-    let cases: [Case; 7] = [
+    let cases: [Case; 9] = [
+        ("irfft", vec![50, 1025], ComplexF64, &[1], None),
+        ("fft", vec![4096, 20], ComplexF64, &[0], None),
         ("fft", vec![1024, 70], ComplexF32, &[0], None),
         ("fft", vec![2048, 33], ComplexF32, &[0, 1], None),
         ("ifft", vec![30, 20, 50], ComplexF64, &[0, 1], None),
@@ -328,10 +330,35 @@ fn another_batch_or_a_nearby_prime_compiles_nothing() {
 }
 
 #[test]
+fn cufft_outlasts_its_cache_of_plans() {
+    let cases: Vec<Case> =
+        (2..42).chain(2..4).map(|n| ("irfft", vec![3, 9], ComplexF64, &[1][..], Some(n))).collect();
+    let mut all = Mismatches::default();
+    for device in support::devices().into_iter().filter(|device| device.info().backend == "cuda") {
+        check_cases(device, &cases, &mut all);
+    }
+    all.assert_none();
+}
+
+#[test]
+#[ignore = "takes 18 GB of a GPU's memory"]
+fn more_than_2_to_the_31_elements_are_transformed() {
+    let (rows, length) = ((1 << 21) + 3, 1024);
+    for device in support::compiling_devices().into_iter().filter(|device| device.info().is_gpu) {
+        let line = noise(&[length], ComplexF32);
+        let scales = (device.arange(0, rows, 1, DType::I32).unwrap() % 7).astype(F32);
+        let x = scales.expand_dims(1).unwrap() * line.to_device(device).unwrap();
+        let last = fft::fft(&x, 1).unwrap().index(s![-1]).unwrap().copy();
+        let exact = fft::fft(&line.astype(ComplexF64), 0).unwrap() * ((rows - 1) % 7);
+        close(&last, &exact).unwrap();
+    }
+}
+
+#[test]
 fn the_template_compiles_with_narrow_and_wide_indices() {
     nvrtc::compiles(8, |device| {
         fft::fft(&device.empty((4096, 8192), ComplexF32)?, ..)?.eval()?;
-        fft::irfft(&device.empty((100, 1010), ComplexF64)?, 1)?.eval()?;
+        fft::irfft(&device.empty((100, 18), ComplexF64)?, 1)?.eval()?;
         fft::rfft(&device.empty((1 << 15, 77 << 10), F32)?, 1)?.eval()
     });
 }

@@ -21,6 +21,7 @@ mod stage;
 mod top_k;
 mod transpose;
 
+pub(crate) use fft::is_smooth;
 pub(crate) use launch::{Key, Launch};
 pub(crate) use matmul::suits_direct_product;
 

@@ -16,6 +16,16 @@ pub enum FftKind {
     ToReal,
 }
 
+impl FftKind {
+    pub(crate) fn is_inverse(self) -> bool {
+        matches!(self, Self::Inverse | Self::ToReal)
+    }
+
+    pub(crate) fn is_real(self) -> bool {
+        matches!(self, Self::FromReal | Self::ToReal)
+    }
+}
+
 /// Transforms the results of `load` along some axes, and hands each element to `store`.
 ///
 /// Both stages exchange complex numbers with the template, even where the operands are real.
@@ -34,7 +44,7 @@ pub struct Fft {
     pub store: Stage,
     /// Whether each stage only moves one operand, for a backend's library to take the task. Such
     /// a transform to real numbers has one axis. On a GPU, both operands are dense, and there are
-    /// at most three axes, which are the innermost or, unless the signal is real, the outermost.
+    /// at most three axes, which are the innermost. A halved axis is the innermost of all.
     pub is_for_library: bool,
 }
 
@@ -66,9 +76,9 @@ impl Fft {
 
     /// The shapes over which `load` and `store` run.
     pub fn shapes(&self) -> (&[usize], &[usize]) {
-        match self.kind {
-            FftKind::Forward | FftKind::FromReal => (&self.signal, &self.spectrum),
-            FftKind::Inverse | FftKind::ToReal => (&self.spectrum, &self.signal),
+        match self.kind.is_inverse() {
+            false => (&self.signal, &self.spectrum),
+            true => (&self.spectrum, &self.signal),
         }
     }
 

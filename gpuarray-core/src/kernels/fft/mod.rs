@@ -2,7 +2,8 @@
 
 mod pieces;
 
-use pieces::{MOST_ROUNDS, Pieces, is_smooth, knob};
+pub(crate) use pieces::is_smooth;
+use pieces::{MOST_ROUNDS, Pieces};
 
 use super::addressing::Space;
 use super::launch::{Access, Launch, Template};
@@ -37,9 +38,8 @@ pub(super) fn plan(task: &Fft, limits: &Limits, plan: &mut Plan) {
     let (input_shape, output_shape) = task.shapes();
     let mut from = End { stage: task.load.clone(), shape: input_shape.into() };
     for (step, (axis, kind)) in task.steps().enumerate() {
-        let to = End { stage: task.store.clone(), shape: output_shape.into() };
         let to = if step + 1 == task.axes.len() {
-            Target::Store(to)
+            Target::Store(End { stage: task.store.clone(), shape: output_shape.into() })
         } else {
             Target::Scratch(&task.spectrum)
         };
@@ -113,7 +113,7 @@ impl Line {
     fn define_ends(self, role: Role, is_first: bool, is_last: bool, launch: &mut Launch) {
         let enters = is_first && matches!(role, Role::Whole | Role::BeforeFilter);
         let leaves = is_last && matches!(role, Role::Whole | Role::AfterFilter);
-        let is_inverse = matches!(self.kind, FftKind::Inverse | FftKind::ToReal);
+        let is_inverse = self.kind.is_inverse();
         let flags = [
             ("IS_FIRST", is_first),
             ("IS_LAST", is_last),
@@ -223,7 +223,7 @@ impl<'a> Chain<'a> {
         launch.typedef("ga_complex", dtype);
         launch.typedef("ga_real", dtype.real_part());
         launch.define("IS_DOUBLE", is_double.into());
-        let resident = knob("K_RESIDENT", RESIDENT_THREADS) >> usize::from(is_double);
+        let resident = RESIDENT_THREADS >> usize::from(is_double);
         launch.define("SHARING", (resident / threads.next_multiple_of(128)).max(1));
         launch.define("SIZE", pieces.size);
         launch.define("LANES", pieces.lanes);

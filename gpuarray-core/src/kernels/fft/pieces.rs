@@ -1,7 +1,7 @@
 //! Cuts a line into the passes of a Fourier transform, and a pass into rounds of butterflies.
 
-use super::super::Limits;
 use crate::dtype::DType;
+use crate::kernels::Limits;
 
 /// The primes for which there are butterflies, largest first.
 const PRIMES: [usize; 6] = [13, 11, 7, 5, 3, 2];
@@ -36,7 +36,8 @@ fn small_primes(mut n: usize) -> Option<Vec<usize>> {
     (n == 1).then_some(factors)
 }
 
-pub(super) fn is_smooth(n: usize) -> bool {
+/// Whether butterflies alone can transform `n` elements.
+pub(crate) fn is_smooth(n: usize) -> bool {
     small_primes(n).is_some()
 }
 
@@ -106,7 +107,7 @@ impl Pieces {
     fn most_width(&self, dtype: DType, limits: &Limits) -> usize {
         // Drivers keep a little of the local memory for themselves.
         let room = limits.local_memory.saturating_sub(64) / dtype.real_part().itemsize();
-        (knob("K_MOST", MOST_THREADS).min(limits.group_size) / self.lanes).min(room / self.pitch())
+        (MOST_THREADS.min(limits.group_size) / self.lanes).min(room / self.pitch())
     }
 
     fn fits(&self, dtype: DType, limits: &Limits) -> bool {
@@ -119,8 +120,7 @@ impl Pieces {
     pub fn width(&self, count: usize, dtype: DType, limits: &Limits) -> usize {
         let wanted = match count * self.lanes < LITTLE_WORK {
             true => FEW_THREADS / self.lanes,
-            false => (knob("K_THREADS", THREADS) / self.lanes)
-                .max(self.width_for_run(knob("K_GOOD", GOOD_RUN), dtype)),
+            false => (THREADS / self.lanes).max(self.width_for_run(GOOD_RUN, dtype)),
         };
         let width = wanted.min(self.most_width(dtype, limits)).max(1);
         // Whole runs keep each group's memory aligned.

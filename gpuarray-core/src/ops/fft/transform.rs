@@ -9,6 +9,7 @@ use crate::dtype::DType;
 use crate::error::{Result, bail};
 use crate::expr::{Builder, Regs};
 use crate::graph::{Fusing, Load, Loads, Producer};
+use crate::kernels::is_smooth;
 use crate::layout::{Dims, Layout, checked_size, memory_order};
 use crate::ops::elementwise::functions as f;
 use crate::ops::pad::PadMode;
@@ -49,7 +50,7 @@ pub(super) fn transform(
     checked_size(&signal, dtype)?;
 
     let is_flipped = symmetry == Symmetry::InSignal;
-    let is_inverse = matches!(kind, FftKind::Inverse | FftKind::ToReal);
+    let is_inverse = kind.is_inverse();
     let count = axes.iter().map(|&axis| signal[axis] as f64).product();
     let factor = over.norm.factor(count, is_inverse != is_flipped);
     // NumPy keeps 16 bits only here, where no complex array comes between.
@@ -101,7 +102,7 @@ impl Transforming {
     fn defer(mut self, mut input: Array) -> Result<Array> {
         // A transform of length 1 changes nothing, but one axis is needed, and so is the halved.
         let last = self.axes[self.axes.len() - 1];
-        let is_real = matches!(self.kind, FftKind::FromReal | FftKind::ToReal);
+        let is_real = self.kind.is_real();
         let has_work = self.axes.iter().any(|&axis| self.signal[axis] > 1);
         self.axes.retain(|axis| self.signal[*axis] > 1 || *axis == last && (is_real || !has_work));
 
@@ -123,29 +124,32 @@ impl Transforming {
             input = input.cast(from)?;
         }
         let layout = Layout::dense(shape, self.order.iter().copied());
-        self.is_for_library = has_library && (!device.info().is_gpu || self.is_one_batch(&input));
+        self.is_for_library =
+            has_library && (!device.info().is_gpu || self.suits_gpu_library(&input));
         let fusing = if self.is_for_library { Fusing::Plain } else { Fusing::Full };
         produce(self, &[&input], fusing, layout, to)
     }
 
-    /// Whether `input` is laid out as [`Fft::is_for_library`] asks of a GPU's.
-    fn is_one_batch(&self, input: &Array) -> bool {
+    /// Whether `input` is laid out as [`Fft::is_for_library`] asks, and the template is no faster.
+    fn suits_gpu_library(&self, input: &Array) -> bool {
         let dense = Layout::dense(input.shape(), self.order.iter().copied());
-        let aligned = (input.layout().offset * input.dtype().itemsize()).is_multiple_of(16);
-        let is_dense = aligned && dense.squeezed().strides == input.layout().squeezed().strides;
+        let is_aligned = (input.layout().offset * input.dtype().itemsize()).is_multiple_of(16);
+        let is_dense = dense.squeezed().strides == input.layout().squeezed().strides;
 
-        let order: Dims = self.order.iter().copied().filter(|&a| self.signal[a] > 1).collect();
-        let are_axes = |run: &[usize]| self.axes.iter().all(|axis| run.contains(axis));
-        let (outermost, innermost) =
-            (order.windows(self.axes.len()).next(), order.windows(self.axes.len()).next_back());
-        let is_placed = match self.kind {
-            FftKind::Forward | FftKind::Inverse => {
-                innermost.into_iter().chain(outermost).any(are_axes)
-            }
-            _ => innermost.is_some_and(are_axes) && order.last() == self.axes.last(),
-        };
+        let moving = self.order.iter().rev().copied().filter(|&axis| self.signal[axis] > 1);
+        let innermost: Dims = moving.take(self.axes.len()).collect();
+        let halved = self.axes[self.axes.len() - 1];
+        let are_innermost = self.axes.iter().all(|axis| innermost.contains(axis))
+            && (!self.kind.is_real() || innermost[0] == halved);
         let size: usize = self.signal.iter().product();
-        is_dense && is_placed && self.axes.len() <= LIBRARY_AXES && size <= LIBRARY_SIZE
+        let fits = self.axes.len() <= LIBRARY_AXES && size <= LIBRARY_SIZE;
+
+        // The library needs one more pass to copy the input, and another to scale. The template
+        // does more arithmetic instead, which only in double precision can be scarce.
+        let template_wins = self.kind == FftKind::ToReal
+            && self.dtype == DType::ComplexF32
+            && is_smooth(self.signal[halved]);
+        is_aligned && is_dense && are_innermost && fits && !template_wins
     }
 }
 
