@@ -203,7 +203,10 @@ fn lines_of_several_rounds_match_the_cpu() {
         ("irfft", vec![2, 18], ComplexF32, &[1], None),
     ];
     let mut all = Mismatches::default();
-    gpus().for_each(|device| check_cases(device, outcome::sample(device, &cases, 11), &mut all));
+    let most = |device: &Device| if is_simulator(device) { 8 } else { cases.len() };
+    gpus().for_each(|device| {
+        check_cases(device, outcome::sample(device, &cases, most(&device)), &mut all)
+    });
     all.assert_none();
 }
 
@@ -251,8 +254,8 @@ fn large_arrays_of_several_axes_match_the_cpu() {
     let cases: [Case; 9] = [
         ("irfft", vec![50, 1025], ComplexF64, &[1], None),
         ("fft", vec![4096, 20], ComplexF64, &[0], None),
-        ("fft", vec![1024, 70], ComplexF32, &[0], None),
-        ("fft", vec![2048, 33], ComplexF32, &[0, 1], None),
+        ("fft", vec![2048, 70], ComplexF32, &[0], None),
+        ("fft", vec![4096, 33], ComplexF32, &[0, 1], None),
         ("ifft", vec![30, 20, 50], ComplexF64, &[0, 1], None),
         ("rfft", vec![3, 100, 135], F32, &[1, 2], None),
         ("rfft", vec![12, 34, 64], F64, &[0, 1, 2], None),

@@ -63,6 +63,7 @@ impl<B: Backend> Runtime<B> {
             group_size: self.info.max_group_size.min(self.info.max_group_shape[0]),
             local_memory: self.info.local_memory,
             compute_units: self.info.compute_units,
+            is_gpu: self.info.is_gpu,
             has_warps: self.info.has_warps,
             groups_may_wait: self.info.groups_may_wait,
         };

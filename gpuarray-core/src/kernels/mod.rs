@@ -34,6 +34,7 @@ pub(crate) struct Limits {
     pub group_size: usize,
     pub local_memory: usize,
     pub compute_units: usize,
+    pub is_gpu: bool,
     pub has_warps: bool,
     pub groups_may_wait: bool,
 }

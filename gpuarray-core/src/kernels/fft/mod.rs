@@ -32,6 +32,8 @@ const READ_IN_FLIGHT: usize = 128;
 const WRITE_IN_FLIGHT: usize = 64;
 /// A costlier stage would take too long to compile, if repeated for each element of a thread.
 const UNROLLED_COST: usize = 256;
+/// A processor's compiler is far slower, and it has no use for many loads in flight.
+const UNROLLED_COST_ON_PROCESSOR: usize = 24;
 
 pub(super) fn plan(task: &Fft, limits: &Limits, plan: &mut Plan) {
     let mut chain = Chain::new(task.dtype, limits, plan);
@@ -235,12 +237,13 @@ impl<'a> Chain<'a> {
         launch.define("LAST_RADIX", pieces.radices[pieces.radices.len() - 1]);
         launch.define("READS_ACROSS", pieces.reads_across.into());
         launch.define("WRITES_ACROSS", pieces.writes_across.into());
+        let most_cost = if self.limits.is_gpu { UNROLLED_COST } else { UNROLLED_COST_ON_PROCESSOR };
         let loops = [
             ("READ_IS_UNROLLED", "READ_BATCH", &from.stage, READ_IN_FLIGHT),
             ("WRITE_IS_UNROLLED", "WRITE_BATCH", &to.stage, WRITE_IN_FLIGHT),
         ];
         for (is_unrolled, batch, stage, in_flight) in loops {
-            let is_cheap = stage.program.cost() <= UNROLLED_COST;
+            let is_cheap = stage.program.cost() <= most_cost;
             launch.define(is_unrolled, is_cheap.into());
             launch.define(batch, if is_cheap { affordable_run(&[stage], in_flight) } else { 1 });
         }

@@ -17,12 +17,10 @@ const FEW_THREADS: usize = 32;
 /// From this many neighbouring pieces on, threads are laid across them.
 const ACROSS_FROM: usize = 4;
 /// The fewest and the preferred bytes in a run of memory that a group takes across its pieces.
-const SHORTEST_RUN: usize = 64;
+const SHORTEST_RUN: usize = 32;
 const GOOD_RUN: usize = 128;
-
-pub(super) fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
+/// Longer runs are multiples of so many bytes, which keeps each group's memory aligned.
+const RUN_UNIT: usize = 64;
 
 /// The prime factors of `n`, largest first, if each has a butterfly.
 fn small_primes(mut n: usize) -> Option<Vec<usize>> {
@@ -112,8 +110,7 @@ impl Pieces {
 
     fn fits(&self, dtype: DType, limits: &Limits) -> bool {
         self.radices.len() <= MOST_ROUNDS
-            && self.most_width(dtype, limits)
-                >= self.width_for_run(knob("K_SHORT", SHORTEST_RUN), dtype)
+            && self.most_width(dtype, limits) >= self.width_for_run(SHORTEST_RUN, dtype)
     }
 
     /// How many of `count` pieces a group takes.
@@ -123,8 +120,7 @@ impl Pieces {
             false => (THREADS / self.lanes).max(self.width_for_run(GOOD_RUN, dtype)),
         };
         let width = wanted.min(self.most_width(dtype, limits)).max(1);
-        // Whole runs keep each group's memory aligned.
-        let run = self.width_for_run(SHORTEST_RUN, dtype);
-        if width > run { width - width % run } else { width }
+        let unit = self.width_for_run(RUN_UNIT, dtype);
+        if width > unit { width - width % unit } else { width }
     }
 }
