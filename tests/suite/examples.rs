@@ -47,7 +47,9 @@ fn knn_classifies_the_digits() {
 #[test]
 fn split_step_keeps_the_soliton() {
     for device in support::devices_and_templates() {
-        let duration = if support::is_simulator(&device) { 0.01 } else { split_step::DURATION };
+        // One step needs only two of the kernels.
+        let is_slow = support::is_simulator(&device) || support::is_slow_to_compile(&device);
+        let duration = if is_slow { 0.01 } else { split_step::DURATION };
         let error = split_step::max_error(device, duration).unwrap();
         assert!(error < 1e-3, "{error} on {device}");
     }
