@@ -52,7 +52,7 @@ pub use gpuarray_core::{
     Along, Array, At, Axes, Casting, Complex, Contraction, DType, Device, DeviceInfo, Element,
     Error, ErrorKind, Flags, Index, IndexMode, Integers, Kind, Loss, MeshIndexing, Operand, Order,
     PadMode, Precision, Result, Scalar, Shape, Side, Stats, Tolerance, UniqueAll, backend, bf16,
-    blas, checked, concat, derive_out_dtype, dht, dstack, f16, fft, hstack, kernel, meshgrid,
+    blas, checked, concat, derive_out_dtype, dht, dstack, eval, f16, fft, hstack, kernel, meshgrid,
     random, result_type, s, stack, vstack,
 };
 

@@ -23,7 +23,7 @@ mod ops;
 mod task;
 mod user;
 
-pub use array::{Array, Flags, Index, Operand};
+pub use array::{Array, Flags, Index, Operand, eval};
 pub use backend::{DeviceInfo, Stats};
 pub use device::Device;
 pub use dtype::{Casting, DType, Element, Kind, Loss, Scalar, derive_out_dtype, result_type};
@@ -78,7 +78,7 @@ pub mod random {
 /// What the workspace's own crates, tests and macros need. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::array::{ToIndex, slice_index};
+    pub use crate::array::{ToIndex, download_bytes, slice_index, upload_bytes};
     pub use crate::backend::{Library, Settings, Staging};
     pub use crate::dtype::{Constant, Native};
     pub use crate::expr::{
@@ -86,7 +86,7 @@ pub mod internal {
         philox,
     };
     pub use crate::layout::{Dims, Integer, Strides};
-    pub use crate::ops::elementwise::{binary, unary};
+    pub use crate::ops::elementwise::{binary, in_place, unary};
     pub use crate::ops::random::philox_on_device;
     pub use crate::task::{
         Accumulate, Compact, Fft, FftKind, Lines, Map, Matmul, Operand, Reduce, Scan, Sort, Stage,

@@ -12,6 +12,7 @@ mod transfer;
 mod views;
 mod write;
 
+use std::borrow::Borrow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -22,6 +23,7 @@ pub use index::{Index, ToIndex, slice_index};
 pub use operand::Operand;
 pub(crate) use operand::Term;
 pub(crate) use produce::{produce, produce_all};
+pub use transfer::{download_bytes, upload_bytes};
 
 use crate::device::Device;
 use crate::dtype::DType;
@@ -151,6 +153,19 @@ impl Array {
     pub fn eval(&self) -> Result<()> {
         self.device().lock().buffer(self.cell()).map(drop).during("eval")
     }
+}
+
+/// Starts to compute `arrays` now, without waiting for them. Unlike [`Array::eval`] on each in
+/// turn, this picks the order in which they share the most kernels.
+///
+/// # Errors
+/// As for [`Array::eval`].
+pub fn eval(arrays: &[impl Borrow<Array>]) -> Result<()> {
+    for same_device in arrays.chunk_by(|a, b| a.borrow().device() == b.borrow().device()) {
+        let cells = same_device.iter().map(|array| array.borrow().cell());
+        same_device[0].borrow().device().lock().evaluate_cells(cells).during("eval")?;
+    }
+    Ok(())
 }
 
 impl Clone for Array {

@@ -5,10 +5,21 @@ use super::create::contiguous;
 use crate::device::Device;
 use crate::dtype::{DType, Element};
 use crate::error::{During, Result, bail, error};
-use crate::layout::{Layout, Order, Shape, Tuple};
+use crate::layout::{Order, Shape, Tuple};
 
 /// Streamed transfers stage this many bytes at a time, a whole number of any dtype's elements.
 const CHUNK_BYTES: usize = 4 << 20;
+
+/// An array whose bytes, in memory order, are `bytes`.
+pub fn upload_bytes(device: Device, bytes: &[u8], shape: Shape, dtype: DType) -> Result<Array> {
+    let array = device.allocate(contiguous(&shape, dtype)?, dtype)?;
+    array.check_fills(bytes).and_then(|()| array.upload(0, bytes)).map(|()| array)
+}
+
+/// Fills `bytes` with the elements in C order.
+pub fn download_bytes(array: &Array, bytes: &mut [u8]) -> Result<()> {
+    array.check_fills(bytes).and_then(|()| array.contiguous(Order::C).download(0, bytes))
+}
 
 impl Device {
     /// Uploads `elements` as a 1-D array. [`Array::reshape`] gives it another shape for free.
@@ -23,10 +34,8 @@ impl Device {
     /// ```
     #[allow(clippy::wrong_self_convention, reason = "it makes an array from the slice")]
     pub fn from_slice<T: Element>(&self, elements: &[T]) -> Result<Array> {
-        let layout = Layout::contiguous(&[elements.len()], Order::C);
-        let array = self.allocate(layout, T::DTYPE).during("from_slice")?;
-        array.upload(0, T::as_bytes(elements)).during("from_slice")?;
-        Ok(array)
+        upload_bytes(*self, T::as_bytes(elements), elements.len().into(), T::DTYPE)
+            .during("from_slice")
     }
 
     /// An array whose bytes, in memory order, come from successive calls of `fill`.
@@ -122,9 +131,16 @@ impl Array {
         }
         let mut stored = bytemuck::allocation::try_zeroed_vec::<T::Stored>(self.size())
             .map_err(|()| error!(OutOfMemory, "the host has no room for {self:?}"))?;
-        self.contiguous(Order::C).download(0, bytemuck::cast_slice_mut(&mut stored))?;
+        download_bytes(self, bytemuck::cast_slice_mut(&mut stored))?;
         // This reuses the allocation, and does nothing at all unless `T` is `bool`.
         Ok(stored.into_iter().map(T::from_stored).collect())
+    }
+
+    fn check_fills(&self, bytes: &[u8]) -> Result<()> {
+        if bytes.len() != self.size() * self.dtype.itemsize() {
+            bail!(Value, "{} bytes are not the size of {self:?}", bytes.len());
+        }
+        Ok(())
     }
 
     /// The present elements in C order, which another thread's write between two chunks leaves alone.

@@ -48,7 +48,7 @@ pub enum Instr {
     MultiplyAdd(Reg, Reg, Reg),
     /// The upper 64 bits of the product of two u64.
     MultiplyHigh(Reg, Reg),
-    /// A half of [`philox`](super::philox) of the two counters and the key.
+    /// A half of `philox` of the two counters and the key.
     Philox {
         upper: bool,
         operands: [Reg; 3],

@@ -165,6 +165,10 @@ impl Engine {
         Ok(())
     }
 
+    pub fn evaluate_cells(&mut self, cells: impl Iterator<Item = CellId>) -> Result<()> {
+        self.evaluate_all(cells.map(|cell| self.cells[cell]).collect())
+    }
+
     pub(super) fn evaluate_all(&mut self, mut ids: Vec<ValueId>) -> Result<()> {
         self.graph.sort_newest_first(&mut ids);
         ids.into_iter().try_for_each(|id| self.evaluate(id))

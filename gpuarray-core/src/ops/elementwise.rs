@@ -32,7 +32,7 @@ fn binary_terms(op: BinaryOp, a: Term, b: Term) -> Result<Array> {
 }
 
 /// `target op= value`.
-pub(crate) fn in_place(op: BinaryOp, target: &Array, value: Operand) -> Result<()> {
+pub fn in_place(op: BinaryOp, target: &Array, value: Operand) -> Result<()> {
     target.write(value, |target, value| update_call(op, target, value)).during(op.name())
 }
 

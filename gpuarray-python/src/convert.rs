@@ -1,0 +1,272 @@
+//! Python's objects as the core's arguments, and its results as Python's objects.
+//!
+//! What is rare or slow, such as a list for an array, is left to `gpuarray._host`.
+
+use std::ops::Deref;
+
+use gpuarray::{Array, Axes, Complex, DType, Device, Integers, Operand, Order, Scalar, Shape};
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyTuple};
+use pyo3::{IntoPyObjectExt, intern};
+
+use crate::array::{PyArray, ScalarArray};
+use crate::device::PyDevice;
+use crate::raised;
+
+pub fn host_module(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
+    static HOST: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
+    Ok(HOST.get_or_try_init(py, || py.import("gpuarray._host").map(Bound::unbind))?.bind(py))
+}
+
+/// Implements `FromPyObject` from a function of the object.
+macro_rules! extracted {
+    ($type:ty, |$object:ident| $body:expr) => {
+        impl<'py> pyo3::FromPyObject<'_, 'py> for $type {
+            type Error = pyo3::PyErr;
+
+            fn extract($object: pyo3::Borrowed<'_, 'py, pyo3::PyAny>) -> pyo3::PyResult<Self> {
+                $body
+            }
+        }
+    };
+}
+pub(crate) use extracted;
+
+/// An array, or anything that `asarray` puts on the default device.
+pub struct ArrayLike(pub Array);
+
+extracted!(ArrayLike, |object| Self::on(&object, None));
+
+impl ArrayLike {
+    /// The same, where what is not yet on a device goes to `device`.
+    pub fn on(object: &Bound<PyAny>, device: Option<Device>) -> PyResult<Self> {
+        if let Ok(array) = object.cast::<PyArray>() {
+            return Ok(Self(array.get().0.view()));
+        }
+        let (py, device) = (object.py(), device.map(PyDevice));
+        let array = host_module(py)?.call_method1(intern!(py, "as_operand"), (object, device))?;
+        Ok(Self(array.cast::<PyArray>()?.get().0.view()))
+    }
+}
+
+impl Deref for ArrayLike {
+    type Target = Array;
+
+    fn deref(&self) -> &Array {
+        &self.0
+    }
+}
+
+impl std::borrow::Borrow<Array> for ArrayLike {
+    fn borrow(&self) -> &Array {
+        &self.0
+    }
+}
+
+/// A number of any type, NumPy's included.
+pub struct Number(pub Scalar);
+
+extracted!(Number, |object| match python_number(&object)? {
+    Some(number) => Ok(Self(number)),
+    None => host_module(object.py())?.call_method1("as_number", (object,))?.extract(),
+});
+
+/// Only Python's own numbers are weak. NumPy's `float64` is a subclass of `float`, and is not.
+fn python_number(object: &Bound<PyAny>) -> PyResult<Option<Scalar>> {
+    Ok(Some(if object.is_exact_instance_of::<PyFloat>() {
+        Scalar::Float(object.extract()?)
+    } else if object.is_instance_of::<PyBool>() {
+        Scalar::Bool(object.extract()?)
+    } else if object.is_instance_of::<PyInt>() {
+        Scalar::Int(object.extract::<i64>().map(i128::from).or_else(|_| object.extract())?)
+    } else if object.is_exact_instance_of::<PyComplex>() {
+        Scalar::Complex(object.extract::<Complex<f64>>()?)
+    } else {
+        return Ok(None);
+    }))
+}
+
+/// An array or a weak number.
+pub enum Term {
+    Array(Array),
+    Scalar(Scalar),
+}
+
+extracted!(Term, |object| Self::beside(&object, None));
+
+impl Term {
+    /// The operand that `object` is beside `other`, whose device it takes if it has none.
+    pub fn beside(object: &Bound<PyAny>, other: Option<&Array>) -> PyResult<Self> {
+        match python_number(object) {
+            Ok(Some(number)) => Ok(Self::Scalar(number)),
+            Ok(None) => Ok(Self::Array(ArrayLike::on(object, other.map(Array::device))?.0)),
+            // An integer too long for any integer dtype can still meet a float.
+            Err(_) if other.is_some_and(|other| other.dtype().real_for().is_ok()) => {
+                Ok(Self::Scalar(Scalar::Float(object.extract()?)))
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
+
+impl From<Term> for Operand<'_> {
+    fn from(term: Term) -> Self {
+        match term {
+            Term::Array(array) => array.into(),
+            Term::Scalar(scalar) => scalar.into(),
+        }
+    }
+}
+
+/// A dtype in any of NumPy's spellings.
+#[derive(Clone, Copy)]
+pub struct Type(pub DType);
+
+/// NumPy's dtype object for each of `DType::ALL`.
+fn numpy_dtypes(py: Python<'_>) -> PyResult<&[Py<PyAny>]> {
+    static DTYPES: PyOnceLock<Vec<Py<PyAny>>> = PyOnceLock::new();
+    let dtype =
+        |dtype: &DType| Ok(host_module(py)?.call_method1("as_dtype", (dtype.name(),))?.unbind());
+    Ok(DTYPES.get_or_try_init(py, || DType::ALL.iter().map(dtype).collect::<PyResult<_>>())?)
+}
+
+extracted!(Type, |object| {
+    let py = object.py();
+    if let Some(known) = numpy_dtypes(py)?.iter().position(|known| object.is(known)) {
+        return Ok(Self(DType::ALL[known]));
+    }
+    let name = host_module(py)?.call_method1("as_dtype", (object,))?.getattr("name")?;
+    name.extract::<&str>()?.parse().map(Self).map_err(|error| raised(py, &error))
+});
+
+/// An integer, or a sequence of them.
+pub enum Ints {
+    One(isize),
+    Many(Vec<isize>),
+}
+
+extracted!(Ints, |object| match object.len() {
+    Ok(_) =>
+        object.try_iter()?.map(|item| item?.extract()).collect::<PyResult<_>>().map(Self::Many),
+    Err(_) => object.extract().map(Self::One),
+});
+
+macro_rules! from_ints {
+    ($($type:ty),*) => {$(
+        impl From<Ints> for $type {
+            fn from(ints: Ints) -> Self {
+                match ints {
+                    Ints::One(one) => one.into(),
+                    Ints::Many(many) => many.into(),
+                }
+            }
+        }
+    )*};
+}
+from_ints!(Axes, Integers, Shape);
+
+impl Ints {
+    pub fn shape(self, Memory(order): Memory) -> Shape {
+        if order == Order::F { Shape::fortran(self) } else { self.into() }
+    }
+}
+
+/// NumPy's `axis`, where `None` is all of them.
+pub struct Over(pub Axes);
+
+extracted!(Over, |object| Ok(Self(
+    object.extract::<Option<Ints>>()?.map_or((..).into(), Into::into)
+)));
+
+impl Over {
+    pub fn kept(self, keepdims: bool) -> Axes {
+        if keepdims { Axes::keep(self.0) } else { self.0 }
+    }
+}
+
+/// Declares an argument that is one of a few words.
+macro_rules! worded {
+    ($Name:ident($type:ty): $($word:literal => $value:expr),+ $(,)?) => {
+        pub struct $Name(pub $type);
+
+        $crate::convert::extracted!($Name, |object| match object.extract::<&str>()? {
+            $($word => Ok(Self($value)),)+
+            other => Err(pyo3::exceptions::PyValueError::new_err(format!(
+                "expected one of {:?}, but got {other:?}",
+                [$($word),+]
+            ))),
+        });
+    };
+}
+pub(crate) use worded;
+
+worded!(Memory(Order): "C" => Order::C, "F" => Order::F);
+
+/// A result of the core.
+pub trait Returned {
+    fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>>;
+}
+
+/// A result that stays an array when it has no axes, as a view or a new array does in NumPy.
+pub struct Kept(pub Array);
+
+impl Returned for Kept {
+    fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+        PyArray(self.0).into_bound_py_any(py)
+    }
+}
+
+impl Returned for Array {
+    fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+        if self.ndim() > 0 {
+            return Kept(self).into_python(py);
+        }
+        let scalar = PyClassInitializer::from(PyArray(self)).add_subclass(ScalarArray);
+        Ok(Bound::new(py, scalar)?.into_any())
+    }
+}
+
+impl<T: Returned> Returned for Vec<T> {
+    fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+        let items = self.into_iter().map(|item| item.into_python(py));
+        Ok(PyTuple::new(py, items.collect::<PyResult<Vec<_>>>()?)?.into_any())
+    }
+}
+
+impl Returned for (Array, Array) {
+    fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+        vec![self.0, self.1].into_python(py)
+    }
+}
+
+impl Returned for () {
+    fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+        Ok(py.None().into_bound(py))
+    }
+}
+
+impl Returned for bool {
+    fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+        self.into_bound_py_any(py)
+    }
+}
+
+impl Returned for DType {
+    fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+        let number = DType::ALL.iter().position(|&dtype| dtype == self).expect("all are listed");
+        Ok(numpy_dtypes(py)?[number].bind(py).clone())
+    }
+}
+
+impl Returned for Scalar {
+    fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+        match self {
+            Self::Bool(value) => value.into_bound_py_any(py),
+            Self::Int(value) => value.into_bound_py_any(py),
+            Self::Float(value) => value.into_bound_py_any(py),
+            Self::Complex(value) => value.into_bound_py_any(py),
+            other => unreachable!("{other} is of no known kind"),
+        }
+    }
+}

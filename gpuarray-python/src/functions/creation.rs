@@ -1,0 +1,37 @@
+//! New arrays, copies and files.
+
+use std::path::PathBuf;
+
+use gpuarray::{MeshIndexing, checked};
+
+use crate::convert::{ArrayLike, Ints, Kept, Memory, Number, Type, worded};
+use crate::device::Place;
+
+worded!(Indexing(MeshIndexing): "xy" => MeshIndexing::Xy, "ij" => MeshIndexing::Ij);
+
+functions! {
+    empty(shape: Ints, dtype: Type, order: Memory, device: Place)
+        => device.0.empty(shape.shape(order), dtype.0).map(Kept);
+    full(shape: Ints, value: Number, dtype: Type, order: Memory, device: Place)
+        => device.0.full(shape.shape(order), value.0, dtype.0).map(Kept);
+    empty_like(x: ArrayLike) => x.empty_like().map(Kept);
+    full_like(x: ArrayLike, value: Number) => x.full_like(value.0).map(Kept);
+    arange(start: Number, stop: Number, step: Number, dtype: Type, device: Place)
+        => device.0.arange(start.0, stop.0, step.0, dtype.0);
+    linspace(start: Number, stop: Number, count: usize, endpoint: bool, dtype: Type, device: Place)
+        => match endpoint {
+            true => device.0.linspace(start.0..=stop.0, count, dtype.0),
+            false => device.0.linspace(start.0..stop.0, count, dtype.0),
+        };
+    eye(rows: usize, columns: usize, k: isize, dtype: Type, device: Place)
+        => device.0.eye(rows, columns, k, dtype.0);
+    tri(rows: usize, columns: usize, k: isize, dtype: Type, device: Place)
+        => device.0.tri(rows, columns, k, dtype.0);
+    meshgrid(vectors: Vec<ArrayLike>, indexing: Indexing) => gpuarray::meshgrid(&vectors, indexing.0);
+    copy(x: ArrayLike, order: Memory) => Ok(Kept(x.copy_in(order.0)));
+    astype(x: ArrayLike, dtype: Type) => checked::astype(&x, dtype.0).map(Kept);
+    to_device(x: ArrayLike, device: Place) => x.to_device(device.0).map(Kept);
+    evaluate(arrays: Vec<ArrayLike>) => gpuarray::eval(&arrays);
+    load(path: PathBuf, device: Place) => device.0.load_npy(path).map(Kept);
+    save(path: PathBuf, x: ArrayLike) => x.save_npy(path);
+}

@@ -1,0 +1,63 @@
+//! The op table, and the elementwise functions that are built on it.
+
+use gpuarray::{Tolerance, checked};
+use gpuarray_core::internal::{BinaryOp, UnaryOp, binary, unary};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::array::PyArray;
+use crate::convert::{ArrayLike, Returned, Term, Type};
+use crate::released;
+
+/// A row of the table that takes one array.
+#[pyclass(module = "gpuarray._core", frozen)]
+struct Unary(UnaryOp);
+
+#[pymethods]
+impl Unary {
+    fn __call__<'py>(&self, py: Python<'py>, x: ArrayLike) -> PyResult<Bound<'py, PyAny>> {
+        released(py, || unary(self.0, &x))?.into_python(py)
+    }
+}
+
+/// A row of the table that takes two operands. One that is on the host joins the other.
+#[pyclass(module = "gpuarray._core", frozen)]
+struct Binary(BinaryOp);
+
+#[pymethods]
+impl Binary {
+    fn __call__<'py>(
+        &self,
+        a: &Bound<'py, PyAny>,
+        b: &Bound<PyAny>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let array = a.cast::<PyArray>().or_else(|_| b.cast()).ok().map(|array| &array.get().0);
+        let (py, mut left, right) = (a.py(), Term::beside(a, array)?, Term::beside(b, array)?);
+        if let (Term::Scalar(_), Term::Scalar(_)) = (&left, &right) {
+            left = Term::Array(ArrayLike::on(a, None)?.0);
+        }
+        released(py, || binary(self.0, left, right))?.into_python(py)
+    }
+}
+
+/// Adds `UNARY` and `BINARY`, which have the rows under their Array API names.
+pub fn register_operations(module: &Bound<PyModule>) -> PyResult<()> {
+    let (of_one, of_two) = (PyDict::new(module.py()), PyDict::new(module.py()));
+    UnaryOp::ALL.iter().try_for_each(|&op| of_one.set_item(op.name(), Unary(op)))?;
+    BinaryOp::ALL.iter().try_for_each(|&op| of_two.set_item(op.name(), Binary(op)))?;
+    module.add("UNARY", of_one).and_then(|()| module.add("BINARY", of_two))
+}
+
+functions! {
+    select(condition: ArrayLike, a: Term, b: Term) => checked::select(&condition, a, b);
+    clip(x: ArrayLike, min: Term, max: Term) => checked::clip(&x, min, max);
+    divmod(a: Term, b: Term) => checked::divmod(a, b);
+    isclose(a: ArrayLike, b: Term, rtol: f64, atol: f64, equal_nan: bool) => {
+        let tolerance = Tolerance::new(rtol, atol);
+        checked::isclose(&a, b, if equal_nan { tolerance.equal_nan() } else { tolerance })
+    };
+    nan_to_num(x: ArrayLike, nan: f64, posinf: Option<f64>, neginf: Option<f64>)
+        => checked::nan_to_num(&x, nan, posinf, neginf);
+    result_type(dtypes: Vec<Type>)
+        => gpuarray::result_type(&dtypes.iter().map(|dtype| dtype.0).collect::<Vec<_>>());
+}

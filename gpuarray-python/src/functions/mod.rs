@@ -1,0 +1,46 @@
+//! One function for each operation of the core. All their arguments are required.
+
+/// Declares functions whose bodies run without the GIL and give a `Result` of a `Returned`, and
+/// `register`, which adds them to the module.
+macro_rules! functions {
+    ($($name:ident($($argument:ident: $type:ty),*) => $body:expr;)*) => {
+        $(
+            #[pyo3::pyfunction]
+            fn $name<'py>(
+                py: pyo3::Python<'py>,
+                $($argument: $type),*
+            ) -> pyo3::PyResult<pyo3::Bound<'py, pyo3::PyAny>> {
+                $crate::convert::Returned::into_python($crate::released(py, move || $body)?, py)
+            }
+        )*
+
+        pub fn register(module: &pyo3::Bound<pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+            use pyo3::types::PyModuleMethods;
+            $(module.add_function(pyo3::wrap_pyfunction!($name, module)?)?;)*
+            Ok(())
+        }
+    };
+}
+
+mod creation;
+mod elementwise;
+mod fft;
+mod linalg;
+mod random;
+mod reductions;
+mod selection;
+mod structure;
+
+use pyo3::prelude::*;
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    creation::register(module)?;
+    elementwise::register(module)?;
+    elementwise::register_operations(module)?;
+    fft::register(module)?;
+    linalg::register(module)?;
+    module.add_class::<random::Generator>()?;
+    reductions::register(module)?;
+    selection::register(module)?;
+    structure::register(module)
+}

@@ -1,0 +1,54 @@
+//! Views, and the functions that join, split and rearrange arrays.
+
+use gpuarray::{PadMode, Scalar};
+
+use crate::convert::{ArrayLike, Ints, Kept, Memory, Number, Over, Term, Type, worded};
+
+worded!(Padding(fn(Scalar) -> PadMode):
+    "constant" => PadMode::Constant, "edge" => |_| PadMode::Edge, "wrap" => |_| PadMode::Wrap,
+    "reflect" => |_| PadMode::Reflect, "symmetric" => |_| PadMode::Symmetric,
+);
+
+functions! {
+    flags(x: ArrayLike) => {
+        let flags = x.flags();
+        Ok(vec![flags.is_c_contiguous(), flags.is_f_contiguous(), flags.is_writable()])
+    };
+    may_share_memory(a: ArrayLike, b: ArrayLike) => Ok(a.may_share_memory(&b));
+    view(x: ArrayLike) => Ok(Kept(x.view()));
+    reshape(x: ArrayLike, shape: Ints, order: Memory) => x.reshape(shape.shape(order)).map(Kept);
+    transpose(x: ArrayLike) => Ok(Kept(x.transpose()));
+    permute_dims(x: ArrayLike, axes: Ints) => x.permute_dims(axes).map(Kept);
+    swapaxes(x: ArrayLike, a: isize, b: isize) => x.swapaxes(a, b);
+    moveaxis(x: ArrayLike, source: Ints, destination: Ints) => x.moveaxis(source, destination).map(Kept);
+    flip(x: ArrayLike, axes: Over) => x.flip(axes.0).map(Kept);
+    squeeze(x: ArrayLike, axes: Over) => x.squeeze(axes.0).map(Kept);
+    expand_dims(x: ArrayLike, axis: isize) => x.expand_dims(axis);
+    broadcast_to(x: ArrayLike, shape: Ints) => x.broadcast_to(shape).map(Kept);
+    diagonal(x: ArrayLike, k: isize, rows: isize, columns: isize) => x.diagonal(k, rows, columns);
+    real(x: ArrayLike) => Ok(Kept(x.real()));
+    imag(x: ArrayLike) => Ok(Kept(x.imag()));
+    reinterpret(x: ArrayLike, dtype: Type) => x.reinterpret(dtype.0).map(Kept);
+    concat(arrays: Vec<ArrayLike>, axis: Over) => gpuarray::concat(&arrays, axis.0);
+    stack(arrays: Vec<ArrayLike>, axis: isize) => gpuarray::stack(&arrays, axis);
+    hstack(arrays: Vec<ArrayLike>) => gpuarray::hstack(&arrays);
+    vstack(arrays: Vec<ArrayLike>) => gpuarray::vstack(&arrays);
+    dstack(arrays: Vec<ArrayLike>) => gpuarray::dstack(&arrays);
+    split(x: ArrayLike, at: Ints, axis: isize) => x.split(at, axis);
+    array_split(x: ArrayLike, at: Ints, axis: isize) => x.array_split(at, axis);
+    hsplit(x: ArrayLike, at: Ints) => x.hsplit(at);
+    vsplit(x: ArrayLike, at: Ints) => x.vsplit(at);
+    dsplit(x: ArrayLike, at: Ints) => x.dsplit(at);
+    unstack(x: ArrayLike, axis: isize)
+        => x.unstack(axis).map(|parts| parts.into_iter().map(Kept).collect::<Vec<_>>());
+    tile(x: ArrayLike, counts: Ints) => x.tile(counts).map(Kept);
+    repeat(x: ArrayLike, counts: Term, axis: Over) => x.repeat(counts, axis.0);
+    roll(x: ArrayLike, shifts: Ints, axes: Over) => x.roll(shifts, axes.0).map(Kept);
+    pad(x: ArrayLike, widths: Vec<(usize, usize)>, mode: Padding, value: Number)
+        => x.pad(&widths, mode.0(value.0)).map(Kept);
+    triu(x: ArrayLike, k: isize) => x.triu(k);
+    tril(x: ArrayLike, k: isize) => x.tril(k);
+    triu_in_place(x: ArrayLike, k: isize) => x.triu_in_place(k);
+    tril_in_place(x: ArrayLike, k: isize) => x.tril_in_place(k);
+    diag(x: ArrayLike, k: isize) => x.diag(k);
+}

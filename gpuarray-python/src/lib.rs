@@ -1,0 +1,42 @@
+//! `gpuarray._core`: converts arguments and results, and holds no array logic.
+//!
+//! `python/gpuarray` gives these functions NumPy's signatures. Every call into the core goes
+//! through [`released`], since any of them can wait for a device's lock.
+
+#[allow(unsafe_op_in_unsafe_fn, reason = "PyO3's own code trips it when expanded from a macro")]
+mod array;
+mod convert;
+mod device;
+mod functions;
+mod host;
+mod index;
+
+use std::error::Error as _;
+
+use gpuarray::{Error, Result};
+use pyo3::prelude::*;
+
+/// Runs `work` without the GIL.
+fn released<T: Send>(py: Python, work: impl Send + FnOnce() -> Result<T>) -> PyResult<T> {
+    py.detach(work).map_err(|error| raised(py, &error))
+}
+
+/// The exception that NumPy raises for such an error.
+#[cold]
+fn raised(py: Python, error: &Error) -> PyErr {
+    let cause = error.source().and_then(|cause| cause.downcast_ref::<std::io::Error>());
+    let errno = cause.and_then(std::io::Error::raw_os_error);
+    let arguments = (format!("{:?}", error.kind()), error.to_string(), errno);
+    let made = py.import("gpuarray._errors").and_then(|m| m.call_method1("exception", arguments));
+    made.map_or_else(|failure| failure, PyErr::from_value)
+}
+
+#[pymodule]
+fn _core(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<array::PyArray>()?;
+    module.add_class::<array::ScalarArray>()?;
+    device::register(module)?;
+    host::register(module)?;
+    functions::register(module)
+}

@@ -1,0 +1,37 @@
+"""The exceptions: NumPy's where it has one, and ours for what only devices can do wrong."""
+
+import numpy as np
+
+
+class DeviceError(ValueError, RuntimeError):
+    """A device cannot be opened or used, or the arrays are on different devices."""
+
+
+class UnsupportedError(NotImplementedError):
+    """The device cannot do this, as when it lacks float64."""
+
+
+class CompileError(ValueError):
+    """A kernel's source has a mistake."""
+
+
+for _ours in (DeviceError, UnsupportedError, CompileError):
+    _ours.__module__ = "gpuarray"
+
+_BY_KIND: dict[str, type[Exception]] = {
+    "Axis": np.exceptions.AxisError,
+    "Compile": CompileError,
+    "DType": TypeError,
+    "Device": DeviceError,
+    "Driver": RuntimeError,
+    "Index": IndexError,
+    "Io": OSError,
+    "OutOfMemory": MemoryError,
+    "Overflow": OverflowError,
+    "Unsupported": UnsupportedError,
+}
+
+
+def exception(kind: str, message: str, errno: int | None) -> Exception:
+    """The exception for an error of the core. An errno picks OSError's subclass."""
+    return _BY_KIND.get(kind, ValueError)(message) if errno is None else OSError(errno, message)

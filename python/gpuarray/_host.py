@@ -1,0 +1,80 @@
+"""Conversions between the host's objects and arrays. `_core` calls the `as_` functions."""
+
+import operator
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._core import Array, Device
+
+BFLOAT16: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+_CODES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "c8", "c16"]
+_DTYPES: dict[np.dtype[Any], np.dtype[Any]] = {d: d for d in [*map(np.dtype, _CODES), BFLOAT16]}
+
+
+def as_dtype(dtype: Any) -> np.dtype[Any]:
+    """The native dtype for any of NumPy's spellings, if gpuarray has it."""
+    given = np.dtype(dtype)
+    known = _DTYPES.get(given if given.isnative else given.newbyteorder())
+    if known is None:
+        raise TypeError(f"gpuarray has no dtype {given}; it has booleans and numbers to complex128")
+    return known
+
+
+def upload(host: NDArray[Any], device: Device | str | None) -> Array:
+    """A copy on the device, in Fortran order if `host` is."""
+    dtype = as_dtype(host.dtype)
+    order: _core.Order = "F" if host.flags.fnc else "C"
+    flat = np.ascontiguousarray(host.T if order == "F" else host, dtype).reshape(-1)
+    return _core.upload(flat.view(np.uint8).data, host.shape, dtype, order, device)
+
+
+def download(array: Array) -> NDArray[Any]:
+    """A copy on the host, in Fortran order if `array` is."""
+    is_c, is_fortran, _ = _core.flags(array)
+    if is_fortran and not is_c:
+        return download(_core.transpose(array)).T
+    host = np.empty(array.shape, array.dtype)
+    _core.download(array, host.reshape(-1).view(np.uint8).data)
+    return host
+
+
+def as_operand(value: Any, device: Device | None) -> Array:
+    """An array for what is not one. A single number keeps its dtype, and is never stored."""
+    if getattr(value, "__array_ufunc__", True) is None:
+        raise TypeError(f"{type(value).__name__} takes no part in array operations")
+    host = np.asarray(value)
+    if host.ndim == 0:
+        return _core.full((), as_number(host), host.dtype, "C", device)
+    return upload(host, device)
+
+
+def as_number(value: Any) -> complex:
+    """One of Python's own numbers, for a scalar of NumPy's or an array with no axes."""
+    host = download(value) if isinstance(value, Array) else np.asarray(value)
+    if host.ndim > 0:
+        raise TypeError(f"expected a number, but got an array of shape {host.shape}")
+    dtype = as_dtype(host.dtype)
+    number: complex = (host.astype(np.float32) if dtype == BFLOAT16 else host).item()
+    return number
+
+
+def as_index(value: Any) -> int | tuple[tuple[int, ...], NDArray[Any]]:
+    """An integer, or the shape and flat elements of a mask (uint8) or of indices (int64)."""
+    if not isinstance(value, np.ndarray | np.bool_) and hasattr(value, "__index__"):
+        return operator.index(value)
+    host = np.asarray(value)
+    if host.dtype == np.bool_:
+        return host.shape, host.flatten().view(np.uint8)
+    # An empty list has no dtype of its own.
+    if host.dtype.kind not in "iu" and (host.size > 0 or isinstance(value, np.ndarray)):
+        raise IndexError(
+            "only integers, slices, `...`, None and integer or boolean arrays are valid indices, "
+            f"not {type(value).__name__} of {host.dtype}"
+        )
+    if host.dtype == np.uint64:
+        host = np.minimum(host, np.iinfo(np.int64).max)
+    return host.shape, host.astype(np.int64).flatten()
