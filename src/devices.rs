@@ -8,6 +8,9 @@ use gpuarray_core::{Device, Error, ErrorKind, Result};
 /// The backends, in the order in which the default device is looked for.
 const BACKENDS: [&str; 3] = ["cuda", "opencl", "cpu"];
 
+/// The names that users have given, in order.
+static REGISTERED: Mutex<Vec<(String, Device)>> = Mutex::new(Vec::new());
+
 /// A device that a backend has listed.
 struct Listed {
     id: String,
@@ -75,7 +78,46 @@ fn open_first(candidates: impl Iterator<Item = Listed>) -> Option<Result<Device>
     last
 }
 
-/// Opens a device by name: `cpu`, `cuda`, `cudaN`, `opencl` or `openclP:D`.
+/// The backend whose devices have names like `name`.
+fn backend_of(name: &str) -> Option<&'static str> {
+    let numbered = |rest: &str| rest.chars().all(|c| c.is_ascii_digit() || c == ':');
+    BACKENDS.into_iter().find(|backend| name.strip_prefix(backend).is_some_and(numbered))
+}
+
+/// Makes [`device`] give `device` for `name`, for the rest of the process. It may be a built-in
+/// device, or one of a backend of your own.
+///
+/// # Errors
+/// [`ErrorKind::Value`] if the name is empty, is taken, or has the form of a built-in one.
+///
+/// ```
+/// let cpu = gpuarray::device("cpu")?;
+/// gpuarray::register_device("reference", cpu)?;
+/// assert_eq!(gpuarray::device("reference")?, cpu);
+/// # Ok::<(), gpuarray::Error>(())
+/// ```
+pub fn register_device(name: &str, device: Device) -> Result<()> {
+    let mut registered = REGISTERED.lock().unwrap_or_else(PoisonError::into_inner);
+    let reason = if name.is_empty() {
+        "is empty".into()
+    } else if let Some(backend) = backend_of(name) {
+        format!("belongs to the {backend} backend")
+    } else if let Some((_, holder)) = registered.iter().find(|(taken, _)| taken == name) {
+        format!("is already registered, for {holder}")
+    } else {
+        registered.push((name.into(), device));
+        return Ok(());
+    };
+    Err(Error::new(ErrorKind::Value, format!("register_device: the name {name:?} {reason}")))
+}
+
+/// Each name given to [`register_device`], with its device, oldest first.
+pub fn registered_devices() -> Vec<(String, Device)> {
+    REGISTERED.lock().unwrap_or_else(PoisonError::into_inner).clone()
+}
+
+/// Opens a device by name: `cpu`, `cuda`, `cudaN`, `opencl`, `openclP:D`, or a name given to
+/// [`register_device`].
 ///
 /// `cuda` and `opencl` take that backend's first device that opens, a GPU if there is one.
 /// `openclP:D` is device `D` of platform `P`. The same name always gives the same [`Device`].
@@ -85,10 +127,14 @@ fn open_first(candidates: impl Iterator<Item = Listed>) -> Option<Result<Device>
 /// hardware is missing.
 pub fn device(name: &str) -> Result<Device> {
     let because = |reason: String| refused(format!("cannot open the device {name:?}: {reason}"));
-    let numbered = |rest: &str| rest.chars().all(|c| c.is_ascii_digit() || c == ':');
-    let backend = BACKENDS.into_iter().find(|b| name.strip_prefix(b).is_some_and(numbered));
-    let backend = backend
-        .ok_or_else(|| because("the names are cpu, cuda, cudaN, opencl and openclP:D".into()))?;
+    let Some(backend) = backend_of(name) else {
+        let registered = registered_devices();
+        let found = registered.iter().find(|(known, _)| known == name);
+        return found.map(|&(_, device)| device).ok_or_else(|| {
+            let others: String = registered.iter().map(|(known, _)| format!("{known}, ")).collect();
+            because(format!("the names are {others}cpu, cuda, cudaN, opencl and openclP:D"))
+        });
+    };
     let listed = list(backend).map_err(|error| because(error.to_string()))?;
     let ids: Vec<_> = listed.iter().map(|device| device.id.clone()).collect();
     match open_first(listed.into_iter().filter(|device| name == backend || name == device.id)) {

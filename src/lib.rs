@@ -47,7 +47,7 @@
 
 mod devices;
 
-pub use devices::{default_device, device, devices};
+pub use devices::{default_device, device, devices, register_device, registered_devices};
 pub use gpuarray_core::{
     Along, Array, At, Axes, Casting, Complex, Contraction, DType, Device, DeviceInfo, Element,
     Error, ErrorKind, Flags, Index, IndexMode, Integers, Kind, Loss, MeshIndexing, Operand, Order,

@@ -66,7 +66,10 @@ pub mod checked {
 ///   of C. They run on every backend, and fuse with the operations around them.
 /// - A [`Computation`](kernel::Computation) has a typed signature, to which
 ///   [`Transformation`](kernel::Transformation)s connect.
+/// - [`RawKernel`](kernel::RawKernel) and [`RawElementwise`](kernel::RawElementwise) hand any C to
+///   a GPU's compiler. Running them is `unsafe`.
 pub mod kernel {
+    pub use crate::backend::{Grid, KernelInfo};
     pub use crate::user::*;
 }
 

@@ -18,7 +18,7 @@ mod sort;
 mod tile;
 mod top_k;
 
-use gpuarray_core::backend::{Argument, Backend};
+use gpuarray_core::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
 use gpuarray_core::internal::{Library, Task};
 use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
 use memory::Memory;
@@ -43,6 +43,7 @@ impl Cpu {
             Task::Accumulate(task) => accumulate::run(task, buffers),
             Task::Map(task) => map::run(task, buffers, workers),
             Task::Matmul(task) => matmul::run(task, buffers, workers),
+            Task::RawMap(_) => return runs_no_source(),
             Task::Scan(task) => scan::run(task, buffers, workers),
             Task::Compact(task) => compact::run(task, buffers, workers),
             Task::Fft(task) => fft::run(task, &mut self.fft_plans, buffers, workers),
@@ -88,7 +89,7 @@ impl Backend for Cpu {
         info
     }
 
-    fn prelude(&self) -> &str {
+    fn prelude(&self, _: Vocabulary) -> &str {
         ""
     }
 
@@ -118,11 +119,14 @@ impl Backend for Cpu {
         runs_no_source()
     }
 
+    fn inspect(&mut self, kernel: &Self::Kernel) -> Result<KernelInfo> {
+        match *kernel {}
+    }
+
     unsafe fn launch(
         &mut self,
         kernel: &Self::Kernel,
-        _: usize,
-        _: usize,
+        _: Grid,
         _: &[Argument<Memory>],
     ) -> Result<()> {
         match *kernel {}

@@ -6,6 +6,7 @@ mod blas;
 mod compiler;
 mod context;
 mod cufft;
+mod inspect;
 
 use std::cell::OnceCell;
 use std::ffi::{CString, c_void};
@@ -18,14 +19,19 @@ pub use compiler::Compiler;
 use context::{Context, check};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 use cufft::Cufft;
-use gpuarray_core::backend::{Argument, Backend};
+use gpuarray_core::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
 use gpuarray_core::internal::{Library, Staging, Task};
 use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
 use smallvec::SmallVec;
 
 /// CLUDA in terms of CUDA.
 #[doc(hidden)]
-pub const PRELUDE: &str = include_str!("cluda.h");
+pub fn prelude(vocabulary: Vocabulary) -> &'static str {
+    match vocabulary {
+        Vocabulary::Templates => include_str!("cluda.h"),
+        Vocabulary::Whole => concat!(include_str!("cluda.h"), include_str!("cluda_raw.h")),
+    }
+}
 
 /// The limit on a kernel's parameters in every CUDA 12 driver.
 const MAX_ARGUMENT_BYTES: usize = 4096;
@@ -171,8 +177,8 @@ impl Backend for Cuda {
         self.info.clone()
     }
 
-    fn prelude(&self) -> &str {
-        PRELUDE
+    fn prelude(&self, vocabulary: Vocabulary) -> &str {
+        prelude(vocabulary)
     }
 
     fn free_memory(&mut self) -> Option<usize> {
@@ -224,14 +230,23 @@ impl Backend for Cuda {
         // SAFETY: the module is loaded, and the name is NUL-terminated.
         let status =
             unsafe { sys::cuModuleGetFunction(&mut kernel.function, module, entry.as_ptr()) };
+        if status == sys::CUresult::CUDA_ERROR_NOT_FOUND {
+            let message =
+                format!("the source has no kernel {entry:?} that is `KERNEL` or `extern \"C\"`");
+            return Err(Error::new(ErrorKind::Compile, message));
+        }
         check(status, "cuModuleGetFunction").map(|()| kernel)
+    }
+
+    fn inspect(&mut self, kernel: &Kernel) -> Result<KernelInfo> {
+        self.context.enter()?;
+        kernel.info()
     }
 
     unsafe fn launch(
         &mut self,
         kernel: &Kernel,
-        groups: usize,
-        threads: usize,
+        grid: Grid,
         arguments: &[Argument<Buffer>],
     ) -> Result<()> {
         self.context.enter()?;
@@ -243,13 +258,13 @@ impl Backend for Cuda {
                 _ => return Err(Error::new(ErrorKind::Unsupported, "unknown kind of argument")),
             });
         }
-        let (groups, threads, no_extras) = (groups as u32, threads as u32, ptr::null_mut());
+        let [[gx, gy, gz], [x, y, z]] =
+            [grid.groups(), grid.group_shape()].map(|axes| axes.map(|n| n as u32));
+        let (local, no_extras) = (grid.local_bytes() as u32, ptr::null_mut());
         let (function, stream, parameters) = (kernel.function, self.stream, pointers.as_mut_ptr());
         // SAFETY: the caller vouches for the arguments, which the driver only reads, and at once.
         let status = unsafe {
-            sys::cuLaunchKernel(
-                function, groups, 1, 1, threads, 1, 1, 0, stream, parameters, no_extras,
-            )
+            sys::cuLaunchKernel(function, gx, gy, gz, x, y, z, local, stream, parameters, no_extras)
         };
         check(status, "cuLaunchKernel")
     }

@@ -91,6 +91,11 @@ pub(crate) fn find(address: Address) -> Result<(Device, DeviceInfo, String)> {
     if device.compute_capability_major_nv().is_ok_and(|major| major >= 6) {
         options += " -DGA_NVIDIA_ADDS_F64";
     }
+    let warp = device.wrap_size_nv().or_else(|_| device.wavefront_width_amd());
+    let warp = warp
+        .map(|threads| threads as usize)
+        .or_else(|_| device.preferred_work_group_size_multiple());
+    options += &format!(" -DGA_WARP_SIZE={}", warp.unwrap_or(1).max(1));
     let info = describe(address, platform, device, &options).map_err(queried)?;
     Ok((device, info, options))
 }

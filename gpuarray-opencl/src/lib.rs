@@ -2,6 +2,7 @@
 //!
 //! The OpenCL library is loaded at run time, so building needs no SDK. Devices need OpenCL 1.2.
 
+mod build_log;
 mod discovery;
 
 use std::ffi::c_void;
@@ -10,7 +11,7 @@ use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
 pub use discovery::{Address, devices};
-use gpuarray_core::backend::{Argument, Backend};
+use gpuarray_core::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
 use gpuarray_core::internal::Staging;
 use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
 use opencl3::command_queue::{self, CommandQueue};
@@ -20,6 +21,10 @@ use opencl3::error_codes::{self, ClError};
 use opencl3::program::Program;
 use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_event, cl_int, cl_kernel, cl_mem};
 use opencl3::{event, kernel, memory};
+
+/// OpenCL refuses a local array of no bytes. This size is also that of no other kind of argument,
+/// so a last parameter that the caller forgot is refused and not taken for the local array.
+const LEAST_LOCAL_BYTES: usize = 32;
 
 /// One OpenCL device, with an in-order queue of its own.
 #[derive(Debug)]
@@ -79,18 +84,25 @@ impl OpenCl {
         Ok(Self { queue, context, options, staging: Default::default(), info })
     }
 
-    fn build(&self, mut program: Program, entry: &str) -> Result<Kernel> {
+    /// `source` is empty for a program made from a binary.
+    fn build(&self, mut program: Program, source: &str, entry: &str) -> Result<Kernel> {
         if let Err(error) = program.build(self.context.devices(), &self.options) {
             let log = program.get_build_log(self.context.default_device()).unwrap_or_default();
             return Err(Error::new(
                 ErrorKind::Compile,
-                format!("clBuildProgram failed: {error}\n{log}"),
+                format!("clBuildProgram failed: {error}\n{}", build_log::renumbered(&log, source)),
             ));
         }
-        let kernel = kernel::Kernel::create(&program, entry).map_err(failed("clCreateKernel"))?;
+        let kernel = kernel::Kernel::create(&program, entry).map_err(|error| match error.0 {
+            error_codes::CL_INVALID_KERNEL_NAME => {
+                Error::new(ErrorKind::Compile, format!("the source has no kernel {entry:?}"))
+            }
+            _ => failed("clCreateKernel")(error),
+        })?;
+        let parameters = kernel.num_args().map_err(failed("clGetKernelInfo"))? as usize;
         // opencl3's own destructors panic on failure.
         let (kernel, program) = (ManuallyDrop::new(kernel).get(), ManuallyDrop::new(program));
-        Ok(Kernel { kernel, program })
+        Ok(Kernel { kernel, program, parameters })
     }
 }
 
@@ -113,6 +125,49 @@ impl Drop for Buffer {
 pub struct Kernel {
     kernel: cl_kernel,
     program: ManuallyDrop<Program>,
+    parameters: usize,
+}
+
+impl Kernel {
+    /// Sets every parameter. One more than there are `arguments` is the dynamic local array.
+    ///
+    /// # Safety
+    /// As for [`Backend::launch`].
+    unsafe fn set(&self, arguments: &[Argument<Buffer>], local_bytes: usize) -> Result<()> {
+        let (wanted, given) = (self.parameters, arguments.len());
+        let miscounted = || {
+            Error::new(
+                ErrorKind::Value,
+                format!("the source has {wanted} parameters, but {given} are declared"),
+            )
+        };
+        match wanted.checked_sub(given) {
+            Some(0) => {}
+            Some(1) => {
+                let bytes = local_bytes.max(LEAST_LOCAL_BYTES);
+                // SAFETY: a null value asks for local memory, and other parameters refuse this size.
+                unsafe { kernel::set_kernel_arg(self.kernel, given as u32, bytes, ptr::null()) }
+                    .map_err(|_| miscounted())?;
+            }
+            _ => return Err(miscounted()),
+        }
+        for (position, argument) in (0..).zip(arguments) {
+            let (size, value): (_, *const c_void) = match argument {
+                Argument::Buffer(buffer) => (size_of::<cl_mem>(), ptr::from_ref(&buffer.0).cast()),
+                Argument::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),
+                _ => return Err(Error::new(ErrorKind::Unsupported, "unknown kind of argument")),
+            };
+            // SAFETY: the caller vouches for the arguments, which OpenCL copies at once.
+            unsafe { kernel::set_kernel_arg(self.kernel, position, size, value) }.map_err(|code| match code {
+                error_codes::CL_INVALID_ARG_SIZE => Error::new(
+                    ErrorKind::Value,
+                    format!("parameter {position} is declared with {size} bytes, but the source has another size"),
+                ),
+                _ => failed("clSetKernelArg")(code),
+            })?;
+        }
+        Ok(())
+    }
 }
 
 // SAFETY: a kernel may move between threads; it is not `Sync`, since setting arguments is not.
@@ -136,8 +191,11 @@ impl Backend for OpenCl {
         self.info.clone()
     }
 
-    fn prelude(&self) -> &str {
-        include_str!("cluda.h")
+    fn prelude(&self, vocabulary: Vocabulary) -> &str {
+        match vocabulary {
+            Vocabulary::Templates => include_str!("cluda.h"),
+            Vocabulary::Whole => concat!(include_str!("cluda.h"), include_str!("cluda_raw.h")),
+        }
     }
 
     fn allocate(&mut self, bytes: usize) -> Result<Buffer> {
@@ -188,7 +246,8 @@ impl Backend for OpenCl {
 
     fn compile(&mut self, source: &str, entry: &str) -> Result<(Kernel, Option<Vec<u8>>)> {
         let program = Program::create_from_source(self.context, source);
-        let kernel = self.build(program.map_err(failed("clCreateProgramWithSource"))?, entry)?;
+        let kernel =
+            self.build(program.map_err(failed("clCreateProgramWithSource"))?, source, entry)?;
         let binary = kernel.program.get_binaries().ok().and_then(|mut binaries| binaries.pop());
         Ok((kernel, binary.filter(|binary| !binary.is_empty())))
     }
@@ -197,36 +256,42 @@ impl Backend for OpenCl {
         // SAFETY: the device belongs to the context, and the caller vouches for the binary.
         let program =
             unsafe { Program::create_from_binary(self.context, self.context.devices(), &[binary]) };
-        self.build(program.map_err(failed("clCreateProgramWithBinary"))?, entry)
+        self.build(program.map_err(failed("clCreateProgramWithBinary"))?, "", entry)
+    }
+
+    fn inspect(&mut self, kernel: &Kernel) -> Result<KernelInfo> {
+        let query = |name| {
+            kernel::get_kernel_work_group_info(kernel.kernel, self.context.default_device(), name)
+                .map_err(failed("clGetKernelWorkGroupInfo"))
+        };
+        let mut info = KernelInfo::default();
+        info.max_group_size = query(kernel::CL_KERNEL_WORK_GROUP_SIZE)?.to_size();
+        info.preferred_group_multiple =
+            query(kernel::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)?.to_size();
+        info.local_memory = query(kernel::CL_KERNEL_LOCAL_MEM_SIZE)?.to_ulong() as usize;
+        Ok(info)
     }
 
     unsafe fn launch(
         &mut self,
         kernel: &Kernel,
-        groups: usize,
-        threads: usize,
+        grid: Grid,
         arguments: &[Argument<Buffer>],
     ) -> Result<()> {
-        for (position, argument) in (0..).zip(arguments) {
-            let (size, value): (_, *const c_void) = match argument {
-                Argument::Buffer(buffer) => (size_of::<cl_mem>(), ptr::from_ref(&buffer.0).cast()),
-                Argument::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),
-                _ => return Err(Error::new(ErrorKind::Unsupported, "unknown kind of argument")),
-            };
-            // SAFETY: the caller vouches for the arguments, which OpenCL copies at once.
-            unsafe { kernel::set_kernel_arg(kernel.kernel, position, size, value) }
-                .map_err(failed("clSetKernelArg"))?;
-        }
-        let (queue, total) = (self.queue.get(), groups * threads);
+        // SAFETY: the caller's promise is passed on.
+        unsafe { kernel.set(arguments, grid.local_bytes()) }?;
+        let (queue, group) = (self.queue.get(), grid.group_shape());
+        let total: [usize; 3] = std::array::from_fn(|axis| grid.groups()[axis] * group[axis]);
+        let axes = total.iter().rposition(|&threads| threads > 1).unwrap_or(0) as u32 + 1;
         // SAFETY: every argument is set, and the caller vouches for what the kernel does.
         let event = unsafe {
             command_queue::enqueue_nd_range_kernel(
                 queue,
                 kernel.kernel,
-                1,
+                axes,
                 ptr::null(),
-                &total,
-                &threads,
+                total.as_ptr(),
+                group.as_ptr(),
                 0,
                 ptr::null(),
             )

@@ -31,6 +31,20 @@ fn a_device_that_is_not_there_is_an_error_that_names_it() {
 }
 
 #[test]
+fn a_registered_device_is_found_by_its_name() {
+    let own = support::cpu();
+    gpuarray::register_device("own", own).unwrap();
+    for name in ["own", "", "cpu", "cuda7", "opencl0:0"] {
+        let error = gpuarray::register_device(name, support::cpu()).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Value);
+        assert!(error.to_string().contains(&format!("{name:?}")), "{error}");
+    }
+    assert_eq!(gpuarray::device("own").unwrap(), own);
+    assert_eq!(gpuarray::registered_devices(), [("own".into(), own)]);
+    assert!(gpuarray::device("owned").unwrap_err().to_string().contains("are own, cpu"));
+}
+
+#[test]
 fn every_backend_is_listed_or_has_a_reason() {
     let listed = gpuarray::devices();
     for backend in ["cpu", "cuda", "opencl"] {

@@ -6,6 +6,9 @@ use crate::fixture::{self, list};
 use crate::{outcome, support};
 
 #[allow(dead_code, reason = "its `main` is not called")]
+#[path = "../../examples/cluda_triu.rs"]
+mod cluda_triu;
+#[allow(dead_code, reason = "its `main` is not called")]
 #[path = "../../examples/kmeans.rs"]
 mod kmeans;
 #[allow(dead_code, reason = "its `main` is not called")]
@@ -23,6 +26,23 @@ mod float2half;
 mod kprop;
 
 const DIGITS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/data/digits.npy");
+
+#[test]
+fn cluda_triu_equals_the_built_in_triu() -> Result<()> {
+    for device in support::compiling_devices() {
+        let (ours, built_in) = cluda_triu::both_ways(device)?;
+        support::assert_identical(&ours, &built_in, "the example");
+        assert_eq!(ours.to_vec::<f32>()?[..7], [11.0, 12.0, 13.0, 14.0, 15.0, 0.0, 20.0]);
+
+        let [got, want] =
+            [device, support::cpu()].map(|on| support::pattern(on, &[40, 50], DType::F32, 1));
+        let view = |whole: &Array| whole.transpose().index(gpuarray::s![3..;2, ..;-1]);
+        cluda_triu::triu_in_place(&view(&got)?)?;
+        view(&want)?.triu_in_place(0)?;
+        support::assert_identical(&got, &want, "the matrix around a strided view");
+    }
+    Ok(())
+}
 
 #[test]
 fn kmeans_clusters_the_digits_without_storing_the_differences() {

@@ -27,6 +27,8 @@ mod npy;
 mod nvrtc;
 mod outcome;
 mod random;
+mod raw_elementwise;
+mod raw_kernels;
 mod reductions;
 mod rigged;
 mod scans;

@@ -2,7 +2,7 @@
 //!
 //! These tests pass idly where NVRTC is missing, unless `GPUARRAY_TEST_NVRTC` is set.
 
-use gpuarray::backend::{Argument, Backend};
+use gpuarray::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
 use gpuarray::{Array, DType, Device, DeviceInfo, Result};
 use gpuarray_core::internal::{BinaryOp, UnaryOp, binary, unary};
 use gpuarray_cuda::Compiler;
@@ -21,15 +21,15 @@ impl Backend for CompileOnly {
         (info.id, info.supports_f64, info.compute_units) = ("nvrtc".into(), true, 132);
         (info.total_memory, info.largest_buffer, info.local_memory) =
             (80 << 30, 80 << 30, 48 << 10);
-        info.has_64_bit_atomics = true;
+        (info.backend, info.has_64_bit_atomics) = ("cuda".into(), true);
         (info.has_warps, info.groups_may_wait) = (true, true);
         (info.max_group_size, info.max_group_shape) = (1024, [1024, 1024, 64]);
         (info.max_groups, info.max_argument_bytes) = ([i32::MAX as usize, 65535, 65535], 4096);
         info
     }
 
-    fn prelude(&self) -> &str {
-        gpuarray_cuda::PRELUDE
+    fn prelude(&self, vocabulary: Vocabulary) -> &str {
+        gpuarray_cuda::prelude(vocabulary)
     }
 
     fn allocate(&mut self, _: usize) -> Result<()> {
@@ -53,7 +53,13 @@ impl Backend for CompileOnly {
         Ok(())
     }
 
-    unsafe fn launch(&mut self, (): &(), _: usize, _: usize, _: &[Argument<()>]) -> Result<()> {
+    fn inspect(&mut self, (): &()) -> Result<KernelInfo> {
+        let mut info = KernelInfo::default();
+        (info.max_group_size, info.preferred_group_multiple) = (1024, 32);
+        Ok(info)
+    }
+
+    unsafe fn launch(&mut self, (): &(), _: Grid, _: &[Argument<()>]) -> Result<()> {
         Ok(())
     }
 

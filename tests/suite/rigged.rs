@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use gpuarray::backend::{Argument, Backend};
+use gpuarray::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
 use gpuarray::{Device, DeviceInfo, Error, ErrorKind, Result};
 use gpuarray_core::internal::{Library, Task};
 
@@ -51,8 +51,8 @@ impl<B: Backend> Backend for Rigged<B> {
         info
     }
 
-    fn prelude(&self) -> &str {
-        self.inner.prelude()
+    fn prelude(&self, vocabulary: Vocabulary) -> &str {
+        self.inner.prelude(vocabulary)
     }
 
     fn allocate(&mut self, bytes: usize) -> Result<B::Buffer> {
@@ -76,16 +76,19 @@ impl<B: Backend> Backend for Rigged<B> {
         unsafe { self.inner.load(binary, entry) }
     }
 
+    fn inspect(&mut self, kernel: &B::Kernel) -> Result<KernelInfo> {
+        self.inner.inspect(kernel)
+    }
+
     unsafe fn launch(
         &mut self,
         kernel: &B::Kernel,
-        groups: usize,
-        threads: usize,
+        grid: Grid,
         arguments: &[Argument<B::Buffer>],
     ) -> Result<()> {
-        assert!(threads <= self.info().max_group_size);
+        assert!(grid.group_shape().iter().product::<usize>() <= self.info().max_group_size);
         // SAFETY: the caller's promise is passed on.
-        unsafe { self.inner.launch(kernel, groups, threads, arguments) }
+        unsafe { self.inner.launch(kernel, grid, arguments) }
     }
 
     fn synchronize(&mut self) -> Result<()> {

@@ -124,6 +124,12 @@ impl Array {
         &self.layout.strides
     }
 
+    /// How far the first element lies from the start of the buffer, in bytes. A
+    /// [`RawKernel`](crate::kernel::RawKernel) gets that start, so it needs this too.
+    pub fn byte_offset(&self) -> usize {
+        self.layout.offset * self.dtype.itemsize()
+    }
+
     /// The number of axes.
     pub fn ndim(&self) -> usize {
         self.layout.ndim()

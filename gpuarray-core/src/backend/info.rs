@@ -63,6 +63,21 @@ impl DeviceInfo {
     }
 }
 
+/// A compiled kernel's properties. A backend starts from `default()` and fills them in.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct KernelInfo {
+    /// The most threads in a group for which the driver vouches. Registers can make it less than
+    /// the device's limit.
+    pub max_group_size: usize,
+    /// Groups run best with a multiple of so many threads.
+    pub preferred_group_multiple: usize,
+    /// Bytes of local memory that a group takes before any is added at the launch.
+    pub local_memory: usize,
+    /// The size of each parameter, where the driver tells it.
+    pub parameter_bytes: Option<Vec<usize>>,
+}
+
 macro_rules! stats {
     ($($(#[$doc:meta])* $name:ident: $type:ty,)*) => {
         /// A device's counters since it was opened, from [`Device::stats`](crate::Device::stats).

@@ -5,14 +5,18 @@
 //! are validated above this trait, so a backend reports only what its caller could not foresee.
 
 mod disk_cache;
+mod grid;
 mod info;
 mod pool;
+mod raw_source;
 mod runtime;
 mod settings;
 mod staging;
 
-pub use info::{DeviceInfo, Stats};
+pub use grid::Grid;
+pub use info::{DeviceInfo, KernelInfo, Stats};
 pub(crate) use pool::BufferId;
+pub(crate) use raw_source::RawSource;
 pub(crate) use runtime::{Executor, Runtime};
 #[doc(hidden)]
 pub use settings::Settings;
@@ -29,6 +33,15 @@ use crate::task::Task;
 pub enum Library {
     Matmul(DType),
     Fft(DType),
+}
+
+/// How much of CLUDA a kernel needs from [`Backend::prelude`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vocabulary {
+    /// The few words that the library's own kernels use.
+    Templates,
+    /// Those, and the ones that only users' raw kernels get.
+    Whole,
 }
 
 /// One argument of a kernel launch.
@@ -57,8 +70,8 @@ pub trait Backend: Send + 'static {
     /// The device's properties. Asked once.
     fn info(&self) -> DeviceInfo;
 
-    /// The source put in front of every kernel, which defines CLUDA for this device.
-    fn prelude(&self) -> &str;
+    /// The source put in front of a kernel, which defines CLUDA for this device.
+    fn prelude(&self, vocabulary: Vocabulary) -> &str;
 
     /// The bytes that the driver has left, if it can tell.
     fn free_memory(&mut self) -> Option<usize> {
@@ -83,15 +96,17 @@ pub trait Backend: Send + 'static {
     /// `binary` came from `compile` on a device with the same [`DeviceInfo::binary_id`].
     unsafe fn load(&mut self, binary: &[u8], entry: &str) -> Result<Self::Kernel>;
 
-    /// Queues `kernel` on `groups` groups of `threads` threads.
+    /// The properties of a kernel that has not been launched yet. Asked only of users' kernels.
+    fn inspect(&mut self, kernel: &Self::Kernel) -> Result<KernelInfo>;
+
+    /// Queues `kernel` on `grid`, which is not empty and is within the device's limits.
     ///
     /// # Safety
     /// `arguments` match the kernel's parameters, and the kernel stays within its buffers.
     unsafe fn launch(
         &mut self,
         kernel: &Self::Kernel,
-        groups: usize,
-        threads: usize,
+        grid: Grid,
         arguments: &[Argument<'_, Self::Buffer>],
     ) -> Result<()>;
 

@@ -9,12 +9,15 @@ use smallvec::SmallVec;
 
 use super::disk_cache::{DiskCache, fingerprint};
 use super::pool::{Pool, capacity_for};
-use super::{Argument, Backend, BufferId, DeviceInfo, Library, Settings, Stats};
+use super::{
+    Argument, Backend, BufferId, DeviceInfo, Grid, KernelInfo, Library, RawSource, Settings, Stats,
+    Vocabulary,
+};
 use crate::error::{Error, ErrorKind, Result, bail};
 use crate::kernels::{Key, Launch, Limits, Plan};
 use crate::task::Task;
 
-/// How many kernels a device keeps loaded.
+/// How many kernels a device keeps loaded: so many of its own, and as many of users'.
 const LOADED_KERNELS: usize = 4096;
 
 /// A [`Runtime`] of any backend.
@@ -26,6 +29,17 @@ pub(crate) trait Executor: Send {
     fn download(&mut self, buffer: BufferId, offset: usize, data: &mut [u8]) -> Result<()>;
     /// The task's operands lie within these `buffers`.
     fn run(&mut self, task: &Task, buffers: &[BufferId]) -> Result<()>;
+    /// Compiles a user's kernel, unless a cache has it.
+    fn inspect_raw(&mut self, source: &RawSource) -> Result<KernelInfo>;
+    /// # Safety
+    /// As for [`Backend::launch`].
+    #[allow(unsafe_code)]
+    unsafe fn launch_raw(
+        &mut self,
+        source: &RawSource,
+        grid: Grid,
+        arguments: &[Argument<BufferId>],
+    ) -> Result<()>;
     fn has_library_for(&mut self, work: Library) -> bool;
     fn synchronize(&mut self) -> Result<()>;
     fn free_memory(&mut self) -> Option<usize>;
@@ -37,6 +51,7 @@ pub(crate) struct Runtime<B: Backend> {
     info: DeviceInfo,
     pool: Pool<B::Buffer>,
     kernels: LruCache<Key, B::Kernel, FxBuildHasher>,
+    raw_kernels: LruCache<blake3::Hash, (B::Kernel, KernelInfo), FxBuildHasher>,
     disk_cache: Option<DiskCache>,
     dump_dir: Option<PathBuf>,
     vendor_libraries: bool,
@@ -50,6 +65,7 @@ impl<B: Backend> Runtime<B> {
             info,
             pool: Pool::new(),
             kernels: LruCache::unbounded_with_hasher(FxBuildHasher),
+            raw_kernels: LruCache::unbounded_with_hasher(FxBuildHasher),
             disk_cache: settings.cache_dir.map(|dir| DiskCache::new(dir, settings.cache_bytes)),
             dump_dir: settings.dump_dir,
             vendor_libraries: settings.vendor_libraries,
@@ -91,11 +107,14 @@ impl<B: Backend> Runtime<B> {
             self.backend.upload(self.pool.get(buffer), 0, words)?;
             spilled = Some(buffer);
         }
-        let threads = key.threads;
+        let grid = Grid::new([groups], [key.threads]);
         let kernel = match self.kernels.get(&key) {
             Some(kernel) => kernel,
             None => {
-                let kernel = self.build(&key, spilled.is_some())?;
+                let vocabulary =
+                    if key.is_raw() { Vocabulary::Whole } else { Vocabulary::Templates };
+                let text = key.source(spilled.is_some());
+                let kernel = self.build(Some(vocabulary), &text, key.entry())?;
                 if self.kernels.len() >= LOADED_KERNELS {
                     self.backend.synchronize()?;
                     self.kernels.pop_lru();
@@ -108,18 +127,38 @@ impl<B: Backend> Runtime<B> {
         arguments.push(spilled.map_or(Argument::Bytes(words), buffer));
         // SAFETY: the source and the arguments come from one `Launch`, whose templates touch only
         // the task's operands, and those lie within their buffers by the invariant of `Layout`.
+        // For a user's C within a template, the caller of `RawElementwise` has vouched.
         #[allow(unsafe_code)]
-        unsafe { self.backend.launch(kernel, groups, threads, &arguments) }?;
+        unsafe { self.backend.launch(kernel, grid, &arguments) }?;
         self.stats.launches += 1;
         Ok(())
     }
 
+    /// Makes `source` the most recently used of `raw_kernels`.
+    fn load_raw(&mut self, source: &RawSource) -> Result<()> {
+        if self.raw_kernels.get(&source.id).is_none() {
+            let kernel = self.build(source.vocabulary, &source.text, &source.entry)?;
+            let info = self.backend.inspect(&kernel)?;
+            if self.raw_kernels.len() >= LOADED_KERNELS {
+                self.backend.synchronize()?;
+                self.raw_kernels.pop_lru();
+            }
+            self.raw_kernels.put(source.id, (kernel, info));
+        }
+        Ok(())
+    }
+
     /// Loads the kernel from the disk cache, or else compiles it.
-    fn build(&mut self, key: &Key, words_in_buffer: bool) -> Result<B::Kernel> {
-        let source = self.backend.prelude().to_owned() + &key.source(words_in_buffer);
+    fn build(
+        &mut self,
+        vocabulary: Option<Vocabulary>,
+        text: &str,
+        entry: &str,
+    ) -> Result<B::Kernel> {
+        let source = vocabulary.map_or("", |words| self.backend.prelude(words)).to_owned() + text;
         let name = fingerprint(&self.info.binary_id, &source);
         if let Some(folder) = &self.dump_dir {
-            let path = folder.join(format!("{}-{}.c", key.entry(), &name.to_hex()[..12]));
+            let path = folder.join(format!("{entry}-{}.c", &name.to_hex()[..12]));
             let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, &source));
             written.map_err(|e| {
                 Error::io(e).during(format_args!("GPUARRAY_DUMP: {}", path.display()))
@@ -128,12 +167,12 @@ impl<B: Backend> Runtime<B> {
         if let Some(binary) = self.disk_cache.as_ref().and_then(|cache| cache.load(name)) {
             // SAFETY: the checksum shows that `compile` made this binary under this `binary_id`.
             #[allow(unsafe_code)]
-            if let Ok(kernel) = unsafe { self.backend.load(&binary, key.entry()) } {
+            if let Ok(kernel) = unsafe { self.backend.load(&binary, entry) } {
                 self.stats.cache_loads += 1;
                 return Ok(kernel);
             }
         }
-        let (kernel, binary) = self.backend.compile(&source, key.entry())?;
+        let (kernel, binary) = self.backend.compile(&source, entry)?;
         self.stats.compiles += 1;
         if let (Some(cache), Some(binary)) = (&mut self.disk_cache, binary) {
             // A full or read-only folder only costs the next process a compile.
@@ -210,6 +249,31 @@ impl<B: Backend> Executor for Runtime<B> {
             let bytes: usize = stage.operands().map(|operand| operand.traffic(shape)).sum();
             self.stats.bytes_moved += bytes as u64;
         }
+        Ok(())
+    }
+
+    fn inspect_raw(&mut self, source: &RawSource) -> Result<KernelInfo> {
+        self.load_raw(source)?;
+        Ok(self.raw_kernels.peek(&source.id).expect("just loaded").1.clone())
+    }
+
+    #[allow(unsafe_code)]
+    unsafe fn launch_raw(
+        &mut self,
+        source: &RawSource,
+        grid: Grid,
+        arguments: &[Argument<BufferId>],
+    ) -> Result<()> {
+        self.load_raw(source)?;
+        let (kernel, _) = self.raw_kernels.peek(&source.id).expect("just loaded");
+        let native = arguments.iter().map(|argument| match *argument {
+            Argument::Buffer(&id) => Argument::Buffer(self.pool.get(id)),
+            Argument::Bytes(bytes) => Argument::Bytes(bytes),
+        });
+        let native: SmallVec<[_; 8]> = native.collect();
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.backend.launch(kernel, grid, &native) }?;
+        self.stats.launches += 1;
         Ok(())
     }
 

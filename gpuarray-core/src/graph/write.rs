@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::fusion::{self, Step};
 use super::{CellId, Edge, Engine, Input, Op, Recipe, ValueId};
+use crate::backend::BufferId;
 use crate::error::Result;
 use crate::layout::Layout;
 
@@ -82,6 +83,17 @@ impl Engine {
         let copy = self.replace(cell, Recipe { op: Op::Copy, inputs, dtype }, layout);
         self.evaluate(copy)?;
         Ok(copy)
+    }
+
+    /// The buffer of each cell, for a kernel that may change those marked `true`. A cell that is
+    /// named twice gives one buffer. They are to be used before the lock is released.
+    pub fn lend(&mut self, cells: &[(CellId, bool)]) -> Result<Vec<BufferId>> {
+        // Inputs go first: one that is waiting to read an output would force a copy of it.
+        cells.iter().try_for_each(|&(cell, _)| self.evaluate(self.cells[cell]))?;
+        for &(cell, _) in cells.iter().filter(|(_, is_written)| *is_written) {
+            self.make_writable(cell)?;
+        }
+        cells.iter().map(|&(cell, _)| self.buffer(cell)).collect()
     }
 
     /// The held values that depend on `target`, unless copying `target` would be cheaper.

@@ -72,6 +72,8 @@ pub(crate) struct Key {
     pub(super) named: SmallVec<[Named; 6]>,
     pub(super) stages: Vec<StageKey>,
     pub(super) fold: Option<Fold>,
+    /// A user's C, which follows the template.
+    pub(super) raw: Option<Arc<str>>,
     /// How many words the stages take, ahead of the named ones.
     pub(super) stage_words: usize,
 }
@@ -116,6 +118,7 @@ impl Launch {
             named,
             stages,
             fold: None,
+            raw: None,
             stage_words,
         };
         Self { key, groups, buffers, words }

@@ -13,6 +13,7 @@ mod launch;
 mod library;
 mod map;
 mod matmul;
+mod raw;
 mod reduce;
 mod scan;
 mod sort;
@@ -24,6 +25,7 @@ mod transpose;
 pub(crate) use fft::is_smooth;
 pub(crate) use launch::{Key, Launch};
 pub(crate) use matmul::suits_direct_product;
+pub(crate) use raw::{Variable, elementwise_text, raw_text};
 
 use crate::expr::Fold;
 use crate::task::{Operand, Stage, StageBuilder, Task};
@@ -75,6 +77,7 @@ impl Plan {
                 plan.launches.push(launch.unwrap_or_else(|| map::plan(task, limits)));
             }
             Task::Matmul(task) => matmul::plan(task, limits, &mut plan),
+            Task::RawMap(task) => plan.launches.push(raw::plan(task, limits)),
             Task::Scan(task) => scan::plan(task, limits, &mut plan),
             Task::Compact(task) => plan.launches.push(compact::plan(task, limits)),
             Task::Fft(task) => fft::plan(task, limits, &mut plan),

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::expression::{constant, name, statements};
 use super::launch::{Key, Named};
 use super::library::{c_type, definitions_for};
+use super::raw::VOCABULARY;
 use super::stage::{Pointer, tuple_type};
 use crate::dtype::DType;
 use crate::expr::{Fold, Instr};
@@ -13,6 +14,11 @@ impl Key {
     /// The name of the kernel within `source`.
     pub fn entry(&self) -> &'static str {
         self.template.name
+    }
+
+    /// Whether the source holds a user's C, which may use all of CLUDA.
+    pub fn is_raw(&self) -> bool {
+        self.raw.is_some()
     }
 
     /// CLUDA source. With `words_in_buffer`, the last parameter points to the words instead of
@@ -33,7 +39,8 @@ impl Key {
         }
         text += &self.parameters(words_in_buffer);
         text += include_str!("c/index.c");
-        format!("{text}\n{}\n{body}", definitions_for(&body))
+        let (raw, also_called) = self.raw.as_deref().map_or(("", ""), |raw| (raw, VOCABULARY));
+        format!("{text}\n{}\n{body}{raw}", definitions_for(&format!("{body}{also_called}")))
     }
 
     fn parameters(&self, words_in_buffer: bool) -> String {

@@ -10,6 +10,7 @@ mod lines;
 mod map;
 mod matmul;
 mod merge;
+mod raw_map;
 mod reduce;
 mod scan;
 mod sort;
@@ -22,6 +23,7 @@ pub use fft::{Fft, FftKind};
 pub use lines::Lines;
 pub use map::Map;
 pub use matmul::{Factor, Matmul, Precision, blas_form};
+pub use raw_map::RawMap;
 pub use reduce::Reduce;
 pub use scan::Scan;
 use smallvec::SmallVec;
@@ -41,6 +43,7 @@ pub enum Task {
     Accumulate(Accumulate),
     Map(Map),
     Matmul(Matmul),
+    RawMap(RawMap),
     Reduce(Reduce),
     Scan(Scan),
     Compact(Compact),
@@ -69,6 +72,9 @@ impl Task {
             }
             Self::TopK(TopK { lines, winners_shape, .. }) => {
                 [(&lines.load, &lines.shape[..]), (&lines.store, &winners_shape[..])].into()
+            }
+            Self::RawMap(RawMap { shape, load, store, .. }) => {
+                [(load, &shape[..]), (store, &shape[..])].into()
             }
             Self::Compact(task) => [(&task.load, &task.shape[..])].into_iter().collect(),
             Self::Fft(task) => {

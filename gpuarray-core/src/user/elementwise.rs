@@ -6,6 +6,7 @@ use super::routine::{Routine, declare};
 use super::signature::{Slot, check_parameters};
 use super::{Arguments, Computation, Inputs, Parameter};
 use crate::array::Array;
+use crate::dtype::DType;
 use crate::error::{During, Result, bail};
 use crate::layout::Layout;
 
@@ -108,20 +109,29 @@ pub(super) fn translate(
     Ok(Computation::of(name, parameters, move |inputs| run(&routine, inputs)))
 }
 
-fn run(routine: &Routine, &Inputs { parameters, slots, device }: &Inputs) -> Result<Vec<Array>> {
-    let written = parameters.iter().zip(slots).filter(|(parameter, _)| parameter.role.is_written());
-    if written.clone().next().is_none() {
+fn run(routine: &Routine, inputs: &Inputs) -> Result<Vec<Array>> {
+    if !inputs.parameters.iter().any(|parameter| parameter.role.is_written()) {
         return Ok(Vec::new());
     }
+    let results = result_layouts(inputs, |shape| routine.layout(inputs.slots, shape))?;
+    Ok(routine.apply(inputs.device, inputs.slots, &results[0].1.shape, &results)?.into_vec())
+}
+
+/// The dtype and layout for each written parameter. `broadcast` gives the layout that suits the
+/// inputs, over the outputs' shape if that is known.
+pub(super) fn result_layouts(
+    &Inputs { parameters, slots, .. }: &Inputs,
+    broadcast: impl FnOnce(Option<&[usize]>) -> Result<Layout>,
+) -> Result<Vec<(DType, Layout)>> {
+    let written = parameters.iter().zip(slots).filter(|(parameter, _)| parameter.role.is_written());
     let given = written.clone().find_map(|(_, slot)| slot.target).map(Array::shape);
     let declared = written.clone().find_map(|(parameter, _)| parameter.array_type.shape());
-    let layout = routine.layout(slots, given.or(declared.as_deref()))?;
+    let layout = broadcast(given.or(declared.as_deref()))?;
     let result = |(parameter, slot): (&Parameter, &Slot)| {
         // A target of another shape is refused once the results are checked.
         let target = slot.target.filter(|target| target.shape() == &layout.shape[..]);
         let strides = target.map_or(&layout.strides[..], Array::strides);
         (parameter.dtype(), Layout::dense_like(&layout.shape, &[strides]))
     };
-    let results: Vec<_> = written.map(result).collect();
-    Ok(routine.apply(device, slots, &layout.shape, &results)?.into_vec())
+    Ok(written.map(result).collect())
 }

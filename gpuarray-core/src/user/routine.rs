@@ -64,22 +64,7 @@ impl Routine {
 
     /// The dense layout for a result, over `shape` or else the shape of the broadcast inputs.
     pub fn layout(&self, slots: &[Slot], shape: Option<&[usize]>) -> Result<Layout> {
-        let mut shapes = self.broadcast(slots).map(|(_, array)| array.shape());
-        let shape = match (shape, shapes.next()) {
-            (Some(shape), _) => shape.into(),
-            (_, Some(first)) => {
-                shapes.try_fold(Dims::from(first), |a, b| broadcast_shapes(&a, b))?
-            }
-            _ => bail!(Shape, "no input gives the result a shape; give its type a fixed one"),
-        };
-        let stretch = |(k, array): (usize, &Array)| {
-            let name = &self.parameters[k].name;
-            array.layout().broadcast_to(&shape).map_err(|e| e.during(format_args!("`{name}`")))
-        };
-        let layouts: SmallVec<[_; 4]> =
-            self.broadcast(slots).map(stretch).collect::<Result<_>>()?;
-        let strides: SmallVec<[_; 4]> = layouts.iter().map(|layout| &layout.strides[..]).collect();
-        Ok(Layout::dense_like(&shape, &strides))
+        broadcast_layout(&self.parameters, &self.broadcast(slots).collect::<Vec<_>>(), shape)
     }
 
     /// The deferred results over `shape`, once no check can fail.
@@ -129,6 +114,28 @@ impl Routine {
             }
         }
     }
+}
+
+/// The dense layout for a result, over `shape` or else the shape to which `arrays` broadcast. Each
+/// comes with the number of its parameter.
+pub(super) fn broadcast_layout(
+    parameters: &[Parameter],
+    arrays: &[(usize, &Array)],
+    shape: Option<&[usize]>,
+) -> Result<Layout> {
+    let mut shapes = arrays.iter().copied().map(|(_, array)| array.shape());
+    let shape = match (shape, shapes.next()) {
+        (Some(shape), _) => shape.into(),
+        (_, Some(first)) => shapes.try_fold(Dims::from(first), |a, b| broadcast_shapes(&a, b))?,
+        _ => bail!(Shape, "no input gives the result a shape; give its type a fixed one"),
+    };
+    let stretch = |(k, array): (usize, &Array)| {
+        let name = &parameters[k].name;
+        array.layout().broadcast_to(&shape).map_err(|e| e.during(format_args!("`{name}`")))
+    };
+    let layouts: SmallVec<[_; 4]> = arrays.iter().copied().map(stretch).collect::<Result<_>>()?;
+    let strides: SmallVec<[_; 4]> = layouts.iter().map(|layout| &layout.strides[..]).collect();
+    Ok(Layout::dense_like(&shape, &strides))
 }
 
 /// One of a program's arguments.
