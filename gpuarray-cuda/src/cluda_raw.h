@@ -1,6 +1,9 @@
 
 // The words of CLUDA that only users' kernels get. The core's vocabulary.h builds the rest on them.
 
+// Warnings of unused functions and variables, mostly ours, would bury a user's errors.
+#pragma nv_diag_suppress 177, 550
+
 #define LID_1 threadIdx.y
 #define LID_2 threadIdx.z
 #define LDIM_0 blockDim.x

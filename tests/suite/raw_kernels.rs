@@ -374,11 +374,15 @@ fn a_spec_that_differs_from_the_source_is_refused() -> Result<()> {
             "no kernel \"absent\"",
         );
         assert_fails(RawKernel::new(device, source, "a\0", []), ErrorKind::Value, "identifier");
-        let is_checked = declare(&[I64; 2])?.info().parameter_bytes.is_some()
-            || device.info().backend == "opencl";
         let mistakes =
             [(&[I64][..], "2 parameters"), (&[I64; 3], "2 parameters"), (&[I64, I32], "4 bytes")];
-        for (dtypes, words) in mistakes.into_iter().filter(|_| is_checked) {
+        // CUDA before 12.4 tells nothing, and PoCL does not know the size of a typedef.
+        let checked = match declare(&[I64; 2])?.info().parameter_bytes {
+            None if device.info().backend == "cuda" => 0,
+            None if support::is_slow_to_compile(&device) => 2,
+            _ => mistakes.len(),
+        };
+        for (dtypes, words) in mistakes.into_iter().take(checked) {
             // SAFETY: this driver checks the parameters, so nothing is launched.
             let launched = declare(dtypes).and_then(|kernel| unsafe { kernel.launch(1, ()) });
             assert_fails(launched, ErrorKind::Value, words);
@@ -396,6 +400,26 @@ fn a_launch_by_n_respects_a_small_device() -> Result<()> {
         // SAFETY: `x` has 300 elements.
         unsafe { increment(device)?.launch(300, (&x, &x, 300)) }?;
         assert_eq!(x.to_vec::<i32>()?, [1; 300]);
+    }
+    Ok(())
+}
+
+#[test]
+fn only_the_kernels_true_limit_refuses_a_group() -> Result<()> {
+    for device in compiling_devices() {
+        let n = device.info().max_group_size.min(device.info().max_group_shape[0]);
+        let x = device.zeros(n, I32)?;
+        // SAFETY: `x` has `n` elements.
+        unsafe { increment(device)?.launch_on(Grid::new([1], [n]), (&x, &x, n)) }?;
+        assert_eq!(x.to_vec::<i32>()?, vec![1; n]);
+        if device.info().backend == "cuda" {
+            let source = Source::cuda("extern \"C\" __global__ void __launch_bounds__(64) k() {}");
+            let bounded = RawKernel::new(device, source, "k", [])?;
+            assert_eq!(bounded.grid_for(1000), Grid::new([16], [64]));
+            // SAFETY: the kernel does nothing.
+            let launched = unsafe { bounded.launch_on(Grid::new([1], [128]), ()) };
+            assert_fails(launched, ErrorKind::Value, "the kernel's limit, 64");
+        }
     }
     Ok(())
 }
