@@ -59,3 +59,7 @@ pub use gpuarray_core::{
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/kernels.md")]
+struct KernelsGuide;

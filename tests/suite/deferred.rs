@@ -242,3 +242,37 @@ fn debug_never_evaluates() {
     assert_eq!(format!("{a:?}"), "Array((2, 512), float32, cpu)");
     assert_eq!(device.stats().launches(), 0);
 }
+
+#[test]
+fn the_consumer_of_a_reduction_or_scan_is_its_store_program() {
+    for device in support::devices() {
+        let (a, b) =
+            (pattern(device, &[32, 32], DType::F32, 1), pattern(device, &[32], DType::F32, 2));
+        let of_sums = || Ok((&a + 1).sum(1)? * &b - 2);
+        let of_scan = || Ok((&a + 1).cumulative_sum(1)? * &b - &a);
+        for (consumer, bytes) in [(&of_sums as &dyn Fn() -> Result<Array>, 256), (&of_scan, 8320)] {
+            assert_eq!(launches(device, || consumer()?.eval()), 1);
+            assert_eq!(bytes_moved(device, || consumer()?.eval()), BYTES + bytes);
+        }
+    }
+}
+
+#[test]
+fn a_reduction_that_outlives_its_consumer_is_not_computed_again() -> Result<()> {
+    for device in support::devices() {
+        let total = pattern(device, &[32, 32], DType::F32, 1).sum(0)?;
+        assert_eq!(launches(device, || (&total * 2).eval()), 1);
+        assert_eq!(launches(device, || total.eval()), 0);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_copy_of_what_nothing_else_needs_takes_its_buffer() -> Result<()> {
+    for device in support::devices() {
+        let copy = vector(device, 1).copy();
+        assert_eq!(launches(device, || copy.eval()), 0);
+        support::assert_identical(&copy, &vector(device, 1), "the copy");
+    }
+    Ok(())
+}

@@ -1,5 +1,6 @@
 //! The steps of a random program. Each has one right answer, to the bit.
 
+use gpuarray::kernel::{Accumulator, Code, Elementwise, Parameter, Reduction};
 use gpuarray::{Array, Axes, DType, Kind, Result, checked, s};
 use gpuarray_core::internal::{BinaryOp, UnaryOp, binary, unary};
 use proptest::prelude::*;
@@ -38,8 +39,11 @@ pub enum Function {
     ArgMin,
     /// A deferred gather.
     ReverseByIndices,
-    /// These run at the call, with their input fused in.
     RunningMax,
+    IntegerProduct,
+    /// A user's reduction with two results, of which one is read through a view.
+    Range,
+    /// This runs at the call, with its input fused in.
     Mask,
 }
 
@@ -61,6 +65,15 @@ impl Function {
             Self::ArgMin => real().argmin(..),
             Self::ReverseByIndices => a.index(s![reversed_rows(a)]),
             Self::RunningMax => real().cumulative_max(-1),
+            Self::IntegerProduct => a.astype(DType::I32).matmul(&b.transpose().astype(DType::I32)),
+            Self::Range => {
+                let ends = [("low", "min(a, b)", "INT_MAX"), ("high", "max(a, b)", "INT_MIN")];
+                let ends =
+                    ends.map(|(n, op, neutral)| Accumulator::new(n, DType::I32, "x", op, neutral));
+                let range = Reduction::new([Parameter::input("x", DType::I32)], ends)?;
+                let ends = range.reduce(&a.astype(DType::I32), 0)?;
+                checked::subtract(&ends[1], ends[0].flip(..)?)
+            }
             Self::Mask => a.index(s![b.astype(DType::Bool)]),
         }
     }
@@ -114,6 +127,8 @@ pub enum Update {
     SetByIndices,
     AddByIndices,
     SetByMask,
+    /// A user's kernel that writes two views, which may be the same.
+    ByKernel,
 }
 
 impl Update {
@@ -127,6 +142,12 @@ impl Update {
             Self::Mul => target.mul(source),
             Self::SetByIndices => array.at(s![reversed_rows(array)]).set(source),
             Self::AddByIndices => array.at(s![reversed_rows(array)]).add(source * 2),
+            Self::ByKernel => {
+                let [x, y] = ["x", "y"].map(|name| Parameter::in_out(name, array.dtype()));
+                let parameters = [x, y, Parameter::input("z", array.dtype())];
+                let kernel = Elementwise::new(parameters, Code::convert_f16("x += y; y += z"))?;
+                kernel.call((array, array.flip(..)?, source.astype(array.dtype())))
+            }
             Self::SetByMask => array.at(s![source.astype(DType::Bool)]).set(1),
         }
     }
@@ -142,7 +163,7 @@ fn function() -> impl Strategy<Value = Function> {
         3 => (binary(), -2..4i8).prop_map(|(op, scalar)| Function::WithScalar(op, scalar)),
         1 => select(DType::ALL).prop_map(Function::Cast),
         3 => select(&[Function::Copy, Function::Copy, Function::Imag, Function::Select, Function::Chain, Function::ArgMin][..]),
-        2 => select(&[Function::ReverseByIndices, Function::RunningMax, Function::Mask][..]),
+        2 => select(&[Function::ReverseByIndices, Function::RunningMax, Function::Mask, Function::IntegerProduct, Function::Range][..]),
         1 => (-1..1isize, any::<bool>()).prop_map(|(axis, keep)| Function::IntegerSum { axis, keep }),
         1 => (-1..1isize).prop_map(|axis| Function::Max { axis }),
     ]
@@ -167,6 +188,7 @@ pub fn program() -> impl Strategy<Value = Vec<Step>> {
             Update::SetByIndices,
             Update::AddByIndices,
             Update::SetByMask,
+            Update::ByKernel,
         ][..],
     );
     // One common dtype makes it likelier that buffers can be taken over and writes are allowed.
