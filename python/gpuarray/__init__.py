@@ -1,15 +1,44 @@
-"""NumPy on any GPU: eager arrays that run as fused kernels on CUDA, OpenCL or the CPU."""
+"""NumPy on any GPU: eager arrays that run as fused kernels on CUDA, OpenCL or the CPU.
 
-from ._core import Array, Device, __version__, device, set_default_device
-from ._errors import CompileError, DeviceError, UnsupportedError
+`import gpuarray as xp` gives the Array API standard and NumPy's everyday spellings. Each module
+below lists its public names in `__all__`.
+"""
 
-__all__ = [
-    "Array",
-    "CompileError",
-    "Device",
-    "DeviceError",
-    "UnsupportedError",
-    "__version__",
-    "device",
-    "set_default_device",
-]
+import typing as _typing
+
+from . import _inspection, _missing
+from . import _methods as _methods
+from . import fft as fft
+from . import linalg as linalg
+from . import random as random
+from ._arithmetic import *
+from ._constants import *
+from ._conversion import *
+from ._core import Array as Array
+from ._core import ScalarArray as ScalarArray
+from ._core import __version__ as __version__
+from ._creation import *
+from ._devices import *
+from ._dtypes import *
+from ._elementwise import *
+from ._errors import CompileError as CompileError
+from ._errors import DeviceError as DeviceError
+from ._errors import UnsupportedError as UnsupportedError
+from ._files import *
+from ._indexing import *
+from ._inspection import __array_namespace_info__ as __array_namespace_info__
+from ._joining import *
+from ._products import *
+from ._reductions import *
+from ._sets import *
+from ._shapes import *
+from ._sorting import *
+from ._ufunc import *
+
+ndarray = Array
+__array_api_version__ = _inspection.VERSIONS[-1]
+
+if not _typing.TYPE_CHECKING:
+    # A star import must not hide the `eval` of Python.
+    __all__ = sorted(n for n in globals() if n[0] != "_" and n != "eval")
+    __getattr__ = _missing.reporter(__name__)

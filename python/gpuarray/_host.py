@@ -1,6 +1,7 @@
 """Conversions between the host's objects and arrays. `_core` calls the `as_` functions."""
 
 import operator
+from collections.abc import Sequence
 from typing import Any
 
 import ml_dtypes
@@ -42,10 +43,36 @@ def download(array: Array) -> NDArray[Any]:
     return host
 
 
+def first_device(values: Sequence[Any]) -> Device | None:
+    """The device of the first array among the values, or in lists among them."""
+    # Looking at the types first spares a long list of numbers a loop in Python.
+    if any(issubclass(kind, Array | list | tuple) for kind in set(map(type, values))):
+        for value in values:
+            if isinstance(value, Array):
+                return value.device
+            if isinstance(value, list | tuple) and (device := first_device(value)):
+                return device
+    return None
+
+
+def as_array(value: Any, dtype: Any, device: Device | str | None) -> Array:
+    """A new array for what is not one. Arrays in a list are joined without leaving the device."""
+    dtype = None if dtype is None else as_dtype(dtype)
+    if not isinstance(value, list | tuple) or (found := first_device(value)) is None:
+        return upload(np.asarray(value, dtype), device)
+    place = found if device is None else _core.device(device)
+    parts = [part if isinstance(part, Array) else as_array(part, dtype, place) for part in value]
+    if device is not None:
+        parts = [_core.to_device(part, place) for part in parts]
+    return _core.stack(parts if dtype is None else [_core.astype(p, dtype) for p in parts], 0)
+
+
 def as_operand(value: Any, device: Device | None) -> Array:
     """An array for what is not one. A single number keeps its dtype, and is never stored."""
     if getattr(value, "__array_ufunc__", True) is None:
         raise TypeError(f"{type(value).__name__} takes no part in array operations")
+    if isinstance(value, list | tuple):
+        return as_array(value, None, device)
     host = np.asarray(value)
     if host.ndim == 0:
         return _core.full((), as_number(host), host.dtype, "C", device)

@@ -1,0 +1,181 @@
+"""Functions of elements and their neighbours that are not ufuncs."""
+
+import math
+from typing import Any
+
+from . import _core
+from ._arguments import along, axes_of, deliver, operand, operands, scalar_if_0d, terms
+from ._core import Array, ScalarArray
+from ._dtypes import dtype_of, result_type
+from ._elementwise import arctan2, isinf, maximum, minimum, signbit, sin
+from ._types import ArrayLike
+
+__all__ = [
+    "angle", "around", "clip", "diff", "divmod", "imag", "isclose", "iscomplex", "iscomplexobj",
+    "isneginf", "isposinf", "isreal", "isrealobj", "nan_to_num", "polyval", "real", "round", "sinc",
+    "trapezoid",
+]  # fmt: skip
+
+
+def real(val: ArrayLike) -> Array:
+    """A view of the real parts."""
+    return _core.UNARY["real"](val) if isinstance(val, ScalarArray) else _core.real(val)
+
+
+def imag(val: ArrayLike) -> Array:
+    """A view of the imaginary parts, or read-only zeros if the dtype is real."""
+    return _core.UNARY["imag"](val) if isinstance(val, ScalarArray) else _core.imag(val)
+
+
+def angle(z: ArrayLike, deg: bool = False) -> Array:
+    """The argument of each complex number, in radians or degrees."""
+    z = operand(z)
+    radians = arctan2(imag(z), real(z))
+    return radians * (180 / math.pi) if deg else radians
+
+
+def iscomplex(x: ArrayLike) -> Array:
+    """Whether each element has an imaginary part other than zero."""
+    return imag(x) != 0
+
+
+def isreal(x: ArrayLike) -> Array:
+    """Whether each element's imaginary part is zero."""
+    return imag(x) == 0
+
+
+def iscomplexobj(x: ArrayLike) -> bool:
+    """Whether the dtype is complex."""
+    return dtype_of(operand(x)).kind == "c"
+
+
+def isrealobj(x: ArrayLike) -> bool:
+    """Whether the dtype is not complex."""
+    return not iscomplexobj(x)
+
+
+def isposinf(x: ArrayLike, out: Array | None = None) -> Array:
+    """Whether each element is positive infinity."""
+    return deliver("isposinf", isinf(x) & ~signbit(x), out)
+
+
+def isneginf(x: ArrayLike, out: Array | None = None) -> Array:
+    """Whether each element is negative infinity."""
+    return deliver("isneginf", isinf(x) & signbit(x), out)
+
+
+def clip(
+    a: ArrayLike,
+    min: ArrayLike | None = None,
+    max: ArrayLike | None = None,
+    out: Array | None = None,
+    *,
+    a_min: ArrayLike | None = None,
+    a_max: ArrayLike | None = None,
+) -> Array:
+    """Each element limited to the range from `min` to `max`. None is no limit. NaN stays."""
+    if (a_min is not None and min is not None) or (a_max is not None and max is not None):
+        raise ValueError("clip: give each bound under one name only")
+    low, high = min if a_min is None else a_min, max if a_max is None else a_max
+    if low is not None and high is not None:
+        a, low, high = terms(a, low, high)
+        result = _core.clip(a, low, high)
+    elif low is not None:
+        result = _one_sided(a, low, is_lower=True)
+    elif high is not None:
+        result = _one_sided(a, high, is_lower=False)
+    else:
+        result = scalar_if_0d(_core.astype(a, operand(a).dtype))
+    return deliver("clip", result, out, "same_kind")
+
+
+def _one_sided(a: ArrayLike, bound: ArrayLike, *, is_lower: bool) -> Array:
+    if type(bound) is int and (a := operand(a)).dtype.kind in "iu":
+        # `clip` ignores an integer bound that is beyond the dtype, where `maximum` would refuse it.
+        return _core.clip(a, bound, 2**64) if is_lower else _core.clip(a, -(2**64), bound)
+    return maximum(a, bound) if is_lower else minimum(a, bound)
+
+
+def round(a: ArrayLike, decimals: int = 0, out: Array | None = None) -> Array:
+    """Each element rounded to a number of decimals, with halves going to even."""
+    if decimals != 0:
+        raise NotImplementedError("round: decimals must be 0")
+    return deliver("round", _core.UNARY["round"](a), out, "same_kind")
+
+
+around = round
+
+
+def divmod(x1: ArrayLike, x2: ArrayLike, /) -> tuple[Array, Array]:
+    """`x1 // x2` and `x1 % x2`."""
+    x1, x2 = terms(x1, x2)
+    return _core.divmod(x1 if isinstance(x2, Array) else operand(x1), x2)
+
+
+def isclose(
+    a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> Array:
+    """Whether `abs(a - b) <= atol + rtol * abs(b)` for each pair of elements."""
+    a, b = terms(a, b)
+    if not isinstance(a, Array) and isinstance(b, Array):
+        a = _core.full((), a, result_type(b, 1.0, a), "C", b.device)
+    return _core.isclose(a, b, rtol, atol, bool(equal_nan))
+
+
+def nan_to_num(
+    x: ArrayLike,
+    copy: bool = True,
+    nan: float = 0.0,
+    posinf: float | None = None,
+    neginf: float | None = None,
+) -> Array:
+    """`x` with NaN replaced, and infinities too: by default with the largest finite numbers."""
+    x = operand(x)
+    return deliver("nan_to_num", _core.nan_to_num(x, nan, posinf, neginf), None if copy else x)
+
+
+def sinc(x: ArrayLike) -> Array:
+    """`sin(pi x) / (pi x)`, which is 1 at 0."""
+    turned = math.pi * operand(x)
+    return _core.select(turned == 0, 1, sin(turned) / turned)
+
+
+def polyval(p: ArrayLike, x: ArrayLike) -> Array:
+    """The polynomial with the coefficients `p`, highest power first, at each `x`."""
+    p, x = operands(p, x)
+    total = _core.full_like(x, 0)
+    for coefficient in p:
+        total = total * x + coefficient
+    return total
+
+
+def diff(
+    a: ArrayLike,
+    n: int = 1,
+    axis: int = -1,
+    prepend: ArrayLike | None = None,
+    append: ArrayLike | None = None,
+) -> Array:
+    """The differences of neighbours along an axis, taken `n` times, once the ends are added."""
+    if n < 0:
+        raise ValueError(f"diff: the order cannot be negative, but got {n}")
+    if n > 0 and (prepend is not None or append is not None):
+        parts = operands(*(part for part in (prepend, a, append) if part is not None))
+        edge = list(parts[prepend is not None].shape)
+        edge[axes_of(axis, len(edge))[0]] = 1
+        a = _core.concat([p if p.ndim > 0 else _core.broadcast_to(p, edge) for p in parts], axis)
+    return _core.diff(a, n, axis)
+
+
+def trapezoid(y: ArrayLike, x: ArrayLike | None = None, dx: float = 1.0, axis: int = -1) -> Array:
+    """The integral along an axis by the trapezoidal rule, at the points `x` or `dx` apart."""
+    widths: Any = dx
+    if x is None:
+        y = operand(y)
+    else:
+        y, x = operands(y, x)
+        if x.ndim == 1:
+            x = x[(..., *[None] * (y.ndim - 1 - axes_of(axis, y.ndim)[0]))]
+        widths = diff(x, axis=axes_of(axis, y.ndim)[0] - y.ndim)
+    sides = y[along(axis, y.ndim, slice(1, None))] + y[along(axis, y.ndim, slice(-1))]
+    return _core.sum(widths * sides / 2.0, axis, False, None)

@@ -1,0 +1,125 @@
+"""Arrays from other objects, from other arrays, and back to the host."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._arguments import operand, order_for
+from ._core import Array, ScalarArray
+from ._host import as_array, as_dtype, download
+from ._types import AnyOrder, ArrayLike, DeviceLike, DTypeLike
+
+__all__ = [
+    "array", "asanyarray", "asarray", "ascontiguousarray", "asfortranarray", "asnumpy", "astype",
+    "copy", "frombuffer", "fromiter",
+]  # fmt: skip
+
+
+def asarray(
+    a: ArrayLike,
+    dtype: DTypeLike = None,
+    order: AnyOrder = None,
+    *,
+    device: DeviceLike = None,
+    copy: bool | None = None,
+) -> Array:
+    """An array with the elements of `a`, which is `a` itself if nothing has to change.
+
+    Data on the host is copied to `device`, or to the default device. `copy=True` always copies,
+    and `copy=False` raises ValueError where a copy is needed.
+    """
+    if not isinstance(a, Array):
+        if copy is False:
+            raise ValueError(f"asarray: a {type(a).__name__} cannot reach a device without a copy")
+        a, copy = as_array(a, dtype, device), None
+    return _converted(a, dtype, order, device, copy)
+
+
+asanyarray = asarray
+
+
+def _converted(
+    a: Array, dtype: DTypeLike, order: AnyOrder, device: DeviceLike, copy: bool | None
+) -> Array:
+    result = a
+    if device is not None and _core.device(device) != a.device:
+        result = _core.to_device(result, device)
+    if dtype is not None and as_dtype(dtype) != a.dtype:
+        result = _core.astype(result, dtype)
+    if order not in (None, "K"):
+        order = order_for(a, order)
+        if not _core.flags(result)["CF".index(order)]:
+            result = _core.copy(result, order)
+    if result is not a:
+        if copy is False:
+            raise ValueError("asarray: another device, dtype or order needs a copy")
+        return result
+    # A scalar keeps its value when the array that was made from it changes.
+    if copy or (copy is None and isinstance(a, ScalarArray)):
+        return _core.astype(a, a.dtype)
+    return a
+
+
+def array(
+    object: ArrayLike,
+    dtype: DTypeLike = None,
+    *,
+    copy: bool | None = True,
+    order: AnyOrder = "K",
+    ndmin: int = 0,
+    device: DeviceLike = None,
+) -> Array:
+    """A new array with the elements of `object`, and at least `ndmin` axes."""
+    result = asarray(object, dtype, order, device=device, copy=copy)
+    return result[(None,) * (ndmin - result.ndim)] if ndmin > result.ndim else result
+
+
+def ascontiguousarray(a: ArrayLike, dtype: DTypeLike = None) -> Array:
+    """`a` in C order and with at least one axis, copied only if need be."""
+    return array(a, dtype, copy=None, order="C", ndmin=1)
+
+
+def asfortranarray(a: ArrayLike, dtype: DTypeLike = None) -> Array:
+    """`a` in Fortran order and with at least one axis, copied only if need be."""
+    return array(a, dtype, copy=None, order="F", ndmin=1)
+
+
+def copy(a: ArrayLike, order: AnyOrder = "K") -> Array:
+    """A copy that shares nothing with `a`. It costs nothing until it is needed."""
+    return asarray(a, order=order, copy=True)
+
+
+def astype(
+    x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike = None
+) -> Array:
+    """`x` cast to `dtype`. Floats go to integers by truncating and saturating; NaN gives 0."""
+    x = operand(x)
+    result = _converted(x, as_dtype(dtype), None, device, copy or None)
+    return result[()] if isinstance(x, ScalarArray) else result
+
+
+def asnumpy(a: ArrayLike) -> NDArray[Any]:
+    """A NumPy array with the elements of `a`. It waits for the device."""
+    return download(a) if isinstance(a, Array) else np.asarray(a)
+
+
+def frombuffer(
+    buffer: Any,
+    dtype: DTypeLike = float,
+    count: int = -1,
+    offset: int = 0,
+    *,
+    device: DeviceLike = None,
+) -> Array:
+    """A copy of the elements in a buffer on the host."""
+    return asarray(np.frombuffer(buffer, dtype, count, offset), device=device)
+
+
+def fromiter(
+    iter: Iterable[Any], dtype: DTypeLike, count: int = -1, *, device: DeviceLike = None
+) -> Array:
+    """A vector of the numbers that an iterable gives."""
+    return asarray(np.fromiter(iter, dtype, count), device=device)

@@ -1,0 +1,30 @@
+"""Finding devices, and making them do the work that is deferred."""
+
+from . import _core
+from ._core import Array, Device, device, set_default_device
+from ._types import DeviceLike
+
+__all__ = [
+    "Device", "default_device", "device", "devices", "eval", "set_default_device", "synchronize",
+]  # fmt: skip
+
+
+def devices() -> list[Device]:
+    """Every device that can be opened. `python -m gpuarray` also says why others cannot."""
+    return [found for found in _core.survey().values() if isinstance(found, Device)]
+
+
+def default_device() -> Device:
+    """Where new arrays go: as set, else as GPUARRAY_DEVICE names, else the best device."""
+    return device(None)
+
+
+def eval(*arrays: Array) -> None:
+    """Starts computing the arrays, together so that they share work. It does not wait."""
+    _core.evaluate(arrays)
+
+
+def synchronize(device: DeviceLike = None) -> None:
+    """Computes every deferred array and waits, on one device or on all that are open."""
+    for each in _core.opened_devices() if device is None else [_core.device(device)]:
+        each.synchronize()

@@ -1,0 +1,228 @@
+"""Reading and writing by indices and masks, and making indices."""
+
+import functools
+import math
+import operator
+from collections.abc import Sequence
+from typing import Literal, overload
+
+from . import _core
+from ._arguments import (
+    READY,
+    checked_out,
+    deliver,
+    flattened_if_none,
+    integers,
+    operand,
+    operands,
+    terms,
+)
+from ._conversion import asarray
+from ._core import Array
+from ._creation import arange, meshgrid, tri
+from ._dtypes import check_cast, result_type
+from ._types import ArrayLike, Casting, DeviceLike, Ints, Order
+
+__all__ = [
+    "argwhere", "compress", "copyto", "diag_indices", "extract", "fill_diagonal", "flatnonzero",
+    "ix_", "nonzero", "put", "put_along_axis", "ravel_multi_index", "select", "take",
+    "take_along_axis", "tril_indices", "triu_indices", "unravel_index", "where",
+]  # fmt: skip
+
+Mode = Literal["raise", "wrap", "clip"]
+
+
+@overload
+def where(condition: ArrayLike, /) -> tuple[Array, ...]: ...
+@overload
+def where(condition: ArrayLike, x: ArrayLike, y: ArrayLike, /) -> Array: ...
+def where(
+    condition: ArrayLike, x: ArrayLike | None = None, y: ArrayLike | None = None, /
+) -> Array | tuple[Array, ...]:
+    """`x` where the condition holds and `y` elsewhere. With neither, it is `nonzero`."""
+    if x is None and y is None:
+        return _core.nonzero(condition)
+    if x is None or y is None:
+        raise ValueError("where: give both x and y, or neither")
+    if type(condition) is Array and type(x) in READY and type(y) in READY:
+        return _core.select(condition, x, y)
+    condition, x, y = terms(condition, x, y)
+    if not isinstance(condition, Array):
+        condition = operands(condition, x, y)[0]
+    return _core.select(condition, x, y)
+
+
+def select(
+    condlist: Sequence[ArrayLike], choicelist: Sequence[ArrayLike], default: ArrayLike = 0
+) -> Array:
+    """For each element, the choice of the first condition that holds, or else `default`."""
+    if len(condlist) != len(choicelist) or len(condlist) == 0:
+        raise ValueError(f"select: got {len(condlist)} conditions for {len(choicelist)} choices")
+    *given, default = terms(*condlist, *choicelist, default)
+    conditions, choices = operands(*given[: len(condlist)]), given[len(condlist) :]
+    dtype = result_type(*choices, default)
+    result = asarray(default, dtype, device=conditions[0].device)
+    for condition, choice in zip(conditions[::-1], choices[::-1], strict=True):
+        check_cast("select", condition.dtype, result_type(bool), "safe")
+        result = _core.select(condition, choice, result)
+    return result
+
+
+def nonzero(a: ArrayLike) -> tuple[Array, ...]:
+    """The indices of the nonzero elements, as a vector for each axis. It waits for the device."""
+    return _core.nonzero(a)
+
+
+def flatnonzero(a: ArrayLike) -> Array:
+    """The indices of the nonzero elements of the flattened array."""
+    return _core.nonzero(_core.reshape(a, -1, "C"))[0]
+
+
+def argwhere(a: ArrayLike) -> Array:
+    """The indices of the nonzero elements, as a row for each element."""
+    a = operand(a)
+    return _core.stack(_core.nonzero(a), 1) if a.ndim > 0 else argwhere(a[None])[:, :0]
+
+
+def take(
+    a: ArrayLike,
+    indices: ArrayLike,
+    axis: int | None = None,
+    out: Array | None = None,
+    mode: Mode = "raise",
+) -> Array:
+    """The elements at `indices` along an axis. Only "raise" waits to check indices on a device."""
+    a, axis = flattened_if_none(a, axis)
+    return deliver("take", _core.take(a, indices, axis, mode), out)
+
+
+def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -> Array:
+    """For each line along an axis, the elements at that line's own indices."""
+    arr, indices = operands(arr, indices)
+    arr, axis = flattened_if_none(arr, axis)
+    return _core.take_along_axis(arr, indices, axis)
+
+
+def put_along_axis(arr: Array, indices: ArrayLike, values: ArrayLike, axis: int | None) -> None:
+    """Writes `values` where `take_along_axis` would read."""
+    arr, indices, values = terms(checked_out("put_along_axis", arr), indices, values)
+    if axis is None:
+        put(arr, indices, values)
+    else:
+        _core.put_along_axis(arr, indices, values, axis)
+
+
+def put(a: Array, ind: ArrayLike, v: ArrayLike, mode: Mode = "raise") -> None:
+    """Writes `v`, repeated if it is short, at indices of the flattened array."""
+    a, ind = operands(checked_out("put", a), ind)
+    values = _core.reshape(asarray(v, a.dtype, device=a.device), -1, "C")
+    if ind.size == 0 or values.size == 0:
+        return
+    positions = take(arange(a.size, device=a.device), ind, mode=mode) if mode != "raise" else ind
+    values = take(values, arange(ind.size, device=a.device), mode="wrap")
+    flat = _core.reshape(a, -1, "C")
+    flat[_core.reshape(positions, -1, "C")] = values
+    if not _core.may_share_memory(a, flat):
+        a[...] = _core.reshape(flat, a.shape, "C")
+
+
+def compress(
+    condition: ArrayLike, a: ArrayLike, axis: int | None = None, out: Array | None = None
+) -> Array:
+    """The slices along an axis for which a vector of conditions holds."""
+    condition, a = operands(condition, a)
+    if condition.ndim != 1:
+        raise ValueError(f"compress: the condition must be a vector, not shape {condition.shape}")
+    return take(a, flatnonzero(condition), axis, out)
+
+
+def extract(condition: ArrayLike, arr: ArrayLike) -> Array:
+    """The elements for which the condition holds, as a vector."""
+    condition, arr = operands(condition, arr)
+    return take(arr, flatnonzero(condition))
+
+
+def copyto(
+    dst: Array, src: ArrayLike, casting: Casting = "same_kind", where: ArrayLike = True
+) -> None:
+    """Writes `src`, broadcast, to the elements of `dst` that `where` picks."""
+    dst, source, where = terms(checked_out("copyto", dst), src, where)
+    given = source.dtype if isinstance(source, Array) else result_type(dst, source)
+    check_cast("copyto", given, dst.dtype, casting)
+    if where is not True:
+        source = _core.select(
+            operands(dst, where)[1], asarray(source, dst.dtype, device=dst.device), dst
+        )
+    dst[...] = source
+
+
+def fill_diagonal(a: Array, val: ArrayLike, wrap: bool = False) -> None:
+    """Writes `val` to the main diagonal. With `wrap` it starts again below, in a tall matrix."""
+    shape = checked_out("fill_diagonal", a).shape
+    if len(shape) < 2 or (len(shape) > 2 and len(set(shape)) > 1):
+        raise ValueError(f"fill_diagonal: needs a matrix or equal extents, but got shape {shape}")
+    step = sum(math.prod(shape[axis + 1 :]) for axis in range(a.ndim))
+    stop = a.size if wrap else min(a.size, min(shape) * step)
+    put(a, arange(0, stop, step, device=a.device), val)
+
+
+def _check_range(name: str, indices: Array, extent: int) -> None:
+    if indices.dtype.kind not in "iub":
+        raise TypeError(f"{name}: indices must be integers, not {indices.dtype}")
+    if _core.any((indices < 0) | (indices >= extent), None, False):
+        raise ValueError(f"{name}: an index is outside the range from 0 to {extent - 1}")
+
+
+def unravel_index(indices: ArrayLike, shape: Ints, order: Order = "C") -> tuple[Array, ...]:
+    """The index along each axis of `shape`, for indices of the flattened array."""
+    extents, rest = integers(shape), operand(indices)
+    _check_range("unravel_index", rest, math.prod(extents))
+    rest, coordinates = asarray(rest, "int64"), []
+    for extent in extents if order == "F" else extents[::-1]:
+        rest, coordinate = _core.divmod(rest, extent)
+        coordinates.append(coordinate)
+    return tuple(coordinates if order == "F" else coordinates[::-1])
+
+
+def ravel_multi_index(
+    multi_index: Sequence[ArrayLike] | Array, dims: Ints, mode: Mode = "raise", order: Order = "C"
+) -> Array:
+    """The indices of the flattened array, for an index along each axis of `dims`."""
+    extents, offsets = integers(dims), []
+    for axis, (index, extent) in enumerate(zip(operands(*multi_index), extents, strict=True)):
+        check_cast("ravel_multi_index", index.dtype, result_type(int), "same_kind")
+        index = asarray(index, "int64")
+        if mode == "raise":
+            _check_range("ravel_multi_index", index, extent)
+        else:
+            index = index % extent if mode == "wrap" else _core.clip(index, 0, extent - 1)
+        offsets.append(index * math.prod(extents[:axis] if order == "F" else extents[axis + 1 :]))
+    return functools.reduce(operator.add, offsets)
+
+
+def ix_(*args: ArrayLike) -> tuple[Array, ...]:
+    """Indices that select every combination of the given ones, each along its own axis."""
+    vectors = operands(*args)
+    if any(vector.ndim != 1 for vector in vectors):
+        raise ValueError("ix_: each index must be a vector")
+    vectors = [flatnonzero(v) if v.dtype == bool or v.size == 0 else v for v in vectors]
+    return meshgrid(*vectors, copy=False, sparse=True, indexing="ij")
+
+
+def diag_indices(n: int, ndim: int = 2, *, device: DeviceLike = None) -> tuple[Array, ...]:
+    """The indices of the main diagonal."""
+    return (arange(n, device=device),) * ndim
+
+
+def tril_indices(
+    n: int, k: int = 0, m: int | None = None, *, device: DeviceLike = None
+) -> tuple[Array, ...]:
+    """The indices on and below diagonal `k` of an `n` by `m` matrix."""
+    return nonzero(tri(n, m, k, bool, device=device))
+
+
+def triu_indices(
+    n: int, k: int = 0, m: int | None = None, *, device: DeviceLike = None
+) -> tuple[Array, ...]:
+    """The indices on and above diagonal `k` of an `n` by `m` matrix."""
+    return nonzero(~tri(n, m, k - 1, bool, device=device))

@@ -1,0 +1,177 @@
+"""Joining, splitting, repeating and padding."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+import numpy as np
+
+from . import _core
+from ._arguments import along, deliver, flattened_if_none, operand, operands, terms
+from ._conversion import asarray, asnumpy
+from ._core import Array
+from ._dtypes import check_cast
+from ._host import as_dtype
+from ._types import ArrayLike, Axes, Casting, DTypeLike, Ints
+
+__all__ = [
+    "append", "array_split", "column_stack", "concat", "concatenate", "delete", "dsplit", "dstack",
+    "hsplit", "hstack", "pad", "repeat", "roll", "split", "stack", "tile", "unstack", "vsplit",
+    "vstack",
+]  # fmt: skip
+
+
+def _parts(
+    name: str,
+    arrays: Iterable[ArrayLike],
+    dtype: DTypeLike,
+    casting: Casting,
+    out: Array | None = None,
+) -> list[Array]:
+    if out is not None and dtype is not None:
+        raise TypeError(f"{name}: give either out or dtype, not both")
+    parts = operands(*arrays)
+    if dtype is None:
+        return parts
+    for part in parts:
+        check_cast(name, part.dtype, as_dtype(dtype), casting)
+    return [asarray(part, dtype) for part in parts]
+
+
+def concatenate(
+    arrays: Iterable[ArrayLike],
+    /,
+    axis: int | None = 0,
+    out: Array | None = None,
+    *,
+    dtype: DTypeLike = None,
+    casting: Casting = "same_kind",
+) -> Array:
+    """The arrays joined along an axis that they have. With None they are flattened first."""
+    parts = _parts("concatenate", arrays, dtype, casting, out)
+    return deliver("concatenate", _core.concat(parts, axis), out, casting)
+
+
+concat = concatenate
+
+
+def stack(
+    arrays: Iterable[ArrayLike],
+    axis: int = 0,
+    out: Array | None = None,
+    *,
+    dtype: DTypeLike = None,
+    casting: Casting = "same_kind",
+) -> Array:
+    """Arrays of one shape, joined along a new axis."""
+    parts = _parts("stack", arrays, dtype, casting, out)
+    return deliver("stack", _core.stack(parts, axis), out, casting)
+
+
+def hstack(
+    tup: Iterable[ArrayLike], *, dtype: DTypeLike = None, casting: Casting = "same_kind"
+) -> Array:
+    """The arrays joined along their second axis, or end to end if they are vectors."""
+    return _core.hstack(_parts("hstack", tup, dtype, casting))
+
+
+def vstack(
+    tup: Iterable[ArrayLike], *, dtype: DTypeLike = None, casting: Casting = "same_kind"
+) -> Array:
+    """The arrays joined along their first axis, with vectors as rows."""
+    return _core.vstack(_parts("vstack", tup, dtype, casting))
+
+
+def dstack(tup: Iterable[ArrayLike]) -> Array:
+    """The arrays joined along their third axis."""
+    return _core.dstack(operands(*tup))
+
+
+def column_stack(tup: Iterable[ArrayLike]) -> Array:
+    """The arrays joined along their second axis, with vectors as columns."""
+    columns = [a if a.ndim > 1 else _core.reshape(a, (a.size, 1), "C") for a in operands(*tup)]
+    return _core.concat(columns, 1)
+
+
+def append(arr: ArrayLike, values: ArrayLike, axis: int | None = None) -> Array:
+    """A copy of `arr` with `values` at its end. With no axis both are flattened."""
+    return _core.concat(operands(arr, values), axis)
+
+
+def delete(arr: ArrayLike, obj: ArrayLike | slice, axis: int | None = None) -> Array:
+    """A copy without what `obj` selects along an axis. It waits for the device."""
+    arr, axis = flattened_if_none(arr, axis)
+    is_kept = _core.full(arr.shape[axis:][:1], True, bool, "C", arr.device)
+    key = along(axis, arr.ndim, is_kept)
+    is_kept[(obj,)] = False
+    return arr[key]
+
+
+def split(ary: ArrayLike, indices_or_sections: Ints, axis: int = 0) -> list[Array]:
+    """Views of equal parts, or of the parts between the given indices."""
+    return list(_core.split(ary, indices_or_sections, axis))
+
+
+def array_split(ary: ArrayLike, indices_or_sections: Ints, axis: int = 0) -> list[Array]:
+    """As `split`, but the parts' lengths may differ by one."""
+    return list(_core.array_split(ary, indices_or_sections, axis))
+
+
+def hsplit(ary: ArrayLike, indices_or_sections: Ints) -> list[Array]:
+    """`split` along the second axis, or along the only one."""
+    return list(_core.hsplit(ary, indices_or_sections))
+
+
+def vsplit(ary: ArrayLike, indices_or_sections: Ints) -> list[Array]:
+    """`split` along the first axis."""
+    return list(_core.vsplit(ary, indices_or_sections))
+
+
+def dsplit(ary: ArrayLike, indices_or_sections: Ints) -> list[Array]:
+    """`split` along the third axis."""
+    return list(_core.dsplit(ary, indices_or_sections))
+
+
+def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
+    """A view for each index along an axis."""
+    return _core.unstack(x, axis)
+
+
+def tile(A: ArrayLike, reps: Ints) -> Array:
+    """The whole array, repeated along each axis."""
+    return _core.tile(A, reps)
+
+
+def repeat(a: ArrayLike, repeats: ArrayLike, axis: int | None = None) -> Array:
+    """Each element repeated along an axis. An array of counts waits for the device."""
+    a, repeats = terms(a, int(repeats) if isinstance(repeats, np.integer) else repeats)
+    return _core.repeat(a, repeats, axis)
+
+
+def roll(a: ArrayLike, shift: Ints, axis: Axes = None) -> Array:
+    """The elements shifted along axes, with those that leave one end entering at the other."""
+    return _core.roll(a, shift, axis)
+
+
+def pad(
+    array: ArrayLike,
+    pad_width: ArrayLike,
+    mode: Literal["constant", "edge", "wrap", "reflect", "symmetric"] = "constant",
+    *,
+    constant_values: ArrayLike = 0,
+) -> Array:
+    """A copy with elements added before and after each axis."""
+    array, given = operand(array), asnumpy(pad_width)
+    if given.dtype.kind not in "iu":
+        raise TypeError(f"pad: the widths must be integers, not {given.dtype}")
+    if (given < 0).any():
+        raise ValueError(f"pad: the widths cannot be negative, but got {given.tolist()}")
+    widths = [(before, after) for before, after in np.broadcast_to(given, (array.ndim, 2)).tolist()]
+    values: Any = asnumpy(constant_values)
+    if values.size == 1:
+        return _core.pad(array, widths, mode, values.item())
+    values = np.broadcast_to(values, (array.ndim, 2))
+    for axis, (before, after) in enumerate(widths):
+        for width, value in zip([(before, 0), (0, after)], values[axis], strict=True):
+            one_side = [width if i == axis else (0, 0) for i in range(array.ndim)]
+            array = _core.pad(array, one_side, mode, value)
+    return array

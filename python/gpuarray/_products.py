@@ -1,0 +1,75 @@
+"""Products of vectors, matrices and tensors."""
+
+from collections.abc import Sequence
+
+from . import _core
+from ._arguments import deliver, operands
+from ._conversion import asarray
+from ._core import Array
+from ._types import ArrayLike, DTypeLike, Ints
+
+__all__ = ["dot", "inner", "matmul", "outer", "tensordot", "trace", "vdot", "vecdot"]
+
+
+def matmul(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    /,
+    out: Array | None = None,
+    *,
+    dtype: DTypeLike = None,
+    tf32: bool = False,
+) -> Array:
+    """`x1 @ x2`. `tf32` lets a GPU round float32 inputs to 10 bits of mantissa, for speed."""
+    x1, x2 = operands(x1, x2)
+    if dtype is not None:
+        x1, x2 = asarray(x1, dtype), asarray(x2, dtype)
+    return deliver("matmul", _core.matmul(x1, x2, tf32), out, "same_kind")
+
+
+def dot(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
+    """The sum of products over the last axis of `a` and the last but one, or only, of `b`."""
+    return deliver("dot", _core.dot(*operands(a, b)), out, "no")
+
+
+def vecdot(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, *, axis: int = -1) -> Array:
+    """The dot products of vectors along an axis, with those of `x1` conjugated."""
+    x1, x2 = operands(x1, x2)
+    return deliver("vecdot", _core.vecdot(x1, x2, axis), out, "same_kind")
+
+
+def vdot(a: ArrayLike, b: ArrayLike, /) -> Array:
+    """The dot product of the flattened arrays, with `a` conjugated."""
+    a, b = (_core.reshape(x, -1, "C") for x in operands(a, b))
+    return _core.vecdot(a, b, 0)
+
+
+def inner(a: ArrayLike, b: ArrayLike, /) -> Array:
+    """The sum of products over the last axis of each."""
+    a, b = operands(a, b)
+    return a * b if 0 in (a.ndim, b.ndim) else _core.tensordot(a, b, -1, -1)
+
+
+def outer(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
+    """The matrix of each element of `a` times each of `b`."""
+    return deliver("outer", _core.outer(*operands(a, b)), out, "same_kind")
+
+
+def tensordot(a: ArrayLike, b: ArrayLike, axes: int | Sequence[Ints] = 2) -> Array:
+    """The sum of products over pairs of axes, or the last `axes` of `a` and the first of `b`."""
+    a, b = operands(a, b)
+    of_a, of_b = axes if isinstance(axes, Sequence) else (range(-axes, 0), range(axes))
+    return _core.tensordot(a, b, of_a, of_b)
+
+
+def trace(
+    a: ArrayLike,
+    offset: int = 0,
+    axis1: int = 0,
+    axis2: int = 1,
+    dtype: DTypeLike = None,
+    out: Array | None = None,
+) -> Array:
+    """The sum along a diagonal."""
+    total = _core.sum(_core.diagonal(a, offset, axis1, axis2), -1, False, dtype)
+    return deliver("trace", total, out)

@@ -1,0 +1,17 @@
+"""Names for the types of arguments."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, SupportsIndex, TypeAlias
+
+import numpy.typing as npt
+
+from ._core import Array, Device
+
+ArrayLike: TypeAlias = Array | npt.ArrayLike | Sequence[Any]
+DTypeLike: TypeAlias = npt.DTypeLike | None
+DeviceLike: TypeAlias = Device | str | None
+Ints: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+Axes: TypeAlias = Ints | None
+Order: TypeAlias = Literal["C", "F"]
+AnyOrder: TypeAlias = Literal["C", "F", "A", "K"] | None
+Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]

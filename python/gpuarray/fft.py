@@ -1,0 +1,184 @@
+"""Fourier transforms, like `numpy.fft`. Single precision stays single.
+
+`n` and `s` are the lengths of the transforms, to which the input is cut or padded with zeros.
+`norm` says which direction is scaled by 1/n: "backward", "forward", or "ortho" to share it.
+"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
+
+from . import _core
+from ._arguments import axes_of, deliver, operand
+from ._core import Array
+from ._missing import reporter
+from ._types import ArrayLike, Axes, DeviceLike, DTypeLike
+
+__all__ = [
+    "fft", "fft2", "fftfreq", "fftn", "fftshift", "hfft", "ifft", "ifft2", "ifftn", "ifftshift",
+    "ihfft", "irfft", "irfft2", "irfftn", "rfft", "rfft2", "rfftfreq", "rfftn",
+]  # fmt: skip
+
+_Norm = Literal["backward", "ortho", "forward"] | None
+_Many = Sequence[int] | None
+
+
+def _along(
+    kind: str, a: ArrayLike, n: int | None, axis: int, norm: _Norm, out: Array | None
+) -> Array:
+    return deliver(kind, _core.fourier(kind, a, n, axis, norm or "backward"), out, "same_kind")
+
+
+def _over(kind: str, a: ArrayLike, s: _Many, axes: _Many, norm: _Norm, out: Array | None) -> Array:
+    if s is not None:
+        a, axes = operand(a), range(-len(s), 0) if axes is None else axes
+        if len(s) != len(axes):
+            raise ValueError(f"{kind}n: got {len(s)} lengths for {len(axes)} axes")
+        whole = [a.shape[axes_of(axis, a.ndim)[0]] for axis in axes]
+        s = [extent if n == -1 else n for n, extent in zip(s, whole, strict=True)]
+    return deliver(kind, _core.fourier(kind, a, s, axes, norm or "backward"), out, "same_kind")
+
+
+def fft(
+    a: ArrayLike, n: int | None = None, axis: int = -1, norm: _Norm = None, out: Array | None = None
+) -> Array:
+    """The discrete Fourier transform along an axis."""
+    return _along("fft", a, n, axis, norm, out)
+
+
+def ifft(
+    a: ArrayLike, n: int | None = None, axis: int = -1, norm: _Norm = None, out: Array | None = None
+) -> Array:
+    """The inverse of `fft`."""
+    return _along("ifft", a, n, axis, norm, out)
+
+
+def rfft(
+    a: ArrayLike, n: int | None = None, axis: int = -1, norm: _Norm = None, out: Array | None = None
+) -> Array:
+    """The transform of real numbers, without its redundant negative frequencies."""
+    return _along("rfft", a, n, axis, norm, out)
+
+
+def irfft(
+    a: ArrayLike, n: int | None = None, axis: int = -1, norm: _Norm = None, out: Array | None = None
+) -> Array:
+    """The inverse of `rfft`. An odd length must be given as `n`."""
+    return _along("irfft", a, n, axis, norm, out)
+
+
+def hfft(
+    a: ArrayLike, n: int | None = None, axis: int = -1, norm: _Norm = None, out: Array | None = None
+) -> Array:
+    """The real transform of a Hermitian signal, given its first half."""
+    return _along("hfft", a, n, axis, norm, out)
+
+
+def ihfft(
+    a: ArrayLike, n: int | None = None, axis: int = -1, norm: _Norm = None, out: Array | None = None
+) -> Array:
+    """The inverse of `hfft`."""
+    return _along("ihfft", a, n, axis, norm, out)
+
+
+def fft2(
+    a: ArrayLike,
+    s: _Many = None,
+    axes: _Many = (-2, -1),
+    norm: _Norm = None,
+    out: Array | None = None,
+) -> Array:
+    """`fft` over two axes."""
+    return _over("fft", a, s, axes, norm, out)
+
+
+def ifft2(
+    a: ArrayLike,
+    s: _Many = None,
+    axes: _Many = (-2, -1),
+    norm: _Norm = None,
+    out: Array | None = None,
+) -> Array:
+    """The inverse of `fft2`."""
+    return _over("ifft", a, s, axes, norm, out)
+
+
+def rfft2(
+    a: ArrayLike,
+    s: _Many = None,
+    axes: _Many = (-2, -1),
+    norm: _Norm = None,
+    out: Array | None = None,
+) -> Array:
+    """The transform of real numbers over two axes. The last is halved."""
+    return _over("rfft", a, s, axes, norm, out)
+
+
+def irfft2(
+    a: ArrayLike,
+    s: _Many = None,
+    axes: _Many = (-2, -1),
+    norm: _Norm = None,
+    out: Array | None = None,
+) -> Array:
+    """The inverse of `rfft2`."""
+    return _over("irfft", a, s, axes, norm, out)
+
+
+def fftn(
+    a: ArrayLike, s: _Many = None, axes: _Many = None, norm: _Norm = None, out: Array | None = None
+) -> Array:
+    """`fft` over several axes, or all."""
+    return _over("fft", a, s, axes, norm, out)
+
+
+def ifftn(
+    a: ArrayLike, s: _Many = None, axes: _Many = None, norm: _Norm = None, out: Array | None = None
+) -> Array:
+    """The inverse of `fftn`."""
+    return _over("ifft", a, s, axes, norm, out)
+
+
+def rfftn(
+    a: ArrayLike, s: _Many = None, axes: _Many = None, norm: _Norm = None, out: Array | None = None
+) -> Array:
+    """The transform of real numbers over several axes, or all. The last is halved."""
+    return _over("rfft", a, s, axes, norm, out)
+
+
+def irfftn(
+    a: ArrayLike, s: _Many = None, axes: _Many = None, norm: _Norm = None, out: Array | None = None
+) -> Array:
+    """The inverse of `rfftn`."""
+    return _over("irfft", a, s, axes, norm, out)
+
+
+def fftfreq(n: int, d: float = 1.0, device: DeviceLike = None, *, dtype: DTypeLike = None) -> Array:
+    """The frequency of each element of `fft`, for `n` samples that are `d` apart."""
+    return _core.fftfreq(_samples(n), d, dtype, device)
+
+
+def rfftfreq(
+    n: int, d: float = 1.0, device: DeviceLike = None, *, dtype: DTypeLike = None
+) -> Array:
+    """The frequency of each element of `rfft`, for `n` samples that are `d` apart."""
+    return _core.rfftfreq(_samples(n), d, dtype, device)
+
+
+def _samples(n: int) -> int:
+    if n < 0:
+        raise ValueError(f"the number of samples cannot be negative, but got {n}")
+    return n
+
+
+def fftshift(x: ArrayLike, axes: Axes = None) -> Array:
+    """A spectrum with its zero frequency moved to the centre."""
+    return _core.fftshift(x, axes)
+
+
+def ifftshift(x: ArrayLike, axes: Axes = None) -> Array:
+    """The inverse of `fftshift`."""
+    return _core.ifftshift(x, axes)
+
+
+if not TYPE_CHECKING:
+    __getattr__ = reporter(__name__)
