@@ -57,7 +57,13 @@ fn list(backend: &str) -> Result<Vec<Listed>> {
 }
 
 fn open(listed: Listed) -> Result<Device> {
+    static CPU: OnceLock<Device> = OnceLock::new();
     static OPEN: Mutex<Vec<Device>> = Mutex::new(Vec::new());
+    // A forked child must get the CPU even if another thread had that lock, to open a GPU.
+    if listed.id == "cpu" {
+        let device = CPU.get().copied().map_or_else(listed.open, Ok)?;
+        return Ok(*CPU.get_or_init(|| device));
+    }
     let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(&device) = open.iter().find(|device| device.info().id == listed.id) {
         return Ok(device);

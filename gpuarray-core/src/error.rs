@@ -69,6 +69,11 @@ impl Error {
         Self(Box::new(Details { kind: ErrorKind::Io, message, source: Some(source) }))
     }
 
+    /// The same kind and message, for a failure that is reported more than once.
+    pub(crate) fn repeated(&self) -> Self {
+        Self::new(self.kind(), self.to_string())
+    }
+
     /// Puts the operation's name in front of the message.
     #[cold]
     pub(crate) fn during(mut self, operation: impl fmt::Display) -> Self {

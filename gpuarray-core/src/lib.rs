@@ -82,7 +82,8 @@ pub mod random {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::array::{ToIndex, download_bytes, slice_index, upload_bytes};
-    pub use crate::backend::{Library, Settings, Staging};
+    pub use crate::backend::forks::{DriverStart, generation};
+    pub use crate::backend::{Fence, Library, Settings, Staging, Stream};
     pub use crate::dtype::{Constant, Native};
     pub use crate::expr::{
         BinaryOp, BinaryVisitor, Fold, Instr, Node, Program, Reg, Scatter, UnaryOp, UnaryVisitor,

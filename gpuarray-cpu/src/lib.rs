@@ -19,7 +19,7 @@ mod tile;
 mod top_k;
 
 use gpuarray_core::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
-use gpuarray_core::internal::{Library, Task};
+use gpuarray_core::internal::{Library, Task, generation};
 use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
 use memory::Memory;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -31,11 +31,18 @@ pub struct Cpu {
     /// Private, so that work done under the device's lock never waits on a user's rayon jobs.
     /// The first large task starts it.
     workers: Option<ThreadPool>,
+    /// Of the process that the workers are in.
+    generation: u64,
     fft_plans: fft::Plans,
 }
 
 impl Cpu {
     fn execute(&mut self, task: &Task, buffers: &[&Memory]) -> Result<()> {
+        if self.generation != generation() {
+            // A fork leaves the threads behind, and dropping their pool would try to wake them.
+            std::mem::forget(self.workers.take());
+            self.generation = generation();
+        }
         let is_large = |(_, shape): &(_, &[usize])| shape.iter().product::<usize>() > tile::GRAIN;
         let is_shared = task.stages().iter().any(is_large);
         let workers = is_shared.then(|| started(&mut self.workers)).transpose()?;
@@ -86,6 +93,7 @@ impl Backend for Cpu {
             bytes => bytes as usize,
         };
         info.largest_buffer = info.total_memory;
+        info.survives_fork = true;
         info
     }
 
@@ -134,6 +142,15 @@ impl Backend for Cpu {
 
     fn synchronize(&mut self) -> Result<()> {
         Ok(())
+    }
+
+    fn address(&self, buffer: &Memory) -> Result<usize> {
+        Ok(buffer.as_raw().expose_provenance())
+    }
+
+    unsafe fn borrow(&mut self, address: usize, bytes: usize) -> Result<Memory> {
+        // SAFETY: the caller's promise is passed on.
+        Ok(unsafe { Memory::borrowed(address, bytes) })
     }
 
     fn has_library_for(&mut self, work: Library) -> bool {

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::marker::PhantomData;
+use std::ptr;
 
 use bytemuck::Pod;
 use gpuarray_core::internal::Operand;
@@ -11,7 +12,16 @@ use crate::tile::{Tile, for_each_run};
 
 /// A buffer on the CPU device. It is not `Sync`: only a [`Port`] shares it between threads.
 #[derive(Debug)]
-pub struct Memory(Box<[Cell<u128>]>);
+pub struct Memory(Bytes);
+
+#[derive(Debug)]
+enum Bytes {
+    Own(Box<[Cell<u128>]>),
+    Borrowed(*mut [u8]),
+}
+
+// SAFETY: whoever lends memory lends it to the device, on whichever thread that is used.
+unsafe impl Send for Memory {}
 
 impl Memory {
     pub(crate) fn new(bytes: usize) -> Result<Self> {
@@ -19,20 +29,32 @@ impl Memory {
         let words = bytemuck::allocation::try_zeroed_slice_box(bytes.div_ceil(16));
         let refused =
             |()| Error::new(ErrorKind::OutOfMemory, format!("cannot allocate {bytes} bytes"));
-        words.map(Self).map_err(refused)
+        words.map(Bytes::Own).map(Self).map_err(refused)
+    }
+
+    /// # Safety
+    /// As for `Backend::borrow`.
+    pub(crate) unsafe fn borrowed(address: usize, bytes: usize) -> Self {
+        let start = ptr::with_exposed_provenance_mut(address);
+        Self(Bytes::Borrowed(ptr::slice_from_raw_parts_mut(start, bytes)))
     }
 
     /// The address of `length` bytes at `offset`, which must lie within the buffer.
     fn address(&self, offset: usize, length: usize) -> *mut u8 {
         let end = offset.checked_add(length);
-        assert!(end.is_some_and(|end| end <= size_of_val(&*self.0)), "access beyond a buffer");
-        self.0.as_ptr().cast::<u8>().cast_mut().wrapping_add(offset)
+        assert!(end.is_some_and(|end| end <= self.as_raw().len()), "access beyond a buffer");
+        self.as_raw().cast::<u8>().wrapping_add(offset)
     }
 
     /// The whole buffer.
     pub(crate) fn as_raw(&self) -> *mut [u8] {
-        let bytes = size_of_val(&*self.0);
-        std::ptr::slice_from_raw_parts_mut(self.address(0, bytes), bytes)
+        match &self.0 {
+            Bytes::Own(words) => ptr::slice_from_raw_parts_mut(
+                words.as_ptr().cast_mut().cast(),
+                size_of_val(&**words),
+            ),
+            Bytes::Borrowed(bytes) => *bytes,
+        }
     }
 
     pub(crate) fn write(&self, offset: usize, data: &[u8]) {

@@ -34,8 +34,8 @@ impl Compiler {
         // SAFETY: loading NVRTC runs only its own initialisers.
         if !PRESENT.get_or_init(|| unsafe { sys::is_culib_present() }) {
             return Err(unavailable(
-                "NVRTC (libnvrtc) was not found; install CUDA 12 or 13 or the nvidia-cuda-nvrtc \
-                 wheel, and put its folder on the library path"
+                "NVRTC (libnvrtc) was not found; put that of CUDA 12 or 13 on the library path, or \
+                 in Python install gpuarray-rs[cuda12] or gpuarray-rs[cuda13] to match the driver"
                     .into(),
             ));
         }

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 use cudarc::driver::{DriverError, result};
+use gpuarray_core::internal::DriverStart;
 use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
 
 /// CUDA 12.0, in the driver's numbering. Every symbol that this crate uses is older.
@@ -26,6 +27,11 @@ pub(crate) fn check(status: CUresult, call: &str) -> Result<()> {
 }
 
 pub(crate) fn start_driver() -> Result<()> {
+    static START: DriverStart = DriverStart::new();
+    START.guard("the CUDA driver", load_driver)
+}
+
+fn load_driver() -> Result<()> {
     static PRESENT: OnceLock<bool> = OnceLock::new();
     let unavailable = |reason: String| Error::new(ErrorKind::Device, reason);
     // SAFETY: loading NVIDIA's driver library runs only its own initialisers.
@@ -118,5 +124,17 @@ impl Context {
     pub fn enter(self) -> Result<()> {
         // SAFETY: the context is retained for the life of the process.
         check(unsafe { sys::cuCtxSetCurrent(self.0) }, "cuCtxSetCurrent")
+    }
+
+    pub fn handle(self) -> sys::CUcontext {
+        self.0
+    }
+
+    /// Waits for the work on every stream. After a failure none is running.
+    pub fn wait(self) {
+        if self.enter().is_ok() {
+            // SAFETY: a context is current.
+            unsafe { sys::cuCtxSynchronize() };
+        }
     }
 }

@@ -7,6 +7,8 @@ mod compiler;
 mod context;
 mod cufft;
 mod inspect;
+mod interop;
+mod wheels;
 
 use std::cell::OnceCell;
 use std::ffi::{CString, c_void};
@@ -20,9 +22,13 @@ use context::{Context, check};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 use cufft::Cufft;
 use gpuarray_core::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
-use gpuarray_core::internal::{Library, Staging, Task};
+use gpuarray_core::internal::{Library, Staging, Stream, Task};
 use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
+#[doc(hidden)]
+pub use interop::ordinal_of;
 use smallvec::SmallVec;
+#[doc(hidden)]
+pub use wheels::set_wheel_folders;
 
 /// CLUDA in terms of CUDA.
 #[doc(hidden)]
@@ -39,6 +45,9 @@ const MAX_ARGUMENT_BYTES: usize = 4096;
 /// One NVIDIA GPU, through its primary context and a stream of its own.
 #[derive(Debug)]
 pub struct Cuda {
+    ordinal: usize,
+    /// The newest major version of CUDA whose libraries run here.
+    newest_usable: usize,
     context: Context,
     stream: sys::CUstream,
     compiler: Compiler,
@@ -82,6 +91,8 @@ impl Cuda {
         let capability = 10
             * gpu.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
             + gpu.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        let newest_usable = wheels::newest_usable(context::driver_version()?, capability);
+        wheels::NVRTC.load(newest_usable);
         let compiler = Compiler::new(capability)?;
         compiler.check_driver(context::driver_version()?)?;
         let mut info = gpu.info()?;
@@ -90,10 +101,13 @@ impl Cuda {
 
         let (context, mut stream) = (gpu.primary_context()?, ptr::null_mut());
         context.enter()?;
-        let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+        // PyTorch and CuPy work on the legacy default stream, which is ordered against this kind.
+        let flags = sys::CUstream_flags::CU_STREAM_DEFAULT as u32;
         // SAFETY: a context is current, and the driver writes one handle.
         check(unsafe { sys::cuStreamCreate(&mut stream, flags) }, "cuStreamCreate")?;
         Ok(Self {
+            ordinal,
+            newest_usable,
             context,
             stream,
             compiler,
@@ -107,6 +121,7 @@ impl Cuda {
     /// cuBLAS, if it is installed, with its context made current.
     fn blas(&self) -> Option<&Blas> {
         self.context.enter().ok()?;
+        wheels::CUBLAS.load(self.newest_usable);
         self.blas.get_or_init(|| Blas::open(self.stream)).as_ref()
     }
 }
@@ -117,6 +132,7 @@ pub struct Buffer {
     context: Context,
     address: sys::CUdeviceptr,
     bytes: usize,
+    is_borrowed: bool,
 }
 
 impl Buffer {
@@ -125,7 +141,7 @@ impl Buffer {
         let mut address = 0;
         // SAFETY: a context is current, and the driver writes one address.
         check(unsafe { sys::cuMemAlloc_v2(&mut address, bytes) }, "cuMemAlloc")?;
-        Ok(Self { context, address, bytes })
+        Ok(Self { context, address, bytes, is_borrowed: false })
     }
 
     fn address_of(&self, offset: usize, length: usize) -> sys::CUdeviceptr {
@@ -139,12 +155,10 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        if self.context.enter().is_ok() {
+        if !self.is_borrowed && self.context.enter().is_ok() {
+            self.context.wait();
             // SAFETY: the address is freed once, after the work that may use it has finished.
-            unsafe {
-                sys::cuCtxSynchronize();
-                sys::cuMemFree_v2(self.address);
-            }
+            unsafe { sys::cuMemFree_v2(self.address) };
         }
     }
 }
@@ -277,10 +291,32 @@ impl Backend for Cuda {
         Ok(())
     }
 
+    fn address(&self, buffer: &Buffer) -> Result<usize> {
+        Ok(buffer.address as usize)
+    }
+
+    unsafe fn borrow(&mut self, address: usize, bytes: usize) -> Result<Buffer> {
+        self.context.enter()?;
+        // The last byte is an element's, which the first need not be.
+        let ordinal = ordinal_of(address + bytes - 1)?;
+        if ordinal != self.ordinal {
+            let message = format!("the memory is on cuda{ordinal}, not on {}", self.info.id);
+            return Err(Error::new(ErrorKind::Device, message));
+        }
+        Ok(Buffer { context: self.context, address: address as u64, bytes, is_borrowed: true })
+    }
+
+    fn stream(&self) -> Option<&dyn Stream> {
+        Some(self)
+    }
+
     fn has_library_for(&mut self, work: Library) -> bool {
         match work {
             Library::Matmul(dtype) => blas::data_type(dtype).is_some() && self.blas().is_some(),
-            Library::Fft(_) => cufft::is_present(),
+            Library::Fft(_) => {
+                wheels::CUFFT.load(self.newest_usable);
+                cufft::is_present()
+            }
         }
     }
 

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
+use gpuarray_core::internal::DriverStart;
 use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
 use opencl3::device::{self, Device};
 use opencl3::error_codes::{self, ClError};
@@ -35,6 +36,11 @@ fn unavailable(reason: impl Into<String>) -> Error {
 }
 
 fn list() -> Result<Vec<(Address, Platform, Device)>> {
+    static START: DriverStart = DriverStart::new();
+    START.guard("the OpenCL driver", ask_drivers)
+}
+
+fn ask_drivers() -> Result<Vec<(Address, Platform, Device)>> {
     // Drivers set themselves up on the first listing, and some do so without a lock.
     static LISTING: Mutex<()> = Mutex::new(());
     let _alone = LISTING.lock().unwrap_or_else(PoisonError::into_inner);

@@ -18,6 +18,7 @@ mod failures;
 mod fft;
 mod fixture;
 mod indexing;
+mod interop;
 mod kernels;
 mod large;
 mod linalg;

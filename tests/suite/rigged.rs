@@ -95,6 +95,10 @@ impl<B: Backend> Backend for Rigged<B> {
         self.inner.synchronize()
     }
 
+    fn address(&self, buffer: &B::Buffer) -> Result<usize> {
+        self.inner.address(buffer)
+    }
+
     fn has_library_for(&mut self, work: Library) -> bool {
         self.inner.has_library_for(work)
     }

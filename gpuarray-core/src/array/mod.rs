@@ -6,6 +6,7 @@ mod create;
 mod eager;
 mod function;
 mod index;
+mod interop;
 mod operand;
 mod produce;
 mod transfer;
@@ -14,7 +15,7 @@ mod write;
 
 use std::borrow::Borrow;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) use call::{Arg, Call};
 pub(crate) use eager::{Parts, run_task};
@@ -59,6 +60,8 @@ pub struct Array {
 struct Storage {
     device: Device,
     cell: CellId,
+    /// Where its buffer starts, once it is shared.
+    address: OnceLock<usize>,
 }
 
 impl Drop for Storage {
@@ -69,7 +72,8 @@ impl Drop for Storage {
 
 impl Array {
     pub(crate) fn new(device: Device, cell: CellId, layout: Layout, dtype: DType) -> Self {
-        Self { storage: Arc::new(Storage { device, cell }), layout, dtype, writable: true }
+        let storage = Arc::new(Storage { device, cell, address: OnceLock::new() });
+        Self { storage, layout, dtype, writable: true }
     }
 
     pub(crate) fn cell(&self) -> CellId {
@@ -150,6 +154,7 @@ impl Array {
     pub fn may_share_memory(&self, other: &Array) -> bool {
         let [a, b] = [self, other].map(|array| (&array.layout, array.dtype.itemsize()));
         Arc::ptr_eq(&self.storage, &other.storage) && crate::layout::may_overlap(a, b)
+            || self.meets_in_shared_memory(other)
     }
 
     /// Starts to compute the array now, without waiting for it. No result depends on this.

@@ -43,9 +43,20 @@ pub struct DeviceInfo {
     pub max_groups: [usize; 3],
     /// The most bytes of arguments that a kernel can take.
     pub max_argument_bytes: usize,
+    /// Whether the device and its arrays still work in a forked child.
+    #[doc(hidden)]
+    pub survives_fork: bool,
 }
 
 impl DeviceInfo {
+    pub(super) fn cannot_share<T>(&self) -> Result<T> {
+        bail!(
+            Unsupported,
+            "{} cannot share memory by its address; copy to a cuda or cpu device with `to_device`",
+            self.id
+        )
+    }
+
     pub(crate) fn check_fits(&self, bytes: usize) -> Result<()> {
         let Self { id, largest_buffer, .. } = self;
         if bytes > *largest_buffer {

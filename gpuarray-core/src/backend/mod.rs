@@ -5,6 +5,7 @@
 //! are validated above this trait, so a backend reports only what its caller could not foresee.
 
 mod disk_cache;
+pub(crate) mod forks;
 mod grid;
 mod info;
 mod pool;
@@ -12,6 +13,7 @@ mod raw_source;
 mod runtime;
 mod settings;
 mod staging;
+mod stream;
 
 pub use grid::Grid;
 pub use info::{DeviceInfo, KernelInfo, Stats};
@@ -22,6 +24,8 @@ pub(crate) use runtime::{Executor, Runtime};
 pub use settings::Settings;
 #[doc(hidden)]
 pub use staging::Staging;
+#[doc(hidden)]
+pub use stream::{Fence, Stream};
 
 use crate::dtype::DType;
 use crate::error::Result;
@@ -112,6 +116,27 @@ pub trait Backend: Send + 'static {
 
     /// Waits for all queued work.
     fn synchronize(&mut self) -> Result<()>;
+
+    /// Where `buffer` starts, if other libraries can use it by its address.
+    #[doc(hidden)]
+    fn address(&self, _buffer: &Self::Buffer) -> Result<usize> {
+        self.info().cannot_share()
+    }
+
+    /// A buffer for someone else's `bytes` bytes at `address`, which dropping it does not free.
+    ///
+    /// # Safety
+    /// `address` is aligned as a buffer is, and all that is read or written through it is valid.
+    #[doc(hidden)]
+    unsafe fn borrow(&mut self, _address: usize, _bytes: usize) -> Result<Self::Buffer> {
+        self.info().cannot_share()
+    }
+
+    /// The queue, if work on shared memory can outlast the call that asked for it.
+    #[doc(hidden)]
+    fn stream(&self) -> Option<&dyn Stream> {
+        None
+    }
 
     /// Whether [`run`](Self::run) takes such work on plain operands. It may load a library to tell.
     #[doc(hidden)]

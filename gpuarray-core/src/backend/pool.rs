@@ -60,6 +60,11 @@ impl<Buffer> Pool<Buffer> {
         self.slots.insert(Slot { buffer, capacity, freed_at: 0 })
     }
 
+    /// Drops a buffer that is in use, instead of keeping it.
+    pub fn remove(&mut self, id: BufferId) {
+        self.in_use -= self.slots.remove(id).map_or(0, |slot| slot.capacity);
+    }
+
     fn count_in_use(&mut self, capacity: usize) {
         self.in_use += capacity;
         self.peak = self.peak.max(self.in_use);

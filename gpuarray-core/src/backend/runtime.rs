@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::disk_cache::{DiskCache, fingerprint};
 use super::pool::{Pool, capacity_for};
+use super::stream::Stream;
 use super::{
     Argument, Backend, BufferId, DeviceInfo, Grid, KernelInfo, Library, RawSource, Settings, Stats,
     Vocabulary,
@@ -24,6 +25,13 @@ const LOADED_KERNELS: usize = 4096;
 pub(crate) trait Executor: Send {
     fn allocate(&mut self, bytes: usize) -> Result<BufferId>;
     fn release(&mut self, buffer: BufferId);
+    fn address(&self, buffer: BufferId) -> Result<usize>;
+    /// # Safety
+    /// As for [`Backend::borrow`]. The buffer goes back through `forget`, never `release`.
+    #[allow(unsafe_code)]
+    unsafe fn borrow(&mut self, address: usize, bytes: usize) -> Result<BufferId>;
+    fn forget(&mut self, buffer: BufferId);
+    fn stream(&self) -> Option<&dyn Stream>;
     fn empty_pool(&mut self);
     fn upload(&mut self, buffer: BufferId, offset: usize, data: &[u8]) -> Result<()>;
     fn download(&mut self, buffer: BufferId, offset: usize, data: &mut [u8]) -> Result<()>;
@@ -212,6 +220,25 @@ impl<B: Backend> Executor for Runtime<B> {
 
     fn release(&mut self, buffer: BufferId) {
         self.pool.release(buffer);
+    }
+
+    fn address(&self, buffer: BufferId) -> Result<usize> {
+        self.backend.address(self.pool.get(buffer))
+    }
+
+    #[allow(unsafe_code)]
+    unsafe fn borrow(&mut self, address: usize, bytes: usize) -> Result<BufferId> {
+        // SAFETY: the caller's promise is passed on.
+        let buffer = unsafe { self.backend.borrow(address, bytes) }?;
+        Ok(self.pool.adopt(buffer, 0))
+    }
+
+    fn forget(&mut self, buffer: BufferId) {
+        self.pool.remove(buffer);
+    }
+
+    fn stream(&self) -> Option<&dyn Stream> {
+        self.backend.stream()
     }
 
     fn empty_pool(&mut self) {

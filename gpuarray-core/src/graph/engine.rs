@@ -3,24 +3,29 @@
 //! The graph changes only after a task has been accepted, so a failure leaves every value
 //! pending and every input intact.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use slotmap::SlotMap;
 use smallvec::SmallVec;
 
+use super::cells::Cells;
 use super::fusion::{self, Binding, Kernel, Step};
-use super::value::State;
+use super::shared::Leaving;
+use super::value::{State, Value};
 use super::{CellId, Edge, Fusing, Graph, Input, Inputs, Op, Recipe, ValueId};
 use crate::backend::{BufferId, Executor};
 use crate::dtype::{Constant, DType};
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::layout::Layout;
 
 /// All of a device's state, which its lock guards.
 pub(crate) struct Engine {
     pub executor: Box<dyn Executor>,
     pub(super) graph: Graph,
-    pub(super) cells: SlotMap<CellId, ValueId>,
+    pub(super) cells: Cells,
+    /// In the order of their fences.
+    pub(super) leaving: VecDeque<Leaving>,
     /// Held pending values that keep much larger buffers alive, oldest first.
     pub(super) hoarders: Vec<ValueId>,
     pub(super) fuse: bool,
@@ -29,8 +34,18 @@ pub(crate) struct Engine {
 
 impl Engine {
     pub fn new(executor: Box<dyn Executor>, fuse: bool) -> Self {
-        let (graph, cells) = (Graph::default(), SlotMap::with_key());
-        Self { executor, graph, cells, hoarders: Vec::new(), fuse, reclaiming: false }
+        let (graph, cells) = (Graph::default(), Cells::Live(SlotMap::with_key()));
+        let (leaving, hoarders) = (VecDeque::new(), Vec::new());
+        Self { executor, graph, cells, leaving, hoarders, fuse, reclaiming: false }
+    }
+
+    /// An engine on which whatever needs the contents of any cell fails with `error`.
+    pub fn lost(executor: Box<dyn Executor>, error: Error) -> Self {
+        let mut engine = Self::new(executor, true);
+        let mut value = Value::new(DType::U8, Layout::from_axes([(0, 1)], 0), State::Lost(error));
+        value.held = true;
+        engine.cells = Cells::Lost(engine.graph.values.insert(value));
+        engine
     }
 
     /// A view of the cell's present contents, to be used before the lock is released.
@@ -67,6 +82,7 @@ impl Engine {
     pub fn defer(&mut self, recipe: Recipe, layout: Layout) -> CellId {
         let id = self.graph.add_pending(recipe, layout);
         self.graph.values[id].held = true;
+        self.evaluate_if_reading_shared(id);
         self.keep_within_limits(id);
         self.cells.insert(id)
     }
@@ -89,6 +105,7 @@ impl Engine {
         for &id in &ids {
             self.graph.pending_mut(id).expect("just added").siblings = siblings.clone();
         }
+        ids.iter().for_each(|&id| self.evaluate_if_reading_shared(id));
         ids.iter().for_each(|&id| self.keep_within_limits(id));
         ids.into_iter().map(|id| self.cells.insert(id)).collect()
     }
@@ -116,8 +133,15 @@ impl Engine {
         self.release_freed();
     }
 
-    fn release_freed(&mut self) {
-        self.graph.freed.drain(..).for_each(|buffer| self.executor.release(buffer));
+    pub(super) fn release_freed(&mut self) {
+        let mut freed = std::mem::take(&mut self.graph.freed);
+        for (buffer, shared) in freed.drain(..) {
+            match shared {
+                Some(shared) => self.release_shared(buffer, *shared),
+                None => self.executor.release(buffer),
+            }
+        }
+        self.graph.freed = freed;
     }
 
     /// Evaluates the cell's contents, and gives their buffer.
@@ -185,6 +209,7 @@ impl Engine {
     /// Makes `id` ready, or else says what must be ready before it.
     fn try_evaluate(&mut self, id: ValueId) -> Result<Vec<ValueId>> {
         if self.graph.pending(id).is_none() {
+            self.graph.values.get(id).map_or(Ok(()), Value::check_not_lost)?;
             return Ok(Vec::new());
         }
         if self.graph[id].bytes() == 0 {
@@ -219,7 +244,7 @@ impl Engine {
         let is_alike = |dtype, layout| (dtype, layout) == (copy.dtype, &copy.layout);
         let is_plain = original.producing().is_some_and(|work| work.fusing == Fusing::Plain);
         let is_spare = (is_plain || original.pending().is_none())
-            && !(original.held || original.pinned)
+            && !(original.held || original.pinned || original.is_shared())
             && original.readers.len() == 1
             && is_alike(edge.dtype, &edge.layout)
             && is_alike(original.dtype, &original.layout);
@@ -230,7 +255,10 @@ impl Engine {
         let mut buffers = SmallVec::<[BufferId; 8]>::new();
         let bound = kernel.bindings.iter().try_for_each(|binding| {
             buffers.push(match *binding {
-                Binding::Of(id) => self.graph[id].buffer().expect("only ready values are bound"),
+                Binding::Of(id) => {
+                    self.graph[id].check_not_lost()?;
+                    self.graph[id].buffer().expect("no pending value is bound")
+                }
                 Binding::New { bytes } => self.executor.allocate(bytes)?,
             });
             Ok(())

@@ -79,7 +79,11 @@ pub(super) fn plan_task(
     if !to_store.is_empty() {
         return Step::First(to_store.iter().map(|inlined| inlined.id).collect());
     }
-    if whole[written..].iter().any(|&id| fusion.bindings.contains(&Binding::Of(id))) {
+    let is_read = |target: ValueId| {
+        let meets = |id| id == target || graph.are_aliases(id, target);
+        fusion.bindings.iter().any(|binding| matches!(*binding, Binding::Of(id) if meets(id)))
+    };
+    if whole[written..].iter().copied().any(is_read) {
         return Step::Overlaps;
     }
     let places: SmallVec<[usize; 4]> =
@@ -268,12 +272,14 @@ impl<'g> Fusion<'g> {
         self.destination.is_some_and(|to| {
             to.value == id
                 && may_overlap((layout, dtype.itemsize()), (&to.layout, to.dtype.itemsize()))
+                || self.graph.are_aliases(to.value, id)
         })
     }
 
     fn load(&mut self, id: ValueId, dtype: DType, layout: &'g Layout) -> Reg {
-        let is_destination =
-            self.destination.is_some_and(|to| (dtype, layout) == (to.dtype, &to.layout));
+        let is_destination = self
+            .destination
+            .is_some_and(|to| (id, dtype, layout) == (to.value, to.dtype, &to.layout));
         self.overlaps |= !is_destination && self.meets_destination(id, dtype, layout);
         if !self.loads.contains(&(id, dtype, layout)) {
             self.loads.push((id, dtype, layout));

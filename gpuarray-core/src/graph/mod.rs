@@ -5,18 +5,21 @@
 //!
 //! Invariant: a buffer is written only when nothing can read its old contents afterwards.
 
+mod cells;
 mod eager;
 mod engine;
 mod footprint;
 mod fusion;
 mod limits;
 mod producer;
+mod shared;
 mod stores;
 mod value;
 mod write;
 
 pub(crate) use engine::Engine;
 pub(crate) use producer::{Fusing, Load, Loads, Producer, Producing};
+pub(crate) use shared::Owner;
 use slotmap::SlotMap;
 pub(crate) use value::{Edge, Input, Inputs, Op, Recipe};
 use value::{Pending, State, Value};
@@ -39,7 +42,7 @@ struct Graph {
     /// The pending values, in no order.
     pending: Vec<ValueId>,
     /// Buffers whose values have died, for the engine to release.
-    freed: Vec<BufferId>,
+    freed: Vec<(BufferId, Option<Box<shared::Shared>>)>,
     births: u64,
 }
 
@@ -129,14 +132,14 @@ impl Graph {
             orphans.push(value);
         }
         match std::mem::replace(&mut self.values[id].state, next) {
-            State::Ready(buffer) => self.freed.push(buffer),
+            State::Ready(buffer) => self.freed.push((buffer, self.values[id].shared.take())),
             State::Pending(Pending { place, .. }) => {
                 self.pending.swap_remove(place);
                 if let Some(&moved) = self.pending.get(place) {
                     self.pending_mut(moved).expect("listed as pending").place = place;
                 }
             }
-            State::Spent => {}
+            State::Spent | State::Lost(_) => {}
         }
     }
 

@@ -65,6 +65,7 @@ impl Fusion<'_> {
         let ends_here = |id| self.is_computed_here(id) && !self.passed_over.contains(&id);
         !old.held
             && !old.pinned
+            && !old.is_shared()
             && !self.gathered.contains(&input)
             && old.bytes() == new.bytes()
             && loads.all(|&(_, dtype, layout)| dtype == new.dtype && *layout == new.layout)

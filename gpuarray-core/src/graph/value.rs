@@ -9,9 +9,11 @@ use smallvec::SmallVec;
 
 use super::footprint::Estimate;
 use super::limits::MAX_OPS;
+use super::shared::Shared;
 use super::{Producing, ValueId};
 use crate::backend::BufferId;
 use crate::dtype::{Constant, DType};
+use crate::error::{Error, Result};
 use crate::expr::{BinaryOp, Program, UnaryOp};
 use crate::layout::{Layout, Strides};
 
@@ -124,6 +126,8 @@ pub(super) enum State {
     Pending(Pending),
     /// Its buffer has passed to another value, and it is about to be removed.
     Spent,
+    /// It can never be computed, for this reason.
+    Lost(Error),
 }
 
 /// The contents of an array's storage at one moment.
@@ -136,6 +140,7 @@ pub(super) struct Value {
     pub held: bool,
     /// Whether it is the source of the write in progress.
     pub pinned: bool,
+    pub shared: Option<Box<Shared>>,
     /// The pending values that read it, each with the input that does.
     pub readers: SmallVec<[(ValueId, usize); 2]>,
 }
@@ -150,7 +155,15 @@ pub(super) enum Inline {
 
 impl Value {
     pub fn new(dtype: DType, layout: Layout, state: State) -> Self {
-        Self { dtype, layout, state, held: false, pinned: false, readers: SmallVec::new() }
+        Self {
+            dtype,
+            layout,
+            state,
+            held: false,
+            pinned: false,
+            shared: None,
+            readers: SmallVec::new(),
+        }
     }
 
     pub fn bytes(&self) -> usize {
@@ -169,6 +182,17 @@ impl Value {
             State::Ready(buffer) => Some(buffer),
             _ => None,
         }
+    }
+
+    pub fn check_not_lost(&self) -> Result<()> {
+        match &self.state {
+            State::Lost(error) => Err(error.repeated()),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.shared.is_some()
     }
 
     pub fn is_unused(&self) -> bool {

@@ -38,6 +38,7 @@ impl Engine {
         }
         if layout.size() * recipe.dtype.itemsize() == self.graph[target].bytes()
             && layout.is_dense()
+            && !(self.graph[target].is_shared() || self.graph.reads_shared(&recipe.inputs))
         {
             let id = self.replace(cell, recipe, layout);
             self.keep_within_limits(id);
@@ -65,7 +66,7 @@ impl Engine {
         let id = self.graph.add_pending(recipe, layout);
         self.graph.values[id].held = true;
         self.graph.pending_mut(id).expect("just added").in_place = true;
-        let old = std::mem::replace(&mut self.cells[cell], id);
+        let old = self.cells.replace(cell, id);
         self.let_go(old);
         id
     }

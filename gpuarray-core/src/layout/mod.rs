@@ -14,7 +14,7 @@ pub use axes::{Axes, Integer};
 pub(crate) use axes::{AxisSet, resolve_axis};
 pub use integers::Integers;
 pub(crate) use order::memory_order;
-pub(crate) use overlap::may_overlap;
+pub(crate) use overlap::{may_overlap, may_repeat};
 pub use shape::{Order, Shape};
 pub(crate) use shape::{Tuple, broadcast_shapes, checked_size};
 use smallvec::{SmallVec, smallvec};

@@ -31,3 +31,16 @@ pub(crate) fn may_overlap(a: (&Layout, usize), b: (&Layout, usize)) -> bool {
     let gap = (b_bytes.start % period + period - a_bytes.start % period) % period;
     gap < a.1 || period - gap < b.1
 }
+
+/// False only if every index certainly names an element of its own.
+pub(crate) fn may_repeat(layout: &Layout) -> bool {
+    let moving = layout.axes().filter(|&(extent, _)| extent > 1);
+    let mut axes: Vec<_> = moving.map(|(extent, stride)| (stride.unsigned_abs(), extent)).collect();
+    axes.sort_unstable();
+    let mut covered = 0;
+    axes.into_iter().any(|(stride, extent)| {
+        let steps_inside = stride <= covered;
+        covered += stride * (extent - 1);
+        steps_inside
+    })
+}

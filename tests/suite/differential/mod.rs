@@ -4,18 +4,20 @@
 mod model;
 mod steps;
 
-use gpuarray::{Array, Device, ErrorKind};
+use gpuarray::{Array, Device, ErrorKind, s};
 use gpuarray_core::internal::Settings;
 use model::Model;
 use proptest::prelude::*;
-use steps::{Step, program};
+use steps::{Step, View, program};
 
+use crate::interop::{alias_on, order};
 use crate::support::{self, assert_identical, pattern};
 
 /// Runs `steps` on the model and on `device` side by side. Steps that NumPy would refuse must
-/// fail on both.
-fn run(device: Device, side: usize, steps: &[Step]) {
+/// fail on both. `outsider` is the same hardware opened again, which `device` knows nothing of.
+fn run([device, outsider]: [Device; 2], side: usize, steps: &[Step]) {
     let mut arrays: Vec<(Array, Model)> = Vec::new();
+    let mut outside: Vec<(Array, Model)> = Vec::new();
     for (number, step) in steps.iter().enumerate() {
         let pick = |choice: usize| &arrays[choice % arrays.len()];
         let what = format!("step {number}");
@@ -41,15 +43,7 @@ fn run(device: Device, side: usize, steps: &[Step]) {
             }
             Step::Write { update, target, source } => {
                 let [(target, target_model), (source, source_model)] =
-                    [target, source].map(|(of, view)| {
-                        let (array, model) = pick(of);
-                        match view.apply(array) {
-                            Ok(viewed) if viewed.may_share_memory(array) => {
-                                (viewed, model.view(view, true))
-                            }
-                            _ => (array.view(), model.clone()),
-                        }
-                    });
+                    [target, source].map(|(of, view)| aliasing_view(pick(of), view));
                 let (got, written) = (update.apply(&target, &source), target_model.upload());
                 if target.flags().is_writable() {
                     let want = update.apply(&written, &source_model.upload());
@@ -72,14 +66,50 @@ fn run(device: Device, side: usize, steps: &[Step]) {
                 device.synchronize().unwrap();
                 None
             }
+            Step::Export { view, of } => {
+                let (array, model) = aliasing_view(pick(of), view);
+                outside.insert(0, (alias_on(outsider, &array), model));
+                None
+            }
+            Step::Import { view, of } => {
+                let (array, model) = aliasing_view(pick(of), view);
+                Some((alias_on(device, &array), model))
+            }
+            Step::WriteOutside { .. } if outside.is_empty() => None,
+            Step::WriteOutside { of } => {
+                let (array, model) = &outside[of % outside.len()];
+                order(device, outsider);
+                assert_identical(array, &model.upload(), &what);
+                if array.flags().is_writable() {
+                    let values =
+                        |device| pattern(device, array.shape(), array.dtype(), number as u64);
+                    array.at(s![...]).set(values(outsider)).unwrap();
+                    model.assign(&values(model::cpu()));
+                }
+                order(outsider, device);
+                None
+            }
         };
         // The newest goes first, where the low choices, which are drawn most, find it.
         arrays.splice(..0, made);
     }
-    for (array, model) in arrays {
+    order(device, outsider);
+    for (array, model) in arrays.into_iter().chain(outside) {
         assert_identical(&array, &model.upload(), "the end");
     }
+    // Each import may keep the one before it alive until queued work is done.
+    for _ in steps.iter().filter(|step| matches!(step, Step::Export { .. } | Step::Import { .. })) {
+        [outsider, device].iter().for_each(|device| device.synchronize().unwrap());
+    }
     assert_eq!(device.stats().bytes_in_use(), 0, "a buffer has leaked");
+}
+
+/// The view if it is one, else the whole array.
+fn aliasing_view((array, model): &(Array, Model), view: View) -> (Array, Model) {
+    match view.apply(array) {
+        Ok(viewed) if viewed.may_share_memory(array) => (viewed, model.view(view, true)),
+        _ => (array.view(), model.clone()),
+    }
 }
 
 fn failure<T>(result: &gpuarray::Result<T>) -> Option<ErrorKind> {
@@ -87,8 +117,21 @@ fn failure<T>(result: &gpuarray::Result<T>) -> Option<ErrorKind> {
 }
 
 fn check(device: Device, cases: u32, seed: u64, sides: &[usize]) {
-    let inputs = (prop::sample::select(sides.to_vec()), program());
-    support::for_random(cases, seed, inputs, |(side, steps)| run(device, side, &steps));
+    let inputs = (prop::sample::select(sides.to_vec()), program(false));
+    support::for_random(cases, seed, inputs, |(side, steps)| run([device; 2], side, &steps));
+}
+
+#[test]
+fn programs_that_share_memory_agree_with_the_model() {
+    for id in support::device_ids().iter().filter(|id| !id.starts_with("opencl")) {
+        let cases = if id == "cpu" { 400 } else { 6 };
+        for (fuse, cases) in [(true, cases), (false, cases / 3)] {
+            let devices = [fuse, true]
+                .map(|fuse| support::private(id, Settings { fuse, ..support::settings() }));
+            let inputs = (prop::sample::select(&[1, 2, 3, 4, 7][..]), program(true));
+            support::for_random(cases, 7, inputs, |(side, steps)| run(devices, side, &steps));
+        }
+    }
 }
 
 #[test]

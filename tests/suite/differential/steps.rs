@@ -9,13 +9,44 @@ use proptest::sample::select;
 /// A number in a step picks among the live arrays, newest first.
 #[derive(Clone, Copy, Debug)]
 pub enum Step {
-    New { dtype: DType, seed: u64 },
-    Compute { function: Function, operands: [usize; 3] },
-    View { view: View, of: usize },
-    Write { update: Update, target: (usize, View), source: (usize, View) },
-    Read { of: usize },
-    Drop { of: usize },
+    New {
+        dtype: DType,
+        seed: u64,
+    },
+    Compute {
+        function: Function,
+        operands: [usize; 3],
+    },
+    View {
+        view: View,
+        of: usize,
+    },
+    Write {
+        update: Update,
+        target: (usize, View),
+        source: (usize, View),
+    },
+    Read {
+        of: usize,
+    },
+    Drop {
+        of: usize,
+    },
     Synchronize,
+    /// Hands a view's memory to an outsider, who keeps it.
+    Export {
+        view: View,
+        of: usize,
+    },
+    /// Takes a view's memory in again, as an array of its own.
+    Import {
+        view: View,
+        of: usize,
+    },
+    /// The outsider checks and then overwrites one of the arrays that it was handed.
+    WriteOutside {
+        of: usize,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -169,7 +200,8 @@ fn function() -> impl Strategy<Value = Function> {
     ]
 }
 
-pub fn program() -> impl Strategy<Value = Vec<Step>> {
+/// With `sharing`, some steps hand memory out or take it in.
+pub fn program(sharing: bool) -> impl Strategy<Value = Vec<Step>> {
     use View::*;
     let choice = || prop_oneof![0..2usize, 0..4usize, 0..16usize];
     let view = || {
@@ -205,6 +237,12 @@ pub fn program() -> impl Strategy<Value = Vec<Step>> {
         6 => (1..8usize).prop_map(|of| Step::Drop { of }),
         1 => Just(Step::Synchronize),
     ];
+    let share = prop_oneof![
+        (view(), choice()).prop_map(|(view, of)| Step::Export { view, of }),
+        (view(), choice()).prop_map(|(view, of)| Step::Import { view, of }),
+        choice().prop_map(|of| Step::WriteOutside { of }),
+    ];
+    let step = if sharing { prop_oneof![3 => step, 1 => share].boxed() } else { step.boxed() };
     ([new.clone(), new], prop::collection::vec(step, 5..50))
         .prop_map(|(first, rest)| [&first[..], &rest].concat())
 }

@@ -1,27 +1,42 @@
 //! The handle to an open device.
 
+mod fork;
+
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
 
-use parking_lot::{Mutex, MutexGuard};
-
-use crate::backend::{Backend, DeviceInfo, Library, Runtime, Settings, Stats};
+use crate::backend::{Backend, DeviceInfo, Library, Runtime, Settings, Stats, forks};
 use crate::error::{During, Result};
-use crate::graph::{CellId, Engine};
+use crate::graph::{CellId, Engine, Owner};
 
 /// A GPU or the CPU, on which arrays live. It is a cheap handle, and stays open until exit.
 ///
 /// Work on a device runs in the order in which it was asked for, whichever thread asked.
+///
+/// In a forked child the CPU and its arrays still work. On an inherited GPU, whatever needs an
+/// array's contents fails with [`ErrorKind::Device`](crate::ErrorKind::Device).
 #[derive(Clone, Copy)]
 pub struct Device(&'static Shared);
 
 struct Shared {
     info: DeviceInfo,
+    /// These are the standard library's locks because a forked child can unlock them.
     engine: Mutex<Engine>,
+    /// Held while waiting for the engine, so that a busy thread cannot take it back at once.
+    turn: Mutex<()>,
     /// Cells dropped while the engine was locked, so that a drop never waits for a long call.
     dropped: Mutex<Vec<CellId>>,
     has_dropped: AtomicBool,
+    /// Of the process that opened it.
+    generation: u64,
+    stand_in: OnceLock<Device>,
+}
+
+/// Ignores poison, so that one thread's panic does not close the device to the others.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Device {
@@ -34,8 +49,23 @@ impl Device {
     pub fn with_settings(backend: impl Backend, settings: Settings) -> Self {
         let (info, fuse) = (backend.info(), settings.fuse);
         let engine = Engine::new(Box::new(Runtime::new(backend, info.clone(), settings)), fuse);
-        let (engine, dropped) = (Mutex::new(engine), Mutex::default());
-        Self(Box::leak(Box::new(Shared { info, engine, dropped, has_dropped: false.into() })))
+        Self::with_engine(info, engine)
+    }
+
+    fn with_engine(info: DeviceInfo, engine: Engine) -> Self {
+        let device = Self(Box::leak(Box::new(Shared {
+            info,
+            engine: Mutex::new(engine),
+            turn: Mutex::default(),
+            dropped: Mutex::default(),
+            has_dropped: false.into(),
+            generation: forks::watched_generation(),
+            stand_in: OnceLock::new(),
+        })));
+        if device.info().survives_fork {
+            device.keep_through_forks();
+        }
+        device
     }
 
     /// The device's name and limits.
@@ -75,19 +105,27 @@ impl Device {
     }
 
     pub(crate) fn lock(&self) -> Locked {
-        let mut locked = Locked { shared: self.0, engine: self.0.engine.lock() };
+        let shared = if self.is_inherited() { self.stand_in().0 } else { self.0 };
+        let turn = lock(&shared.turn);
+        let mut locked = Locked::new(shared, lock(&shared.engine));
+        drop(turn);
         locked.release_dropped();
         locked
     }
 
     pub(crate) fn release(&self, cell: CellId) {
-        match self.0.engine.try_lock() {
-            Some(mut engine) => engine.release(cell),
-            None => {
-                self.0.dropped.lock().push(cell);
-                self.0.has_dropped.store(true, Ordering::Release);
-            }
+        if self.is_inherited() {
+            return;
         }
+        let engine = match self.0.engine.try_lock() {
+            Ok(engine) => engine,
+            Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
+            Err(TryLockError::WouldBlock) => {
+                lock(&self.0.dropped).push(cell);
+                return self.0.has_dropped.store(true, Ordering::Release);
+            }
+        };
+        Locked::new(self.0, engine).release(cell);
     }
 }
 
@@ -116,13 +154,25 @@ impl fmt::Debug for Device {
 pub(crate) struct Locked {
     shared: &'static Shared,
     engine: MutexGuard<'static, Engine>,
+    /// After `engine`, so that they are dropped once it is unlocked: one may wait for Python's GIL.
+    idle_owners: Vec<Owner>,
+}
+
+impl Drop for Locked {
+    fn drop(&mut self) {
+        self.engine.take_idle_owners(&mut self.idle_owners);
+    }
 }
 
 impl Locked {
+    fn new(shared: &'static Shared, engine: MutexGuard<'static, Engine>) -> Self {
+        Self { shared, engine, idle_owners: Vec::new() }
+    }
+
     pub fn release_dropped(&mut self) {
         let flag = &self.shared.has_dropped;
         if flag.load(Ordering::Relaxed) && flag.swap(false, Ordering::Acquire) {
-            let dropped = std::mem::take(&mut *self.shared.dropped.lock());
+            let dropped = std::mem::take(&mut *lock(&self.shared.dropped));
             dropped.into_iter().for_each(|cell| self.engine.release(cell));
         }
     }

@@ -1,0 +1,107 @@
+//! Values whose memory someone else can reach: it was handed out, or it is theirs.
+//!
+//! Invariant: a shared value is ready, stays in its cell and its buffer for life, and has no
+//! reader once the lock is released, since nothing tells us when the other side writes.
+
+use super::value::State;
+use super::{CellId, Engine, Graph, Input, ValueId};
+use crate::backend::{BufferId, Fence};
+use crate::dtype::DType;
+use crate::error::Result;
+use crate::layout::{Layout, Order};
+
+/// Keeps foreign memory alive. Dropping it runs foreign code, so the lock must not be held.
+pub(crate) type Owner = Box<dyn Send>;
+
+pub(super) struct Shared {
+    /// Where the buffer starts.
+    address: usize,
+    /// `None` if the buffer is the pool's.
+    owner: Option<Owner>,
+    is_exported: bool,
+}
+
+/// The owner of memory that no array uses any more, though work before the fence may.
+pub(super) struct Leaving {
+    owner: Owner,
+    fence: Option<Box<dyn Fence>>,
+}
+
+impl Graph {
+    pub(super) fn reads_shared(&self, inputs: &[Input]) -> bool {
+        inputs.iter().any(|i| matches!(i, Input::View(edge) if self[edge.value].is_shared()))
+    }
+
+    /// Whether two different values lie in the same memory, as two imports can.
+    pub(super) fn are_aliases(&self, a: ValueId, b: ValueId) -> bool {
+        let span = |id: ValueId| {
+            let start = self[id].shared.as_ref()?.address;
+            Some(start..start + self[id].bytes())
+        };
+        let Some(first) = span(a).filter(|_| a != b) else { return false };
+        span(b).is_some_and(|second| first.start < second.end && second.start < first.end)
+    }
+}
+
+impl Engine {
+    /// Shares the cell's contents from now on, and gives the address of their buffer.
+    pub fn export(&mut self, cell: CellId) -> Result<usize> {
+        let id = self.make_writable(cell)?;
+        let address = self.executor.address(self.graph[id].buffer().expect("just evaluated"))?;
+        let new = || Box::new(Shared { address, owner: None, is_exported: false });
+        self.graph.values[id].shared.get_or_insert_with(new).is_exported = true;
+        Ok(address)
+    }
+
+    /// A cell for `buffer`, which stands for `bytes` bytes of `owner`'s at `address`.
+    pub fn import(
+        &mut self,
+        buffer: BufferId,
+        address: usize,
+        bytes: usize,
+        owner: Owner,
+    ) -> CellId {
+        let id = self.graph.add_ready(DType::U8, Layout::contiguous(&[bytes], Order::C), buffer);
+        let value = &mut self.graph.values[id];
+        value.held = true;
+        value.shared = Some(Box::new(Shared { address, owner: Some(owner), is_exported: false }));
+        self.cells.insert(id)
+    }
+
+    /// Evaluates the new value `id` if it reads shared memory. A later try might see other
+    /// contents, so after a failure the value is lost, and what needs it gets that error.
+    pub(super) fn evaluate_if_reading_shared(&mut self, id: ValueId) {
+        if self.graph.pending(id).is_some_and(|pending| self.graph.reads_shared(&pending.inputs))
+            && let Err(error) = self.evaluate(id)
+        {
+            let mut orphans = Default::default();
+            let error = error.during("an array could not be computed from shared memory");
+            self.graph.retire(id, State::Lost(error), &mut orphans);
+            self.graph.collect(orphans);
+            self.release_freed();
+        }
+    }
+
+    /// Releases the buffer of a shared value that has died.
+    pub(super) fn release_shared(&mut self, buffer: BufferId, shared: Shared) {
+        // Libraries let go of memory as soon as they have queued their last work on it.
+        if shared.is_exported
+            && let Some(stream) = self.executor.stream()
+        {
+            stream.wait_for_all();
+        }
+        let Some(owner) = shared.owner else { return self.executor.release(buffer) };
+        let fence = self.executor.stream().and_then(|stream| stream.fence());
+        self.executor.forget(buffer);
+        self.leaving.push_back(Leaving { owner, fence });
+    }
+
+    /// Moves to `owners` those whose memory no queued work uses any more.
+    #[inline]
+    pub fn take_idle_owners(&mut self, owners: &mut Vec<Owner>) {
+        let is_idle = |leaving: &mut Leaving| leaving.fence.as_ref().is_none_or(|f| f.is_passed());
+        while let Some(leaving) = self.leaving.pop_front_if(is_idle) {
+            owners.push(leaving.owner);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Finds NVIDIA's libraries in its Python wheels, which are on no library path.
+//!
+//! cudarc asks for a library by name, and the loader answers with one of that name that is already
+//! loaded. So each is loaded from its wheel just before its first use.
+
+use std::mem;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+static FOLDERS: OnceLock<Vec<PathBuf>> = OnceLock::new();
+
+/// Names the folders of the Python package `nvidia`. Only the first call counts.
+pub fn set_wheel_folders(folders: Vec<PathBuf>) {
+    FOLDERS.get_or_init(|| folders);
+}
+
+/// A library that a wheel may hold.
+pub(crate) struct Wheel {
+    /// Its path for each major version of CUDA, newest first.
+    paths: [(usize, &'static str); 2],
+    tried: OnceLock<()>,
+}
+
+pub(crate) static NVRTC: Wheel =
+    Wheel::new("cu13/lib/libnvrtc.so.13", "cuda_nvrtc/lib/libnvrtc.so.12");
+pub(crate) static CUBLAS: Wheel =
+    Wheel::new("cu13/lib/libcublas.so.13", "cublas/lib/libcublas.so.12");
+pub(crate) static CUFFT: Wheel = Wheel::new("cu13/lib/libcufft.so.12", "cufft/lib/libcufft.so.11");
+
+/// The newest major version of CUDA that runs on a driver and a GPU.
+pub(crate) fn newest_usable(driver_version: usize, capability: usize) -> usize {
+    // CUDA 13 dropped the GPUs before Turing.
+    if capability < 75 { 12 } else { driver_version / 1000 }
+}
+
+impl Wheel {
+    const fn new(cuda_13: &'static str, cuda_12: &'static str) -> Self {
+        Self { paths: [(13, cuda_13), (12, cuda_12)], tried: OnceLock::new() }
+    }
+
+    /// Loads the newest copy up to CUDA `newest` for good, if there is one.
+    pub fn load(&self, newest: usize) {
+        self.tried.get_or_init(|| {
+            let mut paths = self.candidates(FOLDERS.get().map_or(&[], |f| f), newest).into_iter();
+            // SAFETY: loading one of NVIDIA's libraries runs only its own initialisers.
+            mem::forget(paths.find_map(|path| unsafe { libloading::Library::new(path) }.ok()));
+        });
+    }
+
+    fn candidates(&self, folders: &[PathBuf], newest: usize) -> Vec<PathBuf> {
+        let usable = self.paths.iter().filter(|&&(major, _)| major <= newest);
+        usable.flat_map(|(_, path)| folders.iter().map(move |folder| folder.join(path))).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_newest_wheel_that_the_driver_and_the_gpu_can_run_goes_first() {
+        let found = |driver, gpu| CUFFT.candidates(&["nvidia".into()], newest_usable(driver, gpu));
+        let [new, old] = ["nvidia/cu13/lib/libcufft.so.12", "nvidia/cufft/lib/libcufft.so.11"]
+            .map(PathBuf::from);
+        assert_eq!(found(13_000, 90), [new, old.clone()]);
+        assert_eq!([found(12_090, 90), found(13_000, 70)], [[old.clone()], [old]]);
+    }
+}
