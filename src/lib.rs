@@ -49,11 +49,12 @@ mod devices;
 
 pub use devices::{default_device, device, devices, register_device, registered_devices};
 pub use gpuarray_core::{
-    Along, Array, At, Axes, Casting, Complex, Contraction, DType, Device, DeviceInfo, Element,
-    Error, ErrorKind, Flags, Index, IndexMode, Integers, Kind, Loss, MeshIndexing, Operand, Order,
-    PadMode, Precision, Result, Scalar, Shape, Side, Stats, Tolerance, UniqueAll, backend, bf16,
-    blas, checked, concat, derive_out_dtype, dht, dstack, eval, f16, fft, hstack, kernel, meshgrid,
-    random, result_type, s, stack, vstack,
+    Along, Array, At, Axes, Bins, Casting, Complex, Contraction, ConvolveMode, DType, Device,
+    DeviceInfo, Element, Error, ErrorKind, Flags, Index, IndexMode, Integers, Kind, Loss,
+    MeshIndexing, Operand, Order, PadMode, Precision, QuantileMethod, Result, Scalar, Shape, Side,
+    Stats, Tolerance, UniqueAll, backend, bf16, blas, checked, concat, derive_out_dtype, dht,
+    dstack, einsum, eval, f16, fft, hstack, kernel, meshgrid, random, result_type, s, stack,
+    vstack,
 };
 
 #[cfg(doctest)]

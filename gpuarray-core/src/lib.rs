@@ -32,15 +32,17 @@ pub use half::{bf16, f16};
 pub use layout::{Axes, Integers, Order, Shape};
 pub use num_complex::Complex;
 pub use ops::composite::Tolerance;
+pub use ops::convolve::ConvolveMode;
 pub use ops::dht;
 pub use ops::fft;
 pub use ops::indexing::{At, IndexMode};
 pub use ops::join::{concat, dstack, hstack, stack, vstack};
-pub use ops::linalg::{Contraction, blas};
+pub use ops::linalg::{Contraction, blas, einsum};
 pub use ops::meshgrid::{MeshIndexing, meshgrid};
 pub use ops::pad::PadMode;
 pub use ops::scan::Along;
 pub use ops::search::Side;
+pub use ops::statistics::{Bins, QuantileMethod};
 pub use ops::unique::UniqueAll;
 pub use task::Precision;
 
@@ -56,7 +58,7 @@ pub use task::Precision;
 /// # Ok::<(), gpuarray::Error>(())
 /// ```
 pub mod checked {
-    pub use crate::ops::composite::{astype, clip, divmod, isclose, nan_to_num, select};
+    pub use crate::ops::composite::{astype, clip, divmod, isclose, nan_to_num, round_to, select};
     pub use crate::ops::elementwise::functions::*;
 }
 

@@ -9,7 +9,7 @@ use crate::rigged::rigged;
 use crate::support::{self, is_slow_to_compile, pattern};
 
 /// The same elements in the given one of three layouts.
-fn laid_out(a: Array, layout: usize) -> Result<Array> {
+pub fn laid_out(a: Array, layout: usize) -> Result<Array> {
     let a = match layout {
         0 => a,
         1 => a.copy_in(Order::F),

@@ -5,6 +5,7 @@
 
 mod aliasing;
 mod blas;
+mod choice;
 mod creation;
 mod deferred;
 mod devices;
@@ -35,6 +36,7 @@ mod rigged;
 mod scans;
 mod search;
 mod sorting;
+mod statistics;
 mod structure;
 mod support;
 mod syntax;

@@ -129,6 +129,7 @@ impl Program {
             let real_cost = match node.instr {
                 Instr::Unary(UnaryOp::Sqrt | UnaryOp::Reciprocal, _) => 8,
                 Instr::Binary(BinaryOp::Divide, ..) => 8,
+                Instr::Binary(BinaryOp::FMod, ..) => 60,
                 Instr::Binary(BinaryOp::Pow | BinaryOp::FloorDivide | BinaryOp::Remainder, ..) => {
                     60
                 }

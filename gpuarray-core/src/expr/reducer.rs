@@ -14,7 +14,7 @@ pub(crate) enum Reducer {
     Extreme { greatest: bool },
     NanExtreme { greatest: bool },
     ArgExtreme { greatest: bool },
-    Variance { ddof: f64, root: bool },
+    Variance { ddof: f64, root: bool, skips_nan: bool },
 }
 
 /// A reducer at work on `length` elements of `dtype`.
@@ -51,7 +51,16 @@ impl Reduction {
                 }
                 state
             }
-            Reducer::Variance { .. } => Moments::of_one(builder, x).into(),
+            Reducer::Variance { skips_nan: false, .. } => Moments::of_one(builder, x).into(),
+            Reducer::Variance { .. } => {
+                let missing = builder.unary(UnaryOp::IsNan, element);
+                let moments = Vec::from(Moments::of_one(builder, x));
+                let unless_missing = |part| {
+                    let zero = builder.constant(0, builder.dtype(part));
+                    builder.select(missing, zero, part)
+                };
+                moments.into_iter().map(unless_missing).collect()
+            }
             _ => [x].into_iter().chain(position).collect(),
         }
     }
@@ -115,9 +124,13 @@ impl Reduction {
                 builder.binary(BinaryOp::Divide, state[0], count)
             }
             Reducer::ArgExtreme { .. } => state[1],
-            Reducer::Variance { ddof, root } => {
-                let freedom = (self.length as f64 - ddof).max(0.0);
-                let variance = divide(builder, Moments::from(state).squares, freedom.into());
+            Reducer::Variance { ddof, root, skips_nan } => {
+                let moments = Moments::from(state);
+                let variance = if skips_nan {
+                    moments.variance_or_nan(builder, ddof)
+                } else {
+                    divide(builder, moments.squares, (self.length as f64 - ddof).max(0.0).into())
+                };
                 if root { builder.unary(UnaryOp::Sqrt, variance) } else { variance }
             }
             _ => state[0],
@@ -174,6 +187,17 @@ impl Moments {
             mean_offset: builder.constant(0, dtype),
             squares: real_dot(builder, deviation, deviation),
         }
+    }
+
+    /// The variance by the accumulator's own count, or NaN if that leaves no degree of freedom.
+    fn variance_or_nan(&self, builder: &mut Builder, ddof: f64) -> Reg {
+        let dtype = builder.dtype(self.count);
+        let ddof = builder.scalar(Constant::cast(ddof, dtype));
+        let freedom = builder.binary(BinaryOp::Subtract, self.count, ddof);
+        let variance = builder.binary(BinaryOp::Divide, self.squares, freedom);
+        let is_free = builder.binary(BinaryOp::Greater, self.count, ddof);
+        let nan = builder.constant(f64::NAN, dtype);
+        builder.select(is_free, variance, nan)
     }
 
     fn join(builder: &mut Builder, a: Self, b: Self) -> Self {

@@ -300,6 +300,28 @@ macro_rules! binary_ops {
                 unsigned: "$b == 0 ? 0 : $a / $b" => integer::floor_divide;
                 float: "ga_floor_divide_$t($a, $b)" => real::floor_divide;
             }
+            /// The greater operand, or the other if one is NaN, like `numpy.fmax`.
+            FMax fmax (fmax): Promote -> Same {
+                bool signed unsigned: "$a > $b ? $a : $b" => T::max;
+                float: "$b != $b ? $a : $a != $a ? $b : ga_maximum_$t($a, $b)"
+                    => |a, b| if b.is_nan() { a } else if a.is_nan() { b } else { real::maximum(a, b) };
+                complex: "$b.x != $b.x || $b.y != $b.y ? $a : $a.x != $a.x || $a.y != $a.y ? $b : ga_maximum_$t($a, $b)"
+                    => |a, b| if b.is_nan() { a } else if a.is_nan() { b } else { complex::maximum(a, b) };
+            }
+            /// The lesser operand, or the other if one is NaN, like `numpy.fmin`.
+            FMin fmin (fmin): Promote -> Same {
+                bool signed unsigned: "$a < $b ? $a : $b" => T::min;
+                float: "$b != $b ? $a : $a != $a ? $b : ga_minimum_$t($a, $b)"
+                    => |a, b| if b.is_nan() { a } else if a.is_nan() { b } else { real::minimum(a, b) };
+                complex: "$b.x != $b.x || $b.y != $b.y ? $a : $a.x != $a.x || $a.y != $a.y ? $b : ga_minimum_$t($a, $b)"
+                    => |a, b| if b.is_nan() { a } else if a.is_nan() { b } else { complex::minimum(a, b) };
+            }
+            /// The remainder with the sign of `a`, like `numpy.fmod`. An integer modulo 0 gives 0.
+            FMod fmod (fmod): Numeric -> Same {
+                signed: "$b == 0 || $b == -1 ? 0 : $a % $b" => |a, b| a.checked_rem(b).unwrap_or(0);
+                unsigned: "$b == 0 ? 0 : $a % $b" => integer::remainder;
+                float: "fmod($a, $b)" => |a, b| a % b;
+            }
             /// Whether the first operand is greater, like `numpy.greater`.
             Greater greater (gt): Promote -> Bool {
                 bool: "$a > $b" => |a, b| a & !b;

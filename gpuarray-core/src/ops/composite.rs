@@ -5,7 +5,7 @@ use num_complex::Complex;
 use super::elementwise::functions as f;
 use crate::array::{Arg, Array, Call, Operand, Term};
 use crate::dtype::{DType, Scalar};
-use crate::error::{During, Result, or_panic};
+use crate::error::{During, Result, bail, or_panic};
 use crate::graph::Op;
 
 /// How close [`Array::isclose`] wants its operands. The default is NumPy's.
@@ -158,11 +158,41 @@ pub fn nan_to_num(x: &Array, nan: f64, posinf: Option<f64>, neginf: Option<f64>)
             });
         part.during("nan_to_num")
     };
-    if !x.dtype().is_complex() {
-        return replace(x);
+    map_parts(x, replace)
+}
+
+/// Each element rounded to `decimals` places, like `numpy.round`. A negative number counts places
+/// before the point. As in NumPy it scales, rounds ties to even and scales back, all in the dtype.
+///
+/// # Errors
+/// If `x` is `bool` and `decimals` is not 0.
+pub fn round_to(x: &Array, decimals: i32) -> Result<Array> {
+    if decimals == 0 || decimals > 0 && x.dtype().is_integer() {
+        return f::round(x);
+    } else if x.dtype() == DType::Bool {
+        bail!(DType, "round_to: bool has no decimals to round to {decimals} places");
     }
-    let (real, imaginary) = (replace(&x.real())?, replace(&x.imag())?);
-    Call::new(Op::Complex, [Arg::Array(&real), Arg::Array(&imaginary)], x.dtype()).defer()
+    // NumPy's power is this product, which rounds unlike `powi`. It is infinite from 309 on.
+    let scale = (0..decimals.unsigned_abs().min(309)).fold(1.0, |scale, _| scale * 10.0);
+    let round = |part: &Array| match decimals > 0 {
+        true => f::divide(f::round(&f::multiply(part, scale)?)?, scale),
+        false => f::multiply(f::round(&f::divide(part, scale)?)?, scale),
+    };
+    map_parts(x, round).and_then(|rounded| rounded.into_dtype(x.dtype())).during("round_to")
+}
+
+/// `function` of a real array, or of each part of a complex one.
+pub(super) fn map_parts(x: &Array, function: impl Fn(&Array) -> Result<Array>) -> Result<Array> {
+    if !x.dtype().is_complex() {
+        return function(x);
+    }
+    from_parts(&function(&x.real())?, &function(&x.imag())?)
+}
+
+/// The complex numbers with these parts, which have one dtype.
+pub(super) fn from_parts(real: &Array, imaginary: &Array) -> Result<Array> {
+    let parts = [Arg::Array(real), Arg::Array(imaginary)];
+    Call::new(Op::Complex, parts, real.dtype().complex_for()?).defer()
 }
 
 impl Array {
@@ -200,6 +230,55 @@ impl Array {
     #[track_caller]
     pub fn isclose<'a>(&self, other: impl Into<Operand<'a>>, tolerance: Tolerance) -> Array {
         or_panic(isclose(self, other, tolerance))
+    }
+
+    /// Whether [`isclose`](Self::isclose) holds everywhere, like `numpy.allclose`.
+    ///
+    /// # Errors
+    /// If the shapes do not broadcast or the devices differ.
+    ///
+    /// ```
+    /// let a = gpuarray::device("cpu")?.from_slice(&[0.1, 0.7])?;
+    /// let b = &a + 1 - 1;
+    /// assert!(a.allclose(&b, gpuarray::Tolerance::default())? && !a.array_equal(&b, false)?);
+    /// # Ok::<(), gpuarray::Error>(())
+    /// ```
+    pub fn allclose<'a>(
+        &self,
+        other: impl Into<Operand<'a>>,
+        tolerance: Tolerance,
+    ) -> Result<bool> {
+        let close = close(self, other.into().term(), tolerance);
+        close.and_then(|close| close.all(..)?.item()).during("allclose")
+    }
+
+    /// Whether `other` has the same shape and equal elements, like `numpy.array_equal`. NaN equals
+    /// NaN only if `equal_nan`.
+    ///
+    /// # Errors
+    /// If the devices differ.
+    pub fn array_equal(&self, other: &Array, equal_nan: bool) -> Result<bool> {
+        let compare = || {
+            other.check_on(self.device())?;
+            if self.shape() != other.shape() {
+                return Ok(false);
+            }
+            let mut equal = f::equal(self, other)?;
+            if equal_nan {
+                equal = f::logical_or(equal, f::logical_and(f::isnan(self)?, f::isnan(other)?)?)?;
+            }
+            equal.all(..)?.item()
+        };
+        compare().during("array_equal")
+    }
+
+    /// Each element rounded to `decimals` places, like `numpy.round`.
+    ///
+    /// # Panics
+    /// Where [`checked::round_to`](crate::checked::round_to) returns an error.
+    #[track_caller]
+    pub fn round_to(&self, decimals: i32) -> Array {
+        or_panic(round_to(self, decimals))
     }
 
     /// Replaces NaN and the infinities, like `numpy.nan_to_num`.

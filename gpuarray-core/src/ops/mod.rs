@@ -2,12 +2,14 @@
 
 pub(crate) mod compact;
 pub(crate) mod composite;
+pub(crate) mod convolve;
 pub mod dht;
 mod diff;
 pub(crate) mod elementwise;
 pub mod fft;
 mod grid;
 pub(crate) mod indexing;
+mod interp;
 pub(crate) mod join;
 pub(crate) mod linalg;
 mod matmul;
@@ -23,6 +25,7 @@ pub(crate) mod scan;
 pub(crate) mod search;
 mod sort;
 mod split;
+pub(crate) mod statistics;
 mod top_k;
 mod triangles;
 pub(crate) mod unique;

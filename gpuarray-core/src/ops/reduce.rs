@@ -81,7 +81,7 @@ impl Array {
         ddof: impl Into<f64>,
         dtype: DType,
     ) -> Result<Array> {
-        let reducer = Reducer::Variance { ddof: ddof.into(), root: false };
+        let reducer = Reducer::Variance { ddof: ddof.into(), root: false, skips_nan: false };
         self.reduce(reducer, axes.into(), dtype).during("var")
     }
 
@@ -97,7 +97,7 @@ impl Array {
         ddof: impl Into<f64>,
         dtype: DType,
     ) -> Result<Array> {
-        let reducer = Reducer::Variance { ddof: ddof.into(), root: true };
+        let reducer = Reducer::Variance { ddof: ddof.into(), root: true, skips_nan: false };
         self.reduce(reducer, axes.into(), dtype).during("std")
     }
 
@@ -158,6 +158,22 @@ impl Array {
     /// [`nanmean`](Self::nanmean) in `dtype`, which must be floating-point.
     pub fn nanmean_as(&self, axes: impl Into<Axes>, dtype: DType) -> Result<Array> {
         self.reduce(Reducer::NanMean, axes.into(), dtype).during("nanmean")
+    }
+
+    /// The variance of the elements that are not NaN, like `numpy.nanvar`. It is NaN where there are
+    /// no more of them than `ddof`.
+    pub fn nanvar(&self, axes: impl Into<Axes>, ddof: impl Into<f64>) -> Result<Array> {
+        self.spread_skipping_nan(axes.into(), ddof.into(), false).during("nanvar")
+    }
+
+    /// The square root of [`nanvar`](Self::nanvar), like `numpy.nanstd`.
+    pub fn nanstd(&self, axes: impl Into<Axes>, ddof: impl Into<f64>) -> Result<Array> {
+        self.spread_skipping_nan(axes.into(), ddof.into(), true).during("nanstd")
+    }
+
+    fn spread_skipping_nan(&self, axes: Axes, ddof: f64, root: bool) -> Result<Array> {
+        let reducer = Reducer::Variance { ddof, root, skips_nan: self.dtype().is_inexact() };
+        self.reduce(reducer, axes, mean_dtype(self.dtype()))
     }
 
     /// The least element that is not NaN, like `numpy.nanmin`. No elements is an error.

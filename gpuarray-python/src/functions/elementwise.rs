@@ -48,14 +48,21 @@ pub fn register_operations(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("UNARY", of_one).and_then(|()| module.add("BINARY", of_two))
 }
 
+fn tolerance(rtol: f64, atol: f64, equal_nan: bool) -> Tolerance {
+    let tolerance = Tolerance::new(rtol, atol);
+    if equal_nan { tolerance.equal_nan() } else { tolerance }
+}
+
 functions! {
     select(condition: ArrayLike, a: Term, b: Term) => checked::select(&condition, a, b);
     clip(x: ArrayLike, min: Term, max: Term) => checked::clip(&x, min, max);
     divmod(a: Term, b: Term) => checked::divmod(a, b);
-    isclose(a: ArrayLike, b: Term, rtol: f64, atol: f64, equal_nan: bool) => {
-        let tolerance = Tolerance::new(rtol, atol);
-        checked::isclose(&a, b, if equal_nan { tolerance.equal_nan() } else { tolerance })
-    };
+    isclose(a: ArrayLike, b: Term, rtol: f64, atol: f64, equal_nan: bool)
+        => checked::isclose(&a, b, tolerance(rtol, atol, equal_nan));
+    allclose(a: ArrayLike, b: Term, rtol: f64, atol: f64, equal_nan: bool)
+        => a.allclose(b, tolerance(rtol, atol, equal_nan));
+    array_equal(a: ArrayLike, b: ArrayLike, equal_nan: bool) => a.array_equal(&b, equal_nan);
+    round_to(x: ArrayLike, decimals: i32) => checked::round_to(&x, decimals);
     nan_to_num(x: ArrayLike, nan: f64, posinf: Option<f64>, neginf: Option<f64>)
         => checked::nan_to_num(&x, nan, posinf, neginf);
     result_type(dtypes: Vec<Type>)

@@ -11,6 +11,10 @@ functions! {
     vecdot(a: ArrayLike, b: ArrayLike, axis: isize) => a.vecdot(&b, axis);
     outer(a: ArrayLike, b: ArrayLike) => a.outer(&b);
     tensordot(a: ArrayLike, b: ArrayLike, a_axes: Ints, b_axes: Ints) => a.tensordot(&b, (a_axes, b_axes));
+    einsum(subscripts: String, operands: Vec<ArrayLike>) => gpuarray::einsum(&subscripts, &operands);
+    cross(a: ArrayLike, b: ArrayLike, axis: isize) => a.cross(&b, axis);
+    kron(a: ArrayLike, b: ArrayLike) => a.kron(&b);
+    matrix_power(x: ArrayLike, exponent: u64) => x.matrix_power(exponent);
     trace(x: ArrayLike, k: isize, rows: isize, columns: isize) => x.trace(k, rows, columns);
     vector_norm(x: ArrayLike, axes: Over, keepdims: bool, order: f64)
         => x.vector_norm(axes.kept(keepdims), order);

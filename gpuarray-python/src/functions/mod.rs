@@ -29,6 +29,7 @@ mod linalg;
 mod random;
 mod reductions;
 mod selection;
+mod statistics;
 mod structure;
 
 use pyo3::prelude::*;
@@ -42,5 +43,6 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<random::Generator>()?;
     reductions::register(module)?;
     selection::register(module)?;
+    statistics::register(module)?;
     structure::register(module)
 }

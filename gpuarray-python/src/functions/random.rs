@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use gpuarray::{Array, Result, random};
 use pyo3::prelude::*;
 
-use crate::convert::{Ints, Returned, Term, Type};
+use crate::convert::{ArrayLike, Ints, Returned, Term, Type};
 use crate::device::{Place, PyDevice};
 use crate::released;
 
@@ -122,5 +122,32 @@ impl Generator {
 
     fn permutation<'py>(&self, py: Python<'py>, n: usize) -> Drawn<'py> {
         self.draw(py, |rng| rng.permutation(n))
+    }
+
+    fn choice<'py>(
+        &self,
+        py: Python<'py>,
+        population: ArrayLike,
+        shape: Ints,
+        axis: isize,
+        replace: bool,
+        p: Option<ArrayLike>,
+    ) -> Drawn<'py> {
+        self.draw(py, |rng| rng.choice(&population, shape, axis, replace, p.as_deref()))
+    }
+
+    fn choice_indices<'py>(
+        &self,
+        py: Python<'py>,
+        n: usize,
+        shape: Ints,
+        replace: bool,
+        p: Option<ArrayLike>,
+    ) -> Drawn<'py> {
+        self.draw(py, |rng| rng.choice_indices(n, shape, replace, p.as_deref()))
+    }
+
+    fn shuffle(&self, py: Python, x: ArrayLike, axis: isize) -> PyResult<()> {
+        self.with(py, |rng| rng.shuffle(&x, axis))
     }
 }

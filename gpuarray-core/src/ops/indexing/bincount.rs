@@ -51,13 +51,23 @@ impl Array {
             }
             length = length.max(largest as usize + 1);
         }
-        let counts = self.device().zeros(length, weights.map_or(DType::I64, |_| DType::F64))?;
         // Another thread may have changed the elements since they were measured.
-        let offsets = clip(&bins()?, 0, length.saturating_sub(1))?;
-        let picks = vec![Pick::Offsets { offsets, are_distinct: false }];
-        let addends = weights.map_or(1.into(), Into::into);
-        Selection::new(counts.view(), Layout::from_axes([], 0), 0, picks)?
-            .write(Some(BinaryOp::Add), addends)?;
-        Ok(counts)
+        let bins = clip(&bins()?, 0, length.saturating_sub(1))?;
+        tally(bins, weights, length, weights.map_or(DType::I64, |_| DType::F64))
     }
+}
+
+/// For each of `length` bins, how many of `bins` name it, or the sum of their `weights`. Nothing
+/// checks those i64, which must all be in `0..length`.
+pub(crate) fn tally(
+    bins: Array,
+    weights: Option<&Array>,
+    length: usize,
+    dtype: DType,
+) -> Result<Array> {
+    let totals = bins.device().zeros(length, dtype)?;
+    let picks = vec![Pick::Offsets { offsets: bins, are_distinct: false }];
+    Selection::new(totals.view(), Layout::from_axes([], 0), 0, picks)?
+        .write(Some(BinaryOp::Add), weights.map_or(1.into(), Into::into))?;
+    Ok(totals)
 }

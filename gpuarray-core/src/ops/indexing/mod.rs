@@ -5,6 +5,7 @@ mod scatter;
 mod selection;
 mod take;
 
+pub(crate) use bincount::tally;
 use selection::{Pick, Selection};
 use smallvec::SmallVec;
 pub use take::IndexMode;

@@ -1,7 +1,10 @@
 //! Linear algebra that is made of `matmul`, reductions and elementwise operations.
 
 pub mod blas;
+mod einsum;
 mod norm;
 mod products;
+mod special;
 
+pub use einsum::einsum;
 pub use products::Contraction;

@@ -3,6 +3,7 @@
 //! An element's bits are Philox of (its position in C order, the draw's number) under the
 //! generator's key. Nothing else enters, so no launch shape, fusion or backend can change them.
 
+mod choice;
 mod samplers;
 
 use std::cell::RefCell;
@@ -173,13 +174,9 @@ impl Generator {
         draw().during("vonmises")
     }
 
-    /// The i64 numbers below `n` in a random order. Index an array with it to shuffle that.
+    /// The i64 numbers below `n` in a random order.
     pub fn permutation(&mut self, n: usize) -> Result<Array> {
-        let mut advanced = self.clone();
-        let keys = advanced.integers(0..=u64::MAX, n, DType::U64);
-        let order = keys.and_then(|keys| keys.argsort(0)).during("permutation")?;
-        *self = advanced;
-        Ok(order)
+        self.or_rewind("permutation", |rng| rng.integers(0..=u64::MAX, n, DType::U64)?.argsort(0))
     }
 
     fn draw_reals<const N: usize>(

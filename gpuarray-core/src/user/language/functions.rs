@@ -75,19 +75,16 @@ fn function(name: &str) -> Option<Function> {
         "fabs" => Function::Unary(Abs),
         "rint" | "nearbyint" => Function::Unary(UnaryOp::Round),
         "abs" | "labs" | "llabs" => formula(1, Any, |x| x[0].unary(Abs)),
-        "min" => formula(2, IntegerOrReal, |x| skipping_nan(BinaryOp::Minimum, x[0], x[1])),
-        "max" => formula(2, IntegerOrReal, |x| skipping_nan(BinaryOp::Maximum, x[0], x[1])),
-        "fmin" => formula(2, Real, |x| skipping_nan(BinaryOp::Minimum, x[0], x[1])),
-        "fmax" => formula(2, Real, |x| skipping_nan(BinaryOp::Maximum, x[0], x[1])),
+        "min" => formula(2, IntegerOrReal, |x| x[0].binary(BinaryOp::FMin, x[1])),
+        "max" => formula(2, IntegerOrReal, |x| x[0].binary(BinaryOp::FMax, x[1])),
+        "fmin" => formula(2, Real, |x| x[0].binary(BinaryOp::FMin, x[1])),
+        "fmax" => formula(2, Real, |x| x[0].binary(BinaryOp::FMax, x[1])),
         "fdim" => {
             formula(2, Real, |x| (!x[0].binary(BinaryOp::LessEqual, x[1])).select(x[0] - x[1], 0))
         }
         "rsqrt" => formula(1, Real, |x| x[0].unary(Sqrt).unary(UnaryOp::Reciprocal)),
         "round" => formula(1, Real, |x| round_half_away(x[0])),
-        "fmod" => formula(2, Real, |x| {
-            let rest = x[0].unary(Abs).binary(BinaryOp::Remainder, x[1].unary(Abs));
-            rest.binary(BinaryOp::CopySign, x[0])
-        }),
+        "fmod" => formula(2, Real, |x| x[0].binary(BinaryOp::FMod, x[1])),
         "fma" => formula(3, Real, |x| {
             let (instr, dtype) = (Instr::MultiplyAdd(x[0].reg, x[1].reg, x[2].reg), x[0].dtype());
             x[0].with(|builder| builder.push(instr, dtype))
@@ -154,14 +151,6 @@ pub(super) fn call<'b>(name: &str, arguments: &[Formula<'b>], at: usize) -> Pars
         Function::Binary(op) => arguments[0].binary(op, arguments[1]),
         Function::Formula(.., formula) => formula(&arguments),
     })
-}
-
-fn skipping_nan<'b>(op: BinaryOp, a: Formula<'b>, b: Formula<'b>) -> Formula<'b> {
-    if a.dtype().is_integer() {
-        return a.binary(op, b);
-    }
-    let present = |x: Formula<'b>, other| x.unary(UnaryOp::IsNan).select(other, x);
-    present(a, b).binary(op, present(b, a))
 }
 
 fn round_half_away(x: Formula<'_>) -> Formula<'_> {

@@ -1,0 +1,51 @@
+//! Statistics, interpolation and convolution.
+
+use gpuarray::{Array, Bins, ConvolveMode, QuantileMethod, Result};
+
+use crate::convert::{ArrayLike, Number, Over, Type, worded};
+
+worded!(Method(QuantileMethod):
+    "linear" => QuantileMethod::Linear,
+    "lower" => QuantileMethod::Lower,
+    "higher" => QuantileMethod::Higher,
+    "nearest" => QuantileMethod::Nearest,
+    "midpoint" => QuantileMethod::Midpoint,
+);
+worded!(Overlap(ConvolveMode):
+    "full" => ConvolveMode::Full, "same" => ConvolveMode::Same, "valid" => ConvolveMode::Valid,
+);
+
+fn histogram(
+    x: &Array,
+    bins: Bins,
+    weights: Option<&Array>,
+    density: bool,
+) -> Result<(Array, Array)> {
+    if density { x.histogram_density(bins, weights) } else { x.histogram(bins, weights) }
+}
+
+functions! {
+    median(x: ArrayLike, axes: Over, keepdims: bool) => x.median(axes.kept(keepdims));
+    quantile(x: ArrayLike, q: f64, axes: Over, keepdims: bool, method: Method)
+        => x.quantile(q, axes.kept(keepdims), method.0);
+    quantiles(x: ArrayLike, q: Vec<f64>, axes: Over, keepdims: bool, method: Method)
+        => x.quantiles(&q, axes.kept(keepdims), method.0);
+    nanvar(x: ArrayLike, axes: Over, keepdims: bool, ddof: f64) => x.nanvar(axes.kept(keepdims), ddof);
+    nanstd(x: ArrayLike, axes: Over, keepdims: bool, ddof: f64) => x.nanstd(axes.kept(keepdims), ddof);
+    even_histogram(x: ArrayLike, count: usize, range: Option<[f64; 2]>, weights: Option<ArrayLike>, density: bool) => {
+        let bins = range.map_or(Bins::Count(count), |[first, last]| Bins::Range(count, first, last));
+        histogram(&x, bins, weights.as_deref(), density)
+    };
+    edged_histogram(x: ArrayLike, edges: ArrayLike, weights: Option<ArrayLike>, density: bool)
+        => histogram(&x, Bins::Edges(&edges), weights.as_deref(), density);
+    cov(x: ArrayLike, ddof: f64, dtype: Option<Type>)
+        => dtype.map_or_else(|| x.cov(ddof), |dtype| x.cov_as(ddof, dtype.0));
+    cov_weighted(x: ArrayLike, ddof: f64, frequencies: Option<ArrayLike>, weights: Option<ArrayLike>)
+        => x.cov_weighted(ddof, frequencies.as_deref(), weights.as_deref());
+    corrcoef(x: ArrayLike, dtype: Option<Type>)
+        => dtype.map_or_else(|| x.corrcoef(), |dtype| x.corrcoef_as(dtype.0));
+    interp(x: ArrayLike, xp: ArrayLike, fp: ArrayLike, left: Option<Number>, right: Option<Number>)
+        => x.interp(&xp, &fp, left.map(|end| end.0), right.map(|end| end.0));
+    convolve(a: ArrayLike, v: ArrayLike, mode: Overlap) => a.convolve(&v, mode.0);
+    correlate(a: ArrayLike, v: ArrayLike, mode: Overlap) => a.correlate(&v, mode.0);
+}
