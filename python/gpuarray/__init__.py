@@ -32,7 +32,10 @@ from ._products import *
 from ._reductions import *
 from ._sets import *
 from ._shapes import *
+from ._signals import *
 from ._sorting import *
+from ._statistics import *
+from ._tensors import *
 from ._ufunc import *
 
 ndarray = Array

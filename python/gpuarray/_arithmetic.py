@@ -11,9 +11,9 @@ from ._elementwise import arctan2, isinf, maximum, minimum, signbit, sin
 from ._types import ArrayLike
 
 __all__ = [
-    "angle", "around", "clip", "diff", "divmod", "imag", "isclose", "iscomplex", "iscomplexobj",
-    "isneginf", "isposinf", "isreal", "isrealobj", "nan_to_num", "polyval", "real", "round", "sinc",
-    "trapezoid",
+    "allclose", "angle", "around", "array_equal", "clip", "diff", "divmod", "imag", "isclose",
+    "iscomplex", "iscomplexobj", "isneginf", "isposinf", "isreal", "isrealobj", "nan_to_num",
+    "polyval", "real", "round", "sinc", "trapezoid",
 ]  # fmt: skip
 
 
@@ -98,9 +98,7 @@ def _one_sided(a: ArrayLike, bound: ArrayLike, *, is_lower: bool) -> Array:
 
 def round(a: ArrayLike, decimals: int = 0, out: Array | None = None) -> Array:
     """Each element rounded to a number of decimals, with halves going to even."""
-    if decimals != 0:
-        raise NotImplementedError("round: decimals must be 0")
-    return deliver("round", _core.UNARY["round"](a), out, "same_kind")
+    return deliver("round", _core.round_to(a, decimals), out, "same_kind")
 
 
 around = round
@@ -112,14 +110,32 @@ def divmod(x1: ArrayLike, x2: ArrayLike, /) -> tuple[Array, Array]:
     return _core.divmod(x1 if isinstance(x2, Array) else operand(x1), x2)
 
 
+def _compared(a: ArrayLike, b: ArrayLike) -> tuple[ArrayLike, ArrayLike]:
+    """The operands of `isclose`, of which only the second may stay a number."""
+    a, b = terms(a, b)
+    if not isinstance(a, Array) and isinstance(b, Array):
+        a = _core.full((), a, result_type(b, 1.0, a), "C", b.device)
+    return a, b
+
+
 def isclose(
     a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> Array:
     """Whether `abs(a - b) <= atol + rtol * abs(b)` for each pair of elements."""
-    a, b = terms(a, b)
-    if not isinstance(a, Array) and isinstance(b, Array):
-        a = _core.full((), a, result_type(b, 1.0, a), "C", b.device)
-    return _core.isclose(a, b, rtol, atol, bool(equal_nan))
+    return _core.isclose(*_compared(a, b), rtol, atol, bool(equal_nan))
+
+
+def allclose(
+    a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> bool:
+    """Whether `isclose` holds for every pair of elements."""
+    return _core.allclose(*_compared(a, b), rtol, atol, bool(equal_nan))
+
+
+def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: bool = False) -> bool:
+    """Whether the shapes and all the elements are equal."""
+    a1, a2 = operands(a1, a2)
+    return _core.array_equal(a1, a2, bool(equal_nan))
 
 
 def nan_to_num(

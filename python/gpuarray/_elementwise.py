@@ -53,6 +53,9 @@ __all__ = [
     "float_power",
     "floor",
     "floor_divide",
+    "fmax",
+    "fmin",
+    "fmod",
     "greater",
     "greater_equal",
     "heaviside",
@@ -162,6 +165,9 @@ copysign = _binary("copysign", "The magnitude of `x1` with the sign of `x2`.")
 divide = true_divide = _binary("divide", "`x1 / x2`.")
 equal = _binary("equal", "`x1 == x2`.")
 floor_divide = _binary("floor_divide", "`x1 // x2`. An integer divided by 0 gives 0.")
+fmax = _binary("fmax", "The greater, or the other if one is NaN.")
+fmin = _binary("fmin", "The lesser, or the other if one is NaN.")
+fmod = _binary("fmod", "The remainder that has the sign of `x1`.")
 greater = _binary("greater", "`x1 > x2`.")
 greater_equal = _binary("greater_equal", "`x1 >= x2`.")
 hypot = _binary("hypot", "`sqrt(x1**2 + x2**2)`, without needless overflow.")

@@ -1,0 +1,229 @@
+"""Quantiles, weighted averages, histograms and covariances."""
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._arguments import axes_of, deliver, operand, operands
+from ._core import Array
+from ._host import download
+from ._missing import lacks
+from ._types import ArrayLike, Axes, DTypeLike
+
+__all__ = [
+    "average", "corrcoef", "cov", "histogram", "median", "nanstd", "nanvar", "percentile", "ptp",
+    "quantile",
+]  # fmt: skip
+
+Method: TypeAlias = Literal["linear", "lower", "higher", "nearest", "midpoint"]
+
+
+def _on_host(value: ArrayLike) -> NDArray[Any]:
+    return download(value) if isinstance(value, Array) else np.asarray(value)
+
+
+def _with_optional(a: ArrayLike, *optional: ArrayLike | None) -> tuple[Array, list[Array | None]]:
+    """As `operands`, where those after the first may be None."""
+    first, *given = operands(a, *(value for value in optional if value is not None))
+    return first, [None if value is None else given.pop(0) for value in optional]
+
+
+def median(
+    a: ArrayLike,
+    axis: Axes = None,
+    out: Array | None = None,
+    overwrite_input: bool = False,
+    keepdims: bool = False,
+) -> Array:
+    """The middle element, or the mean of the middle two. The input is never overwritten."""
+    return deliver("median", _core.median(a, axis, keepdims), out)
+
+
+def quantile(
+    a: ArrayLike,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: Array | None = None,
+    overwrite_input: bool = False,
+    method: Method = "linear",
+    keepdims: bool = False,
+) -> Array:
+    """The values below which the shares `q` of the elements lie. The axes of `q` come first."""
+    a, shares = operand(a), _on_host(q)
+    if shares.dtype.kind in "biu" and method == "linear":
+        # 0 and 1 need no interpolation, and NumPy then keeps the dtype.
+        method = "lower"
+    if type(q) in (int, float):
+        return deliver("quantile", _core.quantile(a, float(shares), axis, keepdims, method), out)
+    result = _core.quantiles(a, shares.ravel().tolist(), axis, keepdims, method)
+    if method in ("linear", "midpoint") and shares.dtype.kind == "f":
+        result = _core.astype(result, _core.result_type([a.dtype, shares.dtype]))
+    result = _core.reshape(result, shares.shape + result.shape[1:], "C")
+    return deliver("quantile", result[()], out)
+
+
+def percentile(
+    a: ArrayLike,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: Array | None = None,
+    overwrite_input: bool = False,
+    method: Method = "linear",
+    keepdims: bool = False,
+) -> Array:
+    """The `quantile` for `q / 100`."""
+    shares = _on_host(q) / 100
+    if not np.all((shares >= 0) & (shares <= 1)):
+        raise ValueError(f"percentile: q is {q!r}, but must be from 0 to 100")
+    q = float(shares) if type(q) in (int, float) else shares
+    return quantile(a, q, axis, out, overwrite_input, method, keepdims)
+
+
+def ptp(a: ArrayLike, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    """The greatest element minus the least. Integers can wrap."""
+    a = operand(a)
+    span = _core.max(a, axis, keepdims) - _core.min(a, axis, keepdims)
+    return deliver("ptp", span, out, "same_kind")
+
+
+def _aligned(weights: Array, a: Array, axis: Axes) -> Array:
+    """Weights that have the shape of `a`, or of its axes `axis`, broadcast against it."""
+    if weights.shape == a.shape:
+        return weights
+    if axis is None:
+        raise TypeError(f"average: weights of shape {weights.shape} for {a.shape} need an axis")
+    axes = axes_of(axis, a.ndim)
+    if weights.shape != tuple(a.shape[k] for k in axes):
+        raise ValueError(
+            f"average: weights of shape {weights.shape} do not fit {a.shape} on {axis}"
+        )
+    padded = _core.reshape(weights, weights.shape + (1,) * (a.ndim - len(axes)), "C")
+    return _core.moveaxis(padded, range(len(axes)), axes)
+
+
+def average(
+    a: ArrayLike,
+    axis: Axes = None,
+    weights: ArrayLike | None = None,
+    returned: bool = False,
+    *,
+    keepdims: bool = False,
+) -> Any:
+    """The weighted mean, and if `returned` the sum of the weights too."""
+    a, [weights] = _with_optional(a, weights)
+    if weights is None:
+        mean = _core.mean(a, axis, keepdims, None)
+        count = math.prod(a.shape[k] for k in axes_of(axis, a.ndim))
+        total = _core.full((), count, mean.dtype, "C", a.device)
+    else:
+        at_least = np.dtype(np.float64) if a.dtype.kind in "biu" else a.dtype
+        dtype = _core.result_type([at_least, weights.dtype])
+        weights = _core.astype(_aligned(weights, a, axis), dtype)
+        total = _core.sum(weights, axis, keepdims, None)
+        if not _core.all(total, None, False):
+            raise ZeroDivisionError("average: the weights sum to zero")
+        mean = _core.sum(a * weights, axis, keepdims, None) / total
+    return (mean, _core.copy(_core.broadcast_to(total, mean.shape), "C")[()]) if returned else mean
+
+
+def _cast(a: ArrayLike, dtype: DTypeLike) -> ArrayLike:
+    """`a` in the precision of `dtype`, which must be floating-point, with its imaginary parts."""
+    if dtype is None:
+        return a
+    if np.dtype(dtype).kind in "biu":
+        raise TypeError(f"cannot accumulate in {np.dtype(dtype)}; choose a floating-point dtype")
+    a = operand(a)
+    return _core.astype(a, _core.result_type([dtype, "c8"]) if a.dtype.kind == "c" else dtype)
+
+
+def nanvar(
+    a: ArrayLike,
+    axis: Axes = None,
+    dtype: DTypeLike = None,
+    out: Array | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+) -> Array:
+    """The variance of the elements that are not NaN."""
+    return deliver("nanvar", _core.nanvar(_cast(a, dtype), axis, keepdims, ddof), out)
+
+
+def nanstd(
+    a: ArrayLike,
+    axis: Axes = None,
+    dtype: DTypeLike = None,
+    out: Array | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+) -> Array:
+    """The standard deviation of the elements that are not NaN."""
+    return deliver("nanstd", _core.nanstd(_cast(a, dtype), axis, keepdims, ddof), out)
+
+
+def histogram(
+    a: ArrayLike,
+    bins: ArrayLike = 10,
+    range: Sequence[Any] | None = None,
+    density: bool | None = None,
+    weights: ArrayLike | None = None,
+) -> tuple[Array, Array]:
+    """The count in each bin, and the edges. `bins` is the edges, or a number of even bins.
+
+    A bin includes its lower edge, and the last one its upper edge too.
+    """
+    if isinstance(bins, str):
+        raise NotImplementedError(lacks(f"numpy.histogram with bins={bins!r}"))
+    if (bins.ndim if isinstance(bins, Array) else np.ndim(bins)) > 0:
+        a, [edges, weights] = _with_optional(a, bins, weights)
+        assert edges is not None
+        return _core.edged_histogram(a, edges, weights, bool(density))
+    count = operator.index(_on_host(bins))
+    if count < 1:
+        raise ValueError(f"histogram: bins is {count}, but must be positive")
+    a, [weights] = _with_optional(a, weights)
+    ends = None if range is None else [float(_on_host(end)) for end in range]
+    return _core.even_histogram(a, count, ends, weights, bool(density))
+
+
+def _variables(m: Array, y: Array | None, rowvar: bool) -> Array:
+    """The variables of both, one in each row."""
+    if not rowvar:
+        m = _core.transpose(m)
+        y = y if y is None or y.shape[:1] == (1,) else _core.transpose(y)
+    return m if y is None else _core.vstack([m, y])
+
+
+def cov(
+    m: ArrayLike,
+    y: ArrayLike | None = None,
+    rowvar: bool = True,
+    bias: bool = False,
+    ddof: int | None = None,
+    fweights: ArrayLike | None = None,
+    aweights: ArrayLike | None = None,
+    *,
+    dtype: DTypeLike = None,
+) -> Array:
+    """The covariances of the rows of `m` and `y`, or unless `rowvar` of their columns."""
+    if ddof is None:
+        ddof = 0 if bias else 1
+    elif ddof != int(ddof):
+        raise ValueError(f"cov: ddof is {ddof}, but must be an integer")
+    m, [y, fweights, aweights] = _with_optional(m, y, fweights, aweights)
+    rows = _variables(m, y, rowvar)
+    if fweights is None and aweights is None:
+        return _core.cov(rows, ddof, dtype)
+    return _core.cov_weighted(_cast(rows, dtype), ddof, fweights, aweights)
+
+
+def corrcoef(
+    x: ArrayLike, y: ArrayLike | None = None, rowvar: bool = True, *, dtype: DTypeLike = None
+) -> Array:
+    """Pearson's correlation coefficients, for variables as `cov` takes them."""
+    x, [y] = _with_optional(x, y)
+    return _core.corrcoef(_variables(x, y, rowvar), dtype)

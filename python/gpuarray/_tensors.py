@@ -1,0 +1,80 @@
+"""Einstein summation, and the cross and Kronecker products."""
+
+import operator
+import string
+from collections.abc import Iterable
+from typing import Any
+
+from . import _core
+from ._arguments import deliver, operands, order_for
+from ._core import Array
+from ._dtypes import check_cast
+from ._types import AnyOrder, ArrayLike, Casting, DTypeLike
+
+__all__ = ["cross", "einsum", "kron"]
+
+# In ASCII order, so that an implicit output has the numbers in order.
+_LETTERS = string.ascii_uppercase + string.ascii_lowercase
+
+
+def _spelled(labels: Iterable[Any]) -> str:
+    """The subscripts for a list of numbers and `...`."""
+
+    def letter(number: int) -> str:
+        if not 0 <= number < len(_LETTERS):
+            raise ValueError(f"einsum: the label {number} is not from 0 to {len(_LETTERS) - 1}")
+        return _LETTERS[number]
+
+    return "".join("..." if label is ... else letter(operator.index(label)) for label in labels)
+
+
+def einsum(
+    *arguments: Any,
+    out: Array | None = None,
+    dtype: DTypeLike = None,
+    order: AnyOrder = "K",
+    casting: Casting = "safe",
+    optimize: object = False,
+) -> Array:
+    """The sum of products that subscripts describe, as in `einsum("ij,jk->ik", a, b)`.
+
+    Each operand may instead be followed by a list of numbers, and the last by one for the output.
+    The order of the products is always optimised.
+    """
+    if arguments and isinstance(arguments[0], str):
+        subscripts, arrays = arguments[0], operands(*arguments[1:])
+    else:
+        subscripts = ",".join(map(_spelled, arguments[1::2]))
+        subscripts += f"->{_spelled(arguments[-1])}" if len(arguments) % 2 else ""
+        arrays = operands(*arguments[:-1:2])
+    if dtype is None and out is not None:
+        dtype = _core.result_type([array.dtype for array in [*arrays, out]])
+    if dtype is not None:
+        for array in arrays:
+            check_cast("einsum", array.dtype, _core.result_type([dtype]), casting)
+        arrays = [_core.astype(array, dtype) for array in arrays]
+    result = _core.einsum(subscripts, arrays)
+    if order not in ("K", None):
+        result = _core.copy(result, order_for(result, order))
+    return deliver("einsum", result, out, casting)
+
+
+def cross(
+    a: ArrayLike,
+    b: ArrayLike,
+    axisa: int = -1,
+    axisb: int = -1,
+    axisc: int = -1,
+    axis: int | None = None,
+) -> Array:
+    """The cross products of 3-vectors that lie on the given axes in `a`, `b` and the result."""
+    a, b = operands(a, b)
+    if axis is not None:
+        return _core.cross(a, b, axis)
+    product = _core.cross(_core.moveaxis(a, axisa, -1), _core.moveaxis(b, axisb, -1), -1)
+    return _core.moveaxis(product, -1, axisc)
+
+
+def kron(a: ArrayLike, b: ArrayLike) -> Array:
+    """The Kronecker product: a block of `b` times each element of `a`."""
+    return _core.kron(*operands(a, b))

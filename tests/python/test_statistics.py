@@ -1,0 +1,99 @@
+"""NumPy's signatures for statistics, signals and tensor products. The Rust suite has the values."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pytest
+
+import gpuarray
+
+RNG = np.random.default_rng(0)
+CUBE = RNG.normal(size=(2, 3, 4)).astype(np.float32)
+TABLE = RNG.integers(-9, 10, (3, 5))
+GAPPY = np.where(CUBE > 0.5, np.nan, CUBE)
+
+# Each takes the module, and a function that makes one of its arrays.
+Call = Callable[[Any, Callable[[Any], Any]], Any]
+
+CALLS: list[Call] = [
+    lambda xp, on: xp.median(on(CUBE), axis=(0, 2), keepdims=True),
+    lambda xp, on: xp.median(on(TABLE), 0, on(np.zeros(5))),
+    lambda xp, on: xp.quantile(on(CUBE), 0.3),
+    lambda xp, on: xp.quantile(on(CUBE), np.float64(0.3)),
+    lambda xp, on: xp.quantile(on(CUBE), [[0.1], [0.6]], axis=1),
+    lambda xp, on: xp.quantile(on(CUBE), on(np.array([0.25, 0.5], "f4"))),
+    lambda xp, on: xp.quantile(on(TABLE), [0, 1]),
+    lambda xp, on: xp.percentile(on(CUBE), 100, axis=-1),
+    lambda xp, on: xp.percentile(on(TABLE), [25, 75], method="nearest"),
+    lambda xp, on: xp.ptp(on(TABLE), axis=1),
+    lambda xp, on: xp.average(on(CUBE), axis=1, returned=True),
+    lambda xp, on: xp.average(on(TABLE), 0, [1, 2, 3], True),
+    lambda xp, on: xp.average(on(CUBE), (2, 0), np.arange(8.0).reshape(4, 2), keepdims=True),
+    lambda xp, on: xp.nanvar(on(GAPPY), (0, 1), ddof=1),
+    lambda xp, on: xp.nanstd(on(GAPPY.astype("f8")), dtype="float32"),
+    lambda xp, on: xp.histogram(on(CUBE)),
+    lambda xp, on: xp.histogram(on(TABLE), 4, (-2, 6), density=True),
+    lambda xp, on: xp.histogram(on(TABLE), [-5, 0, 9], weights=TABLE**2),
+    lambda xp, on: xp.cov(on(TABLE), rowvar=False, bias=True),
+    lambda xp, on: xp.cov(on(TABLE[0]), TABLE[1], fweights=[1, 2, 1, 0, 3]),
+    lambda xp, on: xp.corrcoef(on(TABLE.T), on(TABLE[0] ** 2), rowvar=False, dtype="float32"),
+    lambda xp, on: xp.interp(on(CUBE), [-1, 0, 1], [5, 3j, 4], right=9),
+    lambda xp, on: xp.interp(on(TABLE), [3, -1, 0.5], [5, 3, 4], period=-5),
+    lambda xp, on: xp.convolve(on(TABLE[0]), [1, 2], "same"),
+    lambda xp, on: xp.convolve(on(TABLE[0]), 2),
+    lambda xp, on: xp.correlate(on(TABLE[0]), [1j, 2]),
+    lambda xp, on: xp.einsum("ijk,jl->lik", on(CUBE), TABLE, optimize=True),
+    lambda xp, on: xp.einsum(on(CUBE), [..., 30, 1], on(TABLE), [30, 27]),
+    lambda xp, on: xp.einsum(on(TABLE), [0, 1], [1], dtype="float64"),
+    lambda xp, on: xp.einsum("ij->i", on(TABLE), out=on(np.zeros(3))),
+    lambda xp, on: xp.cross(on(TABLE), [1, 2, 3], axisa=0, axisc=0),
+    lambda xp, on: xp.kron(on(TABLE), [1, 10]),
+    lambda xp, on: xp.round(on(CUBE), 2),
+    lambda xp, on: xp.fmod(on(TABLE), -4),
+    lambda xp, on: xp.fmax(on(GAPPY), 0),
+]
+
+REFUSED: list[Call] = [
+    lambda xp, on: xp.quantile(on(CUBE), 2),
+    lambda xp, on: xp.percentile(on(CUBE), [50, 101]),
+    lambda xp, on: xp.quantile(on(CUBE), 0.5, method="best"),
+    lambda xp, on: xp.median(on(CUBE), axis=3),
+    lambda xp, on: xp.average(on(TABLE), weights=[1, 2, 3]),
+    lambda xp, on: xp.average(on(TABLE), 1, [1, 2, 3]),
+    lambda xp, on: xp.average(on(TABLE), 0, [1, 0, -1]),
+    lambda xp, on: xp.nanvar(on(CUBE), dtype=int),
+    lambda xp, on: xp.histogram(on(CUBE), -1),
+    lambda xp, on: xp.histogram(on(CUBE), 2.5),
+    lambda xp, on: xp.histogram(on(GAPPY)),
+    lambda xp, on: xp.cov(on(TABLE), ddof=0.5),
+    lambda xp, on: xp.interp(on(CUBE), [0, 1], [0, 1], period=0),
+    lambda xp, on: xp.convolve(on(TABLE), [1]),
+    lambda xp, on: xp.einsum("ij", on(CUBE)),
+    lambda xp, on: xp.einsum(on(TABLE), [0, 52]),
+    lambda xp, on: xp.einsum("ijk->i", on(CUBE), dtype=int),
+]
+
+
+@pytest.mark.parametrize("call", CALLS, ids=lambda call: call.__code__.co_names[0])
+def test_results_are_numpys(call: Call) -> None:
+    got, want = call(gpuarray, gpuarray.asarray), call(np, np.asarray)
+    for ours, theirs in zip(got, want, strict=True) if type(want) is tuple else [(got, want)]:
+        tolerance = 16 * np.finfo(theirs.dtype).eps if theirs.dtype.kind in "fc" else 0
+        np.testing.assert_allclose(ours.get(), theirs, tolerance, tolerance, strict=True)
+
+
+@pytest.mark.parametrize("call", REFUSED, ids=lambda call: call.__code__.co_names[0])
+def test_exceptions_are_numpys(call: Call) -> None:
+    with pytest.raises((TypeError, ValueError, ZeroDivisionError)) as theirs:
+        call(np, np.asarray)
+    with pytest.raises(theirs.type):
+        call(gpuarray, gpuarray.asarray)
+
+
+def test_whole_arrays_compare_to_a_bool() -> None:
+    gappy = gpuarray.asarray(GAPPY)
+    assert gpuarray.allclose(gappy, GAPPY + 1e-4, atol=1e-3, equal_nan=True) is True
+    assert gpuarray.allclose(gappy, GAPPY) is False
+    assert gpuarray.array_equal(gappy, GAPPY, equal_nan=True) is True
+    assert gpuarray.array_equal(gappy, [1, 2]) is False
