@@ -14,6 +14,7 @@ mod matmul;
 mod random;
 mod scans;
 mod sorting;
+mod statistics;
 mod structure;
 mod top_k;
 
@@ -118,6 +119,7 @@ fn main() -> Result<()> {
         indexing::rows,
         kernels::rows,
         linalg::rows,
+        statistics::rows,
         matmul::rows,
         random::rows,
         scans::rows,
