@@ -12,7 +12,6 @@ use pyo3::{IntoPyObjectExt, intern};
 
 use crate::array::{PyArray, ScalarArray};
 use crate::device::PyDevice;
-use crate::raised;
 
 pub fn host_module(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
     static HOST: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
@@ -131,13 +130,24 @@ fn numpy_dtypes(py: Python<'_>) -> PyResult<&[Py<PyAny>]> {
     Ok(DTYPES.get_or_try_init(py, || DType::ALL.iter().map(dtype).collect::<PyResult<_>>())?)
 }
 
+/// NumPy's scalar type, such as `float32`, for each of `DType::ALL`.
+fn scalar_types(py: Python<'_>) -> PyResult<&[Py<PyAny>]> {
+    static TYPES: PyOnceLock<Vec<Py<PyAny>>> = PyOnceLock::new();
+    let types = || numpy_dtypes(py)?.iter().map(|dtype| dtype.getattr(py, "type")).collect();
+    Ok(TYPES.get_or_try_init(py, types)?)
+}
+
 extracted!(Type, |object| {
     let py = object.py();
-    if let Some(known) = numpy_dtypes(py)?.iter().position(|known| object.is(known)) {
-        return Ok(Self(DType::ALL[known]));
+    let find = |table: &[Py<PyAny>], wanted: &Bound<PyAny>| {
+        table.iter().position(|known| wanted.is(known)).map(|number| Self(DType::ALL[number]))
+    };
+    let dtypes = numpy_dtypes(py)?;
+    if let Some(known) = find(dtypes, &object).or(find(scalar_types(py)?, &object)) {
+        return Ok(known);
     }
-    let name = host_module(py)?.call_method1("as_dtype", (object,))?.getattr("name")?;
-    name.extract::<&str>()?.parse().map(Self).map_err(|error| raised(py, &error))
+    let dtype = host_module(py)?.call_method1(intern!(py, "as_dtype"), (object,))?;
+    Ok(find(dtypes, &dtype).expect("`as_dtype` gives one object for each dtype"))
 });
 
 /// An integer, or a sequence of them.

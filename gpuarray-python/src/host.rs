@@ -53,15 +53,8 @@ fn item<'py>(array: &Bound<'py, PyArray>) -> PyResult<Bound<'py, PyAny>> {
     array.get().scalar(array.py())?.into_python(array.py())
 }
 
-/// The elements as NumPy prints them.
-#[pyfunction]
-fn to_text(py: Python, array: ArrayLike) -> PyResult<String> {
-    released(py, || array.eval().map(|()| array.to_string()))
-}
-
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(upload, module)?)?;
     module.add_function(wrap_pyfunction!(download, module)?)?;
-    module.add_function(wrap_pyfunction!(item, module)?)?;
-    module.add_function(wrap_pyfunction!(to_text, module)?)
+    module.add_function(wrap_pyfunction!(item, module)?)
 }

@@ -182,7 +182,7 @@ def linspace(
     num = _count("linspace", num)
     ends: list[Any] = [start, stop]
     if not all(map(np.isscalar, ends)):
-        ends = terms(*(end if np.isscalar(end) else asarray(end, device=device) for end in ends))
+        ends = terms(*(asarray(e, device=device) if device and np.ndim(e) else e for e in ends))
     first, last = ends
     inexact = result_type(first, last, 1.0)
     dtype = inexact if dtype is None else as_dtype(dtype)

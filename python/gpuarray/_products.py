@@ -59,7 +59,7 @@ def tensordot(a: ArrayLike, b: ArrayLike, axes: int | Sequence[Ints] = 2) -> Arr
     """The sum of products over pairs of axes, or the last `axes` of `a` and the first of `b`."""
     a, b = operands(a, b)
     of_a, of_b = axes if isinstance(axes, Sequence) else (range(-axes, 0), range(axes))
-    return _core.tensordot(a, b, of_a, of_b)
+    return _core.view(_core.tensordot(a, b, of_a, of_b))
 
 
 def trace(

@@ -1,7 +1,8 @@
 """The class of elementwise functions, with NumPy's keywords and methods."""
 
+import inspect
 from collections.abc import Callable
-from typing import Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from . import _core, _reductions
 from ._arguments import checked_out, deliver, operand, operands, terms
@@ -43,10 +44,10 @@ _SCANS: dict[str, Callable[[Array, int, DTypeLike], Array]] = {
     "logical_and": lambda a, axis, _: _core.cumulative_min(asarray(a, bool), axis),
     "logical_or": lambda a, axis, _: _core.cumulative_max(asarray(a, bool), axis),
 }
-_UPDATES = {"add", "subtract", "multiply", "divide"}
+_UPDATES = {"add", "subtract", "multiply", "divide", "maximum", "minimum"}
 
 
-class ufunc:
+class ufunc(_core.Dispatcher):
     """A function of each element, or of each pair of elements once two arrays are broadcast.
 
     A call takes `out`, an array to write the result to; `where`, a mask of the elements to write;
@@ -55,8 +56,11 @@ class ufunc:
 
     nin: int
     nout = 1
+    _general: Callable[..., Array]
 
-    def __init__(self, name: str, plain: Callable[..., Array], summary: str) -> None:
+    def __init__(self, name: str, plain: Callable[..., Array], summary: str, /) -> None:
+        self.__module__ = "gpuarray"
+        self.__signature__ = inspect.signature(self._general)
         self.__name__ = name
         self.__doc__ = f"{summary}\n\n{ufunc.__doc__}"
         self._plain = plain
@@ -126,10 +130,13 @@ class UnaryUfunc(ufunc):
 
     nin = 1
 
-    def __call__(self, x: ArrayLike, /, out: Out = None, **options: Unpack[Options]) -> Array:
+    def _general(self, x: ArrayLike, /, out: Out = None, **options: Unpack[Options]) -> Array:
         if out is None and not options:
             return self._plain(x)
         return self._call([x], out, **options)
+
+    if TYPE_CHECKING:
+        __call__ = _general
 
     def at(self, a: Array, indices: Any, /) -> None:
         """Not offered for functions of one array."""
@@ -141,12 +148,15 @@ class BinaryUfunc(ufunc):
 
     nin = 2
 
-    def __call__(
+    def _general(
         self, x1: ArrayLike, x2: ArrayLike, /, out: Out = None, **options: Unpack[Options]
     ) -> Array:
         if out is None and not options:
             return self._plain(x1, x2)
         return self._call([x1, x2], out, **options)
+
+    if TYPE_CHECKING:
+        __call__ = _general
 
     def at(self, a: Array, indices: Any, b: ArrayLike, /) -> None:
         """Updates `a[indices]` with `b` in place, once for each time that an index occurs."""

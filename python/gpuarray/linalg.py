@@ -1,6 +1,7 @@
 """The linear algebra that needs no factorisation, like `numpy.linalg`."""
 
 import math
+import operator
 from typing import TYPE_CHECKING, Literal
 
 from numpy.linalg import LinAlgError
@@ -14,8 +15,8 @@ from ._shapes import matrix_transpose
 from ._types import ArrayLike, Axes, DTypeLike
 
 __all__ = [
-    "LinAlgError", "diagonal", "matmul", "matrix_norm", "matrix_transpose", "norm", "outer",
-    "tensordot", "trace", "vecdot", "vector_norm",
+    "LinAlgError", "cross", "diagonal", "matmul", "matrix_norm", "matrix_power", "matrix_transpose",
+    "norm", "outer", "tensordot", "trace", "vecdot", "vector_norm",
 ]  # fmt: skip
 
 _Ord = float | Literal["fro", "nuc"] | None
@@ -37,6 +38,22 @@ def outer(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     if x1.ndim != 1 or x2.ndim != 1:
         raise ValueError(f"outer: needs two vectors, but got shapes {x1.shape} and {x2.shape}")
     return _core.outer(x1, x2)
+
+
+def cross(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
+    """The cross products of the 3-vectors along an axis."""
+    x1, x2 = operands(x1, x2)
+    return _core.cross(x1, x2, axis)
+
+
+def matrix_power(a: ArrayLike, n: int) -> Array:
+    """Each square matrix in the last two axes, multiplied by itself `n` times."""
+    a = operand(a)
+    if a.ndim < 2 or a.shape[-1] != a.shape[-2]:
+        raise LinAlgError(f"matrix_power: needs square matrices, but got shape {a.shape}")
+    if operator.index(n) < 0:
+        raise NotImplementedError(f"matrix_power: power {n} needs an inverse, which gpuarray lacks")
+    return _core.matrix_power(a, n)
 
 
 def vector_norm(

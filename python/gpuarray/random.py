@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core
-from ._arguments import READY, axes_of, deliver, operand
+from ._arguments import READY, checked_out, deliver
 from ._conversion import asarray
 from ._core import Array, Device
 from ._missing import reporter
@@ -18,8 +18,8 @@ from ._shapes import broadcast_shapes
 from ._types import ArrayLike, DeviceLike, DTypeLike, Ints
 
 __all__ = [
-    "Generator", "default_rng", "normal", "permutation", "rand", "randint", "randn", "random",
-    "seed", "standard_normal", "uniform",
+    "Generator", "choice", "default_rng", "normal", "permutation", "rand", "randint", "randn",
+    "random", "seed", "shuffle", "standard_normal", "uniform",
 ]  # fmt: skip
 
 _Seed = int | np.integer[Any] | Sequence[int] | np.random.SeedSequence | None
@@ -32,6 +32,13 @@ def _key(seed: _Seed) -> int:
         return int(seed)
     sequence = seed if isinstance(seed, np.random.SeedSequence) else np.random.SeedSequence(seed)
     return int(sequence.generate_state(1, np.uint64)[0])
+
+
+def _count(population: Any) -> int | None:
+    """The number of elements in `arange(population)`, or None if it is not one number."""
+    if isinstance(population, Sequence) or getattr(population, "ndim", 0) > 0:
+        return None
+    return max(operator.index(population), 0)
 
 
 class Generator:
@@ -163,13 +170,36 @@ class Generator:
         """Angles from the von Mises distribution, with mode `mu` and concentration `kappa`."""
         return self._draw("vonmises", size, dtype, None, mu, kappa)
 
+    def choice(
+        self,
+        a: ArrayLike,
+        size: _Size = None,
+        replace: bool = True,
+        p: ArrayLike | None = None,
+        axis: int = 0,
+        shuffle: bool = True,
+    ) -> Array:
+        """A sample of the slices of `a` along an axis, or for an integer of `arange(a)`.
+
+        `p` gives each one's probability. The order is random whatever `shuffle` says.
+        """
+        size = () if size is None else size
+        p = None if p is None else asarray(p, device=self.device)
+        if (count := _count(a)) is None:
+            return self._stream.choice(asarray(a, device=self.device), size, axis, replace, p)
+        return self._stream.choice_indices(count, size, replace, p)
+
+    def shuffle(self, x: Array, axis: int = 0) -> None:
+        """Puts the slices of `x` along an axis in a random order, in place."""
+        self._stream.shuffle(checked_out("shuffle", x), axis)
+
     def permutation(self, x: ArrayLike, axis: int = 0) -> Array:
         """A copy of `x` shuffled along an axis, or for an integer a shuffled `arange(x)`."""
-        if isinstance(x, int | np.integer | _core.ScalarArray):
-            return self._stream.permutation(max(operator.index(x), 0))
-        x = operand(self._with_shape((), x)[0])
-        order = self._stream.permutation(x.shape[axes_of(axis, x.ndim)[0]])
-        return _core.take(x, order, axis, "clip")
+        if (count := _count(x)) is not None:
+            return self._stream.permutation(count)
+        shuffled = asarray(x, device=self.device, copy=True)
+        self.shuffle(shuffled, axis)
+        return shuffled
 
 
 def default_rng(seed: _Seed | Generator = None, *, device: DeviceLike = None) -> Generator:
@@ -226,6 +256,18 @@ def uniform(low: ArrayLike = 0.0, high: ArrayLike = 1.0, size: _Size = None) -> 
 def normal(loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: _Size = None) -> Array:
     """`Generator.normal`, from the shared stream."""
     return _global().normal(loc, scale, size)
+
+
+def choice(
+    a: ArrayLike, size: _Size = None, replace: bool = True, p: ArrayLike | None = None
+) -> Array:
+    """`Generator.choice`, from the shared stream."""
+    return _global().choice(a, size, replace, p)
+
+
+def shuffle(x: Array) -> None:
+    """`Generator.shuffle`, from the shared stream."""
+    _global().shuffle(x)
 
 
 def permutation(x: ArrayLike) -> Array:

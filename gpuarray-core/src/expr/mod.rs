@@ -20,4 +20,4 @@ pub use op::{BinaryOp, BinaryVisitor, UnaryOp, UnaryVisitor};
 pub use philox::philox;
 pub(crate) use program::Regs;
 pub use program::{Fold, Instr, Node, Program, Reg, Scatter};
-pub(crate) use reducer::{Reducer, Reduction};
+pub(crate) use reducer::{Reducer, Reduction, limit};

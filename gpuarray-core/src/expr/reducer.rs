@@ -139,7 +139,7 @@ impl Reduction {
 }
 
 /// The greatest or least value of `dtype`.
-fn limit(dtype: DType, greatest: bool) -> Constant {
+pub fn limit(dtype: DType, greatest: bool) -> Constant {
     if dtype.is_inexact() {
         let infinity = if greatest { f64::INFINITY } else { f64::NEG_INFINITY };
         return Constant::cast(num_complex::Complex::new(infinity, infinity), dtype);

@@ -3,7 +3,7 @@
 use gpuarray::{Tolerance, checked};
 use gpuarray_core::internal::{BinaryOp, UnaryOp, binary, unary};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyTuple};
 
 use crate::array::PyArray;
 use crate::convert::{ArrayLike, Returned, Term, Type};
@@ -40,8 +40,45 @@ impl Binary {
     }
 }
 
+/// The base of `gpuarray.ufunc`. A plain call of a row runs no Python; others go to `_general`.
+#[pyclass(module = "gpuarray._core", frozen, subclass)]
+struct Dispatcher {
+    unary: Option<Unary>,
+    binary: Option<Binary>,
+}
+
+#[pymethods]
+impl Dispatcher {
+    #[new]
+    #[pyo3(signature = (_name, plain, _summary, /))]
+    fn new(_name: &str, plain: &Bound<PyAny>, _summary: &str) -> Self {
+        Self {
+            unary: plain.cast::<Unary>().ok().map(|row| Unary(row.get().0)),
+            binary: plain.cast::<Binary>().ok().map(|row| Binary(row.get().0)),
+        }
+    }
+
+    #[pyo3(signature = (*args, **kwargs))]
+    fn __call__<'py>(
+        this: &Bound<'py, Self>,
+        args: &Bound<'py, PyTuple>,
+        kwargs: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        match (this.get(), args.len(), kwargs) {
+            (Self { unary: Some(row), .. }, 1, None) => {
+                row.__call__(this.py(), args.get_item(0)?.extract()?)
+            }
+            (Self { binary: Some(row), .. }, 2, None) => {
+                row.__call__(&args.get_item(0)?, &args.get_item(1)?)
+            }
+            _ => this.call_method(pyo3::intern!(this.py(), "_general"), args, kwargs),
+        }
+    }
+}
+
 /// Adds `UNARY` and `BINARY`, which have the rows under their Array API names.
 pub fn register_operations(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<Dispatcher>()?;
     let (of_one, of_two) = (PyDict::new(module.py()), PyDict::new(module.py()));
     UnaryOp::ALL.iter().try_for_each(|&op| of_one.set_item(op.name(), Unary(op)))?;
     BinaryOp::ALL.iter().try_for_each(|&op| of_two.set_item(op.name(), Binary(op)))?;

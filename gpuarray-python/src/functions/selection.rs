@@ -9,6 +9,7 @@ worded!(Mode(IndexMode): "raise" => IndexMode::Raise, "wrap" => IndexMode::Wrap,
 worded!(Towards(Side): "left" => Side::Left, "right" => Side::Right);
 worded!(Update(fn(At, Term) -> Result<()>):
     "add" => At::add, "subtract" => At::sub, "multiply" => At::mul, "divide" => At::div,
+    "maximum" => At::maximum, "minimum" => At::minimum,
 );
 
 functions! {

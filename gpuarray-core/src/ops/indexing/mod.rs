@@ -179,6 +179,24 @@ impl At {
         div "/=" Divide;
     }
 
+    /// Keeps the greatest of each element and the values for it, like `numpy.maximum.at`.
+    ///
+    /// ```
+    /// let a = gpuarray::device("cpu")?.from_slice(&[1, 5])?;
+    /// let values = a.device().from_slice(&[4, 3, 2])?;
+    /// a.at(gpuarray::s![[0, 0, 1]]).maximum(&values)?;
+    /// assert_eq!(a.to_vec::<i32>()?, [4, 5]);
+    /// # Ok::<(), gpuarray::Error>(())
+    /// ```
+    pub fn maximum<'a>(self, value: impl Into<Operand<'a>>) -> Result<()> {
+        self.update(BinaryOp::Maximum, value.into())
+    }
+
+    /// Keeps the least of each element and the values for it, like `numpy.minimum.at`.
+    pub fn minimum<'a>(self, value: impl Into<Operand<'a>>) -> Result<()> {
+        self.update(BinaryOp::Minimum, value.into())
+    }
+
     fn update(self, op: BinaryOp, value: Operand) -> Result<()> {
         let indexed = self.0?;
         match indexed.view() {

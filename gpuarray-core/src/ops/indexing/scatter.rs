@@ -9,7 +9,7 @@ use super::selection::{Pick, Selection};
 use crate::array::{Array, Operand, Parts, Term, run_task};
 use crate::dtype::{Constant, DType};
 use crate::error::Result;
-use crate::expr::{BinaryOp, Builder, Fold, Reg};
+use crate::expr::{BinaryOp, Builder, Fold, Reg, limit};
 use crate::layout::{Dims, reach};
 use crate::ops::elementwise::{binary, functions as f, update_call};
 use crate::ops::scan::scan;
@@ -151,6 +151,7 @@ fn differs_from_neighbour(keys: &Array, step: isize) -> Result<Array> {
 fn combine_runs(op: BinaryOp, starts: &Array, values: &Array) -> Result<Array> {
     let (join, dtype) = match (op, values.dtype()) {
         (BinaryOp::Add | BinaryOp::Subtract, dtype) => (BinaryOp::Add, dtype.widened()),
+        (BinaryOp::Maximum | BinaryOp::Minimum, dtype) => (op, dtype.widened()),
         // Factors can overflow together where they would not one after another.
         (_, DType::F32) if values.device().info().supports_f64 => (BinaryOp::Multiply, DType::F64),
         (_, dtype) => (BinaryOp::Multiply, dtype.widened()),
@@ -161,9 +162,12 @@ fn combine_runs(op: BinaryOp, starts: &Array, values: &Array) -> Result<Array> {
     let joined = builder.binary(join, a[0], b[0]);
     let state =
         vec![builder.select(b[1], b[0], joined), builder.binary(BinaryOp::BitwiseOr, a[1], b[1])];
-    let neutral =
-        if join == BinaryOp::Add { Complex::new(-0.0, -0.0) } else { Complex::new(1.0, 0.0) };
-    let identity = vec![Constant::cast(neutral, dtype), Constant::cast(false, DType::Bool)];
+    let neutral = match join {
+        BinaryOp::Add => Constant::cast(Complex::new(-0.0, -0.0), dtype),
+        BinaryOp::Multiply => Constant::cast(1, dtype),
+        extreme => limit(dtype, extreme == BinaryOp::Minimum),
+    };
+    let identity = vec![neutral, Constant::cast(false, DType::Bool)];
     let fold = Fold { identity, combine: builder.finish(state).0 };
     let lift = move |builder: &mut Builder, element: &[Reg]| {
         vec![builder.cast(element[0], dtype), element[1]]
