@@ -1,0 +1,50 @@
+"""Whole programs: the benchmark's, and scikit-learn through the Array API."""
+
+import importlib.util
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PROGRAMS = Path(__file__).parents[2] / "benches" / "programs.py"
+SCIKIT_LEARN = """
+import numpy as np, sklearn, gpuarray as xp
+from sklearn.metrics import r2_score
+from sklearn.preprocessing import MinMaxScaler
+
+x = np.random.default_rng(0).normal(size=(50, 3))
+x[:, 2] = 7
+y = x + np.random.default_rng(1).normal(size=x.shape) / 4
+gaps = np.where(x > 1.5, np.nan, x)[:, :2]
+
+def results(x, y, gaps):
+    scaler = MinMaxScaler((-1, 2), clip=True).fit(x)
+    arrays = [scaler.transform(y), scaler.inverse_transform(y), MinMaxScaler().fit_transform(gaps)]
+    arrays.append(r2_score(x, y, multioutput="raw_values"))
+    return arrays, [r2_score(x, y), r2_score(x[:, 0], y[:, 0], sample_weight=abs(y[:, 1]))]
+
+want_arrays, want_scores = results(x, y, gaps)
+with sklearn.config_context(array_api_dispatch=True):
+    arrays, scores = results(*map(xp.asarray, (x, y, gaps)))
+for got, want in zip(arrays, want_arrays, strict=True):
+    assert isinstance(got, xp.Array)
+    np.testing.assert_allclose(got.get(), want, rtol=1e-12, atol=1e-14, strict=True)
+np.testing.assert_allclose(scores, want_scores, rtol=1e-12)
+"""
+
+
+def test_the_benchmarks_programs_get_numpys_results() -> None:
+    command = [sys.executable, str(PROGRAMS), "--libs", "gpuarray", "--check"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "8 passed, 0 failed" in done.stdout
+
+
+def test_scikit_learn_gets_numpys_results() -> None:
+    if importlib.util.find_spec("sklearn") is None:
+        pytest.skip("scikit-learn is not installed")
+    # SciPy reads this variable when it is imported, so the check needs a process of its own.
+    environment = os.environ | {"SCIPY_ARRAY_API": "1"}
+    subprocess.run([sys.executable, "-c", SCIKIT_LEARN], env=environment, check=True)
