@@ -7,9 +7,11 @@
 mod array;
 mod convert;
 mod device;
+mod dlpack;
 mod functions;
 mod host;
 mod index;
+mod interop;
 
 use std::error::Error as _;
 
@@ -37,6 +39,8 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<array::PyArray>()?;
     module.add_class::<array::ScalarArray>()?;
     device::register(module)?;
+    dlpack::register(module)?;
     host::register(module)?;
+    interop::register(module)?;
     functions::register(module)
 }

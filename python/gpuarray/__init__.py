@@ -6,7 +6,7 @@ below lists its public names in `__all__`.
 
 import typing as _typing
 
-from . import _inspection, _missing
+from . import _inspection, _missing, _wheels
 from . import _methods as _methods
 from . import fft as fft
 from . import linalg as linalg
@@ -27,6 +27,7 @@ from ._errors import UnsupportedError as UnsupportedError
 from ._files import *
 from ._indexing import *
 from ._inspection import __array_namespace_info__ as __array_namespace_info__
+from ._interop import *
 from ._joining import *
 from ._products import *
 from ._reductions import *
@@ -37,6 +38,8 @@ from ._sorting import *
 from ._statistics import *
 from ._tensors import *
 from ._ufunc import *
+
+_wheels.announce()
 
 ndarray = Array
 __array_api_version__ = _inspection.VERSIONS[-1]

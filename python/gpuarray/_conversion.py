@@ -10,7 +10,8 @@ from . import _core
 from ._arguments import operand, order_for
 from ._core import Array, ScalarArray
 from ._host import as_array, as_dtype, download
-from ._types import AnyOrder, ArrayLike, DeviceLike, DTypeLike
+from ._interop import from_foreign
+from ._types import AnyOrder, ArrayLike, DeviceLike, DTypeLike, Foreign
 
 __all__ = [
     "array", "asanyarray", "asarray", "ascontiguousarray", "asfortranarray", "asnumpy", "astype",
@@ -19,7 +20,7 @@ __all__ = [
 
 
 def asarray(
-    a: ArrayLike,
+    a: ArrayLike | Foreign,
     dtype: DTypeLike = None,
     order: AnyOrder = None,
     *,
@@ -28,13 +29,16 @@ def asarray(
 ) -> Array:
     """An array with the elements of `a`, which is `a` itself if nothing has to change.
 
-    Data on the host is copied to `device`, or to the default device. `copy=True` always copies,
-    and `copy=False` raises ValueError where a copy is needed.
+    Data on the host is copied to `device`, or to the default device. An array of PyTorch's, CuPy's
+    or JAX's is shared, as `from_dlpack` describes, and so is anything with
+    `__cuda_array_interface__`. `copy=True` always copies. `copy=False` raises ValueError where a
+    copy is needed, and shares a NumPy array with the cpu device.
     """
     if not isinstance(a, Array):
-        if copy is False:
-            raise ValueError(f"asarray: a {type(a).__name__} cannot reach a device without a copy")
-        a, copy = as_array(a, dtype, device), None
+        foreign = from_foreign(a, device, copy)
+        a = as_array(a, dtype, device) if foreign is None else foreign
+        # It is already the copy that True asks for.
+        copy = None if copy else copy
     return _converted(a, dtype, order, device, copy)
 
 
@@ -64,7 +68,7 @@ def _converted(
 
 
 def array(
-    object: ArrayLike,
+    object: ArrayLike | Foreign,
     dtype: DTypeLike = None,
     *,
     copy: bool | None = True,

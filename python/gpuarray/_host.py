@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._core import Array, Device
+from ._interop import from_foreign
 
 BFLOAT16: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
 _CODES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "c8", "c16"]
@@ -73,6 +74,8 @@ def as_operand(value: Any, device: Device | None) -> Array:
         raise TypeError(f"{type(value).__name__} takes no part in array operations")
     if isinstance(value, list | tuple):
         return as_array(value, None, device)
+    if (foreign := from_foreign(value, device, None)) is not None:
+        return foreign
     host = np.asarray(value)
     if host.ndim == 0:
         return _core.full((), as_number(host), host.dtype, "C", device)

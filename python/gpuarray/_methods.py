@@ -18,6 +18,7 @@ from . import (
     _core,
     _dispatch,
     _indexing,
+    _interop,
     _joining,
     _pickling,
     _printing,
@@ -78,6 +79,9 @@ class ArrayMethods:
     var = _reductions.var
     __array_function__ = _dispatch.array_function
     __array_ufunc__ = _dispatch.array_ufunc
+    __cuda_array_interface__ = property(_interop.cuda_array_interface)
+    __dlpack__ = _interop.dlpack
+    __dlpack_device__ = _interop.dlpack_device
 
     @property
     def T(self: Any) -> Array:

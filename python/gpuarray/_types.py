@@ -1,12 +1,23 @@
 """Names for the types of arguments."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, SupportsIndex, TypeAlias
+from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias
 
 import numpy.typing as npt
 
 from ._core import Array, Device
 
+
+class SupportsDLPack(Protocol):
+    def __dlpack_device__(self) -> Any: ...
+
+
+class SupportsCudaArrayInterface(Protocol):
+    @property
+    def __cuda_array_interface__(self) -> Any: ...
+
+
+Foreign: TypeAlias = SupportsDLPack | SupportsCudaArrayInterface
 ArrayLike: TypeAlias = Array | npt.ArrayLike | Sequence[Any]
 DTypeLike: TypeAlias = npt.DTypeLike | None
 DeviceLike: TypeAlias = Device | str | None

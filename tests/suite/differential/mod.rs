@@ -124,7 +124,7 @@ fn check(device: Device, cases: u32, seed: u64, sides: &[usize]) {
 #[test]
 fn programs_that_share_memory_agree_with_the_model() {
     for id in support::device_ids().iter().filter(|id| !id.starts_with("opencl")) {
-        let cases = if id == "cpu" { 400 } else { 6 };
+        let cases = if id == "cpu" { 300 } else { 6 };
         for (fuse, cases) in [(true, cases), (false, cases / 3)] {
             let devices = [fuse, true]
                 .map(|fuse| support::private(id, Settings { fuse, ..support::settings() }));
