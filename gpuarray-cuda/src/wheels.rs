@@ -1,8 +1,10 @@
 //! Finds NVIDIA's libraries in its Python wheels, which are on no library path.
 //!
 //! cudarc asks for a library by name, and the loader answers with one of that name that is already
-//! loaded. So each is loaded from its wheel just before its first use.
+//! loaded. So each is loaded from its wheel just before its first use. A toolkit on the library
+//! path still wins, since cudarc asks first for the name without a version, which only that has.
 
+use std::iter;
 use std::mem;
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -16,16 +18,18 @@ pub fn set_wheel_folders(folders: Vec<PathBuf>) {
 
 /// A library that a wheel may hold.
 pub(crate) struct Wheel {
+    name_in_toolkit: &'static str,
     /// Its path for each major version of CUDA, newest first.
     paths: [(usize, &'static str); 2],
     tried: OnceLock<()>,
 }
 
 pub(crate) static NVRTC: Wheel =
-    Wheel::new("cu13/lib/libnvrtc.so.13", "cuda_nvrtc/lib/libnvrtc.so.12");
+    Wheel::new("libnvrtc.so", "cu13/lib/libnvrtc.so.13", "cuda_nvrtc/lib/libnvrtc.so.12");
 pub(crate) static CUBLAS: Wheel =
-    Wheel::new("cu13/lib/libcublas.so.13", "cublas/lib/libcublas.so.12");
-pub(crate) static CUFFT: Wheel = Wheel::new("cu13/lib/libcufft.so.12", "cufft/lib/libcufft.so.11");
+    Wheel::new("libcublas.so", "cu13/lib/libcublas.so.13", "cublas/lib/libcublas.so.12");
+pub(crate) static CUFFT: Wheel =
+    Wheel::new("libcufft.so", "cu13/lib/libcufft.so.12", "cufft/lib/libcufft.so.11");
 
 /// The newest major version of CUDA that runs on a driver and a GPU.
 pub(crate) fn newest_usable(driver_version: usize, capability: usize) -> usize {
@@ -34,14 +38,20 @@ pub(crate) fn newest_usable(driver_version: usize, capability: usize) -> usize {
 }
 
 impl Wheel {
-    const fn new(cuda_13: &'static str, cuda_12: &'static str) -> Self {
-        Self { paths: [(13, cuda_13), (12, cuda_12)], tried: OnceLock::new() }
+    const fn new(
+        name_in_toolkit: &'static str,
+        cuda_13: &'static str,
+        cuda_12: &'static str,
+    ) -> Self {
+        Self { name_in_toolkit, paths: [(13, cuda_13), (12, cuda_12)], tried: OnceLock::new() }
     }
 
-    /// Loads the newest copy up to CUDA `newest` for good, if there is one.
+    /// Loads for good the toolkit's copy, or else the newest in a wheel up to CUDA `newest`.
     pub fn load(&self, newest: usize) {
         self.tried.get_or_init(|| {
-            let mut paths = self.candidates(FOLDERS.get().map_or(&[], |f| f), newest).into_iter();
+            let in_wheels = self.candidates(FOLDERS.get().map_or(&[], |f| f), newest);
+            // If both were loaded, the toolkit's cuBLAS would run on the wheel's cuBLASLt.
+            let mut paths = iter::once(PathBuf::from(self.name_in_toolkit)).chain(in_wheels);
             // SAFETY: loading one of NVIDIA's libraries runs only its own initialisers.
             mem::forget(paths.find_map(|path| unsafe { libloading::Library::new(path) }.ok()));
         });
