@@ -83,7 +83,7 @@ pub mod random {
 /// What the workspace's own crates, tests and macros need. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::array::{ToIndex, download_bytes, slice_index, upload_bytes};
+    pub use crate::array::{ToIndex, download_bytes, slice_index, strided_view, upload_bytes};
     pub use crate::backend::forks::{DriverStart, generation};
     pub use crate::backend::{Fence, Library, Settings, Staging, Stream};
     pub use crate::dtype::{Constant, Native};

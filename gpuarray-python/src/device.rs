@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use gpuarray::{Device, Result};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{IntoPyDict, PyDict};
 
 use crate::convert::extracted;
 use crate::released;
@@ -140,10 +140,25 @@ fn opened_devices(py: Python) -> Vec<PyDevice> {
     known(py).opened.iter().copied().map(PyDevice).collect()
 }
 
+/// Makes `name` stand for `device` wherever a device is asked for, for the rest of the process.
+#[pyfunction]
+fn register_device(py: Python, name: &str, device: Place) -> PyResult<()> {
+    released(py, || gpuarray::register_device(name, device.0))
+}
+
+/// Each name given to `register_device` with its device, oldest first.
+#[pyfunction]
+fn registered_devices(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
+    let registered = gpuarray::registered_devices().into_iter();
+    registered.map(|(name, device)| (name, PyDevice(device))).into_py_dict(py)
+}
+
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<PyDevice>()?;
     module.add_function(wrap_pyfunction!(device, module)?)?;
     module.add_function(wrap_pyfunction!(set_default_device, module)?)?;
+    module.add_function(wrap_pyfunction!(register_device, module)?)?;
+    module.add_function(wrap_pyfunction!(registered_devices, module)?)?;
     module.add_function(wrap_pyfunction!(survey, module)?)?;
     module.add_function(wrap_pyfunction!(opened_devices, module)?)
 }

@@ -12,6 +12,7 @@ mod functions;
 mod host;
 mod index;
 mod interop;
+mod kernel;
 
 use std::error::Error as _;
 
@@ -42,5 +43,6 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     dlpack::register(module)?;
     host::register(module)?;
     interop::register(module)?;
+    kernel::register(module)?;
     functions::register(module)
 }

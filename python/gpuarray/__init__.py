@@ -8,7 +8,10 @@ import typing as _typing
 
 from . import _inspection, _missing, _wheels
 from . import _methods as _methods
+from . import blas as blas
+from . import dht as dht
 from . import fft as fft
+from . import kernel as kernel
 from . import linalg as linalg
 from . import random as random
 from ._arithmetic import *

@@ -1,11 +1,12 @@
 """Finding devices, and making them do the work that is deferred."""
 
 from . import _core
-from ._core import Array, Device, device, set_default_device
+from ._core import Array, Device, device, register_device, registered_devices, set_default_device
 from ._types import DeviceLike
 
 __all__ = [
-    "Device", "default_device", "device", "devices", "eval", "set_default_device", "synchronize",
+    "Device", "default_device", "device", "devices", "eval", "register_device",
+    "registered_devices", "set_default_device", "synchronize",
 ]  # fmt: skip
 
 

@@ -9,6 +9,7 @@ mod index;
 mod interop;
 mod operand;
 mod produce;
+mod strided;
 mod transfer;
 mod views;
 mod write;
@@ -24,6 +25,7 @@ pub use index::{Index, ToIndex, slice_index};
 pub use operand::Operand;
 pub(crate) use operand::Term;
 pub(crate) use produce::{produce, produce_all};
+pub use strided::strided_view;
 pub use transfer::{download_bytes, upload_bytes};
 
 use crate::device::Device;

@@ -72,6 +72,11 @@ impl Engine {
         }
     }
 
+    /// The size of the cell's contents.
+    pub fn bytes(&self, cell: CellId) -> usize {
+        self.graph[self.cells[cell]].bytes()
+    }
+
     /// Whether reading the cell's contents takes more than a load or a scalar.
     pub fn needs_computing(&self, cell: CellId) -> bool {
         let pending = self.graph.pending(self.cells[cell]);

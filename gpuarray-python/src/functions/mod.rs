@@ -23,6 +23,7 @@ macro_rules! functions {
 }
 
 mod creation;
+mod dht;
 mod elementwise;
 mod fft;
 mod linalg;
@@ -36,6 +37,8 @@ use pyo3::prelude::*;
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     creation::register(module)?;
+    dht::register(module)?;
+    module.add_class::<dht::Dht>()?;
     elementwise::register(module)?;
     elementwise::register_operations(module)?;
     fft::register(module)?;

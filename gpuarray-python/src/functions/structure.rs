@@ -29,6 +29,9 @@ functions! {
     real(x: ArrayLike) => Ok(Kept(x.real()));
     imag(x: ArrayLike) => Ok(Kept(x.imag()));
     reinterpret(x: ArrayLike, dtype: Type) => x.reinterpret(dtype.0).map(Kept);
+    strided_view(x: ArrayLike, dtype: Type, offset: usize, axes: Vec<(usize, isize)>, writable: bool)
+        => gpuarray_core::internal::strided_view(&x, dtype.0, offset, &axes, writable).map(Kept);
+    byte_offset(x: ArrayLike) => Ok(Scalar::Int(x.byte_offset() as i128));
     concat(arrays: Vec<ArrayLike>, axis: Over) => gpuarray::concat(&arrays, axis.0);
     stack(arrays: Vec<ArrayLike>, axis: isize) => gpuarray::stack(&arrays, axis);
     hstack(arrays: Vec<ArrayLike>) => gpuarray::hstack(&arrays);

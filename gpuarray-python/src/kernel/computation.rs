@@ -1,0 +1,111 @@
+//! Elementwise kernels and computations, among them Python's functions.
+
+use gpuarray::Array;
+use gpuarray::kernel::{self, Elementwise, Inputs, Parameter, Role};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use super::reduction::Reduction;
+use super::transformation::Transformation;
+use super::types::{ArrayType, Declared, Described, described};
+use super::{arguments, arrays, carrying, code, computed};
+use crate::array::PyArray;
+use crate::convert::{ArrayLike, Ints, Kept, Over, Returned, Term};
+use crate::{raised, released};
+
+#[pyclass(module = "gpuarray._core", frozen)]
+pub struct Computation(pub kernel::Computation);
+
+#[pymethods]
+impl Computation {
+    /// `function` takes a dictionary of the arguments that are read, and gives the results.
+    #[new]
+    fn new(py: Python, parameters: Declared, function: Py<PyAny>) -> PyResult<Self> {
+        let own = parameters.0.clone();
+        // The core holds no lock while it calls this, so it may wait for the GIL.
+        let function = move |inputs: &Inputs| {
+            Python::attach(|py| results_of(function.bind(py), &own, inputs)).map_err(carrying)
+        };
+        released(py, || kernel::Computation::new(parameters.0, function)).map(Self)
+    }
+
+    #[staticmethod]
+    fn elementwise(
+        py: Python,
+        parameters: Declared,
+        text: &str,
+        convert_f16: bool,
+    ) -> PyResult<Self> {
+        let kernel = released(py, || Elementwise::new(parameters.0, code(text, convert_f16)))?;
+        Ok(Self(kernel.into()))
+    }
+
+    #[staticmethod]
+    fn reduce(py: Python, reduction: &Reduction, axes: Over, keepdims: bool) -> PyResult<Self> {
+        released(py, || kernel::Computation::reduce(&reduction.0, axes.kept(keepdims))).map(Self)
+    }
+
+    #[staticmethod]
+    fn scan(py: Python, reduction: &Reduction, axes: Over, exclusive: bool) -> PyResult<Self> {
+        released(py, || kernel::Computation::scan(&reduction.0, axes.0, exclusive)).map(Self)
+    }
+
+    #[staticmethod]
+    fn transpose(py: Python, input: &ArrayType, axes: Ints) -> PyResult<Self> {
+        released(py, || kernel::Computation::transpose(input.0.clone(), axes)).map(Self)
+    }
+
+    #[staticmethod]
+    fn matmul(py: Python, a: &ArrayType, b: &ArrayType) -> PyResult<Self> {
+        released(py, || kernel::Computation::matmul(a.0.clone(), b.0.clone())).map(Self)
+    }
+
+    #[staticmethod]
+    fn fft(py: Python, input: &ArrayType, axes: Over) -> PyResult<Self> {
+        released(py, || kernel::Computation::fft(input.0.clone(), axes.0)).map(Self)
+    }
+
+    fn parameters<'py>(&self, py: Python<'py>) -> PyResult<Described<'py>> {
+        described(py, self.0.parameters())
+    }
+
+    fn connect(
+        &self,
+        py: Python,
+        parameter: &str,
+        transformation: &Transformation,
+        connector: &str,
+        names: Vec<(String, String)>,
+    ) -> PyResult<Self> {
+        let names: Vec<_> = names.iter().map(|(new, old)| (&new[..], &old[..])).collect();
+        released(py, || self.0.connect(parameter, &transformation.0, connector, &names)).map(Self)
+    }
+
+    fn call(&self, py: Python, terms: Vec<Term>) -> PyResult<()> {
+        computed(py, || self.0.call(arguments(terms)))
+    }
+
+    fn apply(&self, py: Python, terms: Vec<Term>) -> PyResult<Vec<PyArray>> {
+        computed(py, || self.0.apply(arguments(terms))).map(arrays)
+    }
+}
+
+fn results_of(
+    function: &Bound<PyAny>,
+    parameters: &[Parameter],
+    inputs: &Inputs,
+) -> PyResult<Vec<Array>> {
+    let py = function.py();
+    let named = PyDict::new(py);
+    for parameter in parameters {
+        let name = parameter.name();
+        let value = match parameter.role() {
+            Role::Output => continue,
+            Role::Scalar => inputs.scalar(name).map(|number| number.into_python(py)),
+            _ => inputs.array(name).map(|array| Kept(array.view()).into_python(py)),
+        };
+        named.set_item(name, value.map_err(|error| raised(py, &error))??)?;
+    }
+    let results = function.call1((named,))?.try_iter()?;
+    results.map(|result| Ok(ArrayLike::on(&result?, Some(inputs.device()))?.0)).collect()
+}

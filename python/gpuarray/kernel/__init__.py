@@ -1,0 +1,32 @@
+"""Operations of your own. docs/kernels.md teaches each layer, and defines the language.
+
+- `Elementwise` and `Reduction` take a safe subset of C. They run on every device, and fuse with
+  the operations around them.
+- A `Computation` has a typed signature, to which `Transformation`s connect.
+- `RawKernel` and `RawElementwise` hand any C to a GPU's compiler, unchecked.
+
+Arguments are given in the order of the parameters, or by their names. Calling a kernel writes into
+the outputs that it is given. Its `apply` takes only what is read, and returns a new array, or a
+tuple of them if there is not just one output.
+"""
+
+from ._computation import Computation, Elementwise, Transformation
+from ._raw import Grid, KernelInfo, RawElementwise, RawKernel, byte_offset
+from ._reduction import Accumulator, Reduction
+from ._types import ArrayType, Parameter, Role
+
+__all__ = [
+    "Accumulator",
+    "ArrayType",
+    "Computation",
+    "Elementwise",
+    "Grid",
+    "KernelInfo",
+    "Parameter",
+    "RawElementwise",
+    "RawKernel",
+    "Reduction",
+    "Role",
+    "Transformation",
+    "byte_offset",
+]

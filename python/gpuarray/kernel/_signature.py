@@ -1,0 +1,95 @@
+"""Matches a call's arguments to parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .. import _core
+from .._core import Array
+from .._host import as_number
+from ._types import ArrayType, Parameter
+
+Argument: TypeAlias = Array | complex | np.generic
+
+
+def declared(parameters: Iterable[Parameter]) -> list[_core.Declaration]:
+    """The parameters as `_core` takes them."""
+    return [(p.name, p.role, p.array_type._handle, p.default) for p in parameters]
+
+
+def described(declarations: Iterable[_core.Declaration]) -> tuple[Parameter, ...]:
+    """The inverse of `declared`."""
+    return tuple(
+        Parameter(name, role, ArrayType._holding(handle), default)
+        for name, role, handle, default in declarations
+    )
+
+
+def bind(
+    parameters: Sequence[Parameter], ordered: Sequence[Argument], named: Mapping[str, Argument]
+) -> list[Array | complex]:
+    """An array or a number for each parameter."""
+    rest = {parameter.name: parameter.default for parameter in parameters[len(ordered) :]}
+    later = {**rest, **named}
+    if len(ordered) > len(parameters):
+        problem = f"got {len(ordered)}"
+    elif unexpected := [name for name in named if name not in rest]:
+        problem = f"`{unexpected[0]}` is not one, or is given twice"
+    elif missing := [name for name, value in later.items() if value is None]:
+        problem = f"`{missing[0]}` is missing"
+    else:
+        return list(map(_checked, parameters, [*ordered, *later.values()]))
+    raise TypeError(f"expected the arguments ({_names(parameters)}), but {problem}")
+
+
+def _names(parameters: Iterable[Parameter]) -> str:
+    return ", ".join(parameter.name for parameter in parameters)
+
+
+def _checked(parameter: Parameter, value: Any) -> Array | complex:
+    if parameter.role != "scalar":
+        # Converting it would hide a copy at each call, or lose what is written.
+        if not isinstance(value, Array):
+            raise TypeError(f"`{parameter.name}` must be a gpuarray.Array, not {type(value)}")
+        return value
+    if isinstance(value, int) or type(value) is float:
+        return value
+    try:
+        return as_number(value)
+    except TypeError as error:
+        raise TypeError(f"`{parameter.name}`: {error}") from None
+
+
+def returned(results: Sequence[Array]) -> Any:
+    """One array, or else a tuple, as from one of NumPy's ufuncs."""
+    return results[0] if len(results) == 1 else tuple(results)
+
+
+class Signed:
+    """Anything with `parameters`, which are in the order of a call's arguments."""
+
+    parameters: tuple[Parameter, ...]
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}({_names(self.parameters)})>"
+
+
+class Kernel(Signed):
+    """A kernel that can write into given outputs, or make new ones."""
+
+    _handle: _core.Computation | _core.RawElementwise
+
+    def __call__(self, /, *arguments: Argument, **named: Argument) -> None:
+        """Writes the results into the given outputs, or nothing if there is an error.
+
+        The inputs are read as they were before the call, so they may be outputs too.
+        """
+        self._handle.call(bind(self.parameters, arguments, named))
+
+    def apply(self, /, *arguments: Argument, **named: Argument) -> Any:
+        """Takes only what is read. Returns the new output, or else a tuple of the outputs."""
+        read = [parameter for parameter in self.parameters if parameter.role != "output"]
+        return returned(self._handle.apply(bind(read, arguments, named)))
