@@ -3,10 +3,10 @@
 import copy
 import operator
 import pickle
-import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -47,15 +47,18 @@ def launches() -> int:
 
 def test_install() -> None:
     program = """if True:
-        import gpuarray.pygpu
-        gpuarray.pygpu.install()
         import pygpu.blas
         from pygpu._elemwise import GpuElemwise
-        from pygpu.gpuarray import GpuArray, init
-        assert type(pygpu.zeros(2, context=init("cpu"))) is GpuArray
-        assert GpuArray is gpuarray.pygpu.gpuarray.GpuArray
+        from pygpu.gpuarray import GpuArray
     """
-    subprocess.run([sys.executable, "-c", program], check=True)
+    imported: dict[str, Any] = {}
+    with mock.patch.dict(sys.modules):
+        pygpu.install()
+        exec(program, imported)
+    assert imported["pygpu"] is pygpu
+    assert (imported["GpuArray"], imported["GpuElemwise"]) == (GpuArray, GpuElemwise)
+    with mock.patch.dict(sys.modules, pygpu=np), pytest.raises(RuntimeError, match="another"):
+        pygpu.install()
 
 
 def test_contexts() -> None:
@@ -108,6 +111,7 @@ def test_views() -> None:
     assert (element.shape, element.offset, np.asarray(a)[1, 2]) == ((), 24, -1.5)
     a = pygpu.array(GRID)
     assert a[2:5:-1].shape == (0, 4) and not a[:0]
+    assert (a[::-5, :: 2**62].strides, a[::-5].offset) == ((-80, 4), 32)
     same(a.transpose(-1, 0), GRID.T)
     same(a.take1(pygpu.array([-1, 0], "int8")), GRID[[-1, 0]])
     a.shape = (4, -1)

@@ -102,7 +102,10 @@ pub(crate) fn plan(layout: &Layout, items: &[Item]) -> Result<Plan> {
                 let (start, length, step) = slice.resolve(layout.shape[axis])?;
                 view.advance(start, layout.strides[axis]);
                 view.shape.push(length);
-                view.strides.push(layout.strides[axis] * step);
+                // A huge step that is never taken is dropped, so that no stride can overflow.
+                let stride = layout.strides[axis].saturating_mul(step);
+                let is_kept = length > 1 || i32::try_from(stride).is_ok();
+                view.strides.push(if is_kept { stride } else { layout.strides[axis] });
             }
             Item::NewAxis => {
                 view.shape.push(1);

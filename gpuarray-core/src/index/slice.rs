@@ -24,10 +24,8 @@ impl Slice {
         let place = |bound: isize| if bound < 0 { bound + extent } else { bound }.clamp(low, high);
         let (start, stop) = (self.start.map_or(from, place), self.stop.map_or(to, place));
         let distance = ((stop - start) * self.step.signum()).max(0) as usize;
-        // A step that is never taken is dropped, so that a huge one cannot overflow a stride.
         Ok(match distance.div_ceil(self.step.unsigned_abs()) {
             0 => (0, 0, 1),
-            1 => (start as usize, 1, 1),
             count => (start as usize, count, self.step),
         })
     }
