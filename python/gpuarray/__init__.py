@@ -22,12 +22,14 @@ from ._core import ScalarArray as ScalarArray
 from ._core import __version__ as __version__
 from ._creation import *
 from ._devices import *
+from ._differences import *
 from ._dtypes import *
 from ._elementwise import *
 from ._errors import CompileError as CompileError
 from ._errors import DeviceError as DeviceError
 from ._errors import UnsupportedError as UnsupportedError
 from ._files import *
+from ._index_tricks import *
 from ._indexing import *
 from ._inspection import __array_namespace_info__ as __array_namespace_info__
 from ._interop import *

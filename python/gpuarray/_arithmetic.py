@@ -1,19 +1,18 @@
 """Functions of elements and their neighbours that are not ufuncs."""
 
 import math
-from typing import Any
 
 from . import _core
-from ._arguments import along, axes_of, deliver, operand, operands, scalar_if_0d, terms
+from ._arguments import deliver, operand, operands, scalar_if_0d, terms
 from ._core import Array, ScalarArray
 from ._dtypes import dtype_of, result_type
 from ._elementwise import arctan2, isinf, maximum, minimum, signbit, sin
 from ._types import ArrayLike
 
 __all__ = [
-    "allclose", "angle", "around", "array_equal", "clip", "diff", "divmod", "imag", "isclose",
-    "iscomplex", "iscomplexobj", "isneginf", "isposinf", "isreal", "isrealobj", "nan_to_num",
-    "polyval", "real", "round", "sinc", "trapezoid",
+    "allclose", "angle", "around", "array_equal", "clip", "divmod", "imag", "isclose", "iscomplex",
+    "iscomplexobj", "isneginf", "isposinf", "isreal", "isrealobj", "nan_to_num", "polyval", "real",
+    "round", "sinc",
 ]  # fmt: skip
 
 
@@ -163,35 +162,3 @@ def polyval(p: ArrayLike, x: ArrayLike) -> Array:
     for coefficient in p:
         total = total * x + coefficient
     return total
-
-
-def diff(
-    a: ArrayLike,
-    n: int = 1,
-    axis: int = -1,
-    prepend: ArrayLike | None = None,
-    append: ArrayLike | None = None,
-) -> Array:
-    """The differences of neighbours along an axis, taken `n` times, once the ends are added."""
-    if n < 0:
-        raise ValueError(f"diff: the order cannot be negative, but got {n}")
-    if n > 0 and (prepend is not None or append is not None):
-        parts = operands(*(part for part in (prepend, a, append) if part is not None))
-        edge = list(parts[prepend is not None].shape)
-        edge[axes_of(axis, len(edge))[0]] = 1
-        a = _core.concat([p if p.ndim > 0 else _core.broadcast_to(p, edge) for p in parts], axis)
-    return _core.diff(a, n, axis)
-
-
-def trapezoid(y: ArrayLike, x: ArrayLike | None = None, dx: float = 1.0, axis: int = -1) -> Array:
-    """The integral along an axis by the trapezoidal rule, at the points `x` or `dx` apart."""
-    widths: Any = dx
-    if x is None:
-        y = operand(y)
-    else:
-        y, x = operands(y, x)
-        if x.ndim == 1:
-            x = x[(..., *[None] * (y.ndim - 1 - axes_of(axis, y.ndim)[0]))]
-        widths = diff(x, axis=axes_of(axis, y.ndim)[0] - y.ndim)
-    sides = y[along(axis, y.ndim, slice(1, None))] + y[along(axis, y.ndim, slice(-1))]
-    return _core.sum(widths * sides / 2.0, axis, False, None)

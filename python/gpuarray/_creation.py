@@ -235,6 +235,7 @@ def eye(
 ) -> Array:
     """An `N` by `M` matrix with ones on diagonal `k` and zeros elsewhere."""
     rows, columns = _count("eye", N), _count("eye", N if M is None else M)
+    k = max(-rows, min(operator.index(k), columns))
     return asarray(_core.eye(rows, columns, k, dtype, device), order=order)
 
 

@@ -6,17 +6,18 @@ from typing import Any, Literal
 import numpy as np
 
 from . import _core
-from ._arguments import along, deliver, flattened_if_none, operand, operands, terms
-from ._conversion import asarray, asnumpy
+from ._arguments import along, axes_of, deliver, flattened_if_none, operand, operands, terms
+from ._conversion import array, asarray, asnumpy
 from ._core import Array
+from ._creation import arange
 from ._dtypes import check_cast
 from ._host import as_dtype
 from ._types import ArrayLike, Axes, Casting, DTypeLike, Ints
 
 __all__ = [
     "append", "array_split", "column_stack", "concat", "concatenate", "delete", "dsplit", "dstack",
-    "hsplit", "hstack", "pad", "repeat", "roll", "split", "stack", "tile", "unstack", "vsplit",
-    "vstack",
+    "hsplit", "hstack", "insert", "pad", "repeat", "roll", "split", "stack", "tile", "unstack",
+    "vsplit", "vstack",
 ]  # fmt: skip
 
 
@@ -95,6 +96,25 @@ def column_stack(tup: Iterable[ArrayLike]) -> Array:
 def append(arr: ArrayLike, values: ArrayLike, axis: int | None = None) -> Array:
     """A copy of `arr` with `values` at its end. With no axis both are flattened."""
     return _core.concat(operands(arr, values), axis)
+
+
+def insert(arr: ArrayLike, obj: ArrayLike, values: ArrayLike, axis: int | None = None) -> Array:
+    """A copy with `values` before one index along an axis, or each before one of several."""
+    arr, axis = flattened_if_none(arr, axis)
+    (axis,), indices = axes_of(axis, arr.ndim), asnumpy(obj)
+    values, extent = array(values, arr.dtype, ndmin=arr.ndim, device=arr.device), arr.shape[axis]
+    if indices.ndim > 1 or (indices.size > 0 and indices.dtype.kind not in "iu"):
+        raise ValueError("insert: needs an integer or a vector of them")
+    if ((indices < -extent) | (indices > extent)).any():
+        raise IndexError(f"insert: {indices} is out of range for axis {axis} of length {extent}")
+    values = _core.moveaxis(values, 0, axis) if indices.ndim == 0 else values
+    count = values.shape[axis] if indices.size == 1 else indices.size
+    before = np.broadcast_to(np.where(indices < 0, indices + extent, indices), count)
+    values = _core.broadcast_to(values, (*arr.shape[:axis], count, *arr.shape[axis + 1 :]))
+    places = append(asarray(before, int, device=arr.device), arange(extent, device=arr.device))
+    return _core.take(
+        _core.concat([values, arr], axis), _core.argsort(places, 0, False), axis, "clip"
+    )
 
 
 def delete(arr: ArrayLike, obj: ArrayLike | slice, axis: int | None = None) -> Array:

@@ -258,6 +258,9 @@ class ArrayMethods:
             raise TypeError("iteration over a 0-d array")
         return map(self.__getitem__, range(len(self)))
 
+    def __reversed__(self: Any) -> Iterator[Array]:
+        return map(self.__getitem__, reversed(range(len(self))))
+
     def __contains__(self: Any, value: ArrayLike) -> bool:
         return bool(_core.any(self == value, None, False))
 

@@ -119,7 +119,8 @@ pub(crate) fn plan(layout: &Layout, items: &[Item]) -> Result<Plan> {
             Item::Integers => plan.indexed.push(axis),
             Item::Mask(shape) => {
                 let extents = &layout.shape[axis..axis + shape.len()];
-                if shape != extents {
+                // As in NumPy, an extent of 0 selects nothing from an axis of any length.
+                if shape.iter().zip(extents).any(|(given, extent)| given != extent && *given > 0) {
                     let (shape, extents) = (Tuple(shape), Tuple(extents));
                     bail!(
                         Index,

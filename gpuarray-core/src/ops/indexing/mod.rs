@@ -47,7 +47,9 @@ impl Indexed {
             return None;
         };
         let Plan { view, place, .. } = &self.plan;
-        if mask.dtype() != DType::Bool || index::check_rank(view.ndim() + mask.ndim()).is_err() {
+        // An empty mask need not have the extents of the axes that it covers.
+        let is_mask = mask.dtype() == DType::Bool && mask.size() > 0;
+        if !is_mask || index::check_rank(view.ndim() + mask.ndim()).is_err() {
             return None;
         }
         let masked_axes = self.array.layout().axes().skip(first).take(mask.ndim());
