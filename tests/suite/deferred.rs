@@ -3,24 +3,13 @@
 use gpuarray::{Array, Axes, DType, Device, Result, Stats, s};
 use gpuarray_core::internal::Settings;
 
-use crate::support::{self, pattern};
+use crate::support::{self, count, launches, pattern};
 
 const N: usize = 1024;
 const BYTES: u64 = 4 * N as u64;
 
 fn vector(device: Device, seed: u64) -> Array {
     pattern(device, &[N], DType::F32, seed)
-}
-
-/// How much `counter` grows while `work` runs.
-fn count(device: Device, counter: fn(&Stats) -> u64, work: impl FnOnce() -> Result<()>) -> u64 {
-    let before = counter(&device.stats());
-    work().unwrap();
-    counter(&device.stats()) - before
-}
-
-fn launches(device: Device, work: impl FnOnce() -> Result<()>) -> u64 {
-    count(device, Stats::launches, work)
 }
 
 fn bytes_moved(device: Device, work: impl FnOnce() -> Result<()>) -> u64 {

@@ -90,13 +90,6 @@ fn halves_are_rounded_only_at_the_end() -> Result<()> {
     Ok(())
 }
 
-/// How many launches `call` takes, with its result computed.
-fn launches(device: Device, call: impl FnOnce() -> Result<Array>) -> Result<u64> {
-    let before = device.stats().launches();
-    call()?.eval()?;
-    Ok(device.stats().launches() - before)
-}
-
 #[test]
 fn norms_and_vecdot_take_pending_operands_in_one_pass() -> Result<()> {
     for device in support::devices().into_iter().filter(|device| !is_slow_to_compile(device)) {
@@ -104,11 +97,15 @@ fn norms_and_vecdot_take_pending_operands_in_one_pass() -> Result<()> {
         let row = pattern(device, &[20], DType::ComplexF32, 2);
         let shifted = || &a + Complex::new(1.0, 2.0);
         for order in [0.0, 1.0, 2.0, 3.0, f64::INFINITY] {
-            assert_eq!(launches(device, || shifted().vector_norm(1, order))?, 1, "{order}");
+            assert_eq!(
+                support::launches(device, || shifted().vector_norm(1, order)?.eval()),
+                1,
+                "{order}"
+            );
         }
-        assert_eq!(launches(device, || row.vecdot(&shifted(), -1))?, 1);
-        assert_eq!(launches(device, || shifted().vecdot(&a, 0))?, 1);
-        assert_eq!(launches(device, || row.outer(&row)?.sum(0))?, 1);
+        assert_eq!(support::launches(device, || row.vecdot(&shifted(), -1)?.eval()), 1);
+        assert_eq!(support::launches(device, || shifted().vecdot(&a, 0)?.eval()), 1);
+        assert_eq!(support::launches(device, || row.outer(&row)?.sum(0)?.eval()), 1);
     }
     Ok(())
 }
@@ -118,8 +115,8 @@ fn tensordot_copies_no_operand_that_strides_can_show_as_a_matrix() -> Result<()>
     let cpu = support::cpu();
     let (a, b) = (pattern(cpu, &[3, 4, 5], DType::F32, 1), pattern(cpu, &[3, 4, 2], DType::F32, 2));
     let (left, right) = (a.reshape((12, 5))?.transpose(), b.reshape((12, 2))?);
-    let alone = launches(cpu, || left.matmul(&right))?;
-    assert_eq!(launches(cpu, || a.tensordot(&b, ([1, 0], [1, 0])))?, alone);
+    let alone = support::launches(cpu, || left.matmul(&right)?.eval());
+    assert_eq!(support::launches(cpu, || a.tensordot(&b, ([1, 0], [1, 0]))?.eval()), alone);
     Ok(())
 }
 

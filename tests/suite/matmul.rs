@@ -224,20 +224,13 @@ fn one_matrix_times_a_stack_of_vectors_is_one_product() -> Result<()> {
     Ok(())
 }
 
-/// The launches that `program` makes.
-fn launches(device: Device, program: impl FnOnce() -> Result<()>) -> Result<u64> {
-    device.synchronize()?;
-    let before = device.stats().launches();
-    program()?;
-    Ok(device.stats().launches() - before)
-}
-
 #[test]
 fn transposed_and_repeated_matrices_are_not_copied() -> Result<()> {
     for device in quick_devices() {
         let (a, b) = (noise(device, &[3, 12, 10], F32, 1), noise(device, &[11, 12], F32, 2));
         let (a, b) = (a.swapaxes(1, 2)?, b.transpose().broadcast_to((3, 12, 11))?);
-        assert_eq!(launches(device, || a.matmul(&b)?.eval())?, 1, "{device}");
+        device.synchronize()?;
+        assert_eq!(support::launches(device, || a.matmul(&b)?.eval()), 1, "{device}");
     }
     Ok(())
 }

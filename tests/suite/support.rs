@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::sync::LazyLock;
 
-use gpuarray::{Array, DType, Device, Scalar};
+use gpuarray::{Array, DType, Device, Result, Scalar, Stats};
 use gpuarray_core::internal::Settings;
 use gpuarray_core::with_element;
 use gpuarray_cpu::Cpu;
@@ -98,6 +98,17 @@ pub fn is_simulator(device: &Device) -> bool {
 /// PoCL takes a third of a second over each kernel, so it gets few programs on large arrays.
 pub fn is_slow_to_compile(device: &Device) -> bool {
     device.info().backend == "opencl" && !device.info().is_gpu && !is_simulator(device)
+}
+
+/// How much `counter` grows while `work` runs.
+pub fn count(device: Device, counter: fn(&Stats) -> u64, work: impl FnOnce() -> Result<()>) -> u64 {
+    let before = counter(&device.stats());
+    work().unwrap();
+    counter(&device.stats()) - before
+}
+
+pub fn launches(device: Device, work: impl FnOnce() -> Result<()>) -> u64 {
+    count(device, Stats::launches, work)
 }
 
 /// The elements in C order, whatever their dtype.

@@ -6,9 +6,8 @@ use gpuarray::kernel::{
 };
 use gpuarray::{Array, Complex, ErrorKind, Result, fft};
 
-use super::launches;
 use crate::outcome::{Mismatches, refusals};
-use crate::support::{assert_identical, cpu, devices, devices_and_templates, pattern};
+use crate::support::{assert_identical, cpu, devices, devices_and_templates, launches, pattern};
 
 /// The names in order, with `<` after an output and `<>` after one that is read too.
 fn signature(computation: &Computation) -> String {

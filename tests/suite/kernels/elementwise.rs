@@ -4,10 +4,9 @@ use gpuarray::DType::{BF16, F16, F32, F64, I32, I64};
 use gpuarray::kernel::{ArrayType, Code, Elementwise, Parameter};
 use gpuarray::{ErrorKind, Result, Shape, s};
 
-use super::launches;
 use crate::outcome::{Mismatches, refusals};
 use crate::rigged::rigged;
-use crate::support::{assert_identical, cpu, devices, pattern};
+use crate::support::{assert_identical, cpu, devices, launches, pattern};
 
 /// `(sum, state, x, scale)`, which writes two arrays.
 fn two_outputs() -> Elementwise {

@@ -4,9 +4,8 @@ use gpuarray::DType::{ComplexF64, F16, F32, I32, I64};
 use gpuarray::kernel::{Accumulator, Computation, Parameter, Reduction};
 use gpuarray::{Along, Axes, Result, s};
 
-use super::launches;
 use crate::outcome::{Mismatches, refusals};
-use crate::support::{assert_identical, device_ids, devices, is_simulator, pattern};
+use crate::support::{assert_identical, device_ids, devices, is_simulator, launches, pattern};
 
 /// The least and greatest elements, and the flat index of the first greatest.
 fn extremes() -> Reduction {
