@@ -9,6 +9,9 @@ median wall time of a call in milliseconds, after a warm-up, with the outputs
 and the inputs updated in place really computed and the device synchronised.
 `torch` is eager PyTorch. A failure in gpuarray makes the exit status 1.
 
+A peak is the most bytes of the library's pool that were in use at once during
+a program, its inputs included. Freed blocks that the pool keeps do not count.
+
 --check times nothing: it runs each library beside NumPy, at the small size by
 default, and compares the outputs and the inputs after each of two calls. Any
 mismatch or failure makes the exit status 1.
@@ -25,6 +28,7 @@ mismatch or failure makes the exit status 1.
 
 import argparse
 import functools
+import gc
 import importlib.util
 import json
 import math
@@ -310,6 +314,49 @@ def adapter(lib):
     return np, np.array, np.asarray, nothing, nothing
 
 
+def peak_meter(lib):
+    """Start a program's count. Return a function that takes a call and gives the peak, or None."""
+    gc.collect()
+    if lib == "gpuarray":
+        import gpuarray as g
+
+        def peak(call):
+            call()
+            return g.device(None).stats()["peak_bytes"]
+
+    elif lib == "cupy":
+        import cupy as c
+
+        c.fft.config.get_plan_cache().clear()  # plans hold their workspaces
+        pool = c.get_default_memory_pool()
+        pool.free_all_blocks()
+        seen = [pool.used_bytes()]
+
+        class Watch(c.cuda.MemoryHook):
+            def malloc_postprocess(self, **_):
+                seen.append(pool.used_bytes())
+
+        def peak(call):
+            with Watch():
+                call()
+            return max(seen) - seen[0]
+
+    elif lib == "torch":
+        import torch as t
+
+        t.cuda.empty_cache()
+        t.cuda.reset_peak_memory_stats()
+        before = t.cuda.memory_allocated()
+
+        def peak(call):
+            call()
+            return t.cuda.max_memory_allocated() - before
+
+    else:
+        return None
+    return peak
+
+
 def namespace(program, lib, xp):
     """What a program gets as `xp`. gpuarray is always given as it is."""
     if lib == "gpuarray" or "names" not in program:
@@ -340,6 +387,7 @@ def arguments(program, size, upload):
 def measure(program, size, lib, library):
     xp, upload, _, force, sync = library
     xp = namespace(program, lib, xp)
+    peak = peak_meter(lib)
     args = arguments(program, size, upload)
     inputs = arrays(args)
     force(*inputs)
@@ -356,7 +404,10 @@ def measure(program, size, lib, library):
     if warm < 0.5:
         warm = min(run() for _ in range(3))
     calls = max(3, min(51, int(0.5 / warm)))
-    return {"ms": statistics.median(run() for _ in range(calls)) * 1e3, "first_ms": first * 1e3}
+    row = {"ms": statistics.median(run() for _ in range(calls)) * 1e3, "first_ms": first * 1e3}
+    if peak:
+        row["peak_bytes"] = peak(run)
+    return row
 
 
 def compare(what, got, want, program, same_dtype):
@@ -418,6 +469,19 @@ def load(path):
     return module.PROGRAMS
 
 
+def report_peaks(programs, results):
+    peaks = {
+        lib: {name: row["peak_bytes"] for name, row in rows.items() if "peak_bytes" in row}
+        for lib, rows in results.items()
+    }
+    peaks = {lib: figures for lib, figures in peaks.items() if figures}
+    if peaks:
+        print(f"{'peak MiB':20}" + "".join(f"{lib:>10}" for lib in peaks))
+        for name in programs:
+            cells = (f"{of[name] / 2**20:.2f}" if name in of else "-" for of in peaks.values())
+            print(f"{name:20}" + "".join(f"{cell:>10}" for cell in cells))
+
+
 def report(programs, results, checking):
     key, title = ("error", "error / tolerance") if checking else ("ms", "milliseconds")
     print(
@@ -436,6 +500,7 @@ def report(programs, results, checking):
             ratios.append(min(figures.values()) / ours)
             line += f"{ratios[-1]:11.2f}"
         print(line)
+    report_peaks(programs, results)
     for lib, rows in results.items():
         if firsts := [row["first_ms"] for row in rows.values() if "first_ms" in row]:
             print(f"{lib}: median first call {statistics.median(firsts):.0f} ms")
@@ -452,6 +517,19 @@ def report(programs, results, checking):
             f"geometric mean {statistics.geometric_mean(ratios):.2f}, worst {min(ratios):.2f}"
         )
     return int(any(checking or lib == "gpuarray" for lib, _ in failures))
+
+
+def run_child(lib, chosen):
+    """The rows of the `chosen` programs, from one new process."""
+    only = "^(" + "|".join(map(re.escape, chosen)) + ")$"
+    done = subprocess.run(
+        [sys.executable, __file__, *sys.argv[1:], "--child", lib, "--only", only],
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+    rows = {row["name"]: row for row in map(json.loads, re.findall(r'\{"name": .*\}', done.stdout))}
+    lost = f"no result, the process ended with status {done.returncode}"
+    return {name: rows.get(name, {"name": name, "failed": lost}) for name in chosen}
 
 
 def main():
@@ -481,16 +559,11 @@ def main():
 
     results = {}
     for lib in libs:
-        done = subprocess.run(
-            [sys.executable, __file__, *sys.argv[1:], "--child", lib],
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-        rows = {
-            row["name"]: row for row in map(json.loads, re.findall(r'\{"name": .*\}', done.stdout))
-        }
-        lost = f"no result, the process ended with status {done.returncode}"
-        results[lib] = {name: rows.get(name, {"name": name, "failed": lost}) for name in programs}
+        # gpuarray's peak is that of its whole process, so each timed program gets its own.
+        apart = lib == "gpuarray" and not options.check
+        results[lib] = {}
+        for chosen in [[name] for name in programs] if apart else [programs]:
+            results[lib] |= run_child(lib, chosen)
         if options.json:
             with open(options.json, "w") as file:
                 json.dump(results, file, indent=1)

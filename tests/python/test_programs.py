@@ -1,6 +1,7 @@
 """Whole programs: the benchmark's, and scikit-learn through the Array API."""
 
 import importlib.util
+import json
 import os
 import subprocess
 import sys
@@ -37,9 +38,21 @@ np.testing.assert_allclose(scores, want_scores, rtol=1e-12)
 
 def test_the_benchmarks_programs_get_numpys_results() -> None:
     command = [sys.executable, str(PROGRAMS), "--libs", "gpuarray", "--check"]
+    command += ["--programs", str(PROGRAMS.with_name("more_programs.py"))]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "8 passed, 0 failed" in done.stdout
+    assert "17 passed, 0 failed" in done.stdout
+
+
+def test_a_programs_peak_is_its_own(tmp_path: Path) -> None:
+    file = tmp_path / "programs.json"
+    command = [sys.executable, str(PROGRAMS), "--libs", "gpuarray", "--size", "small"]
+    command += ["--programs", str(PROGRAMS.with_name("more_programs.py"))]
+    subprocess.run([*command, "--only", "pagerank|life", "--json", file], check=True)
+    peaks = {
+        name: row["peak_bytes"] for name, row in json.loads(file.read_text())["gpuarray"].items()
+    }
+    assert peaks["pagerank"] >= 2 * 8 * 8000 > peaks["game_of_life"] >= 2 * 70 * 70
 
 
 def test_scikit_learn_gets_numpys_results() -> None:
