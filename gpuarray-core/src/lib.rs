@@ -88,8 +88,8 @@ pub mod internal {
     pub use crate::backend::{Fence, Library, Settings, Staging, Stream};
     pub use crate::dtype::{Constant, Native};
     pub use crate::expr::{
-        BinaryOp, BinaryVisitor, Fold, Instr, Node, Program, Reg, Scatter, UnaryOp, UnaryVisitor,
-        philox,
+        BinaryOp, BinaryVisitor, Fold, FoldKind, Instr, Node, Program, Reg, Scatter, UnaryOp,
+        UnaryVisitor, maximum, minimum, philox,
     };
     pub use crate::layout::{Dims, Integer, Strides};
     pub use crate::ops::elementwise::{binary, in_place, unary};

@@ -124,7 +124,7 @@ impl Program {
     }
 
     /// Roughly how many machine instructions an element takes, which limits unrolling.
-    pub(crate) fn cost(&self) -> usize {
+    pub fn cost(&self) -> usize {
         let cost = |node: &Node| {
             let real_cost = match node.instr {
                 Instr::Unary(UnaryOp::Sqrt | UnaryOp::Reciprocal, _) => 8,
@@ -155,6 +155,32 @@ pub struct Fold {
     pub identity: Vec<Constant>,
     /// Takes two accumulators, one after the other, and gives one.
     pub combine: Arc<Program>,
+    /// What `combine` does to each run of parts, in order, for a backend with loops of its own.
+    /// If these do not cover every part, it has only `combine` to go by.
+    pub kinds: Vec<FoldKind>,
+}
+
+/// A well-known way to join a run of an accumulator's parts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FoldKind {
+    /// One part, joined by this operation.
+    Binary(BinaryOp),
+    /// A value and its position. The first NaN wins, or else the first extreme.
+    FirstExtreme { greatest: bool },
+    /// A count, a pivot, the mean's offset from it, and the sum of squared deviations. Each
+    /// accumulator that is loaded must hold exactly one element, which is its pivot.
+    Moments,
+}
+
+impl FoldKind {
+    /// How many parts the run has.
+    pub fn parts(self) -> usize {
+        match self {
+            Self::Binary(_) => 1,
+            Self::FirstExtreme { .. } => 2,
+            Self::Moments => 4,
+        }
+    }
 }
 
 impl Fold {

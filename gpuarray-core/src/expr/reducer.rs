@@ -1,6 +1,6 @@
 //! The built-in reductions, each as three programs: lift an element, combine, and finish.
 
-use super::{BinaryOp, Builder, Fold, Reg, UnaryOp};
+use super::{BinaryOp, Builder, Fold, FoldKind, Reg, UnaryOp};
 use crate::dtype::{Constant, DType, Scalar};
 
 /// Which reduction.
@@ -71,7 +71,20 @@ impl Reduction {
         let a = builder.arguments(identity.iter().map(|part| part.dtype));
         let b = builder.arguments(identity.iter().map(|part| part.dtype));
         let joined = self.combine(&mut builder, &a, &b);
-        Fold { identity, combine: builder.finish(joined).0 }
+        Fold { identity, combine: builder.finish(joined).0, kinds: self.kinds() }
+    }
+
+    fn kinds(&self) -> Vec<FoldKind> {
+        let add = FoldKind::Binary(BinaryOp::Add);
+        match self.reducer {
+            Reducer::Sum | Reducer::Mean | Reducer::NanSum => vec![add],
+            Reducer::NanMean => vec![add; 2],
+            Reducer::Product => vec![FoldKind::Binary(BinaryOp::Multiply)],
+            Reducer::Extreme { greatest } => vec![FoldKind::Binary(extreme(greatest))],
+            Reducer::ArgExtreme { greatest } => vec![FoldKind::FirstExtreme { greatest }],
+            Reducer::Variance { skips_nan: false, .. } => vec![FoldKind::Moments],
+            Reducer::Variance { .. } | Reducer::NanExtreme { .. } => Vec::new(),
+        }
     }
 
     pub fn identity(&self) -> Vec<Constant> {
@@ -92,7 +105,6 @@ impl Reduction {
     }
 
     fn combine(&self, builder: &mut Builder, a: &[Reg], b: &[Reg]) -> Vec<Reg> {
-        let extreme = |greatest| if greatest { BinaryOp::Maximum } else { BinaryOp::Minimum };
         let op = match self.reducer {
             Reducer::Sum | Reducer::Mean | Reducer::NanSum | Reducer::NanMean => BinaryOp::Add,
             Reducer::Product => BinaryOp::Multiply,
@@ -136,6 +148,10 @@ impl Reduction {
             _ => state[0],
         }
     }
+}
+
+fn extreme(greatest: bool) -> BinaryOp {
+    if greatest { BinaryOp::Maximum } else { BinaryOp::Minimum }
 }
 
 /// The greatest or least value of `dtype`.

@@ -200,5 +200,5 @@ fn fold_of(accumulators: &[Accumulator]) -> Result<Fold> {
     }
     let combine = Arc::new(lowering.finish(&joined).program.simplified(0..joined.len()));
     let identity = accumulators.iter().map(|each| each.identity().map_err(each.blame("neutral")));
-    Ok(Fold { identity: identity.collect::<Result<_>>()?, combine })
+    Ok(Fold { identity: identity.collect::<Result<_>>()?, combine, kinds: Vec::new() })
 }

@@ -168,7 +168,7 @@ fn combine_runs(op: BinaryOp, starts: &Array, values: &Array) -> Result<Array> {
         extreme => limit(dtype, extreme == BinaryOp::Minimum),
     };
     let identity = vec![neutral, Constant::cast(false, DType::Bool)];
-    let fold = Fold { identity, combine: builder.finish(state).0 };
+    let fold = Fold { identity, combine: builder.finish(state).0, kinds: Vec::new() };
     let lift = move |builder: &mut Builder, element: &[Reg]| {
         vec![builder.cast(element[0], dtype), element[1]]
     };
