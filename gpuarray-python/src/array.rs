@@ -6,12 +6,12 @@ use gpuarray_core::with_element;
 use pyo3::basic::CompareOp;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyList, PyTuple};
 
-use crate::convert::{Kept, Returned, Term};
+use crate::convert::{Kept, Returned, operand};
 use crate::device::PyDevice;
 use crate::index::Key;
-use crate::released;
+use crate::{released, released_if_waiting};
 
 /// An n-dimensional array on a device, with NumPy's semantics.
 ///
@@ -28,30 +28,38 @@ type Answer<'py> = PyResult<Bound<'py, PyAny>>;
 
 impl PyArray {
     fn unary<'py>(&self, py: Python<'py>, op: UnaryOp) -> Answer<'py> {
-        released(py, || unary(op, &self.0))?.into_python(py)
+        released_if_waiting(py, || unary(op, &self.0))?.into_python(py)
     }
 
     fn binary<'py>(
-        &self,
+        this: &Bound<Self>,
         op: BinaryOp,
         other: &Bound<'py, PyAny>,
         is_reflected: bool,
     ) -> Answer<'py> {
-        let py = other.py();
-        let other = match Term::beside(other, Some(&self.0)) {
+        let (py, array) = (other.py(), &this.get().0);
+        // Python then repeats the sequence, as it does for NumPy's integers.
+        let is_repeat = op == BinaryOp::Multiply
+            && array.ndim() == 0
+            && (other.is_instance_of::<PyList>() || other.is_instance_of::<PyTuple>())
+            && this.is_instance_of::<ScalarArray>();
+        if is_repeat {
+            return Ok(py.NotImplemented().into_bound(py));
+        }
+        let other = match operand(other, Some(array)) {
             Err(error) if error.is_instance_of::<PyTypeError>(py) => {
                 return Ok(py.NotImplemented().into_bound(py));
             }
             other => other?,
         };
         let work =
-            || if is_reflected { binary(op, other, &self.0) } else { binary(op, &self.0, other) };
-        released(py, work)?.into_python(py)
+            || if is_reflected { binary(op, other, array) } else { binary(op, array, other) };
+        released_if_waiting(py, work)?.into_python(py)
     }
 
     fn update(&self, op: BinaryOp, other: &Bound<PyAny>) -> PyResult<()> {
-        let value = Term::beside(other, Some(&self.0))?;
-        released(other.py(), || in_place(op, &self.0, value.into()))
+        let value = operand(other, Some(&self.0))?;
+        released_if_waiting(other.py(), || in_place(op, &self.0, value))
     }
 
     pub fn scalar(&self, py: Python) -> PyResult<Scalar> {
@@ -65,12 +73,12 @@ macro_rules! methods {
         #[pymethods]
         impl PyArray {
             $(
-                fn $plain<'py>(&self, other: &Bound<'py, PyAny>) -> Answer<'py> {
-                    self.binary(BinaryOp::$op, other, false)
+                fn $plain<'py>(this: &Bound<Self>, other: &Bound<'py, PyAny>) -> Answer<'py> {
+                    Self::binary(this, BinaryOp::$op, other, false)
                 }
 
-                fn $reflected<'py>(&self, other: &Bound<'py, PyAny>) -> Answer<'py> {
-                    self.binary(BinaryOp::$op, other, true)
+                fn $reflected<'py>(this: &Bound<Self>, other: &Bound<'py, PyAny>) -> Answer<'py> {
+                    Self::binary(this, BinaryOp::$op, other, true)
                 }
 
                 fn $in_place(&self, other: &Bound<PyAny>) -> PyResult<()> {
@@ -95,19 +103,19 @@ methods! {
     BitwiseLeftShift __lshift__ __rlshift__ __ilshift__;
     BitwiseRightShift __rshift__ __rrshift__ __irshift__;
     {
-        fn __pow__<'py>(&self, other: &Bound<'py, PyAny>, modulus: Option<&Bound<PyAny>>) -> Answer<'py> {
-            refuse_modulus(modulus).and_then(|()| self.binary(BinaryOp::Pow, other, false))
+        fn __pow__<'py>(this: &Bound<Self>, other: &Bound<'py, PyAny>, modulus: Option<&Bound<PyAny>>) -> Answer<'py> {
+            refuse_modulus(modulus).and_then(|()| Self::binary(this, BinaryOp::Pow, other, false))
         }
 
-        fn __rpow__<'py>(&self, other: &Bound<'py, PyAny>, modulus: Option<&Bound<PyAny>>) -> Answer<'py> {
-            refuse_modulus(modulus).and_then(|()| self.binary(BinaryOp::Pow, other, true))
+        fn __rpow__<'py>(this: &Bound<Self>, other: &Bound<'py, PyAny>, modulus: Option<&Bound<PyAny>>) -> Answer<'py> {
+            refuse_modulus(modulus).and_then(|()| Self::binary(this, BinaryOp::Pow, other, true))
         }
 
         fn __ipow__(&self, other: &Bound<PyAny>, modulus: Option<&Bound<PyAny>>) -> PyResult<()> {
             refuse_modulus(modulus).and_then(|()| self.update(BinaryOp::Pow, other))
         }
 
-        fn __richcmp__<'py>(&self, other: &Bound<'py, PyAny>, comparison: CompareOp) -> Answer<'py> {
+        fn __richcmp__<'py>(this: &Bound<Self>, other: &Bound<'py, PyAny>, comparison: CompareOp) -> Answer<'py> {
             let op = match comparison {
                 CompareOp::Lt => BinaryOp::Less,
                 CompareOp::Le => BinaryOp::LessEqual,
@@ -116,7 +124,7 @@ methods! {
                 CompareOp::Gt => BinaryOp::Greater,
                 CompareOp::Ge => BinaryOp::GreaterEqual,
             };
-            self.binary(op, other, false)
+            Self::binary(this, op, other, false)
         }
 
         fn __neg__<'py>(&self, py: Python<'py>) -> Answer<'py> {
@@ -136,17 +144,17 @@ methods! {
         }
 
         fn __getitem__<'py>(&self, py: Python<'py>, key: Key) -> Answer<'py> {
-            let part = released(py, || self.0.index(&key.items))?;
+            let part = key.run(py, || self.0.index(&key.items))?;
             if part.ndim() > 0 || key.has_ellipsis {
                 return Kept(part).into_python(py);
             }
             // NumPy's scalar keeps its value when the array changes.
-            released(py, || Ok(part.copy()))?.into_python(py)
+            released_if_waiting(py, || Ok(part.copy()))?.into_python(py)
         }
 
         fn __setitem__(&self, key: Key, value: &Bound<PyAny>) -> PyResult<()> {
-            let (py, value) = (value.py(), Term::beside(value, Some(&self.0))?);
-            released(py, || self.0.at(&key.items).set(value))
+            let (py, value) = (value.py(), operand(value, Some(&self.0))?);
+            key.run(py, || self.0.at(&key.items).set(value))
         }
 
         fn __len__(&self) -> PyResult<usize> {

@@ -9,6 +9,7 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyTuple};
 use pyo3::{IntoPyObjectExt, intern};
+use smallvec::SmallVec;
 
 use crate::array::{PyArray, ScalarArray};
 use crate::device::PyDevice;
@@ -63,6 +64,17 @@ impl std::borrow::Borrow<Array> for ArrayLike {
     }
 }
 
+/// A tuple of what [`ArrayLike`] takes.
+pub struct Arrays(pub SmallVec<[ArrayLike; 2]>);
+
+extracted!(Arrays, |object| {
+    let mut arrays = SmallVec::new();
+    for item in object.cast::<PyTuple>()?.iter_borrowed() {
+        arrays.push(item.extract()?);
+    }
+    Ok(Self(arrays))
+});
+
 /// A number of any type, NumPy's included.
 pub struct Number(pub Scalar);
 
@@ -106,6 +118,18 @@ impl Term {
             }
             Err(error) => Err(error),
         }
+    }
+}
+
+/// [`Term::beside`], which only borrows an array.
+#[inline]
+pub fn operand<'a>(object: &'a Bound<PyAny>, other: Option<&Array>) -> PyResult<Operand<'a>> {
+    if let Ok(float) = object.cast_exact::<PyFloat>() {
+        Ok(float.value().into())
+    } else if let Ok(array) = object.cast::<PyArray>() {
+        Ok((&array.get().0).into())
+    } else {
+        Term::beside(object, other).map(Into::into)
     }
 }
 
@@ -156,10 +180,12 @@ pub enum Ints {
     Many(Vec<isize>),
 }
 
-extracted!(Ints, |object| match object.len() {
-    Ok(_) =>
-        object.try_iter()?.map(|item| item?.extract()).collect::<PyResult<_>>().map(Self::Many),
-    Err(_) => object.extract().map(Self::One),
+extracted!(Ints, |object| {
+    // Asking an integer for its length would raise an exception, which is slow.
+    if object.is_instance_of::<PyInt>() || object.len().is_err() {
+        return object.extract().map(Self::One);
+    }
+    object.try_iter()?.map(|item| item?.extract()).collect::<PyResult<_>>().map(Self::Many)
 });
 
 macro_rules! from_ints {
@@ -222,12 +248,14 @@ pub trait Returned {
 pub struct Kept(pub Array);
 
 impl Returned for Kept {
+    #[inline]
     fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
         PyArray(self.0).into_bound_py_any(py)
     }
 }
 
 impl Returned for Array {
+    #[inline]
     fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
         if self.ndim() > 0 {
             return Kept(self).into_python(py);

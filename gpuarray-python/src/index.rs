@@ -3,50 +3,82 @@
 use gpuarray::{Index, Kind, Scalar};
 use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::PyOverflowError;
-use pyo3::intern;
+use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyInt, PySlice, PyTuple};
+use pyo3::types::{PyBool, PyEllipsis, PyInt, PySlice, PyTuple};
+use smallvec::SmallVec;
 
 use crate::array::{PyArray, ScalarArray};
 use crate::convert::{extracted, host_module};
-use crate::raised;
+use crate::{raised, released, released_if_waiting};
 
+#[derive(Default)]
 pub struct Key {
-    pub items: Vec<Index>,
+    pub items: SmallVec<[Index; 3]>,
     pub has_ellipsis: bool,
+    /// Whether an item is not one of Python's own, and so may be a long array on the host.
+    may_be_long: bool,
 }
 
 extracted!(Key, |object| {
-    let objects: Vec<_> = match object.cast::<PyTuple>() {
-        Ok(tuple) => tuple.iter().collect(),
-        Err(_) => vec![object.to_owned()],
-    };
-    let has_ellipsis = objects.iter().any(|item| item.is(object.py().Ellipsis()));
-    Ok(Self { items: objects.iter().map(item).collect::<PyResult<_>>()?, has_ellipsis })
+    let mut key = Self::default();
+    match object.cast::<PyTuple>() {
+        Ok(tuple) => tuple.iter_borrowed().try_for_each(|item| key.push(&item))?,
+        Err(_) => key.push(&object)?,
+    }
+    Ok(key)
 });
+
+impl Key {
+    fn push(&mut self, object: &Bound<PyAny>) -> PyResult<()> {
+        self.has_ellipsis |= object.is(&*PyEllipsis::get(object.py()));
+        let basic = basic_item(object)?;
+        self.may_be_long |= basic.is_none();
+        self.items.push(basic.map_or_else(|| item(object), Ok)?);
+        Ok(())
+    }
+
+    /// Runs `work`, which uses this key.
+    pub fn run<T: Send>(
+        &self,
+        py: Python,
+        work: impl Send + FnOnce() -> gpuarray::Result<T>,
+    ) -> PyResult<T> {
+        if self.may_be_long { released(py, work) } else { released_if_waiting(py, work) }
+    }
+}
 
 /// One item.
 pub struct Item(pub Index);
 
 extracted!(Item, |object| item(&object).map(Self));
 
+/// The item, if it is a slice, an integer, a `bool`, `None` or `...`.
+fn basic_item(object: &Bound<PyAny>) -> PyResult<Option<Index>> {
+    Ok(Some(if object.is_instance_of::<PySlice>() {
+        let (mut start, mut stop, mut step) = (0, 0, 0);
+        // SAFETY: it is a slice. Python gives a missing bound as one beyond every extent.
+        if unsafe { ffi::PySlice_Unpack(object.as_ptr(), &mut start, &mut stop, &mut step) } < 0 {
+            return Err(PyErr::fetch(object.py()));
+        }
+        Index::slice(Some(start), Some(stop), step)
+    } else if object.is_instance_of::<PyBool>() {
+        object.extract::<bool>()?.into()
+    } else if object.is_instance_of::<PyInt>() {
+        saturated(object)?.into()
+    } else if object.is_none() {
+        Index::NEW_AXIS
+    } else if object.is(&*PyEllipsis::get(object.py())) {
+        Index::ELLIPSIS
+    } else {
+        return Ok(None);
+    }))
+}
+
 fn item(object: &Bound<PyAny>) -> PyResult<Index> {
     let py = object.py();
-    if object.is_instance_of::<PySlice>() {
-        let part = |name| match object.getattr(name)? {
-            part if part.is_none() => Ok(None),
-            part => saturated(&part).map(Some),
-        };
-        let [start, stop] = [intern!(py, "start"), intern!(py, "stop")].map(part);
-        Ok(Index::slice(start?, stop?, part(intern!(py, "step"))?.unwrap_or(1)))
-    } else if object.is_instance_of::<PyBool>() {
-        object.extract::<bool>().map(Index::from)
-    } else if object.is_instance_of::<PyInt>() {
-        saturated(object).map(Index::from)
-    } else if object.is_none() {
-        Ok(Index::NEW_AXIS)
-    } else if object.is(py.Ellipsis()) {
-        Ok(Index::ELLIPSIS)
+    if let Some(basic) = basic_item(object)? {
+        Ok(basic)
     } else if let Ok(array) = object.cast::<PyArray>() {
         let is_integer = matches!(array.get().0.dtype().kind(), Kind::Signed | Kind::Unsigned);
         // NumPy's integer scalars, such as an argmax, index as numbers do and give views.

@@ -1,7 +1,7 @@
 //! `gpuarray._core`: converts arguments and results, and holds no array logic.
 //!
 //! `python/gpuarray` gives these functions NumPy's signatures. Every call into the core goes
-//! through [`released`], since any of them can wait for a device's lock.
+//! through [`gil`], since any of them can wait for a device's lock.
 
 #[allow(unsafe_op_in_unsafe_fn, reason = "PyO3's own code trips it when expanded from a macro")]
 mod array;
@@ -9,6 +9,7 @@ mod convert;
 mod device;
 mod dlpack;
 mod functions;
+mod gil;
 mod host;
 mod index;
 mod interop;
@@ -16,13 +17,9 @@ mod kernel;
 
 use std::error::Error as _;
 
-use gpuarray::{Error, Result};
+use gil::{released, released_if_waiting};
+use gpuarray::Error;
 use pyo3::prelude::*;
-
-/// Runs `work` without the GIL.
-fn released<T: Send>(py: Python, work: impl Send + FnOnce() -> Result<T>) -> PyResult<T> {
-    py.detach(work).map_err(|error| raised(py, &error))
-}
 
 /// The exception that NumPy raises for such an error.
 #[cold]

@@ -306,13 +306,6 @@ class ScalarMethods:
         """Whether the number is whole."""
         return kind_of(self.dtype) in "iu" or float(self).is_integer()
 
-    def __mul__(self: Any, other: Any, /) -> Any:
-        # Python then repeats the sequence, as it does for NumPy's integers.
-        return NotImplemented if isinstance(other, list | tuple) else Array.__mul__(self, other)
-
-    def __rmul__(self: Any, other: Any, /) -> Any:
-        return NotImplemented if isinstance(other, list | tuple) else Array.__rmul__(self, other)
-
     def __hash__(self: Any) -> int:
         number = _core.item(self)
         # Python hashes NaN by identity, and `item` gives a new one each time.

@@ -45,6 +45,8 @@ def sum(
     where: ArrayLike = True,
 ) -> Array:
     """The sum, added as a tree. Small integers sum in 64 bits, and 16-bit floats in 32."""
+    if where is True and initial is None and out is None:
+        return _core.sum(a, axis, keepdims, dtype)
     total = _core.sum(_masked(a, where, 0), axis, keepdims, dtype)
     return deliver("sum", total if initial is None else total + _beside(total, initial), out)
 

@@ -6,8 +6,8 @@ use super::Array;
 use crate::device::{Device, Locked};
 use crate::dtype::{Constant, DType};
 use crate::error::{Result, error};
-use crate::graph::{Input, Op, PartialWrite, Recipe};
-use crate::layout::{Dims, Layout, broadcast_shapes, checked_size};
+use crate::graph::{Input, Inputs, Op, PartialWrite, Recipe};
+use crate::layout::{Dims, Layout, Order, broadcast_shapes, checked_size};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Arg<'a> {
@@ -22,14 +22,15 @@ pub(crate) struct Call<'a> {
     pub dtype: DType,
 }
 
-/// Each array argument's layout, broadcast to the result's shape.
-type Layouts = SmallVec<[Layout; 2]>;
-
 impl<'a> Call<'a> {
-    pub fn new(op: Op, args: impl IntoIterator<Item = Arg<'a>>, dtype: DType) -> Self {
-        Self { op, args: args.into_iter().collect(), dtype }
+    #[inline]
+    pub fn new(op: Op, given: impl IntoIterator<Item = Arg<'a>>, dtype: DType) -> Self {
+        let mut args = SmallVec::new();
+        given.into_iter().for_each(|arg| args.push(arg));
+        Self { op, args, dtype }
     }
 
+    #[inline]
     fn arrays(&self) -> impl Iterator<Item = &'a Array> {
         self.args.iter().filter_map(|arg| match *arg {
             Arg::Array(array) => Some(array),
@@ -37,6 +38,7 @@ impl<'a> Call<'a> {
         })
     }
 
+    #[inline]
     fn check_device(&self, device: Device) -> Result<()> {
         self.arrays().try_for_each(|array| array.check_on(device))?;
         if let Op::Unary(_, dtype) | Op::Binary(_, dtype) = self.op {
@@ -45,47 +47,65 @@ impl<'a> Call<'a> {
         device.info().check_dtype(self.dtype)
     }
 
-    fn broadcast_to(&self, shape: &[usize]) -> Result<Layouts> {
-        self.arrays().map(|array| array.layout.broadcast_to(shape)).collect()
+    fn check_broadcasts_to(&self, shape: &[usize]) -> Result<()> {
+        self.arrays().try_for_each(|array| array.layout.check_broadcasts_to(shape))
     }
 
-    fn into_recipe(self, engine: &Locked, layouts: &Layouts) -> Recipe {
-        let mut layouts = layouts.iter().map(Layout::squeezed);
-        let input = |arg: &Arg| match *arg {
-            Arg::Array(array) => {
-                engine.input(array.cell(), array.dtype, layouts.next().expect("one for each array"))
-            }
-            Arg::Scalar(value) => Input::Scalar(value),
-        };
-        Recipe { op: self.op, inputs: self.args.iter().map(input).collect(), dtype: self.dtype }
+    /// The arguments must broadcast to `shape`.
+    #[inline]
+    fn recipe(&self, engine: &Locked, shape: &[usize]) -> Recipe {
+        let mut recipe = Recipe { op: self.op.clone(), inputs: Inputs::new(), dtype: self.dtype };
+        for arg in &self.args {
+            recipe.inputs.push(match *arg {
+                Arg::Array(a) => engine.input(a.cell(), a.dtype, a.layout.squeezed_within(shape)),
+                Arg::Scalar(value) => Input::Scalar(value),
+            });
+        }
+        recipe
     }
 
     /// The result as a new array, in the shape and memory order that the arguments share.
     pub fn defer(self) -> Result<Array> {
-        let first = self.arrays().next();
-        let first = first.ok_or_else(|| error!(Value, "at least one operand must be an array"))?;
-        let mut shape = Dims::from_slice(first.shape());
-        for array in self.arrays().skip(1) {
-            shape = broadcast_shapes(&shape, array.shape())?;
-        }
+        let widest = self.arrays().reduce(|a, b| if b.ndim() > a.ndim() { b } else { a });
+        let widest =
+            widest.ok_or_else(|| error!(Value, "at least one operand must be an array"))?;
+        // An operand that has the result's shape and lies in C order settles the order alone.
+        let is_settled = widest.size() > 0
+            && widest.layout.is_contiguous(Order::C)
+            && self.arrays().all(|array| array.layout.broadcasts_to(widest.shape()));
+        let layout = if is_settled {
+            checked_size(widest.shape(), self.dtype)?;
+            Layout::contiguous(widest.shape(), Order::C)
+        } else {
+            self.shared_layout()?
+        };
+        let device = self.arrays().next().unwrap_or(widest).device();
+        self.check_device(device)?;
+        Ok(self.defer_checked(device, layout))
+    }
+
+    fn shared_layout(&self) -> Result<Layout> {
+        let widen = |shape: Dims, array: &Array| broadcast_shapes(&shape, array.shape());
+        let shape = self.arrays().try_fold(Dims::new(), widen)?;
         checked_size(&shape, self.dtype)?;
-        self.check_device(first.device())?;
-        let layouts = self.broadcast_to(&shape)?;
+        let layouts = self.arrays().map(|array| array.layout.broadcast_to(&shape));
+        let layouts: SmallVec<[_; 3]> = layouts.collect::<Result<_>>()?;
         let strides: SmallVec<[_; 3]> = layouts.iter().map(|layout| &layout.strides[..]).collect();
-        Ok(self.defer_checked(first.device(), Layout::dense_like(&shape, &strides), &layouts))
+        Ok(Layout::dense_like(&shape, &strides))
     }
 
     /// The result as a new array with the dense `layout`, to which the arguments must broadcast.
     pub fn defer_as(self, device: Device, layout: Layout) -> Result<Array> {
         self.check_device(device)?;
-        let layouts = self.broadcast_to(&layout.shape)?;
-        Ok(self.defer_checked(device, layout, &layouts))
+        self.check_broadcasts_to(&layout.shape)?;
+        Ok(self.defer_checked(device, layout))
     }
 
-    fn defer_checked(self, device: Device, layout: Layout, layouts: &Layouts) -> Array {
-        let (dtype, mut engine) = (self.dtype, device.lock());
-        let recipe = self.into_recipe(&engine, layouts);
-        Array::new(device, engine.defer(recipe, layout.squeezed()), layout, dtype)
+    #[inline]
+    fn defer_checked(&self, device: Device, layout: Layout) -> Array {
+        let mut engine = device.lock();
+        let recipe = self.recipe(&engine, &layout.shape);
+        Array::new(device, engine.defer(recipe, layout.squeezed()), layout, self.dtype)
     }
 
     /// Starts to write the result into `target`, cast to its dtype.
@@ -93,9 +113,9 @@ impl<'a> Call<'a> {
         target.check_writable()?;
         self.dtype = target.dtype;
         self.check_device(target.device())?;
-        let layouts = self.broadcast_to(target.shape())?;
+        self.check_broadcasts_to(target.shape())?;
         let mut engine = target.device().lock();
-        let recipe = self.into_recipe(&engine, &layouts);
+        let recipe = self.recipe(&engine, target.shape());
         let rest = engine.start_write(target.cell(), target.layout.squeezed(), recipe);
         Ok(Writing { engine, rest })
     }

@@ -9,15 +9,18 @@ pub(crate) mod forks;
 mod grid;
 mod info;
 mod pool;
+mod prepared;
 mod raw_source;
 mod runtime;
 mod settings;
 mod staging;
 mod stream;
+pub(crate) mod waiting;
 
 pub use grid::Grid;
 pub use info::{DeviceInfo, KernelInfo, Stats};
 pub(crate) use pool::BufferId;
+pub(crate) use prepared::Prepared;
 pub(crate) use raw_source::RawSource;
 pub(crate) use runtime::{Executor, Runtime};
 #[doc(hidden)]

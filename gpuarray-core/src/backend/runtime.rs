@@ -5,14 +5,16 @@ use std::path::PathBuf;
 
 use lru::LruCache;
 use rustc_hash::FxBuildHasher;
+use slotmap::SlotMap;
 use smallvec::SmallVec;
 
 use super::disk_cache::{DiskCache, fingerprint};
 use super::pool::{Pool, capacity_for};
+use super::prepared::{KernelId, Prepared};
 use super::stream::Stream;
 use super::{
     Argument, Backend, BufferId, DeviceInfo, Grid, KernelInfo, Library, RawSource, Settings, Stats,
-    Vocabulary,
+    Vocabulary, waiting,
 };
 use crate::error::{Error, ErrorKind, Result, bail};
 use crate::kernels::{Key, Launch, Limits, Plan};
@@ -36,7 +38,7 @@ pub(crate) trait Executor: Send {
     fn upload(&mut self, buffer: BufferId, offset: usize, data: &[u8]) -> Result<()>;
     fn download(&mut self, buffer: BufferId, offset: usize, data: &mut [u8]) -> Result<()>;
     /// The task's operands lie within these `buffers`.
-    fn run(&mut self, task: &Task, buffers: &[BufferId]) -> Result<()>;
+    fn run(&mut self, task: &Task, prepared: &mut Prepared, buffers: &[BufferId]) -> Result<()>;
     /// Compiles a user's kernel, unless a cache has it.
     fn inspect_raw(&mut self, source: &RawSource) -> Result<KernelInfo>;
     /// # Safety
@@ -58,7 +60,8 @@ pub(crate) struct Runtime<B: Backend> {
     backend: B,
     info: DeviceInfo,
     pool: Pool<B::Buffer>,
-    kernels: LruCache<Key, B::Kernel, FxBuildHasher>,
+    kernels: SlotMap<KernelId, B::Kernel>,
+    kernel_ids: LruCache<Key, KernelId, FxBuildHasher>,
     raw_kernels: LruCache<blake3::Hash, (B::Kernel, KernelInfo), FxBuildHasher>,
     disk_cache: Option<DiskCache>,
     dump_dir: Option<PathBuf>,
@@ -72,7 +75,8 @@ impl<B: Backend> Runtime<B> {
             backend,
             info,
             pool: Pool::new(),
-            kernels: LruCache::unbounded_with_hasher(FxBuildHasher),
+            kernels: SlotMap::with_key(),
+            kernel_ids: LruCache::unbounded_with_hasher(FxBuildHasher),
             raw_kernels: LruCache::unbounded_with_hasher(FxBuildHasher),
             disk_cache: settings.cache_dir.map(|dir| DiskCache::new(dir, settings.cache_bytes)),
             dump_dir: settings.dump_dir,
@@ -82,7 +86,12 @@ impl<B: Backend> Runtime<B> {
     }
 
     /// Runs `task` by the templates. Scratch buffers are appended to `buffers`.
-    fn run_templates(&mut self, task: &Task, buffers: &mut SmallVec<[BufferId; 8]>) -> Result<()> {
+    fn run_templates(
+        &mut self,
+        task: &Task,
+        prepared: &mut Prepared,
+        buffers: &mut SmallVec<[BufferId; 8]>,
+    ) -> Result<()> {
         let limits = Limits {
             group_size: self.info.max_group_size.min(self.info.max_group_shape[0]),
             local_memory: self.info.local_memory,
@@ -91,15 +100,25 @@ impl<B: Backend> Runtime<B> {
             has_warps: self.info.has_warps,
             groups_may_wait: self.info.groups_may_wait,
         };
-        let plan = Plan::new(task, buffers.len(), &limits);
-        for bytes in plan.temporaries {
+        let plan_afresh = || Plan::new(task, buffers.len(), &limits);
+        debug_assert!(prepared.plan.as_ref().is_none_or(|kept| *kept == plan_afresh()));
+        let plan = prepared.plan.get_or_insert_with(plan_afresh);
+        prepared.kernels.resize(plan.launches.len(), KernelId::default());
+        for &bytes in &plan.temporaries {
             buffers.push(self.allocate(bytes)?);
         }
-        plan.launches.into_iter().try_for_each(|launch| self.launch(launch, buffers))
+        let mut launches = plan.launches.iter().zip(&mut prepared.kernels);
+        launches.try_for_each(|(launch, kernel)| self.launch(launch, kernel, buffers))
     }
 
-    fn launch(&mut self, launch: Launch, buffers: &mut SmallVec<[BufferId; 8]>) -> Result<()> {
-        let Launch { key, groups, buffers: used, words } = launch;
+    /// `kernel` is the one that ran `launch` last time, if any, and is brought up to date.
+    fn launch(
+        &mut self,
+        launch: &Launch,
+        kernel: &mut KernelId,
+        buffers: &mut SmallVec<[BufferId; 8]>,
+    ) -> Result<()> {
+        let &Launch { ref key, groups, buffers: ref used, ref words, .. } = launch;
         if groups > self.info.max_groups[0] {
             bail!(
                 Unsupported,
@@ -107,7 +126,7 @@ impl<B: Backend> Runtime<B> {
                 self.info.id
             );
         }
-        let words: &[u8] = bytemuck::cast_slice(&words);
+        let words: &[u8] = bytemuck::cast_slice(words);
         let mut spilled = None;
         if 8 * used.len() + words.len() > self.info.max_argument_bytes {
             let buffer = self.allocate(words.len())?;
@@ -116,34 +135,38 @@ impl<B: Backend> Runtime<B> {
             spilled = Some(buffer);
         }
         let grid = Grid::new([groups], [key.threads]);
-        let kernel = match self.kernels.get(&key) {
-            Some(kernel) => kernel,
-            None => {
-                let vocabulary =
-                    if key.is_raw() { Vocabulary::Whole } else { Vocabulary::Templates };
-                let text = key.source(spilled.is_some());
-                let kernel = self.build(Some(vocabulary), &text, key.entry())?;
-                if self.kernels.len() >= LOADED_KERNELS {
-                    self.backend.synchronize()?;
-                    self.kernels.pop_lru();
-                }
-                self.kernels.get_or_insert(key, || kernel)
-            }
-        };
+        if !self.kernels.contains_key(*kernel) {
+            *kernel = self.load(key, spilled.is_some())?;
+        }
         let buffer = |id| Argument::Buffer(self.pool.get(id));
-        let mut arguments: SmallVec<[_; 8]> = used.iter().map(|&n| buffer(buffers[n])).collect();
+        let mut arguments: SmallVec<[_; 24]> = used.iter().map(|&n| buffer(buffers[n])).collect();
         arguments.push(spilled.map_or(Argument::Bytes(words), buffer));
         // SAFETY: the source and the arguments come from one `Launch`, whose templates touch only
         // the task's operands, and those lie within their buffers by the invariant of `Layout`.
         // For a user's C within a template, the caller of `RawElementwise` has vouched.
         #[allow(unsafe_code)]
-        unsafe { self.backend.launch(kernel, grid, &arguments) }?;
+        unsafe { self.backend.launch(&self.kernels[*kernel], grid, &arguments) }?;
         self.stats.launches += 1;
         Ok(())
     }
 
+    fn load(&mut self, key: &Key, is_spilled: bool) -> Result<KernelId> {
+        if let Some(&id) = self.kernel_ids.get(key) {
+            return Ok(id);
+        }
+        let vocabulary = if key.is_raw() { Vocabulary::Whole } else { Vocabulary::Templates };
+        let kernel = self.build(Some(vocabulary), &key.source(is_spilled), key.entry())?;
+        if self.kernels.len() >= LOADED_KERNELS {
+            self.backend.synchronize()?;
+            let (_, oldest) = self.kernel_ids.pop_lru().expect("each kernel has a key");
+            self.kernels.remove(oldest);
+        }
+        Ok(*self.kernel_ids.get_or_insert(key.clone(), || self.kernels.insert(kernel)))
+    }
+
     /// Makes `source` the most recently used of `raw_kernels`.
     fn load_raw(&mut self, source: &RawSource) -> Result<()> {
+        waiting::announce();
         if self.raw_kernels.get(&source.id).is_none() {
             let kernel = self.build(source.vocabulary, &source.text, &source.entry)?;
             let info = self.backend.inspect(&kernel)?;
@@ -197,6 +220,7 @@ impl<B: Backend> Executor for Runtime<B> {
         if let Some(buffer) = self.pool.reuse(capacity) {
             return Ok(buffer);
         }
+        waiting::announce();
         // Some drivers promise memory that they lack, and fail much later.
         let in_use = self.pool.in_use;
         if let Some(spare) = self.info.total_memory.checked_sub(in_use + capacity) {
@@ -228,6 +252,7 @@ impl<B: Backend> Executor for Runtime<B> {
 
     #[allow(unsafe_code)]
     unsafe fn borrow(&mut self, address: usize, bytes: usize) -> Result<BufferId> {
+        waiting::announce();
         // SAFETY: the caller's promise is passed on.
         let buffer = unsafe { self.backend.borrow(address, bytes) }?;
         Ok(self.pool.adopt(buffer, 0))
@@ -238,26 +263,31 @@ impl<B: Backend> Executor for Runtime<B> {
     }
 
     fn stream(&self) -> Option<&dyn Stream> {
+        waiting::announce();
         self.backend.stream()
     }
 
     fn empty_pool(&mut self) {
+        waiting::announce();
         self.pool.shrink_to(0);
     }
 
     fn upload(&mut self, buffer: BufferId, offset: usize, data: &[u8]) -> Result<()> {
+        waiting::announce();
         self.backend.upload(self.pool.get(buffer), offset, data)?;
         self.stats.bytes_uploaded += data.len() as u64;
         Ok(())
     }
 
     fn download(&mut self, buffer: BufferId, offset: usize, data: &mut [u8]) -> Result<()> {
+        waiting::announce();
         self.backend.download(self.pool.get(buffer), offset, data)?;
         self.stats.bytes_downloaded += data.len() as u64;
         Ok(())
     }
 
-    fn run(&mut self, task: &Task, buffers: &[BufferId]) -> Result<()> {
+    fn run(&mut self, task: &Task, prepared: &mut Prepared, buffers: &[BufferId]) -> Result<()> {
+        waiting::announce();
         let native: SmallVec<[_; 8]> = buffers.iter().map(|&id| self.pool.get(id)).collect();
         // SAFETY: only the scheduler makes tasks, and it keeps their invariants.
         #[allow(unsafe_code)]
@@ -268,14 +298,16 @@ impl<B: Backend> Executor for Runtime<B> {
             self.stats.launches += 1;
         } else {
             let mut all = SmallVec::from_slice(buffers);
-            let result = self.run_templates(task, &mut all);
+            let result = self.run_templates(task, prepared, &mut all);
             all[buffers.len()..].iter().for_each(|&scratch| self.pool.release(scratch));
             result?;
         }
-        for (stage, shape) in task.stages() {
-            let bytes: usize = stage.operands().map(|operand| operand.traffic(shape)).sum();
-            self.stats.bytes_moved += bytes as u64;
-        }
+        self.stats.bytes_moved += *prepared.bytes_moved.get_or_insert_with(|| {
+            let operands = task.stages().into_iter().flat_map(|(stage, shape)| {
+                stage.operands().map(move |operand| operand.traffic(shape) as u64)
+            });
+            operands.sum()
+        });
         Ok(())
     }
 
@@ -305,15 +337,18 @@ impl<B: Backend> Executor for Runtime<B> {
     }
 
     fn has_library_for(&mut self, work: Library) -> bool {
+        waiting::announce();
         // The CPU has no templates to turn to.
         (self.vendor_libraries || !self.info.is_gpu) && self.backend.has_library_for(work)
     }
 
     fn synchronize(&mut self) -> Result<()> {
+        waiting::announce();
         self.backend.synchronize()
     }
 
     fn free_memory(&mut self) -> Option<usize> {
+        waiting::announce();
         self.backend.free_memory()
     }
 

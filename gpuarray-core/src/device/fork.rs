@@ -30,7 +30,7 @@ extern "C" fn lock_survivors() {
     let survivors = lock(&SURVIVORS);
     let all = || survivors.iter().map(|device| device.0);
     // A thread that has one device's engine may still drop another's array.
-    let _engines = all().map(|shared| (lock(&shared.turn), lock(&shared.engine))).collect();
+    let _engines = all().map(|shared| shared.await_engine()).collect();
     let _dropped = all().map(|shared| lock(&shared.dropped)).collect();
     let _ =
         HELD.try_with(|held| held.set(Some(Held { _engines, _dropped, _survivors: survivors })));

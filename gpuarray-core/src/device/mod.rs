@@ -7,7 +7,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
 
-use crate::backend::{Backend, DeviceInfo, Library, Runtime, Settings, Stats, forks};
+use crate::backend::{Backend, DeviceInfo, Library, Runtime, Settings, Stats, forks, waiting};
 use crate::error::{During, Result};
 use crate::graph::{CellId, Engine, Owner};
 
@@ -26,12 +26,36 @@ struct Shared {
     engine: Mutex<Engine>,
     /// Held while waiting for the engine, so that a busy thread cannot take it back at once.
     turn: Mutex<()>,
+    /// Whether a thread has the turn. While none has, the engine is taken without it.
+    is_awaited: AtomicBool,
     /// Cells dropped while the engine was locked, so that a drop never waits for a long call.
     dropped: Mutex<Vec<CellId>>,
     has_dropped: AtomicBool,
     /// Of the process that opened it.
     generation: u64,
     stand_in: OnceLock<Device>,
+}
+
+impl Shared {
+    #[inline]
+    fn try_engine(&self) -> Option<MutexGuard<'_, Engine>> {
+        match self.engine.try_lock() {
+            Ok(engine) => Some(engine),
+            Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
+            Err(TryLockError::WouldBlock) => None,
+        }
+    }
+
+    /// Waits for the turn, and then for the engine.
+    #[cold]
+    fn await_engine(&self) -> (MutexGuard<'_, ()>, MutexGuard<'_, Engine>) {
+        waiting::announce();
+        let turn = lock(&self.turn);
+        self.is_awaited.store(true, Ordering::Relaxed);
+        let engine = lock(&self.engine);
+        self.is_awaited.store(false, Ordering::Relaxed);
+        (turn, engine)
+    }
 }
 
 /// Ignores poison, so that one thread's panic does not close the device to the others.
@@ -57,6 +81,7 @@ impl Device {
             info,
             engine: Mutex::new(engine),
             turn: Mutex::default(),
+            is_awaited: false.into(),
             dropped: Mutex::default(),
             has_dropped: false.into(),
             generation: forks::watched_generation(),
@@ -104,11 +129,12 @@ impl Device {
         self.lock().executor.has_library_for(work)
     }
 
+    #[inline]
     pub(crate) fn lock(&self) -> Locked {
         let shared = if self.is_inherited() { self.stand_in().0 } else { self.0 };
-        let turn = lock(&shared.turn);
-        let mut locked = Locked::new(shared, lock(&shared.engine));
-        drop(turn);
+        let at_once =
+            if shared.is_awaited.load(Ordering::Relaxed) { None } else { shared.try_engine() };
+        let mut locked = Locked::new(shared, at_once.unwrap_or_else(|| shared.await_engine().1));
         locked.release_dropped();
         locked
     }
@@ -117,13 +143,9 @@ impl Device {
         if self.is_inherited() {
             return;
         }
-        let engine = match self.0.engine.try_lock() {
-            Ok(engine) => engine,
-            Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
-            Err(TryLockError::WouldBlock) => {
-                lock(&self.0.dropped).push(cell);
-                return self.0.has_dropped.store(true, Ordering::Release);
-            }
+        let Some(engine) = self.0.try_engine() else {
+            lock(&self.0.dropped).push(cell);
+            return self.0.has_dropped.store(true, Ordering::Release);
         };
         Locked::new(self.0, engine).release(cell);
     }
@@ -159,6 +181,7 @@ pub(crate) struct Locked {
 }
 
 impl Drop for Locked {
+    #[inline]
     fn drop(&mut self) {
         self.engine.take_idle_owners(&mut self.idle_owners);
     }
@@ -169,6 +192,7 @@ impl Locked {
         Self { shared, engine, idle_owners: Vec::new() }
     }
 
+    #[inline]
     pub fn release_dropped(&mut self) {
         let flag = &self.shared.has_dropped;
         if flag.load(Ordering::Relaxed) && flag.swap(false, Ordering::Acquire) {

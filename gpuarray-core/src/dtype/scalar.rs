@@ -120,6 +120,8 @@ pub struct Constant {
     /// The element's type.
     pub dtype: DType,
     words: [u64; 2],
+    /// Its place among the scalars of a graph whose plan is kept, where it stands for them all.
+    pub(crate) number: Option<u16>,
 }
 
 impl Constant {
@@ -128,7 +130,12 @@ impl Constant {
         let (value, mut words) = (value.into(), [0; 2]);
         let bytes = &mut bytemuck::bytes_of_mut(&mut words)[..dtype.itemsize()];
         with_element!(dtype, T => bytes.copy_from_slice(T::as_bytes(&[value.cast::<T>()])));
-        Self { dtype, words }
+        Self { dtype, words, number: None }
+    }
+
+    /// The same element, as scalar `number` of a graph, if a graph may have so many.
+    pub(crate) fn numbered(self, number: usize) -> Option<Self> {
+        Some(Self { number: Some(number.try_into().ok()?), ..self })
     }
 
     /// The element as it lies in memory.

@@ -1,5 +1,7 @@
 //! The built-in reductions, each as three programs: lift an element, combine, and finish.
 
+use std::hash::{Hash, Hasher};
+
 use super::{BinaryOp, Builder, Fold, FoldKind, Reg, UnaryOp};
 use crate::dtype::{Constant, DType, Scalar};
 
@@ -17,8 +19,23 @@ pub(crate) enum Reducer {
     Variance { ddof: f64, root: bool, skips_nan: bool },
 }
 
+impl Hash for Reducer {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self).hash(state);
+        match *self {
+            Self::Sum | Self::Product | Self::Mean | Self::NanSum | Self::NanMean => {}
+            Self::Extreme { greatest }
+            | Self::NanExtreme { greatest }
+            | Self::ArgExtreme { greatest } => greatest.hash(state),
+            Self::Variance { ddof, root, skips_nan } => {
+                (ddof.to_bits(), root, skips_nan).hash(state)
+            }
+        }
+    }
+}
+
 /// A reducer at work on `length` elements of `dtype`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub(crate) struct Reduction {
     pub reducer: Reducer,
     /// Elements are cast to this first.

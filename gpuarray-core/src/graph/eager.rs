@@ -30,7 +30,7 @@ impl Engine {
             loop {
                 let plan =
                     |engine: &Self| plan_task(&engine.graph, root, (&whole, sources.len()), build);
-                match self.advance(plan)? {
+                match self.with_memory(|engine| engine.take(plan(engine)))? {
                     None => return Ok(()),
                     Some(Step::First(first)) => self.evaluate_all(first)?,
                     Some(_) => self.copy_inputs(&mut root)?,

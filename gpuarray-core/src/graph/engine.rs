@@ -4,6 +4,7 @@
 //! pending and every input intact.
 
 use std::collections::VecDeque;
+use std::ops::DerefMut;
 use std::sync::Arc;
 
 use slotmap::SlotMap;
@@ -11,10 +12,11 @@ use smallvec::SmallVec;
 
 use super::cells::Cells;
 use super::fusion::{self, Binding, Kernel, Step};
+use super::plans::Plans;
 use super::shared::Leaving;
 use super::value::{State, Value};
 use super::{CellId, Edge, Fusing, Graph, Input, Inputs, Op, Recipe, ValueId};
-use crate::backend::{BufferId, Executor};
+use crate::backend::{BufferId, Executor, Prepared};
 use crate::dtype::{Constant, DType};
 use crate::error::{Error, ErrorKind, Result};
 use crate::layout::Layout;
@@ -28,6 +30,7 @@ pub(crate) struct Engine {
     pub(super) leaving: VecDeque<Leaving>,
     /// Held pending values that keep much larger buffers alive, oldest first.
     pub(super) hoarders: Vec<ValueId>,
+    plans: Plans,
     pub(super) fuse: bool,
     reclaiming: bool,
 }
@@ -36,7 +39,16 @@ impl Engine {
     pub fn new(executor: Box<dyn Executor>, fuse: bool) -> Self {
         let (graph, cells) = (Graph::default(), Cells::Live(SlotMap::with_key()));
         let (leaving, hoarders) = (VecDeque::new(), Vec::new());
-        Self { executor, graph, cells, leaving, hoarders, fuse, reclaiming: false }
+        Self {
+            executor,
+            graph,
+            cells,
+            leaving,
+            hoarders,
+            plans: Plans::new(),
+            fuse,
+            reclaiming: false,
+        }
     }
 
     /// An engine on which whatever needs the contents of any cell fails with `error`.
@@ -49,6 +61,7 @@ impl Engine {
     }
 
     /// A view of the cell's present contents, to be used before the lock is released.
+    #[inline]
     pub fn input(&self, cell: CellId, dtype: DType, layout: Layout) -> Input {
         if layout.size() == 0 {
             return Input::Scalar(Constant::cast(0, dtype));
@@ -84,11 +97,10 @@ impl Engine {
     }
 
     /// A cell whose contents, laid out densely as `layout`, will be computed when needed.
+    #[inline]
     pub fn defer(&mut self, recipe: Recipe, layout: Layout) -> CellId {
-        let id = self.graph.add_pending(recipe, layout);
-        self.graph.values[id].held = true;
-        self.evaluate_if_reading_shared(id);
-        self.keep_within_limits(id);
+        let id = self.add_held(recipe, layout);
+        self.settle(&[id]);
         self.cells.insert(id)
     }
 
@@ -100,19 +112,29 @@ impl Engine {
         results: impl ExactSizeIterator<Item = (DType, Layout)>,
     ) -> SmallVec<[CellId; 2]> {
         let recipes = std::iter::repeat_n((op, inputs), results.len()).zip(results);
-        let add = |((op, inputs), (dtype, layout))| {
-            let id = self.graph.add_pending(Recipe { op, inputs, dtype }, layout);
-            self.graph.values[id].held = true;
-            id
-        };
+        let add =
+            |((op, inputs), (dtype, layout))| self.add_held(Recipe { op, inputs, dtype }, layout);
         let ids: SmallVec<[ValueId; 2]> = recipes.map(add).collect();
         let siblings = (ids.len() > 1).then(|| Arc::from(&ids[..]));
         for &id in &ids {
             self.graph.pending_mut(id).expect("just added").siblings = siblings.clone();
         }
-        ids.iter().for_each(|&id| self.evaluate_if_reading_shared(id));
-        ids.iter().for_each(|&id| self.keep_within_limits(id));
+        self.settle(&ids);
         ids.into_iter().map(|id| self.cells.insert(id)).collect()
+    }
+
+    #[inline]
+    pub(super) fn add_held(&mut self, recipe: Recipe, layout: Layout) -> ValueId {
+        let id = self.graph.add_pending(recipe, layout);
+        self.graph.values[id].held = true;
+        id
+    }
+
+    /// Evaluates what cannot stay deferred, now that `results` have been added.
+    #[inline]
+    fn settle(&mut self, results: &[ValueId]) {
+        results.iter().for_each(|&id| self.evaluate_if_reading_shared(id));
+        results.iter().for_each(|&id| self.keep_within_limits(id));
     }
 
     /// A cell with a buffer of unspecified contents.
@@ -139,6 +161,9 @@ impl Engine {
     }
 
     pub(super) fn release_freed(&mut self) {
+        if self.graph.freed.is_empty() {
+            return;
+        }
         let mut freed = std::mem::take(&mut self.graph.freed);
         for (buffer, shared) in freed.drain(..) {
             match shared {
@@ -195,20 +220,43 @@ impl Engine {
     }
 
     pub fn evaluate_cells(&mut self, cells: impl Iterator<Item = CellId>) -> Result<()> {
-        self.evaluate_all(cells.map(|cell| self.cells[cell]).collect())
+        self.evaluate_all(cells.map(|cell| self.cells[cell]).collect::<SmallVec<[_; 4]>>())
     }
 
-    pub(super) fn evaluate_all(&mut self, mut ids: Vec<ValueId>) -> Result<()> {
+    pub(super) fn evaluate_all(
+        &mut self,
+        mut ids: impl DerefMut<Target = [ValueId]>,
+    ) -> Result<()> {
         self.graph.sort_newest_first(&mut ids);
-        ids.into_iter().try_for_each(|id| self.evaluate(id))
+        ids.iter().try_for_each(|&id| self.evaluate(id))
     }
 
-    /// Runs the kernel that `plan` gives, or else hands back the step that must come before it.
-    pub(super) fn advance(&mut self, plan: impl Fn(&Self) -> Step) -> Result<Option<Step>> {
-        self.with_memory(|engine| match plan(engine) {
-            Step::Run(kernel) => engine.run(kernel).map(|()| None),
-            obstacle => Ok(Some(obstacle)),
-        })
+    /// Runs the kernel of `step`, or else hands back the obstacle that it is.
+    pub(super) fn take(&mut self, step: Step) -> Result<Option<Step>> {
+        let Step::Run(kernel) = &step else { return Ok(Some(step)) };
+        self.graph.run(kernel, &mut Prepared::default(), &mut *self.executor)?;
+        self.release_freed();
+        Ok(None)
+    }
+
+    /// Takes the step that [`fusion::plan`] gives, without planning it if it is remembered.
+    pub(super) fn advance(
+        &mut self,
+        root: ValueId,
+        destination: Option<&Edge>,
+    ) -> Result<Option<Step>> {
+        let Some(known) = self.plans.recall(&mut self.graph, root, destination) else {
+            return self.take(fusion::plan(&self.graph, root, destination));
+        };
+        match &known.step {
+            Step::Run(kernel) => {
+                self.graph.run(kernel, &mut known.prepared, &mut *self.executor)?
+            }
+            Step::First(first) => return Ok(Some(Step::First(first.clone()))),
+            Step::Overlaps => return Ok(Some(Step::Overlaps)),
+        }
+        self.release_freed();
+        Ok(None)
     }
 
     /// Makes `id` ready, or else says what must be ready before it.
@@ -228,19 +276,19 @@ impl Engine {
             self.graph.finish(id, buffer);
             return Ok(Vec::new());
         }
-        match fusion::plan(&self.graph, id, None) {
-            Step::Run(kernel) => self.run(kernel).map(|()| Vec::new()),
-            Step::First(mut first) => {
+        match self.advance(id, None)? {
+            None => Ok(Vec::new()),
+            Some(Step::First(mut first)) => {
                 self.graph.sort_newest_first(&mut first);
                 Ok(first)
             }
-            Step::Overlaps => unreachable!("a buffer of its own overlaps nothing"),
+            Some(_) => unreachable!("a buffer of its own overlaps nothing"),
         }
     }
 
     /// The value of which `id` is an exact copy, if nothing else needs it and it cannot be computed
     /// straight into the copy. The copy then takes its buffer.
-    fn spare_original(&self, id: ValueId) -> Option<ValueId> {
+    pub(super) fn spare_original(&self, id: ValueId) -> Option<ValueId> {
         let (copy, pending) = (&self.graph[id], self.graph.pending(id)?);
         let (Op::Copy, [Input::View(edge)]) = (&pending.op, &pending.inputs[..]) else {
             return None;
@@ -256,43 +304,8 @@ impl Engine {
         is_spare.then_some(edge.value)
     }
 
-    fn run(&mut self, kernel: Kernel) -> Result<()> {
-        let mut buffers = SmallVec::<[BufferId; 8]>::new();
-        let bound = kernel.bindings.iter().try_for_each(|binding| {
-            buffers.push(match *binding {
-                Binding::Of(id) => {
-                    self.graph[id].check_not_lost()?;
-                    self.graph[id].buffer().expect("no pending value is bound")
-                }
-                Binding::New { bytes } => self.executor.allocate(bytes)?,
-            });
-            Ok(())
-        });
-        if let Err(error) = bound.and_then(|()| self.executor.run(&kernel.task, &buffers)) {
-            for (binding, buffer) in kernel.bindings.iter().zip(buffers) {
-                if matches!(binding, Binding::New { .. }) {
-                    self.executor.release(buffer);
-                }
-            }
-            return Err(error);
-        }
-        for id in kernel.passed_over.into_iter().filter(|_| !kernel.task.is_preliminary()) {
-            self.graph.pending_mut(id).expect("passed over, so pending").computed += 1;
-        }
-        for &(_, place) in &kernel.stored {
-            if let Binding::Of(taken_over) = kernel.bindings[place] {
-                self.graph.values[taken_over].state = State::Spent;
-            }
-        }
-        for (id, place) in kernel.stored {
-            self.graph.finish(id, buffers[place]);
-        }
-        self.release_freed();
-        Ok(())
-    }
-
     /// Runs `attempt`, and once more after freeing what can be freed if it lacked memory.
-    fn with_memory<T>(&mut self, attempt: impl Fn(&mut Self) -> Result<T>) -> Result<T> {
+    pub(super) fn with_memory<T>(&mut self, attempt: impl Fn(&mut Self) -> Result<T>) -> Result<T> {
         match attempt(self) {
             Err(error) if error.kind() == ErrorKind::OutOfMemory && !self.reclaiming => {
                 self.reclaim();
@@ -313,5 +326,47 @@ impl Engine {
         }
         self.reclaiming = false;
         self.executor.empty_pool();
+    }
+}
+
+impl Graph {
+    /// Runs `kernel`, and records what it stored. The caller releases what that freed.
+    fn run(
+        &mut self,
+        kernel: &Kernel,
+        prepared: &mut Prepared,
+        executor: &mut dyn Executor,
+    ) -> Result<()> {
+        let mut buffers = SmallVec::<[BufferId; 24]>::new();
+        let bound = kernel.bindings.iter().try_for_each(|binding| {
+            buffers.push(match *binding {
+                Binding::Of(id) => {
+                    self[id].check_not_lost()?;
+                    self[id].buffer().expect("no pending value is bound")
+                }
+                Binding::New { bytes } => executor.allocate(bytes)?,
+            });
+            Ok(())
+        });
+        if let Err(error) = bound.and_then(|()| executor.run(&kernel.task, prepared, &buffers)) {
+            for (binding, buffer) in kernel.bindings.iter().zip(buffers) {
+                if matches!(binding, Binding::New { .. }) {
+                    executor.release(buffer);
+                }
+            }
+            return Err(error);
+        }
+        for &id in kernel.passed_over.iter().filter(|_| !kernel.task.is_preliminary()) {
+            self.pending_mut(id).expect("passed over, so pending").computed += 1;
+        }
+        for &(_, place) in &kernel.stored {
+            if let Binding::Of(taken_over) = kernel.bindings[place] {
+                self.values[taken_over].state = State::Spent;
+            }
+        }
+        for &(id, place) in &kernel.stored {
+            self.finish(id, buffers[place]);
+        }
+        Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::limits::MAX_OPS;
 use super::{Edge, Graph, Input, Op, ValueId};
 
 /// A walk stops here. Only a graph whose evaluations keep failing grows so large.
@@ -19,7 +20,7 @@ pub(super) struct Estimate {
 /// The exact counts.
 pub(super) struct Footprint {
     /// The value itself, then every pending value below it.
-    pub parts: SmallVec<[ValueId; 32]>,
+    pub parts: SmallVec<[ValueId; 2 * MAX_OPS]>,
     pub ops: usize,
     /// Different views of buffers, each of which is an argument of some kernel.
     pub loads: usize,
@@ -42,17 +43,21 @@ impl Graph {
                 total.largest_buffer = total.largest_buffer.max(value.bytes());
             }
         }
+        total.ops = total.ops.min(self.pending_ops);
         total
     }
 
     pub(super) fn footprint(&self, id: ValueId) -> Footprint {
-        let mut parts: SmallVec<[ValueId; 32]> = smallvec::smallvec![id];
+        let mut parts = SmallVec::new();
+        parts.push(id);
         let mut loads = SmallVec::<[&Edge; 16]>::new();
-        let (mut bytes, mut next) = (0usize, 0);
+        let (walk, mut ops, mut bytes, mut next) = (self.start_walk(), 0, 0usize, 0);
         while next < parts.len().min(MOST_COUNTED) {
-            for edge in self.pending(parts[next]).into_iter().flat_map(|pending| pending.edges()) {
+            let pending = self.pending(parts[next]);
+            ops += pending.map_or(0, |pending| pending.op.weight());
+            for edge in pending.into_iter().flat_map(|pending| pending.edges()) {
                 let value = &self[edge.value];
-                if value.pending().is_some() && !parts.contains(&edge.value) {
+                if value.pending().is_some() && value.visit(walk, parts.len()) == parts.len() {
                     parts.push(edge.value);
                 }
                 if value.inline_for(edge).is_some() {
@@ -70,7 +75,6 @@ impl Graph {
             next += 1;
         }
         let bytes = if next < parts.len() { usize::MAX } else { bytes };
-        let ops = parts.iter().filter_map(|&part| self.pending(part)).map(|p| p.op.weight()).sum();
         Footprint { parts, ops, loads: loads.len(), bytes }
     }
 

@@ -12,6 +12,7 @@ use crate::task::{Map, Operand, Source, StageBuilder, Task};
 
 /// What must happen next for a value to be computed.
 #[allow(clippy::large_enum_variant, reason = "boxing would cost every launch an allocation")]
+#[derive(PartialEq)]
 pub(super) enum Step {
     Run(Kernel),
     /// These inputs cannot be inlined, and must be evaluated.
@@ -27,6 +28,7 @@ pub(super) enum Binding {
     New { bytes: usize },
 }
 
+#[derive(PartialEq)]
 pub(super) struct Kernel {
     pub task: Task,
     pub bindings: SmallVec<[Binding; 8]>,

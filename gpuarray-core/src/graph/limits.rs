@@ -63,10 +63,12 @@ impl Graph {
         let parts = footprint.parts[1..].iter().copied();
         let is_operand = |part: &ValueId| pending.edges().any(|edge| edge.value == *part);
         let largest = |candidates: &mut dyn Iterator<Item = ValueId>, may_outweigh: bool| {
-            let measured = candidates.map(|part| (part, self.footprint(part)));
-            let allowed =
-                measured.filter(|(part, f)| may_outweigh || self[*part].bytes() <= f.bytes);
-            allowed.max_by_key(|(_, footprint)| footprint.ops).map(|(part, _)| part)
+            let measured = candidates.filter_map(|part| {
+                let footprint = self.footprint(part);
+                (may_outweigh || self[part].bytes() <= footprint.bytes)
+                    .then_some((part, footprint.ops))
+            });
+            measured.max_by_key(|&(_, ops)| ops).map(|(part, _)| part)
         };
         // Cutting at a user's variable cuts a loop in the same place each time round, so that it
         // settles on a few kernels. An outer difference is stored only as a last resort.

@@ -11,13 +11,18 @@ mod engine;
 mod footprint;
 mod fusion;
 mod limits;
+mod outline;
+mod plans;
 mod producer;
 mod shared;
 mod stores;
 mod value;
 mod write;
 
+use std::cell::Cell;
+
 pub(crate) use engine::Engine;
+pub(crate) use outline::Description;
 pub(crate) use producer::{Fusing, Load, Loads, Producer, Producing};
 pub(crate) use shared::Owner;
 use slotmap::SlotMap;
@@ -41,9 +46,14 @@ struct Graph {
     values: SlotMap<ValueId, Value>,
     /// The pending values, in no order.
     pending: Vec<ValueId>,
+    /// The operations of all of them, which no value's footprint can exceed.
+    pending_ops: usize,
     /// Buffers whose values have died, for the engine to release.
     freed: Vec<(BufferId, Option<Box<shared::Shared>>)>,
+    /// Values that have lost their last reader, until they are collected.
+    orphans: Vec<ValueId>,
     births: u64,
+    walks: Cell<u64>,
 }
 
 impl std::ops::Index<ValueId> for Graph {
@@ -67,73 +77,79 @@ impl Graph {
         }
     }
 
+    /// A new number for [`Value::visit`]. Walks do not nest.
+    fn start_walk(&self) -> u64 {
+        self.walks.update(|walks| walks + 1);
+        self.walks.get()
+    }
+
     fn add_ready(&mut self, dtype: DType, layout: Layout, buffer: BufferId) -> ValueId {
         self.values.insert(Value::new(dtype, layout, State::Ready(buffer)))
     }
 
     fn add_pending(&mut self, recipe: Recipe, layout: Layout) -> ValueId {
-        let Recipe { op, mut inputs, dtype } = recipe;
-        let id = self.values.insert(Value::new(dtype, layout, State::Spent));
-        for (slot, input) in inputs.iter_mut().enumerate() {
-            if let Input::View(edge) = input {
-                let readers = &mut self.values[edge.value].readers;
-                edge.place = readers.len();
-                readers.push((id, slot));
-            }
-        }
         self.births += 1;
-        let estimate = self.estimate(&op, &inputs);
+        self.pending_ops += recipe.op.weight();
+        let estimate = self.estimate(&recipe.op, &recipe.inputs);
         let (born, place) = (self.births, self.pending.len());
+        let Recipe { op, inputs, dtype } = recipe;
+        let (slots, siblings) = (inputs.len(), None);
+        let pending =
+            Pending { op, inputs, born, place, estimate, computed: 0, in_place: false, siblings };
+        let id = self.values.insert(Value::new(dtype, layout, State::Pending(pending)));
         self.pending.push(id);
-        self.values[id].state = State::Pending(Pending {
-            op,
-            inputs,
-            born,
-            place,
-            estimate,
-            computed: 0,
-            in_place: false,
-            siblings: None,
-        });
+        for slot in 0..slots {
+            let Some(&mut Edge { value, .. }) = self.edge_mut(id, slot) else { continue };
+            let readers = &mut self.values[value].readers;
+            readers.push((id, slot));
+            let place = readers.len() - 1;
+            self.edge_mut(id, slot).expect("just seen").place = place;
+        }
         id
     }
 
     /// Gives a pending value its buffer. What only it was reading dies.
     fn finish(&mut self, id: ValueId, buffer: BufferId) {
-        let mut orphans = Default::default();
-        self.retire(id, State::Ready(buffer), &mut orphans);
-        self.collect(orphans);
+        self.retire(id).state = State::Ready(buffer);
+        self.collect();
     }
 
     /// Removes `id` if nothing needs it any more, and so on down.
     fn drop_if_unused(&mut self, id: ValueId) {
-        self.collect(smallvec::smallvec![id]);
+        if self[id].is_unused() {
+            self.orphans.push(id);
+            self.collect();
+        }
     }
 
-    fn collect(&mut self, mut candidates: Worklist) {
-        while let Some(id) = candidates.pop() {
+    fn collect(&mut self) {
+        while let Some(id) = self.orphans.pop() {
             if self.values.get(id).is_some_and(Value::is_unused) {
-                self.retire(id, State::Spent, &mut candidates);
+                self.retire(id);
                 self.values.remove(id);
             }
         }
     }
 
-    /// Replaces the state of `id`, and lists in `orphans` the values that it no longer reads.
-    fn retire(&mut self, id: ValueId, next: State, orphans: &mut Worklist) {
+    /// Takes `id` out of the graph's lists, for the caller to give it a new state or remove it,
+    /// and then to `collect` what only it was reading.
+    fn retire(&mut self, id: ValueId) -> &mut Value {
         // An edge's place is read afresh each time: removing one may move its sibling.
         for slot in 0..self.pending(id).map_or(0, |pending| pending.inputs.len()) {
             let Some(&mut Edge { value, place, .. }) = self.edge_mut(id, slot) else { continue };
             let readers = &mut self.values[value].readers;
             readers.swap_remove(place);
-            if let Some(&(moved, its_slot)) = readers.get(place) {
+            if readers.is_empty() {
+                self.orphans.push(value);
+            } else if let Some(&(moved, its_slot)) = readers.get(place) {
                 self.edge_mut(moved, its_slot).expect("a reader has its edge").place = place;
             }
-            orphans.push(value);
         }
-        match std::mem::replace(&mut self.values[id].state, next) {
-            State::Ready(buffer) => self.freed.push((buffer, self.values[id].shared.take())),
-            State::Pending(Pending { place, .. }) => {
+        let value = &mut self.values[id];
+        match value.state {
+            State::Ready(buffer) => self.freed.push((buffer, value.shared.take())),
+            State::Pending(Pending { place, ref op, .. }) => {
+                self.pending_ops -= op.weight();
                 self.pending.swap_remove(place);
                 if let Some(&moved) = self.pending.get(place) {
                     self.pending_mut(moved).expect("listed as pending").place = place;
@@ -141,6 +157,7 @@ impl Graph {
             }
             State::Spent | State::Lost(_) => {}
         }
+        &mut self.values[id]
     }
 
     fn edge_mut(&mut self, reader: ValueId, slot: usize) -> Option<&mut Edge> {
@@ -162,5 +179,3 @@ impl Graph {
         held
     }
 }
-
-type Worklist = smallvec::SmallVec<[ValueId; 8]>;

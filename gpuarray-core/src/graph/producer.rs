@@ -3,13 +3,22 @@
 //! Its pending elementwise inputs become its load stages, and its elementwise consumer becomes
 //! its store stage.
 
+use std::any::Any;
+
 use smallvec::SmallVec;
 
+use super::Description;
 use crate::expr::{Builder, Regs};
 use crate::layout::Dims;
 use crate::task::{Stage, StageBuilder, Task};
 
-pub(crate) trait Producer: Send + Sync + 'static {
+pub(crate) trait Producer: Any + Send + Sync {
+    /// Hashes into `description` all that tells it from others of its type, so that its plans can
+    /// be kept. `None` means that it cannot.
+    fn describe(&self, _description: &mut Description) -> Option<()> {
+        None
+    }
+
     /// Declares the arguments that the template hands to its store stage, and gives the results
     /// that are made of them.
     fn results(&self, store: &mut Builder) -> Regs;

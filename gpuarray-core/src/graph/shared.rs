@@ -5,7 +5,7 @@
 
 use super::value::State;
 use super::{CellId, Engine, Graph, Input, ValueId};
-use crate::backend::{BufferId, Fence};
+use crate::backend::{BufferId, Fence, waiting};
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::layout::{Layout, Order};
@@ -74,10 +74,9 @@ impl Engine {
         if self.graph.pending(id).is_some_and(|pending| self.graph.reads_shared(&pending.inputs))
             && let Err(error) = self.evaluate(id)
         {
-            let mut orphans = Default::default();
             let error = error.during("an array could not be computed from shared memory");
-            self.graph.retire(id, State::Lost(error), &mut orphans);
-            self.graph.collect(orphans);
+            self.graph.retire(id).state = State::Lost(error);
+            self.graph.collect();
             self.release_freed();
         }
     }
@@ -99,6 +98,9 @@ impl Engine {
     /// Moves to `owners` those whose memory no queued work uses any more.
     #[inline]
     pub fn take_idle_owners(&mut self, owners: &mut Vec<Owner>) {
+        if self.leaving.is_empty() || waiting::is_watched() {
+            return;
+        }
         let is_idle = |leaving: &mut Leaving| leaving.fence.as_ref().is_none_or(|f| f.is_passed());
         while let Some(leaving) = self.leaving.pop_front_if(is_idle) {
             owners.push(leaving.owner);

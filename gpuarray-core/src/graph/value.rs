@@ -3,6 +3,7 @@
 //! Every layout here is squeezed: it has no axis of length 1. So values that differ only in such
 //! axes have equal shapes, and fuse.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -143,6 +144,9 @@ pub(super) struct Value {
     pub shared: Option<Box<Shared>>,
     /// The pending values that read it, each with the input that does.
     pub readers: SmallVec<[(ValueId, usize); 2]>,
+    bytes: usize,
+    /// The last walk that met it, and its number there.
+    visited: Cell<(u64, usize)>,
 }
 
 /// How a reader can compute a pending value on the spot.
@@ -154,8 +158,11 @@ pub(super) enum Inline {
 }
 
 impl Value {
+    #[inline]
     pub fn new(dtype: DType, layout: Layout, state: State) -> Self {
         Self {
+            bytes: layout.size() * dtype.itemsize(),
+            visited: Cell::default(),
             dtype,
             layout,
             state,
@@ -167,7 +174,16 @@ impl Value {
     }
 
     pub fn bytes(&self) -> usize {
-        self.layout.size() * self.dtype.itemsize()
+        self.bytes
+    }
+
+    /// Its number in `walk`, which is `next` if the walk has not met it before.
+    #[inline]
+    pub fn visit(&self, walk: u64, next: usize) -> usize {
+        if self.visited.get().0 != walk {
+            self.visited.set((walk, next));
+        }
+        self.visited.get().1
     }
 
     pub fn pending(&self) -> Option<&Pending> {
@@ -207,12 +223,14 @@ impl Value {
     }
 
     /// How the reader can inline this value, if it is elementwise.
+    #[inline]
     pub fn inline_for(&self, edge: &Edge) -> Option<Inline> {
         self.matching(edge).filter(|_| self.producing().is_none())
     }
 
     /// Only a reader that takes each element once, in the value's own layout, may share its
     /// kernel. Through a slice, transpose or broadcast it would be computed many times over.
+    #[inline]
     pub fn matching(&self, edge: &Edge) -> Option<Inline> {
         if self.pending().is_none() || edge.is_gathered {
             None

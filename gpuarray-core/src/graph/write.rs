@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::fusion::{self, Step};
+use super::fusion::Step;
 use super::{CellId, Edge, Engine, Input, Op, Recipe, ValueId};
 use crate::backend::BufferId;
 use crate::error::Result;
@@ -63,8 +63,7 @@ impl Engine {
 
     /// Gives `cell` new, pending contents.
     fn replace(&mut self, cell: CellId, recipe: Recipe, layout: Layout) -> ValueId {
-        let id = self.graph.add_pending(recipe, layout);
-        self.graph.values[id].held = true;
+        let id = self.add_held(recipe, layout);
         self.graph.pending_mut(id).expect("just added").in_place = true;
         let old = self.cells.replace(cell, id);
         self.let_go(old);
@@ -118,7 +117,7 @@ impl Engine {
 
     fn write_into(&mut self, destination: &Edge, source: ValueId) -> Result<()> {
         loop {
-            match self.advance(|engine| fusion::plan(&engine.graph, source, Some(destination)))? {
+            match self.with_memory(|engine| engine.advance(source, Some(destination)))? {
                 None => return Ok(()),
                 Some(Step::First(first)) => self.evaluate_all(first)?,
                 Some(_) => self.evaluate(source)?,

@@ -71,7 +71,7 @@ struct Walk {
 type Part = (Range<u8>, Option<u16>);
 
 /// The compiled-in side of a stage's addresses.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Addressing {
     parts: SmallVec<[Part; 3]>,
     /// The inputs' walks, then the outputs'.

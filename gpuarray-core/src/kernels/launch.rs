@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::addressing::{Addressing, Space, divisor_words};
-use crate::dtype::DType;
+use crate::dtype::{Constant, DType};
 use crate::expr::{Fold, Program};
 use crate::task::Stage;
 
@@ -48,7 +48,7 @@ pub(super) struct Access {
     pub staged: u64,
 }
 
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct StageKey {
     pub name: &'static str,
     pub program: Arc<Program>,
@@ -59,7 +59,7 @@ pub(super) struct StageKey {
 }
 
 /// All that a kernel's source depends on.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Key {
     pub(super) template: &'static Template,
     pub threads: usize,
@@ -79,12 +79,14 @@ pub(crate) struct Key {
 }
 
 /// One run of a kernel, whose parameters are its buffers and then one struct of 64-bit words.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Launch {
     pub key: Key,
     pub groups: usize,
     pub buffers: SmallVec<[usize; 8]>,
     pub words: Vec<u64>,
+    /// The first word and the number of each scalar that has one.
+    numbered: Vec<(usize, u16)>,
 }
 
 impl Launch {
@@ -97,12 +99,16 @@ impl Launch {
     ) -> Self {
         let wide = stages.iter().any(|(_, stage, space, _)| space.needs_wide_indices(stage));
         let (mut buffers, mut words) = (SmallVec::new(), Vec::with_capacity(32));
+        let mut numbered = Vec::new();
         let bind = |&(name, stage, ref space, access): &(_, &Stage, Space, _)| {
             buffers.extend(stage.operands().filter_map(|operand| operand.buffer));
             buffers.extend(stage.gathered.iter().chain(&stage.scattered).copied());
             let addressing = Addressing::new(space, stage, wide, &mut words);
             let first_scalar = words.len();
-            words.extend(stage.scalars.iter().flat_map(|scalar| scalar.words()));
+            for scalar in &stage.scalars {
+                numbered.extend(scalar.number.map(|number| (words.len(), number)));
+                words.extend(scalar.words());
+            }
             StageKey { name, program: stage.program.clone(), addressing, first_scalar, access }
         };
         let stages = stages.iter().map(bind).collect();
@@ -121,7 +127,15 @@ impl Launch {
             raw: None,
             stage_words,
         };
-        Self { key, groups, buffers, words }
+        Self { key, groups, buffers, words, numbered }
+    }
+
+    /// Follows [`Task::set_scalars`](crate::task::Task::set_scalars).
+    pub fn set_scalars(&mut self, scalars: &[Constant]) {
+        for &(first, number) in &self.numbered {
+            let new = scalars[usize::from(number)].words();
+            self.words[first..].iter_mut().zip(new).for_each(|(word, new)| *word = *new);
+        }
     }
 
     /// Compiles in a constant.

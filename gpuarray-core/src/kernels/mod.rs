@@ -60,6 +60,7 @@ fn state_bytes(fold: &Fold) -> usize {
 }
 
 /// The launches that carry out a task, in order.
+#[derive(PartialEq)]
 pub(crate) struct Plan {
     pub launches: smallvec::SmallVec<[Launch; 1]>,
     /// The byte size of each scratch buffer. They are numbered on from the task's buffers.

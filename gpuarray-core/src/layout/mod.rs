@@ -17,7 +17,7 @@ pub(crate) use order::memory_order;
 pub(crate) use overlap::{may_overlap, may_repeat};
 pub use shape::{Order, Shape};
 pub(crate) use shape::{Tuple, broadcast_shapes, checked_size};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 /// The most axes that an array may have, as in NumPy.
 pub(crate) const MAX_AXES: usize = 64;
@@ -28,25 +28,55 @@ pub type Dims = SmallVec<[usize; 4]>;
 pub type Strides = SmallVec<[isize; 4]>;
 
 /// Where an array's elements lie in a buffer. Strides and offset count elements, not bytes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug, Eq)]
 pub(crate) struct Layout {
     pub shape: Dims,
     pub strides: Strides,
     pub offset: usize,
 }
 
+// Every operation clones and compares layouts. What `derive` writes would call out of line.
+impl Clone for Layout {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { shape: copied(&self.shape), strides: copied(&self.strides), offset: self.offset }
+    }
+}
+
+impl PartialEq for Layout {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        (self.offset, self.ndim()) == (other.offset, other.ndim())
+            && self.axes().zip(other.axes()).all(|(ours, theirs)| ours == theirs)
+    }
+}
+
+#[inline]
+fn copied<T: Copy + Default>(items: &[T]) -> SmallVec<[T; 4]> {
+    let item = |place| items.get(place).copied().unwrap_or_default();
+    match items.len() {
+        length @ ..=4 => SmallVec::from_buf_and_len(std::array::from_fn(item), length),
+        _ => SmallVec::from_slice(items),
+    }
+}
+
 impl Layout {
     /// A gapless layout whose axes lie in memory as `outermost_first` lists them.
+    #[inline]
     pub fn dense(shape: &[usize], outermost_first: impl DoubleEndedIterator<Item = usize>) -> Self {
-        let mut strides: Strides = smallvec![0; shape.len()];
+        let mut strides = match shape.len() {
+            ndim @ ..=4 => Strides::from_buf_and_len([0; 4], ndim),
+            ndim => Strides::from_elem(0, ndim),
+        };
         let mut stride = 1;
         for axis in outermost_first.rev() {
             strides[axis] = stride;
             stride *= shape[axis].max(1) as isize;
         }
-        Self { shape: Dims::from_slice(shape), strides, offset: 0 }
+        Self { shape: copied(shape), strides, offset: 0 }
     }
 
+    #[inline]
     pub fn contiguous(shape: &[usize], order: Order) -> Self {
         match order {
             Order::C => Self::dense(shape, 0..shape.len()),
@@ -60,12 +90,18 @@ impl Layout {
     }
 
     /// Collects `(extent, stride)` pairs.
+    #[inline]
     pub fn from_axes(axes: impl IntoIterator<Item = (usize, isize)>, offset: usize) -> Self {
-        let (shape, strides) = axes.into_iter().unzip();
+        let (mut shape, mut strides) = (Dims::new(), Strides::new());
+        for (extent, stride) in axes {
+            shape.push(extent);
+            strides.push(stride);
+        }
         Self { shape, strides, offset }
     }
 
     /// The `(extent, stride)` of each axis.
+    #[inline]
     pub fn axes(&self) -> impl DoubleEndedIterator<Item = (usize, isize)> + Clone + '_ {
         self.shape.iter().copied().zip(self.strides.iter().copied())
     }
@@ -74,10 +110,12 @@ impl Layout {
         self.shape.len()
     }
 
+    #[inline]
     pub fn size(&self) -> usize {
         self.shape.iter().product()
     }
 
+    #[inline]
     pub fn is_contiguous(&self, order: Order) -> bool {
         self.size() == 0
             || match order {
@@ -88,13 +126,20 @@ impl Layout {
 
     /// Whether the elements are the first `size()` of the buffer, in any order of the axes.
     pub fn is_dense(&self) -> bool {
-        let mut axes: SmallVec<[_; 4]> = self.axes().collect();
-        axes.sort_unstable_by_key(|&(_, stride)| stride);
-        self.offset == 0 && is_gapless(axes.into_iter())
+        let in_any_order = || {
+            let mut axes: SmallVec<[_; 4]> = self.axes().collect();
+            axes.sort_unstable_by_key(|&(_, stride)| stride);
+            is_gapless(axes.into_iter())
+        };
+        self.offset == 0 && (is_gapless(self.axes().rev()) || in_any_order())
     }
 
     /// The same elements without the axes of length 1, the form in which layouts are compared.
+    #[inline]
     pub fn squeezed(&self) -> Self {
+        if self.shape.iter().all(|&extent| extent != 1) {
+            return self.clone();
+        }
         Self::from_axes(self.axes().filter(|&(extent, _)| extent != 1), self.offset)
     }
 }

@@ -43,16 +43,38 @@ impl Layout {
         self.offset = self.offset.wrapping_add_signed(stride.wrapping_mul(steps as isize));
     }
 
-    pub fn broadcast_to(&self, shape: &[usize]) -> Result<Self> {
+    #[inline]
+    pub fn broadcasts_to(&self, shape: &[usize]) -> bool {
         let fits = |(&from, &to): (&usize, &usize)| from == to || from == 1;
-        if self.ndim() > shape.len() || !self.shape.iter().rev().zip(shape.iter().rev()).all(fits) {
+        self.ndim() <= shape.len() && self.shape.iter().rev().zip(shape.iter().rev()).all(fits)
+    }
+
+    pub fn check_broadcasts_to(&self, shape: &[usize]) -> Result<()> {
+        if !self.broadcasts_to(shape) {
             bail!(Shape, "shape {} does not broadcast to {}", Tuple(&self.shape), Tuple(shape));
         }
-        let mut strides: Strides = smallvec![0; shape.len()];
-        for (wide, (extent, stride)) in strides.iter_mut().rev().zip(self.axes().rev()) {
-            *wide = if extent == 1 { 0 } else { stride };
-        }
-        Ok(Self { shape: Dims::from_slice(shape), strides, offset: self.offset })
+        Ok(())
+    }
+
+    pub fn broadcast_to(&self, shape: &[usize]) -> Result<Self> {
+        self.check_broadcasts_to(shape)?;
+        Ok(Self::from_axes(self.broadcast_axes(shape), self.offset))
+    }
+
+    /// [`broadcast_to`](Self::broadcast_to) a shape that is known to fit, and then `squeezed`.
+    #[inline]
+    pub fn squeezed_within(&self, shape: &[usize]) -> Self {
+        Self::from_axes(self.broadcast_axes(shape).filter(|&(extent, _)| extent != 1), self.offset)
+    }
+
+    #[inline]
+    fn broadcast_axes(&self, shape: &[usize]) -> impl Iterator<Item = (usize, isize)> {
+        let (extents, strides, added) =
+            (&self.shape[..], &self.strides[..], shape.len() - self.ndim());
+        shape.iter().enumerate().map(move |(axis, &extent)| {
+            let own = axis.checked_sub(added).filter(|&own| extents[own] != 1);
+            (extent, own.map_or(0, |own| strides[own]))
+        })
     }
 
     /// The same elements in a shape of the same size, or `None` if that takes a copy.

@@ -1,5 +1,7 @@
 //! Matrix products: their shapes and dtypes, and the choice of who computes them.
 
+use std::hash::Hash;
+
 use smallvec::smallvec;
 
 use crate::array::{Arg, Array, Call, produce};
@@ -7,7 +9,7 @@ use crate::backend::Library;
 use crate::dtype::DType;
 use crate::error::{During, Result, bail, error};
 use crate::expr::{BinaryOp, Builder, Regs};
-use crate::graph::{Fusing, Load, Loads, Op, Producer};
+use crate::graph::{Description, Fusing, Load, Loads, Op, Producer};
 use crate::kernels::suits_direct_product;
 use crate::layout::{Dims, Layout, MAX_AXES, Order, Tuple, broadcast_shapes, checked_size};
 use crate::task::{Matmul, Precision, Stage, Task, blas_form};
@@ -93,6 +95,7 @@ fn split(shape: &[usize]) -> (&[usize], [usize; 2]) {
 }
 
 /// The product of two stacks of matrices, neither of which is empty.
+#[derive(Hash)]
 struct Product {
     shape: Dims,
     depth: usize,
@@ -173,6 +176,11 @@ impl Product {
 }
 
 impl Producer for Product {
+    fn describe(&self, description: &mut Description) -> Option<()> {
+        self.hash(description);
+        Some(())
+    }
+
     fn results(&self, store: &mut Builder) -> Regs {
         smallvec![store.arguments([self.sum_dtype()].into_iter())[0]]
     }

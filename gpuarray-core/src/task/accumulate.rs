@@ -7,7 +7,7 @@ use crate::layout::Dims;
 
 /// For each element of a shape, adds a value to the element of `buffer` at an offset. Offsets may
 /// repeat, and the order of the additions is not fixed.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Accumulate {
     pub shape: Dims,
     /// Its results are the i64 offset and the value.

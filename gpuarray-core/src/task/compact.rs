@@ -6,7 +6,7 @@ use crate::layout::Dims;
 
 /// One of two passes over chunks of elements in C order. The first counts the chosen elements of
 /// each chunk. Given the running totals of those counts, the second puts the elements in place.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Compact {
     pub shape: Dims,
     /// Gives whether the element is chosen and, in the second pass, its value.

@@ -29,7 +29,7 @@ impl FftKind {
 /// Transforms the results of `load` along some axes, and hands each element to `store`.
 ///
 /// Both stages exchange complex numbers with the template, even where the operands are real.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Fft {
     pub kind: FftKind,
     /// The complex dtype in which it computes.

@@ -5,7 +5,7 @@ use super::merge::{MergedAxis, keep_axes, merge_axes};
 use crate::layout::Dims;
 
 /// Independent lines of elements, each of which `load` reads and `store` writes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Lines {
     /// The axes that number the lines, then the axis along them, which is there even at length 1.
     pub shape: Dims,

@@ -5,7 +5,7 @@ use super::merge::{keep_axes, merge_axes};
 use crate::layout::{Dims, memory_order};
 
 /// Runs a stage once for each element of a shape.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Map {
     pub shape: Dims,
     pub stage: Stage,

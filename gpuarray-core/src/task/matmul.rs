@@ -18,7 +18,7 @@ pub enum Precision {
 }
 
 /// One side of a product.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Factor {
     /// The batch axes, the result's rows or columns, and the axis that is summed over.
     pub shape: Dims,
@@ -27,7 +27,7 @@ pub struct Factor {
 }
 
 /// Hands `store` the sum over `k` of `left[.., row, k] * right[.., column, k]`. There is a `k`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Matmul {
     /// The batch axes, the rows and the columns.
     pub shape: Dims,

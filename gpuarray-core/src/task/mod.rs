@@ -32,13 +32,15 @@ pub use stage::{Operand, Stage};
 pub(crate) use stage::{Source, StageBuilder};
 pub use top_k::TopK;
 
+use crate::dtype::Constant;
+
 /// Work for a device.
 ///
 /// An output shares elements with an input only if the two operands are equal, and never with
 /// another output. Gathers and scatters stay within their buffers, a scatter's buffer is not read,
 /// and scatters to one element all write the same value. No task is without outputs, though a
 /// reduction may have no elements to read.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Task {
     Accumulate(Accumulate),
     Map(Map),
@@ -56,6 +58,29 @@ impl Task {
     /// Whether it only prepares for a task on the same inputs, with which it counts as one use.
     pub(crate) fn is_preliminary(&self) -> bool {
         matches!(self, Self::Compact(Compact { packed: None, .. }))
+    }
+
+    /// Replaces each scalar that has a number by the one of `numbered` that has it too.
+    pub(crate) fn set_scalars(&mut self, numbered: &[Constant]) {
+        let set = |stage: &mut Stage| {
+            for scalar in &mut stage.scalars {
+                *scalar = scalar.number.map_or(*scalar, |number| numbered[usize::from(number)]);
+            }
+        };
+        match self {
+            Self::Map(Map { stage, .. })
+            | Self::Accumulate(Accumulate { load: stage, .. })
+            | Self::Compact(Compact { load: stage, .. }) => set(stage),
+            Self::Matmul(Matmul { left, right, store, .. }) => {
+                [&mut left.load, &mut right.load, store].into_iter().for_each(set);
+            }
+            Self::Scan(Scan { lines: Lines { load, store, .. }, .. })
+            | Self::Sort(Sort { lines: Lines { load, store, .. }, .. })
+            | Self::TopK(TopK { lines: Lines { load, store, .. }, .. })
+            | Self::RawMap(RawMap { load, store, .. })
+            | Self::Fft(Fft { load, store, .. })
+            | Self::Reduce(Reduce { load, store, .. }) => [load, store].into_iter().for_each(set),
+        }
     }
 
     /// Each stage, with the shape over which it runs.

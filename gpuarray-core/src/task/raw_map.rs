@@ -7,7 +7,7 @@ use super::merge::{keep_axes, merge_axes};
 use crate::layout::Dims;
 
 /// For each element, a function in C turns the results of `load` into the arguments of `store`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct RawMap {
     pub shape: Dims,
     pub load: Stage,

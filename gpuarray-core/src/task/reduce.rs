@@ -6,7 +6,7 @@ use crate::expr::Fold;
 use crate::layout::{AxisSet, Dims};
 
 /// Folds the results of `load` along the last axes, and hands each total to `store`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Reduce {
     /// The kept axes, then the reduced ones.
     pub shape: Dims,

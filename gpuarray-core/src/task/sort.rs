@@ -5,7 +5,7 @@ use crate::dtype::DType;
 use crate::expr::Reg;
 
 /// Puts each line in the order of its elements' keys. Elements with equal keys keep their order.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Sort {
     /// `load` gives an element. `store` takes one, and the i64 place in its line that it came from.
     pub lines: Lines,

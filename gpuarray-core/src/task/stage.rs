@@ -40,7 +40,7 @@ impl Operand {
 }
 
 /// A program with all that it reads and writes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Stage {
     pub program: Arc<Program>,
     pub inputs: Vec<Operand>,

@@ -8,7 +8,7 @@ use crate::layout::Dims;
 ///
 /// `load` gives a key and a payload, both u32 or both u64. `store` runs over lines of `k`, and
 /// takes a winner's payload and its i64 position.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct TopK {
     pub lines: Lines,
     /// How many of a key's low bytes can be nonzero.

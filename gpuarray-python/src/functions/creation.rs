@@ -31,7 +31,6 @@ functions! {
     copy(x: ArrayLike, order: Memory) => Ok(Kept(x.copy_in(order.0)));
     astype(x: ArrayLike, dtype: Type) => checked::astype(&x, dtype.0).map(Kept);
     to_device(x: ArrayLike, device: Place) => x.to_device(device.0).map(Kept);
-    evaluate(arrays: Vec<ArrayLike>) => gpuarray::eval(&arrays);
     load(path: PathBuf, device: Place) => device.0.load_npy(path).map(Kept);
     save(path: PathBuf, x: ArrayLike) => x.save_npy(path);
 }

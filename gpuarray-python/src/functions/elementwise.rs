@@ -1,13 +1,13 @@
 //! The op table, and the elementwise functions that are built on it.
 
-use gpuarray::{Tolerance, checked};
+use gpuarray::{Array, Tolerance, checked};
 use gpuarray_core::internal::{BinaryOp, UnaryOp, binary, unary};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
 use crate::array::PyArray;
-use crate::convert::{ArrayLike, Returned, Term, Type};
-use crate::released;
+use crate::convert::{ArrayLike, Arrays, Returned, Term, Type, operand};
+use crate::released_if_waiting;
 
 /// A row of the table that takes one array.
 #[pyclass(module = "gpuarray._core", frozen)]
@@ -15,8 +15,13 @@ struct Unary(UnaryOp);
 
 #[pymethods]
 impl Unary {
-    fn __call__<'py>(&self, py: Python<'py>, x: ArrayLike) -> PyResult<Bound<'py, PyAny>> {
-        released(py, || unary(self.0, &x))?.into_python(py)
+    fn __call__<'py>(&self, x: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let py = x.py();
+        let apply = |x: &Array| released_if_waiting(py, || unary(self.0, x))?.into_python(py);
+        match x.cast::<PyArray>() {
+            Ok(array) => apply(&array.get().0),
+            Err(_) => apply(&ArrayLike::on(x, None)?.0),
+        }
     }
 }
 
@@ -32,11 +37,16 @@ impl Binary {
         b: &Bound<PyAny>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let array = a.cast::<PyArray>().or_else(|_| b.cast()).ok().map(|array| &array.get().0);
-        let (py, mut left, right) = (a.py(), Term::beside(a, array)?, Term::beside(b, array)?);
-        if let (Term::Scalar(_), Term::Scalar(_)) = (&left, &right) {
-            left = Term::Array(ArrayLike::on(a, None)?.0);
-        }
-        released(py, || binary(self.0, left, right))?.into_python(py)
+        let (left, right) = match array {
+            Some(_) => (operand(a, array)?, operand(b, array)?),
+            None => match (Term::beside(a, None)?, Term::beside(b, None)?) {
+                (Term::Scalar(_), right @ Term::Scalar(_)) => {
+                    (ArrayLike::on(a, None)?.0.into(), right.into())
+                }
+                (left, right) => (left.into(), right.into()),
+            },
+        };
+        released_if_waiting(a.py(), || binary(self.0, left, right))?.into_python(a.py())
     }
 }
 
@@ -65,11 +75,9 @@ impl Dispatcher {
         kwargs: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
         match (this.get(), args.len(), kwargs) {
-            (Self { unary: Some(row), .. }, 1, None) => {
-                row.__call__(this.py(), args.get_item(0)?.extract()?)
-            }
+            (Self { unary: Some(row), .. }, 1, None) => row.__call__(&*args.get_borrowed_item(0)?),
             (Self { binary: Some(row), .. }, 2, None) => {
-                row.__call__(&args.get_item(0)?, &args.get_item(1)?)
+                row.__call__(&*args.get_borrowed_item(0)?, &*args.get_borrowed_item(1)?)
             }
             _ => this.call_method(pyo3::intern!(this.py(), "_general"), args, kwargs),
         }
@@ -91,6 +99,8 @@ fn tolerance(rtol: f64, atol: f64, equal_nan: bool) -> Tolerance {
 }
 
 functions! {
+    released_if_waiting:
+    evaluate(arrays: Arrays) => gpuarray::eval(&arrays.0);
     select(condition: ArrayLike, a: Term, b: Term) => checked::select(&condition, a, b);
     clip(x: ArrayLike, min: Term, max: Term) => checked::clip(&x, min, max);
     divmod(a: Term, b: Term) => checked::divmod(a, b);

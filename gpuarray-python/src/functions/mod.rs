@@ -1,16 +1,19 @@
 //! One function for each operation of the core. All their arguments are required.
 
-/// Declares functions whose bodies run without the GIL and give a `Result` of a `Returned`, and
-/// `register`, which adds them to the module.
+/// Declares functions whose bodies give a `Result` of a `Returned`, and `register`, which adds them
+/// to the module. They run through `released`, unless another function of `gil` is named first.
 macro_rules! functions {
     ($($name:ident($($argument:ident: $type:ty),*) => $body:expr;)*) => {
+        functions!(released: $($name($($argument: $type),*) => $body;)*);
+    };
+    ($run:ident: $($name:ident($($argument:ident: $type:ty),*) => $body:expr;)*) => {
         $(
             #[pyo3::pyfunction]
             fn $name<'py>(
                 py: pyo3::Python<'py>,
                 $($argument: $type),*
             ) -> pyo3::PyResult<pyo3::Bound<'py, pyo3::PyAny>> {
-                $crate::convert::Returned::into_python($crate::released(py, move || $body)?, py)
+                $crate::convert::Returned::into_python($crate::$run(py, move || $body)?, py)
             }
         )*
 

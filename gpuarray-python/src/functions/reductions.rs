@@ -13,6 +13,7 @@ macro_rules! in_dtype {
 }
 
 functions! {
+    released_if_waiting:
     sum(x: ArrayLike, axes: Over, keepdims: bool, dtype: Option<Type>)
         => in_dtype!(x.sum / sum_as(axes.kept(keepdims)), dtype);
     prod(x: ArrayLike, axes: Over, keepdims: bool, dtype: Option<Type>)

@@ -182,7 +182,7 @@ class GpuArray(Unpicklable):
     @translated()
     def sync(self) -> None:
         """Waits until the elements have been computed."""
-        _core.evaluate([self.native])
+        _core.evaluate((self.native,))
         self.native.device.synchronize()
 
     def get_ipc_handle(self) -> NoReturn:

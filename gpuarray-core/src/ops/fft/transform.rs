@@ -1,5 +1,7 @@
 //! Turns a call into a transform's task, with ordinary operations before and after it.
 
+use std::hash::Hash;
+
 use smallvec::smallvec;
 
 use super::Over;
@@ -8,7 +10,7 @@ use crate::backend::Library;
 use crate::dtype::DType;
 use crate::error::{Result, bail};
 use crate::expr::{Builder, Regs};
-use crate::graph::{Fusing, Load, Loads, Producer};
+use crate::graph::{Description, Fusing, Load, Loads, Producer};
 use crate::kernels::is_smooth;
 use crate::layout::{Dims, Layout, checked_size, memory_order};
 use crate::ops::elementwise::functions as f;
@@ -85,7 +87,7 @@ fn resized(x: &Array, shape: &[usize]) -> Result<Array> {
 }
 
 /// An unscaled transform. The fields are [`Fft`]'s, with the axes numbered as the user's are.
-#[derive(Clone)]
+#[derive(Clone, Hash)]
 struct Transforming {
     kind: FftKind,
     dtype: DType,
@@ -154,6 +156,11 @@ impl Transforming {
 }
 
 impl Producer for Transforming {
+    fn describe(&self, description: &mut Description) -> Option<()> {
+        self.hash(description);
+        Some(())
+    }
+
     fn results(&self, store: &mut Builder) -> Regs {
         let element = store.arguments([self.dtype].into_iter())[0];
         let is_real = self.kind == FftKind::ToReal;

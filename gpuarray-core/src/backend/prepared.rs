@@ -1,0 +1,29 @@
+//! What is worked out for a task on its first run, and kept for the next.
+
+use smallvec::SmallVec;
+
+use crate::dtype::Constant;
+use crate::kernels::Plan;
+
+slotmap::new_key_type! {
+    /// A loaded kernel. It may have been unloaded since.
+    pub(super) struct KernelId;
+}
+
+/// Belongs to one task, of which only the scalars may change between runs.
+#[derive(Default)]
+pub(crate) struct Prepared {
+    /// `None` until the templates have run the task.
+    pub(super) plan: Option<Plan>,
+    /// For each of the plan's launches.
+    pub(super) kernels: SmallVec<[KernelId; 2]>,
+    pub(super) bytes_moved: Option<u64>,
+}
+
+impl Prepared {
+    /// Follows [`Task::set_scalars`](crate::task::Task::set_scalars).
+    pub fn set_scalars(&mut self, numbered: &[Constant]) {
+        let launches = self.plan.iter_mut().flat_map(|plan| &mut plan.launches);
+        launches.for_each(|launch| launch.set_scalars(numbered));
+    }
+}
