@@ -96,7 +96,7 @@ pub mod internal {
     pub use crate::ops::elementwise::{binary, in_place, unary};
     pub use crate::ops::random::philox_on_device;
     pub use crate::task::{
-        Accumulate, Compact, Fft, FftKind, Lines, Map, Matmul, Operand, Reduce, Scan, Sort, Stage,
-        Task, TopK, blas_form,
+        Accumulate, Compact, Earlier, Fft, FftKind, Lines, Map, Matmul, Operand, Pass, Reduce,
+        Rows, Scan, Sort, Stage, Step, Task, TopK, blas_form,
     };
 }

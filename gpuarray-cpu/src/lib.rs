@@ -13,6 +13,7 @@ mod matmul;
 mod memory;
 mod reduce;
 mod region;
+mod rows;
 mod scan;
 mod sort;
 mod tile;
@@ -55,6 +56,7 @@ impl Cpu {
             Task::Compact(task) => compact::run(task, buffers, workers),
             Task::Fft(task) => fft::run(task, &mut self.fft_plans, buffers, workers),
             Task::Reduce(task) => reduce::run(task, buffers, workers),
+            Task::Rows(task) => rows::run(task, buffers, workers),
             Task::TopK(task) => top_k::run(task, buffers, workers),
             Task::Sort(task) => sort::run(task, buffers, workers),
         }

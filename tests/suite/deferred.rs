@@ -95,9 +95,9 @@ fn a_value_that_another_needs_is_stored_on_the_way() {
     let x = pattern(device, &[32, 32], DType::F32, 1);
     let softmax = {
         let e = x.exp();
-        &e / e.sum(Axes::keep(1)).unwrap()
+        &e / e.sum(Axes::keep(0)).unwrap()
     };
-    // One kernel stores `e` while it sums it, and the next divides in place.
+    // One kernel stores `e` while it sums its columns, and the next divides in place.
     assert_eq!(launches(device, || softmax.eval()), 2);
     assert!(device.stats().peak_bytes() < 3 * BYTES as usize);
 }

@@ -35,6 +35,7 @@ mod reductions;
 mod rigged;
 mod scans;
 mod search;
+mod shared_reductions;
 mod sorting;
 mod statistics;
 mod structure;

@@ -24,7 +24,7 @@ pub(crate) use index::Entry;
 pub use index::{Index, ToIndex, slice_index};
 pub use operand::Operand;
 pub(crate) use operand::Term;
-pub(crate) use produce::{produce, produce_all};
+pub(crate) use produce::{defer_reduction, produce, produce_all};
 pub use strided::strided_view;
 pub use transfer::{download_bytes, upload_bytes};
 

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::Array;
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::graph::{Fusing, Inputs, Op, Producer, Producing};
+use crate::graph::{Fusing, Inputs, Op, Producer, Producing, Reducing};
 use crate::layout::{Layout, checked_size};
 
 /// The deferred result of `producer`, cast to `dtype` in the dense `layout`. Each of `inputs`, of
@@ -31,21 +31,41 @@ pub(crate) fn produce_all(
     layout: Layout,
     dtypes: &[DType],
 ) -> Result<SmallVec<[Array; 1]>> {
-    let (device, arrays) = (loads[0][0].device(), loads.iter().copied().flatten());
-    arrays.clone().try_for_each(|array| array.check_on(device))?;
+    let inputs: SmallVec<[_; 2]> = loads.iter().copied().flatten().copied().collect();
+    let loads = loads.iter().map(|arrays| (arrays[0].layout.shape.clone(), arrays.len())).collect();
+    let work = Producing { loads, shape: layout.shape.clone(), fusing, producer };
+    defer(Op::Produce(Arc::new(work)), &inputs, layout, dtypes)
+}
+
+/// The deferred results of a reduction, one for each of `dtypes`. The inputs have one shape.
+pub(crate) fn defer_reduction(
+    reducing: Reducing,
+    inputs: &[&Array],
+    layout: Layout,
+    dtypes: &[DType],
+) -> Result<SmallVec<[Array; 1]>> {
+    defer(Op::Reduce(Arc::new(reducing)), inputs, layout, dtypes)
+}
+
+fn defer(
+    op: Op,
+    inputs: &[&Array],
+    layout: Layout,
+    dtypes: &[DType],
+) -> Result<SmallVec<[Array; 1]>> {
+    let device = inputs[0].device();
+    inputs.iter().try_for_each(|array| array.check_on(device))?;
     for &dtype in dtypes {
         device.info().check_dtype(dtype)?;
         checked_size(&layout.shape, dtype)?;
     }
-    let loads = loads.iter().map(|arrays| (arrays[0].layout.shape.clone(), arrays.len())).collect();
-    let op =
-        Op::Produce(Arc::new(Producing { loads, shape: layout.shape.clone(), fusing, producer }));
+    let is_plain = matches!(&op, Op::Produce(work) if work.fusing == Fusing::Plain);
     let mut engine = device.lock();
-    let input = |array: &&Array| match fusing {
-        Fusing::Plain => engine.stored_input(array.cell(), array.dtype, array.layout.squeezed()),
-        _ => engine.input(array.cell(), array.dtype, array.layout.squeezed()),
+    let input = |array: &&Array| match is_plain {
+        true => engine.stored_input(array.cell(), array.dtype, array.layout.squeezed()),
+        false => engine.input(array.cell(), array.dtype, array.layout.squeezed()),
     };
-    let inputs: Inputs = arrays.map(input).collect();
+    let inputs: Inputs = inputs.iter().map(input).collect();
     let cells =
         engine.defer_all(op, inputs, dtypes.iter().map(|&dtype| (dtype, layout.squeezed())));
     let array = |(cell, &dtype)| Array::new(device, cell, layout.clone(), dtype);

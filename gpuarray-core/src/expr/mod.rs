@@ -3,6 +3,7 @@
 mod builder;
 mod formula;
 mod intervals;
+mod joined;
 mod math;
 mod op;
 mod order;
@@ -11,6 +12,7 @@ mod program;
 mod reducer;
 mod simplify;
 mod table;
+mod two_passes;
 
 pub(crate) use builder::Builder;
 pub(crate) use formula::Formula;

@@ -126,14 +126,8 @@ impl Reduction {
             Reducer::Sum | Reducer::Mean | Reducer::NanSum | Reducer::NanMean => BinaryOp::Add,
             Reducer::Product => BinaryOp::Multiply,
             Reducer::Extreme { greatest } => extreme(greatest),
-            Reducer::NanExtreme { greatest } => {
-                let mut present = |x, other| {
-                    let missing = builder.unary(UnaryOp::IsNan, x);
-                    builder.select(missing, other, x)
-                };
-                let (a, b) = (present(a[0], b[0]), present(b[0], a[0]));
-                return vec![builder.binary(extreme(greatest), a, b)];
-            }
+            Reducer::NanExtreme { greatest: true } => BinaryOp::FMax,
+            Reducer::NanExtreme { greatest: false } => BinaryOp::FMin,
             Reducer::ArgExtreme { greatest } => return first_extreme(builder, greatest, a, b),
             Reducer::Variance { .. } => return Moments::join(builder, a.into(), b.into()).into(),
         };

@@ -6,6 +6,7 @@
 //! Invariant: a buffer is written only when nothing can read its old contents afterwards.
 
 mod cells;
+mod companions;
 mod eager;
 mod engine;
 mod footprint;
@@ -14,8 +15,8 @@ mod limits;
 mod outline;
 mod plans;
 mod producer;
+mod reducing;
 mod shared;
-mod stores;
 mod value;
 mod write;
 
@@ -24,6 +25,7 @@ use std::cell::Cell;
 pub(crate) use engine::Engine;
 pub(crate) use outline::Description;
 pub(crate) use producer::{Fusing, Load, Loads, Producer, Producing};
+pub(crate) use reducing::{Folding, Reducing};
 pub(crate) use shared::Owner;
 use slotmap::SlotMap;
 pub(crate) use value::{Edge, Input, Inputs, Op, Recipe};
@@ -54,6 +56,8 @@ struct Graph {
     orphans: Vec<ValueId>,
     births: u64,
     walks: Cell<u64>,
+    /// The last few reductions, among which a new one looks for companions.
+    recent_reductions: smallvec::SmallVec<[ValueId; 4]>,
 }
 
 impl std::ops::Index<ValueId> for Graph {
@@ -93,9 +97,18 @@ impl Graph {
         let estimate = self.estimate(&recipe.op, &recipe.inputs);
         let (born, place) = (self.births, self.pending.len());
         let Recipe { op, inputs, dtype } = recipe;
-        let (slots, siblings) = (inputs.len(), None);
-        let pending =
-            Pending { op, inputs, born, place, estimate, computed: 0, in_place: false, siblings };
+        let (slots, siblings, companions) = (inputs.len(), None, Default::default());
+        let pending = Pending {
+            op,
+            inputs,
+            born,
+            place,
+            estimate,
+            computed: 0,
+            in_place: false,
+            siblings,
+            companions,
+        };
         let id = self.values.insert(Value::new(dtype, layout, State::Pending(pending)));
         self.pending.push(id);
         for slot in 0..slots {
@@ -105,6 +118,7 @@ impl Graph {
             let place = readers.len() - 1;
             self.edge_mut(id, slot).expect("just seen").place = place;
         }
+        self.find_companions(id);
         id
     }
 

@@ -151,11 +151,22 @@ impl Outline {
     }
 
     fn pending(&mut self, graph: &Graph, pending: &Pending, now: u64) -> Option<()> {
-        let Pending { op, inputs, born, computed, in_place, siblings, place: _, estimate: _ } =
-            pending;
+        let Pending {
+            op,
+            inputs,
+            born,
+            computed,
+            in_place,
+            siblings,
+            companions,
+            place: _,
+            estimate: _,
+        } = pending;
         let siblings = siblings.as_deref().unwrap_or_default();
         self.op(op, inputs.len())?;
-        self.description.fields([*computed, (*in_place).into(), 0, 0], siblings.len());
+        let companions = companions.iter().filter(|&&other| graph.pending(other).is_some());
+        let counts = [*computed, (*in_place).into(), companions.clone().count() as u8, 0];
+        self.description.fields(counts, siblings.len());
         self.description.0.push(now.wrapping_sub(*born));
         for input in inputs {
             match input {
@@ -177,6 +188,10 @@ impl Outline {
             let number = graph.pending(sibling).map(|_| self.number(graph, sibling));
             number.hash(&mut self.description);
         }
+        for &companion in companions {
+            let number = self.number(graph, companion);
+            self.description.fields([3, 0, 0, 0], number);
+        }
         Some(())
     }
 
@@ -192,11 +207,13 @@ impl Outline {
             Op::Gather => [6, 0, 0, 0],
             Op::Call(_) => [7, 0, 0, 0],
             Op::Produce(ref work) => [8, work.fusing as u8, 0, 0],
+            Op::Reduce(_) => [9, 0, 0, 0],
             Op::Hold => return None,
         };
         description.fields(fields, inputs);
         match op {
             Op::Call(function) => function.hash(description),
+            Op::Reduce(reducing) => reducing.hash(description),
             Op::Produce(work) => {
                 let kind = (&work.producer as &dyn Any).type_id();
                 (kind, &work.loads, &work.shape).hash(description);

@@ -1,4 +1,4 @@
-//! Deferred work that has a template of its own, such as a reduction or a matrix product.
+//! Deferred work that has a template of its own, such as a scan or a matrix product.
 //!
 //! Its pending elementwise inputs become its load stages, and its elementwise consumer becomes
 //! its store stage.
@@ -46,8 +46,6 @@ pub(crate) enum Fusing {
     Cheap,
     /// Any consumer and any inputs.
     Full,
-    /// The same where each element is loaded just once, so that the load stage can also store.
-    Once,
 }
 
 /// A producer, with what the scheduler must know of it.

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::footprint::Estimate;
 use super::limits::MAX_OPS;
 use super::shared::Shared;
-use super::{Producing, ValueId};
+use super::{Producing, Reducing, ValueId};
 use crate::backend::BufferId;
 use crate::dtype::{Constant, DType};
 use crate::error::{Error, Result};
@@ -35,6 +35,7 @@ pub(crate) enum Op {
     /// A result of a program. The first inputs are its arguments, and it gathers from the rest.
     Call(Arc<Program>),
     Produce(Arc<Producing>),
+    Reduce(Arc<Reducing>),
     /// Only holds the inputs of a task that is about to run. It is never evaluated.
     Hold,
 }
@@ -110,6 +111,8 @@ pub(super) struct Pending {
     pub in_place: bool,
     /// Where the operation has several results, the value of each, this one among them.
     pub siblings: Option<Arc<[ValueId]>>,
+    /// Reductions that can share this one's pass, for as long as they too are pending.
+    pub companions: SmallVec<[ValueId; 2]>,
 }
 
 impl Pending {
@@ -222,10 +225,26 @@ impl Value {
         }
     }
 
+    pub fn reducing(&self) -> Option<&Reducing> {
+        match &self.pending()?.op {
+            Op::Reduce(reducing) => Some(reducing),
+            _ => None,
+        }
+    }
+
+    /// Whether it is pending, and the reader sees its own layout with broadcast axes in between.
+    pub fn is_broadcast_by(&self, edge: &Edge) -> bool {
+        let moving = edge.layout.axes().filter(|&(_, stride)| stride != 0);
+        self.pending().is_some()
+            && !edge.is_gathered
+            && (edge.dtype, edge.layout.offset) == (self.dtype, 0)
+            && moving.eq(self.layout.axes())
+    }
+
     /// How the reader can inline this value, if it is elementwise.
     #[inline]
     pub fn inline_for(&self, edge: &Edge) -> Option<Inline> {
-        self.matching(edge).filter(|_| self.producing().is_none())
+        self.matching(edge).filter(|_| self.producing().is_none() && self.reducing().is_none())
     }
 
     /// Only a reader that takes each element once, in the value's own layout, may share its

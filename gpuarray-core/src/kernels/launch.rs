@@ -6,6 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::addressing::{Addressing, Space, divisor_words};
+use super::rows::Wiring;
 use crate::dtype::{Constant, DType};
 use crate::expr::{Fold, Program};
 use crate::task::Stage;
@@ -72,6 +73,7 @@ pub(crate) struct Key {
     pub(super) named: SmallVec<[Named; 6]>,
     pub(super) stages: Vec<StageKey>,
     pub(super) fold: Option<Fold>,
+    pub(super) wiring: Option<Arc<Wiring>>,
     /// A user's C, which follows the template.
     pub(super) raw: Option<Arc<str>>,
     /// How many words the stages take, ahead of the named ones.
@@ -124,6 +126,7 @@ impl Launch {
             named,
             stages,
             fold: None,
+            wiring: None,
             raw: None,
             stage_words,
         };

@@ -15,6 +15,7 @@ mod map;
 mod matmul;
 mod raw;
 mod reduce;
+mod rows;
 mod scan;
 mod sort;
 mod source;
@@ -79,6 +80,7 @@ impl Plan {
             }
             Task::Matmul(task) => matmul::plan(task, limits, &mut plan),
             Task::RawMap(task) => plan.launches.push(raw::plan(task, limits)),
+            Task::Rows(task) => plan.launches.push(rows::plan(task, limits)),
             Task::Scan(task) => scan::plan(task, limits, &mut plan),
             Task::Compact(task) => plan.launches.push(compact::plan(task, limits)),
             Task::Fft(task) => fft::plan(task, limits, &mut plan),

@@ -25,9 +25,12 @@ impl Key {
     /// holding them, for launches that exceed the device's room for arguments.
     pub fn source(&self, words_in_buffer: bool) -> String {
         let mut body = self.tuple_types();
-        body.extend(self.fold.iter().map(fold_functions));
+        body.extend(self.folds().map(|(suffix, fold)| fold_functions(fold, &suffix)));
         body.extend(self.stages.iter().map(|stage| stage.source()));
-        body += self.template.text;
+        match &self.wiring {
+            Some(wiring) => body += &wiring.kernel(),
+            None => body += self.template.text,
+        }
 
         let mut text = format!("\n#define THREADS {}\n", self.threads);
         let index_bits = ("GA_INDEX_BITS", if self.wide { 64 } else { 32 });
@@ -79,13 +82,22 @@ impl Key {
         )
     }
 
+    /// Each fold, with the suffix of its names.
+    fn folds(&self) -> impl Iterator<Item = (String, &Fold)> {
+        let of_passes = self.wiring.iter().flat_map(|wiring| wiring.folds.iter().enumerate());
+        let numbered = of_passes.map(|(pass, fold)| (pass.to_string(), fold));
+        self.fold.iter().map(|fold| (String::new(), fold)).chain(numbered)
+    }
+
     fn tuple_types(&self) -> String {
-        let mut tuples: Vec<Vec<DType>> = self.fold.iter().map(|f| f.dtypes().collect()).collect();
-        for stage in &self.stages {
-            for dtypes in [stage.program.arguments.clone(), stage.result_dtypes()] {
-                if !dtypes.is_empty() && !tuples.contains(&dtypes) {
-                    tuples.push(dtypes);
-                }
+        let states = self.folds().map(|(_, fold)| fold.dtypes().collect());
+        let stages = self.stages.iter();
+        let passed =
+            stages.flat_map(|stage| [stage.program.arguments.clone(), stage.result_dtypes()]);
+        let mut tuples: Vec<Vec<DType>> = Vec::new();
+        for dtypes in states.chain(passed) {
+            if !dtypes.is_empty() && !tuples.contains(&dtypes) {
+                tuples.push(dtypes);
             }
         }
         let declare = |dtypes: &Vec<DType>| {
@@ -97,13 +109,14 @@ impl Key {
     }
 }
 
-/// The type `ga_state`, with `ga_identity()` and `ga_combine(a, b)`.
-fn fold_functions(fold: &Fold) -> String {
+/// The type `ga_state`, with `ga_identity()` and `ga_combine(a, b)`, each name with `suffix`.
+fn fold_functions(fold: &Fold, suffix: &str) -> String {
+    let state = format!("ga_state{suffix}");
     let dtypes: Vec<_> = fold.dtypes().collect();
     let returning = |values: Vec<String>| {
         let assign = |(slot, value)| format!("  state.v{slot} = {value};\n");
         let assignments: String = values.iter().enumerate().map(assign).collect();
-        format!("  ga_state state;\n{assignments}  return state;\n")
+        format!("  {state} state;\n{assignments}  return state;\n")
     };
     let combine = statements(&fold.combine, |instr, _| match instr {
         Instr::Argument(slot) if slot < dtypes.len() => format!("a.v{slot}"),
@@ -111,9 +124,9 @@ fn fold_functions(fold: &Fold) -> String {
         _ => unreachable!("a fold reads only its arguments"),
     });
     format!(
-        "typedef {} ga_state;\n\n\
-         WITHIN_KERNEL ga_state ga_identity(void) {{\n{}}}\n\n\
-         WITHIN_KERNEL ga_state ga_combine(ga_state a, ga_state b) {{\n{combine}{}}}\n\n",
+        "typedef {} {state};\n\n\
+         WITHIN_KERNEL {state} ga_identity{suffix}(void) {{\n{}}}\n\n\
+         WITHIN_KERNEL {state} ga_combine{suffix}({state} a, {state} b) {{\n{combine}{}}}\n\n",
         tuple_type(&dtypes),
         returning(fold.identity.iter().copied().map(constant).collect()),
         returning(fold.combine.results.iter().copied().map(name).collect()),

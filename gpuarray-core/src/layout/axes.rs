@@ -120,7 +120,7 @@ pub(crate) fn resolve_axis(axis: isize, ndim: usize) -> Result<usize> {
 }
 
 /// A set of axis numbers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct AxisSet(u64);
 
 impl AxisSet {

@@ -1,14 +1,13 @@
 //! Reductions over any axes.
 
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
-use crate::array::{Array, produce, produce_all};
+use crate::array::{Array, defer_reduction};
 use crate::dtype::{DType, Kind};
 use crate::error::{During, Result, bail};
-use crate::expr::{Builder, Fold, Reducer, Reduction, Regs, Takes};
-use crate::graph::{Fusing, Load, Loads, Producer};
-use crate::layout::{Axes, AxisSet, Dims, Layout, Tuple};
-use crate::task::{Operand, Reduce, Stage, Task};
+use crate::expr::{Fold, Reducer, Reduction, Takes};
+use crate::graph::{Folding, Reducing};
+use crate::layout::{Axes, AxisSet, Layout, Tuple};
 
 /// The dtype of a sum or product: integers widen to 64 bits.
 pub(super) fn total_dtype(dtype: DType) -> DType {
@@ -216,14 +215,11 @@ impl Array {
         self.device().info().check_dtype(dtype)?;
 
         let reduced = axes.resolve_set(self.ndim())?;
-        let (layout, length) = totals_layout(self.layout(), reduced);
-        let reducing = Reducing {
-            reduction: Reduction { reducer, dtype, length },
-            shape: self.shape().into(),
-            axes: reduced,
-        };
-        let totals = produce(reducing, &[self], Fusing::Once, layout, result_dtype)?;
-        Ok(keep_reduced(totals, reduced, &axes, self.ndim()))
+        let extents = self.shape().iter().enumerate().filter(|(axis, _)| reduced.contains(*axis));
+        let length = extents.map(|(_, extent)| extent).product();
+        let folding = Folding::BuiltIn(Reduction { reducer, dtype, length });
+        let total = totals(&[self], reduced, folding, &[result_dtype])?.remove(0);
+        Ok(keep_reduced(total, reduced, &axes, self.ndim()))
     }
 }
 
@@ -234,21 +230,24 @@ pub(crate) fn fold_axes(
     fold: &Fold,
     dtypes: &[DType],
 ) -> Result<Vec<Array>> {
-    let (first, reduced) = (lifted[0], axes.resolve_set(lifted[0].ndim())?);
-    let folding = Folding { fold: fold.clone(), shape: first.shape().into(), axes: reduced };
-    let (layout, _) = totals_layout(first.layout(), reduced);
-    let totals = produce_all(folding, &[lifted], Fusing::Once, layout, dtypes)?;
-    Ok(totals.into_iter().map(|part| keep_reduced(part, reduced, axes, first.ndim())).collect())
+    let ndim = lifted[0].ndim();
+    let reduced = axes.resolve_set(ndim)?;
+    let totals = totals(lifted, reduced, Folding::Given(fold.clone()), dtypes)?;
+    Ok(totals.into_iter().map(|part| keep_reduced(part, reduced, axes, ndim)).collect())
 }
 
-/// The layout of the totals over the `reduced` axes of `input`, and how many elements each has.
-fn totals_layout(input: &Layout, reduced: AxisSet) -> (Layout, usize) {
-    let axes = |wanted| {
-        input.axes().enumerate().filter(move |(axis, _)| reduced.contains(*axis) == wanted)
-    };
-    let kept = Layout::from_axes(axes(false).map(|(_, axis)| axis), 0);
-    let length = axes(true).map(|(_, (extent, _))| extent).product();
-    (Layout::dense_like(&kept.shape, &[&kept.strides]), length)
+/// The results over the `reduced` axes, in the memory order of the first input's other axes.
+fn totals(
+    inputs: &[&Array],
+    reduced: AxisSet,
+    folding: Folding,
+    dtypes: &[DType],
+) -> Result<SmallVec<[Array; 1]>> {
+    let input = inputs[0].layout();
+    let kept = input.axes().enumerate().filter(|(axis, _)| !reduced.contains(*axis));
+    let kept = Layout::from_axes(kept.map(|(_, axis)| axis), 0);
+    let layout = Layout::dense_like(&kept.shape, &[&kept.strides]);
+    defer_reduction(Reducing::new(folding, input, reduced), inputs, layout, dtypes)
 }
 
 /// Gives `totals` back the `reduced` axes of its input, with length 1, if `axes` asks for that.
@@ -259,48 +258,4 @@ fn keep_reduced(totals: Array, reduced: AxisSet, axes: &Axes, ndim: usize) -> Ar
     let mut kept = totals.layout().axes();
     let axis = |axis| if reduced.contains(axis) { Some((1, 1)) } else { kept.next() };
     totals.with_layout(Layout::from_axes((0..ndim).filter_map(axis), 0))
-}
-
-/// A built-in reduction over `axes` of `shape`.
-struct Reducing {
-    reduction: Reduction,
-    shape: Dims,
-    axes: AxisSet,
-}
-
-impl Producer for Reducing {
-    fn results(&self, store: &mut Builder) -> Regs {
-        let state = store.arguments(self.reduction.identity().iter().map(|part| part.dtype));
-        smallvec![self.reduction.finish(store, &state)]
-    }
-
-    fn task(&self, mut loads: Loads, store: Stage) -> Task {
-        let (Self { reduction, shape, axes }, Load { mut stage, values }) = (self, loads.remove(0));
-        let position = reduction.position_dtype().map(|dtype| {
-            let reduced = (0..shape.len()).filter(|&axis| axes.contains(axis));
-            let strides = Layout::dense(shape, reduced).strides;
-            stage.read(Operand { buffer: None, dtype, offset: 0, strides })
-        });
-        let state = reduction.lift(&mut stage.expr, values[0], position);
-        Task::Reduce(Reduce::new(shape, *axes, stage.finish(state), reduction.fold(), store))
-    }
-}
-
-/// A reduction whose inputs and results are the parts of its accumulator.
-struct Folding {
-    fold: Fold,
-    shape: Dims,
-    axes: AxisSet,
-}
-
-impl Producer for Folding {
-    fn results(&self, store: &mut Builder) -> Regs {
-        store.arguments(self.fold.dtypes()).into()
-    }
-
-    fn task(&self, mut loads: Loads, store: Stage) -> Task {
-        let Load { stage, values } = loads.remove(0);
-        let load = stage.finish(values.into_vec());
-        Task::Reduce(Reduce::new(&self.shape, self.axes, load, self.fold.clone(), store))
-    }
 }

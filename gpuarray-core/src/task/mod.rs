@@ -12,6 +12,7 @@ mod matmul;
 mod merge;
 mod raw_map;
 mod reduce;
+mod rows;
 mod scan;
 mod sort;
 mod stage;
@@ -25,6 +26,8 @@ pub use map::Map;
 pub use matmul::{Factor, Matmul, Precision, blas_form};
 pub use raw_map::RawMap;
 pub use reduce::Reduce;
+pub(crate) use rows::Total;
+pub use rows::{Earlier, Pass, Rows, Step};
 pub use scan::Scan;
 use smallvec::SmallVec;
 pub use sort::Sort;
@@ -47,6 +50,7 @@ pub enum Task {
     Matmul(Matmul),
     RawMap(RawMap),
     Reduce(Reduce),
+    Rows(Rows),
     Scan(Scan),
     Compact(Compact),
     Fft(Fft),
@@ -80,6 +84,11 @@ impl Task {
             | Self::RawMap(RawMap { load, store, .. })
             | Self::Fft(Fft { load, store, .. })
             | Self::Reduce(Reduce { load, store, .. }) => [load, store].into_iter().for_each(set),
+            Self::Rows(Rows { passes, last, .. }) => {
+                let steps =
+                    passes.iter_mut().flat_map(|pass| [&mut pass.elements, &mut pass.totals]);
+                steps.chain(last).for_each(|step| set(&mut step.stage));
+            }
         }
     }
 
@@ -104,6 +113,11 @@ impl Task {
             Self::Compact(task) => [(&task.load, &task.shape[..])].into_iter().collect(),
             Self::Fft(task) => {
                 [(&task.load, task.shapes().0), (&task.store, task.shapes().1)].into()
+            }
+            Self::Rows(task) => {
+                let elements = task.element_steps().map(|step| (&step.stage, &task.shape[..]));
+                let totals = task.passes.iter().map(|pass| (&pass.totals.stage, task.kept_shape()));
+                elements.chain(totals).collect()
             }
             Self::Reduce(reduce) => {
                 [(&reduce.load, &reduce.shape[..]), (&reduce.store, reduce.kept_shape())].into()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::dtype::{Constant, DType};
-use crate::expr::{BinaryOp, Builder, Instr, Program, Reg, Regs, Scatter};
+use crate::expr::{BinaryOp, Builder, Instr, Node, Program, Reg, Regs, Scatter};
 use crate::layout::{Dims, Strides, memory_order, reach};
 
 /// An array as a task sees it: one stride for each axis of the task's shape.
@@ -129,6 +129,26 @@ impl StageBuilder {
 
     pub(super) fn offset_in_buffer(&mut self, array: &Operand, offset: Reg) -> Reg {
         offset_in_buffer(&mut self.expr, array, offset)
+    }
+
+    /// Appends a node of another stage, which is no argument, with its operand and reads replaced.
+    pub(super) fn copy(
+        &mut self,
+        from: &Stage,
+        Node { mut instr, dtype }: Node,
+        operand: impl Fn(&Operand) -> Operand,
+        moved: impl Fn(Reg) -> Reg,
+    ) -> Reg {
+        instr.reads_mut().into_iter().flatten().for_each(|reg| *reg = moved(*reg));
+        match instr {
+            Instr::Load(slot) | Instr::Position(slot) => self.read(operand(&from.inputs[slot])),
+            Instr::Scalar(slot) => self.expr.scalar(from.scalars[slot]),
+            Instr::Gather(slot, offset) => {
+                self.gathered.push(from.gathered[slot]);
+                self.expr.push(Instr::Gather(self.gathered.len() - 1, offset), dtype)
+            }
+            _ => self.expr.push(instr, dtype),
+        }
     }
 
     /// The operand's element, or its position if it has no buffer. Equal operands share a load.

@@ -2,6 +2,7 @@
 //! give exactly what an eager model on the host gives.
 
 mod model;
+mod reductions;
 mod steps;
 
 use gpuarray::{Array, Device, ErrorKind, s};

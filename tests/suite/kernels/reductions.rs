@@ -25,8 +25,9 @@ fn several_accumulators_share_one_pass() -> Result<()> {
         let x = pattern(device, &[3, long, 2], F32, 1) * pattern(device, &[long, 1], F32, 2);
         x.eval()?;
         for axes in [Axes::from(..), 1.into(), (-1).into(), Axes::keep([0, 2])] {
-            let (low, found) = (x.min(axes.clone())?, extremes().reduce(&x, axes.clone())?);
+            let low = x.min(axes.clone())?;
             let bare = launches(device, || low.eval());
+            let found = extremes().reduce(&x, axes.clone())?;
             assert_eq!(launches(device, || found.iter().try_for_each(|part| part.eval())), bare);
             assert_identical(&(&found[0] + 0), &(low + 0), "low");
             assert_identical(&(&found[1] + 0), &(x.max(axes)? + 0), "high");

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use smallvec::SmallVec;
 
-use super::ValueId;
-use super::fusion::{Binding, Fusion, Inlined, operand};
+use super::{Binding, Fusion, Inlined, Mode, operand};
+use crate::graph::ValueId;
 use crate::task::Operand;
 
 impl Fusion<'_> {
@@ -16,15 +16,16 @@ impl Fusion<'_> {
     /// Sorts the inlined values that outlive the kernel into those to store, which it returns,
     /// and those passed over. Storing spares a loop from recomputing its history, but a value
     /// that only a handle holds is often a temporary, which Rust keeps until the `;`.
-    pub fn choose_stores(&mut self) -> SmallVec<[Inlined; 4]> {
-        let mut stores = SmallVec::new();
+    pub(super) fn choose_stores(&mut self) -> SmallVec<[Inlined; 4]> {
+        let (graph, mut stores) = (self.graph, SmallVec::new());
         // Readers are settled before what they read, and a value in two stages only in the first.
-        let mut readers_first: SmallVec<[Inlined; 16]> = self.inlined.clone();
-        readers_first
-            .sort_by_key(|inlined| Reverse(self.graph.pending(inlined.id).map(|p| p.born)));
+        let mut readers_first: SmallVec<[&Inlined; 16]> = self.inlined.iter().collect();
+        readers_first.sort_by_key(|inlined| {
+            (Reverse(graph.pending(inlined.id).map(|p| p.born)), !inlined.frame.is_whole())
+        });
         readers_first.dedup_by_key(|inlined| inlined.id);
-        for inlined @ Inlined { id, .. } in readers_first {
-            let value = &self.graph[id];
+        for inlined @ &Inlined { id, .. } in readers_first {
+            let value = &graph[id];
             let pending = value.pending().expect("only pending values are inlined");
             let mut readers = value.readers.iter().map(|&(reader, _)| reader);
             let read_elsewhere = readers.clone().any(|reader| !self.is_computed_here(reader));
@@ -32,10 +33,15 @@ impl Fusion<'_> {
                 continue;
             }
             let is_beside_root = pending.siblings.iter().any(|all| all.contains(&self.root));
-            let is_dear = value.producing().is_some() || is_beside_root || pending.computed >= 2;
-            let wanted = read_elsewhere || value.held && pending.in_place || pending.computed >= 1;
-            if is_dear || wanted && !self.graph.outweighs_its_buffers(id) {
-                stores.push(inlined);
+            let is_long = value.reducing().is_some_and(|reducing| !reducing.is_short());
+            let is_dear =
+                value.producing().is_some() || is_long || is_beside_root || pending.computed >= 2;
+            let wanted = read_elsewhere
+                || value.held && pending.in_place
+                || pending.computed >= 1
+                || value.reducing().is_some();
+            if is_dear || wanted && !graph.outweighs_its_buffers(id) {
+                stores.push(inlined.clone());
             } else {
                 self.passed_over.push(id);
             }
@@ -43,12 +49,30 @@ impl Fusion<'_> {
         stores
     }
 
+    /// The same, unless something goes first, as each one does that the kernel cannot store.
+    pub(super) fn choose_stores_among(
+        &mut self,
+        can_store: impl Fn(&Inlined) -> bool,
+    ) -> Option<SmallVec<[Inlined; 4]>> {
+        if !self.first.is_empty() {
+            return None;
+        }
+        let stores = self.choose_stores();
+        self.first.extend(stores.iter().filter(|kept| !can_store(kept)).map(|kept| kept.id));
+        self.first.is_empty().then_some(stores)
+    }
+
     /// Where the kernel stores `id`, which then becomes ready.
-    pub fn output(&mut self, id: ValueId) -> Operand {
+    pub(super) fn output(&mut self, id: ValueId) -> Operand {
         let value = &self.graph[id];
         // A producer can take several launches, and its inputs must survive if a later one fails.
+        let is_one_launch = match self.mode {
+            Mode::Map | Mode::Rows(_) => true,
+            Mode::Adopting { .. } => self.producer.is_none() && self.reductions.is_empty(),
+            Mode::Unrolling(..) => false,
+        };
         let spare = self.bindings.iter().enumerate().position(|(place, binding)| {
-            self.producer.is_none()
+            is_one_launch
                 && matches!(*binding, Binding::Of(input) if self.can_take_over(input, id))
                 && self.stored.iter().all(|&(_, taken)| taken != place)
         });
@@ -66,7 +90,7 @@ impl Fusion<'_> {
         !old.held
             && !old.pinned
             && !old.is_shared()
-            && !self.gathered.contains(&input)
+            && !self.read_apart.contains(&input)
             && old.bytes() == new.bytes()
             && loads.all(|&(_, dtype, layout)| dtype == new.dtype && *layout == new.layout)
             && old.readers.iter().all(|&(reader, _)| ends_here(reader))
