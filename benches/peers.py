@@ -18,6 +18,8 @@ import subprocess
 import sys
 import time
 
+from hardware import described
+
 N, M = 1 << 28, 1 << 14
 F, H, C = "float32", "float16", "complex64"
 
@@ -198,7 +200,8 @@ def measure(lib, only):
             first = run(1)
             calls = max(1, min(2000, int(0.03 / run(2))))
             us = statistics.median(run(calls) for _ in range(7)) * 1e6
-            print(json.dumps({"name": name, "us": us, "first_ms": first * 1e3}), flush=True)
+            row = {"name": name, "us": us, "first_ms": first * 1e3, **described(lib)}
+            print(json.dumps(row), flush=True)
         except Exception as error:
             print(f"{lib} {name}: {type(error).__name__}: {str(error)[:100]}", file=sys.stderr)
 

@@ -40,6 +40,7 @@ import time
 import types
 
 import numpy as np
+from hardware import described
 
 # The programs are user code: they are to run as they are, not to be tuned for a library.
 
@@ -407,7 +408,7 @@ def measure(program, size, lib, library):
     row = {"ms": statistics.median(run() for _ in range(calls)) * 1e3, "first_ms": first * 1e3}
     if peak:
         row["peak_bytes"] = peak(run)
-    return row
+    return row | described(lib)
 
 
 def compare(what, got, want, program, same_dtype):

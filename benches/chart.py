@@ -1,0 +1,266 @@
+#!/usr/bin/env python3
+"""Draw the README's chart, and print the tables of docs/performance.md, from saved results.
+
+    chart.py [--results benches/results] [--svg docs/speed.svg]
+
+It needs matplotlib. These commands write the files that it reads:
+
+    cd benches
+    export GPUARRAY_DEVICE=cuda GPUARRAY_CACHE_DIR=$(mktemp -d)
+    python peers.py --json results/peers-cuda.json
+    python peers.py --libs gpuarray --json results/peers-cuda-warm.json
+    python programs.py --programs more_programs.py --json results/programs-cuda.json
+    python transfers.py --json results/transfers-cuda.json
+    export GPUARRAY_DEVICE=opencl
+    python peers.py --libs gpuarray --json results/peers-opencl.json
+    python transfers.py --libs gpuarray --json results/transfers-opencl.json
+    export GPUARRAY_DEVICE=cpu
+    python programs.py --programs more_programs.py --libs gpuarray,numpy \\
+        --json results/programs-cpu.json
+"""
+
+import argparse
+import json
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import geometric_mean, median
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from programs import PROGRAMS
+
+HERE = Path(__file__).parent
+OURS = "gpuarray"
+FILES = [
+    "peers-cuda",
+    "peers-cuda-warm",
+    "peers-opencl",
+    "programs-cuda",
+    "programs-cpu",
+    "transfers-cuda",
+    "transfers-opencl",
+]
+LABELS = {
+    "cupy": "CuPy",
+    "torch": "PyTorch",
+    "compile": "torch.compile",
+    "jax": "jax.jit",
+    "numpy": "NumPy",
+}
+# CUDA hands these to NVIDIA's libraries, which OpenCL lacks.
+LIBRARY_ROWS = re.compile("matmul|fft")
+# The chart joins the rows whose ratio lies in this range into one bar.
+LEVEL = (0.97, 1.1)
+# Each has enough contrast with both a white page and a black one.
+INK, WIN, LOSS, TIE = "#777777", "#2f81d6", "#d9641e", "#999999"
+
+Figures = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Run:
+    """One file of results: for each library, a row for each name."""
+
+    libs: dict[str, dict[str, dict[str, Any]]]
+
+    @staticmethod
+    def load(path: Path) -> "Run":
+        run = Run(json.loads(path.read_text()))
+        timed = run.times(OURS)
+        if lost := {name for rows in run.libs.values() for name in rows} - timed.keys():
+            raise SystemExit(f"{path}: gpuarray has no time for {', '.join(sorted(lost))}")
+        return run
+
+    @property
+    def device(self) -> str:
+        return str(next(iter(self.libs[OURS].values()))["device"])
+
+    @property
+    def peers(self) -> list[str]:
+        return [lib for lib in self.libs if lib != OURS]
+
+    def figures(self, lib: str, key: str, unit: float = 1) -> Figures:
+        return {name: row[key] / unit for name, row in self.libs[lib].items() if key in row}
+
+    def times(self, lib: str) -> Figures:
+        return {**self.figures(lib, "us"), **self.figures(lib, "ms")}
+
+    def peer_times(self) -> dict[str, Figures]:
+        return {LABELS[lib]: self.times(lib) for lib in self.peers}
+
+    def speedups(self) -> Figures:
+        """The fastest peer's time over ours, wherever a peer has one."""
+        ours, theirs = self.times(OURS), self.peer_times().values()
+        found = {name: [times[name] for times in theirs if name in times] for name in ours}
+        return {name: min(times) / ours[name] for name, times in found.items() if times}
+
+
+def number(value: float) -> str:
+    """With three significant digits, or all those before the point."""
+    return f"{value:.{max(0, 2 - math.floor(math.log10(value)))}f}"
+
+
+def table(title: str, head: str, columns: Mapping[str, Figures]) -> str:
+    """The first column has every row."""
+    lines = [[head, *columns], ["---", *("--:" for _ in columns)]]
+    for name in next(iter(columns.values())):
+        lines.append([name, *(number(of[name]) if name in of else "" for of in columns.values())])
+    return f"### {title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def coded(columns: Mapping[str, Figures]) -> dict[str, Figures]:
+    """The same, with the rows' names set as code."""
+    return {head: {f"`{name}`": x for name, x in of.items()} for head, of in columns.items()}
+
+
+def beside_peers(title: str, head: str, run: Run, extra: Mapping[str, Figures]) -> str:
+    ours = {"CUDA" if extra else OURS: run.times(OURS), **extra}
+    return table(title, head, coded({**ours, **run.peer_times(), "Speed-up": run.speedups()}))
+
+
+def peaks(run: Run) -> str:
+    columns = {LABELS.get(lib, lib): run.figures(lib, "peak_bytes", 2**20) for lib in run.libs}
+    ours, theirs = columns[OURS], columns[LABELS["cupy"]]
+    columns["gpuarray / CuPy"] = {name: ours[name] / peak for name, peak in theirs.items()}
+    return table("Peak bytes in use, in MiB", "Program", coded(columns))
+
+
+def first_calls(cold: Run, warm: Run) -> str:
+    calls = {
+        "gpuarray, empty kernel cache": cold.figures(OURS, "first_ms").values(),
+        "gpuarray, warm kernel cache": warm.figures(OURS, "first_ms").values(),
+        **{LABELS[lib]: cold.figures(lib, "first_ms").values() for lib in cold.peers},
+    }
+    summaries = {
+        "Median": {lib: median(times) for lib, times in calls.items()},
+        "Longest": {lib: max(times) for lib, times in calls.items()},
+    }
+    return table("First calls in `peers.py`, in ms", "Library", summaries)
+
+
+def means(runs: Mapping[str, Run]) -> str:
+    cuda, opencl = runs["peers-cuda"].times(OURS), runs["peers-opencl"].times(OURS)
+    on_both = [name for name in opencl if not LIBRARY_ROWS.search(name)]
+    sets: dict[str, Iterable[float]] = {
+        "`peers.py`, CUDA against the fastest peer": runs["peers-cuda"].speedups().values(),
+        "`peers.py` without matmul and FFT, OpenCL against CUDA": [
+            cuda[name] / opencl[name] for name in on_both
+        ],
+        "`transfers.py`, CUDA against the faster peer": runs["transfers-cuda"].speedups().values(),
+    }
+    for file, what in [
+        ("programs-cuda", "CUDA against the faster peer"),
+        ("programs-cpu", "CPU against NumPy"),
+    ]:
+        ratios = runs[file].speedups().items()
+        sets[f"`programs.py`, {what}"] = [x for name, x in ratios if name in PROGRAMS]
+        sets[f"`more_programs.py`, {what}"] = [x for name, x in ratios if name not in PROGRAMS]
+    summaries: dict[str, Callable[[Iterable[float]], float]]
+    summaries = {"Geometric mean": geometric_mean, "Worst": min, "Best": max}
+    columns = {
+        head: {name: of(x) for name, x in sets.items() if x} for head, of in summaries.items()
+    }
+    return table("Speed-ups", "Benchmark", columns)
+
+
+def tables(runs: Mapping[str, Run]) -> str:
+    rows, programs, cpu = runs["peers-cuda"], runs["programs-cuda"], runs["programs-cpu"]
+    copies = runs["transfers-cuda"]
+    rows_opencl = {"OpenCL": runs["peers-opencl"].times(OURS)}
+    copies_opencl = {"OpenCL": runs["transfers-opencl"].times(OURS)}
+    parts = [
+        means(runs),
+        beside_peers(f"Operations on {rows.device}, in µs", "Row", rows, rows_opencl),
+        beside_peers(f"Programs on {programs.device}, in ms", "Program", programs, {}),
+        peaks(programs),
+        beside_peers(f"Programs on {cpu.device}, in ms", "Program", cpu, {}),
+        beside_peers(f"Transfers on {copies.device}, in µs", "Row", copies, copies_opencl),
+        first_calls(rows, runs["peers-cuda-warm"]),
+    ]
+    return "\n".join(parts)
+
+
+def notable(speedups: Figures) -> Figures:
+    """The clear wins and losses, and one geometric mean of the rest."""
+    level = {name: x for name, x in speedups.items() if LEVEL[0] <= x <= LEVEL[1]}
+    if len(level) < 2:
+        return speedups
+    label = f"{len(level)} others, {min(level.values()):.2f} to {max(level.values()):.2f}"
+    clear = {name: x for name, x in speedups.items() if name not in level}
+    return {**clear, label: geometric_mean(level.values())}
+
+
+def draw_bars(axes: Axes, speedups: Figures, rows: int) -> None:
+    """Bars from 1 on a logarithmic scale, so that twice as slow is as long as twice as fast."""
+    names = sorted(speedups, key=lambda name: -speedups[name])
+    for place, name in enumerate(names):
+        x = speedups[name]
+        colour = LOSS if x < LEVEL[0] else WIN if x > LEVEL[1] else TIE
+        axes.barh(place, x - 1, left=1, height=0.68, color=colour)
+        axes.annotate(
+            f"{x:.{2 if x < 2 else 1}f}\N{MULTIPLICATION SIGN}",
+            (max(x, 1), place),
+            xytext=(4, 0),
+            textcoords="offset points",
+            va="center_baseline",
+            color=LOSS if x < LEVEL[0] else INK,
+        )
+    low, high = min(0.9, *speedups.values()) / 1.1, max(2, *speedups.values()) * 2
+    ticks = [tick for tick in (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100) if low <= tick <= high]
+    axes.set_xscale("log")
+    axes.set_xticks(ticks, [str(tick) for tick in ticks])
+    axes.set_yticks(range(len(names)), names)
+    axes.set(xlim=(low, high), ylim=(rows - 0.4, -0.6))
+    axes.minorticks_off()
+    axes.tick_params(length=0, labelcolor=INK)
+    axes.axvline(1, color=INK, linewidth=0.8)
+    axes.grid(axis="x", color=INK, alpha=0.2, linewidth=0.6)
+    axes.set_axisbelow(True)
+    axes.set_frame_on(False)
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def draw(programs: Run, operations: Run, path: Path) -> None:
+    panels = [
+        ("Whole programs", programs, programs.speedups()),
+        ("Single operations", operations, notable(operations.speedups())),
+    ]
+    rows = max(len(bars) for _, _, bars in panels)
+    # The salt and the missing date make the same results give the same file.
+    with matplotlib.rc_context({"font.size": 10, "text.color": INK, "svg.hashsalt": OURS}):
+        figure = Figure(figsize=(9.5, 1.5 + 0.24 * rows), layout="constrained")
+        figure.suptitle(f"Speed-up over the fastest peer on {programs.device}", weight="bold")
+        for place, (title, run, bars) in enumerate(panels, 1):
+            axes = figure.add_subplot(1, len(panels), place)
+            draw_bars(axes, bars, rows)
+            mean = geometric_mean(run.speedups().values())
+            axes.set_title(f"{title}: geometric mean {mean:.2f}", fontsize=11, loc="right")
+            axes.set_xlabel(f"against {listed(list(run.peer_times()))}", color=INK, loc="right")
+        figure.savefig(path, transparent=True, metadata={"Date": None})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--results", type=Path, default=HERE / "results")
+    parser.add_argument("--svg", type=Path, default=HERE.parent / "docs" / "speed.svg")
+    options = parser.parse_args()
+    paths = {name: options.results / f"{name}.json" for name in FILES}
+    if missing := [str(path) for path in paths.values() if not path.exists()]:
+        parser.error(f"missing {listed(missing)}; --help says how to write them")
+    runs = {name: Run.load(path) for name, path in paths.items()}
+    print(tables(runs), end="")
+    draw(runs["programs-cuda"], runs["peers-cuda"], options.svg)
+
+
+if __name__ == "__main__":
+    main()
