@@ -265,3 +265,20 @@ fn a_copy_of_what_nothing_else_needs_takes_its_buffer() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_running_total_does_not_keep_every_term() {
+    const BYTES: usize = 4 << 20;
+    // Eager code needs the total and a term, and without `+=` the next total too.
+    for (in_place, most_arrays) in [(true, 3), (false, 5)] {
+        let device = support::cpu();
+        let mut total = device.zeros(BYTES / 8, DType::I64).unwrap();
+        for k in 1..=10 {
+            let term = device.full(BYTES / 8, k, DType::I64).unwrap();
+            term.eval().unwrap();
+            if in_place { total += &term } else { total = &total + &term }
+        }
+        assert_eq!(total.index(s![-1]).unwrap().item::<i64>().unwrap(), 55);
+        assert!(device.stats().peak_bytes() <= most_arrays * BYTES, "{:?}", device.stats());
+    }
+}

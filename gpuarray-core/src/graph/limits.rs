@@ -1,4 +1,4 @@
-//! Bounds what stays deferred, so that kernels stay small and old buffers are not kept alive.
+//! Bounds what stays deferred, so that kernels stay small.
 //!
 //! These evaluations are only housekeeping. A failure is ignored: the value stays pending, and
 //! the next call that needs it reports the error.
@@ -8,8 +8,6 @@ use super::{Engine, Graph, ValueId};
 /// The most operations, and views of buffers, that a pending value may depend on.
 pub(super) const MAX_OPS: usize = 64;
 pub(super) const MAX_LOADS: usize = 16;
-/// How many held pending arrays may keep alive a buffer over twice their size.
-const MAX_HOARDERS: usize = 4;
 
 impl Engine {
     /// Evaluates whatever the new pending value `id` takes past a limit.
@@ -23,25 +21,7 @@ impl Engine {
                 break;
             }
         }
-        let value = &self.graph[id];
-        let hoards = |p: &super::Pending| p.estimate.largest_buffer / 2 > value.bytes();
-        if value.held && value.pending().is_some_and(hoards) {
-            self.hoarders.push(id);
-            self.limit_hoarders();
-        }
-    }
-
-    fn limit_hoarders(&mut self) {
-        let graph = &self.graph;
-        self.hoarders.retain(|&id| graph.pending(id).is_some() && graph[id].held);
-        // A chain of temporaries counts once, at its end.
-        let mut ends = self.hoarders.iter().copied().filter(|&id| graph[id].readers.is_empty());
-        if let Some(oldest) = ends.next()
-            && ends.count() >= MAX_HOARDERS
-        {
-            self.hoarders.retain(|&id| id != oldest);
-            let _ = self.evaluate(oldest);
-        }
+        self.limit_hoarding(id);
     }
 }
 

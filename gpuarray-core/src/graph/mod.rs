@@ -11,6 +11,7 @@ mod eager;
 mod engine;
 mod footprint;
 mod fusion;
+mod hoarding;
 mod limits;
 mod outline;
 mod plans;
