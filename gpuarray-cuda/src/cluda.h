@@ -57,6 +57,19 @@ typedef double2 ga_cdouble;
 #define ga_accumulate_f64 atomicAdd
 #endif
 
+// Where one instruction gives IEEE 754's maximum or minimum.
+#if __CUDA_ARCH__ >= 800
+#define GA_HAS_EXTREMES_f32
+WITHIN_KERNEL ga_float ga_hardware_maximum(ga_float a, ga_float b) {
+  asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+}
+WITHIN_KERNEL ga_float ga_hardware_minimum(ga_float a, ga_float b) {
+  asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+}
+#endif
+
 // Every thread of the warp must make these calls together.
 #define ga_shuffle(value, lane) __shfl_sync(0xffffffffu, value, lane)
 #define ga_shuffle_up(value, distance) __shfl_up_sync(0xffffffffu, value, distance)

@@ -3,6 +3,7 @@
 use gpuarray::{Array, Axes, DType, Device, Result, Stats, s};
 use gpuarray_core::internal::Settings;
 
+use crate::rigged::rigged;
 use crate::support::{
     self, assert_identical, count, devices, is_simulator, is_slow_to_compile, launches, pattern,
 };
@@ -60,8 +61,8 @@ fn rows_of_every_size_class_are_exact() -> Result<()> {
     for device in devices() {
         let lengths: &[usize] = match () {
             () if is_slow_to_compile(&device) => &[700],
-            () if is_simulator(&device) => &[2, 3, 5, 32, 33, 257, 1025],
-            () => &[2, 3, 4, 5, 9, 32, 33, 256, 257, 1024, 1025, 4097, 16384, 16385, 40000],
+            () if is_simulator(&device) => &[2, 3, 5, 32, 33, 257, 900],
+            () => &[2, 3, 4, 5, 9, 32, 33, 256, 257, 768, 769, 1024, 4097, 16384, 16385, 40000],
         };
         for &length in lengths {
             let shape = [if length < 100 { 70 } else { 3 }, length];
@@ -194,6 +195,34 @@ fn all_pairs_in_a_few_dimensions_are_never_stored() -> Result<()> {
                 assert_eq!(launches(device, || got.eval()), if dimensions <= 4 { 1 } else { 2 });
                 assert_identical(&got, &work(&reference)?, &format!("{dimensions} dimensions"));
             }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_short_sum_that_is_computed_again_has_the_same_bits() -> Result<()> {
+    for device in devices().into_iter().filter(|device| !is_slow_to_compile(device)) {
+        let at = pattern(device, &[30, 4], DType::F32, 1) / 7 + 0.1;
+        at.eval()?;
+        let distances = (at.index(s![.., None, ..])? - at.flip(1)?).square().sum(2)?;
+        let least = distances.min(1)?.to_vec::<f32>()?;
+        let stored = distances.to_vec::<f32>()?;
+        let least_stored =
+            stored.chunks(30).map(|row| row.iter().copied().fold(f32::MAX, f32::min));
+        assert_eq!(least, least_stored.collect::<Vec<_>>());
+    }
+    Ok(())
+}
+
+#[test]
+fn rows_work_in_small_groups() -> Result<()> {
+    for id in support::device_ids().iter().filter(|id| *id != "cpu") {
+        let (device, _) = rigged(id, |info| (info.max_group_size, info.local_memory) = (16, 256));
+        for length in if is_slow_to_compile(&device) { &[][..] } else { &[100, 1500] } {
+            let [got, want] = [device, unfused()]
+                .map(|on| exact_chain(&pattern(on, &[2, *length], DType::I32, 1)));
+            assert_identical(&got?, &want?, &format!("rows of {length}"));
         }
     }
     Ok(())

@@ -39,7 +39,7 @@ impl Graph {
     fn are_companions(&self, older: ValueId, newer: ValueId) -> bool {
         let [first, second] = [older, newer].map(|id| self[id].reducing().expect("a reduction"));
         // The results of one operation are computed together anyway.
-        if std::ptr::eq(first, second) || !first.can_share_a_pass(second) {
+        if std::ptr::eq(first, second) || !first.can_share_a_pass(second) || first.length() < 2 {
             return false;
         }
         let [first_reads, second_reads] = [older, newer].map(|id| self.all_read_by(id));

@@ -42,7 +42,12 @@ pub(super) fn plan(task: &Rows, limits: &Limits) -> Launch {
     let most_lanes = if padded < Rows::LONGEST && affordable >= 16 { 512 } else { 1024 };
     let lanes = (padded / floor_power_of_two(wanted.min(affordable)))
         .clamp(1, most_lanes.min(most_threads));
-    let (threads, unroll) = (lanes.max(THREADS.min(most_threads)), padded / lanes);
+    let threads = lanes.max(THREADS.min(most_threads));
+    // A check on each element costs as much as its arithmetic, so only the last quarter has one.
+    let quarter = (padded / lanes).div_ceil(4);
+    let unroll = length.div_ceil(lanes * quarter) * quarter;
+    let certain = if lanes * quarter == 1 { unroll } else { unroll - quarter };
+    let is_light = unroll * task.carried_bytes() <= 2 * CARRIED_BYTES;
 
     let (all, kept) =
         (Space::new(&task.shape, &[task.kept]), Space::new(task.kept_shape(), &[task.kept]));
@@ -60,6 +65,8 @@ pub(super) fn plan(task: &Rows, limits: &Limits) -> Launch {
     }));
     launch.define("LANES", lanes);
     launch.define("UNROLL", unroll);
+    launch.define("CERTAIN", certain);
+    launch.define("GROUPS", if is_light { MOST_THREADS / threads.max(THREADS) } else { 1 });
     launch.define("LATER_BATCH", LATER_BATCH.min(unroll));
     launch.number("rows", rows);
     launch.number("length", length);

@@ -21,7 +21,7 @@ impl<'g> Fusion<'g> {
         inputs: &'g [Input],
         frame: &Frame,
     ) -> Option<Regs> {
-        let has_room = self.reductions.len() < MOST_REDUCTIONS;
+        let has_room = self.reductions.len() < MOST_REDUCTIONS && !self.was_unrolled(id);
         let shares = |first: &ValueId| self.reducing(*first).can_share_a_pass(reducing);
         if let Mode::Rows(rows) = self.mode
             && has_room
@@ -35,10 +35,16 @@ impl<'g> Fusion<'g> {
             let state = reducing.arguments(&mut self.stage.expr);
             Some(reducing.finish(&mut self.stage.expr, &state))
         } else if reducing.is_short() {
-            self.unroll(reducing, inputs, frame)
+            self.unroll(id, inputs, frame)
         } else {
             None
         }
+    }
+
+    /// Whether a kernel has used the reduction without storing it. It must then be added in the same
+    /// order each time, or its elements would differ from one use to the next.
+    fn was_unrolled(&self, id: ValueId) -> bool {
+        self.graph.pending(id).is_some_and(|pending| pending.computed > 0)
     }
 
     fn reducing(&self, id: ValueId) -> &'g Reducing {
@@ -60,7 +66,8 @@ impl<'g> Fusion<'g> {
     }
 
     /// Folds a short axis within the program.
-    fn unroll(&mut self, reducing: &Reducing, inputs: &'g [Input], frame: &Frame) -> Option<Regs> {
+    fn unroll(&mut self, id: ValueId, inputs: &'g [Input], frame: &Frame) -> Option<Regs> {
+        let reducing = self.reducing(id);
         let (fold, obstacles) = (reducing.fold(), self.first.len());
         let expr = &mut self.stage.expr;
         let mut state: Regs = fold
@@ -74,7 +81,7 @@ impl<'g> Fusion<'g> {
             let lifted = reducing.lift(&mut self.stage.expr, &values);
             state = fold.combine_in(&mut self.stage.expr, &state, &lifted);
         }
-        if self.ran_out_of_room {
+        if self.ran_out_of_room && id != self.root {
             // Its results take less memory than whatever part of its input did not fit.
             self.first.truncate(obstacles);
             return None;
@@ -188,7 +195,8 @@ impl<'g> Fusion<'g> {
         let linked = self.reductions.clone().into_iter().filter_map(|id| graph.pending(id));
         for &companion in linked.flat_map(|pending| &pending.companions) {
             let has_room = self.reductions.len() < MOST_REDUCTIONS;
-            if has_room && companion != self.root && graph.pending(companion).is_some() {
+            let is_waiting = graph.pending(companion).is_some() && !self.was_unrolled(companion);
+            if has_room && is_waiting && companion != self.root {
                 self.inline(companion, &Frame::WHOLE);
             }
         }

@@ -32,10 +32,10 @@ impl Fusion<'_> {
             if !(value.held || read_elsewhere || readers.any(|r| self.passed_over.contains(&r))) {
                 continue;
             }
-            let is_beside_root = pending.siblings.iter().any(|all| all.contains(&self.root));
-            let is_long = value.reducing().is_some_and(|reducing| !reducing.is_short());
-            let is_dear =
-                value.producing().is_some() || is_long || is_beside_root || pending.computed >= 2;
+            let results = pending.siblings.as_deref().unwrap_or(std::slice::from_ref(&id));
+            let is_dear = value.producing().is_some()
+                || results.iter().any(|id| *id == self.root || self.reductions.contains(id))
+                || pending.computed >= 2;
             let wanted = read_elsewhere
                 || value.held && pending.in_place
                 || pending.computed >= 1

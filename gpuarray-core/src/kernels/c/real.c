@@ -37,12 +37,20 @@ WITHIN_KERNEL $T ga_logaddexp_$t($T a, $T b) {
 //: maximum
 // IEEE 754's maximum: -0 is below +0, so that a reduction's order cannot show.
 WITHIN_KERNEL $T ga_maximum_$t($T a, $T b) {
+#ifdef GA_HAS_EXTREMES_$t
+  return ga_hardware_maximum(a, b);
+#else
   return (a > b) | (a != a) | ((a == b) & (signbit(b) != 0)) ? a : b;
+#endif
 }
 
 //: minimum
 WITHIN_KERNEL $T ga_minimum_$t($T a, $T b) {
+#ifdef GA_HAS_EXTREMES_$t
+  return ga_hardware_minimum(a, b);
+#else
   return (a < b) | (a != a) | ((a == b) & (signbit(a) != 0)) ? a : b;
+#endif
 }
 
 //: round_to_odd

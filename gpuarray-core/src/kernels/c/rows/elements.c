@@ -1,16 +1,18 @@
 
   $name_element $name[UNROLL];
-  IF_FEW for (int first = 0; first < UNROLL; first += $batch) {
-    IF_FEW for (int u = first; u < first + $batch; u++) {
-      if (u * LANES < left) $name_load(&$name[u], row, lane + u * LANES, GA_ARGS);
-    }
-    GA_LOADS_FIRST();
-    IF_FEW for (int u = first; u < first + $batch; u++) {
-      if (u * LANES < left) {
-        $take
-        $name_compute(&$name[u], row, lane + u * LANES, GA_ARGS);
-        $name_store(&$name[u], row, lane + u * LANES, GA_ARGS);
-        $fold
+  if (has_row) {
+    IF_FEW for (int first = 0; first < UNROLL; first += $batch) {
+      IF_FEW for (int u = first; u < first + $batch; u++) {
+        if (EXISTS(u)) $name_load(&$name[u], row, lane + u * LANES, GA_ARGS);
+      }
+      GA_LOADS_FIRST();
+      IF_FEW for (int u = first; u < first + $batch; u++) {
+        if (EXISTS(u)) {
+          $take
+          $name_compute(&$name[u], row, lane + u * LANES, GA_ARGS);
+          $name_store(&$name[u], row, lane + u * LANES, GA_ARGS);
+          $fold
+        }
       }
     }
   }

@@ -1,5 +1,5 @@
-// Keeps each row in registers across several passes. LANES threads share a row, with up to UNROLL
-// elements each. The steps come from the files beside this one, once for each pass.
+// Keeps each row in registers across several passes. LANES threads share a row, with CERTAIN to
+// UNROLL elements each. The steps come from the files beside this one, once for each pass.
 
 // Where groups are small a thread may have too many elements to unroll.
 #if UNROLL > 64
@@ -9,10 +9,11 @@
 #endif
 // How many accumulators a thread joins between two barriers.
 #define FAN 8
+#define EXISTS(u) (u < CERTAIN || (u < UNROLL && u * LANES < left))
 
-KERNEL void GA_GROUP_SIZE(THREADS) rows(GA_PARAMS) {
-  int thread = LID_0, lane = thread % LANES;
-  ga_index row = (ga_index)GID_0 * (THREADS / LANES) + thread / LANES;
-  bool has_row = row < (ga_index)p.rows;
-  int left = has_row ? (int)p.length - lane : 0;
+KERNEL void GA_GROUP_SIZE_SHARING(THREADS, GROUPS) rows(GA_PARAMS) {
+  int thread = LID_0, lane = thread & (LANES - 1);
+  ga_index row = (ga_index)GID_0 * (THREADS / LANES) + (ga_uint)thread / LANES;
+  bool has_row = LANES == THREADS || row < (ga_index)p.rows;
+  int left = (int)p.length - lane;
 $steps}
