@@ -86,7 +86,7 @@ pub mod internal {
     pub use crate::array::{ToIndex, download_bytes, slice_index, strided_view, upload_bytes};
     pub use crate::backend::forks::{DriverStart, generation};
     pub use crate::backend::waiting::watching_for_waits;
-    pub use crate::backend::{Fence, Library, Settings, Staging, Stream};
+    pub use crate::backend::{Fence, Library, Link, Settings, Staging, Stream};
     pub use crate::dtype::{Constant, Native};
     pub use crate::expr::{
         BinaryOp, BinaryVisitor, Fold, FoldKind, Instr, Node, Program, Reg, Scatter, UnaryOp,

@@ -1,11 +1,23 @@
 //! Compiles CUDA source with NVRTC, which needs neither a GPU nor a driver.
 
+use std::collections::HashMap;
 use std::ffi::{CStr, CString};
 use std::sync::OnceLock;
+use std::{hint, thread};
 
 use cudarc::nvrtc::result::{self, NvrtcError};
 use cudarc::nvrtc::sys;
+use gpuarray_core::backend::Vocabulary;
 use gpuarray_core::{Error, ErrorKind, Result};
+
+use crate::prelude;
+
+/// As much as a main thread usually has, since NVRTC recurses deeply.
+const STACK_BYTES: usize = 8 << 20;
+
+/// These leave out declarations that no template uses, which take a fifth of a small one's time.
+const LEAN_OPTIONS: [&str; 3] =
+    ["--minimal", "--builtin-move-forward=false", "--builtin-initializer-list=false"];
 
 /// NVRTC, aimed at one kind of GPU.
 #[derive(Debug)]
@@ -22,6 +34,18 @@ fn failed(error: NvrtcError) -> Error {
 
 fn unavailable(reason: String) -> Error {
     Error::new(ErrorKind::Device, reason)
+}
+
+/// Whether `source` is one of the library's own kernels, with none of a user's C.
+fn is_template(source: &str) -> bool {
+    source.starts_with(prelude(Vocabulary::Templates))
+        && !source.starts_with(prelude(Vocabulary::Whole))
+}
+
+/// Each compile allocates and frees some 10 MiB. glibc hands that back to the system, to be faulted
+/// in again, until it has seen a block of this size freed: see `M_MMAP_THRESHOLD` in mallopt(3).
+fn keep_heap_between_compiles() {
+    drop(hint::black_box(Vec::<u8>::with_capacity(16 << 20)));
 }
 
 impl Compiler {
@@ -59,11 +83,16 @@ impl Compiler {
             ))
         })?;
         let makes_cubin = target == capability;
-        let options = vec![
+        let mut options = vec![
             format!("--gpu-architecture={}_{target}", if makes_cubin { "sm" } else { "compute" }),
             // Each operation rounds on its own, so that fusion changes no bit.
             "--fmad=false".into(),
         ];
+        if (major, minor) >= (12, 9) {
+            // It would keep a second copy of each kernel in the driver's cache.
+            options.push("--no-cache".into());
+        }
+        keep_heap_between_compiles();
         Ok(Self { version: (major, minor), makes_cubin, options })
     }
 
@@ -91,17 +120,33 @@ impl Compiler {
     /// # Errors
     /// [`ErrorKind::Compile`], with the compiler's messages.
     pub fn compile(&self, source: &str) -> Result<Vec<u8>> {
+        let mut options = self.options.clone();
+        if self.version >= (12, 4) && is_template(source) {
+            options.extend(LEAN_OPTIONS.map(String::from));
+        }
         let source =
             CString::new(source).map_err(|e| Error::new(ErrorKind::Compile, e.to_string()))?;
         let program = Program(result::create_program(&source, Some(c"kernel.cu")).map_err(failed)?);
         // SAFETY: the program is alive until `program` is dropped.
-        if let Err(error) = unsafe { result::compile_program(program.0, &self.options) } {
+        if let Err(error) = unsafe { result::compile_program(program.0, &options) } {
             return Err(Error::new(
                 ErrorKind::Compile,
                 format!("{}\n{}", failed(error), program.log()),
             ));
         }
         program.image(self.makes_cubin).map_err(failed)
+    }
+
+    /// The image of each source, compiled on a thread of its own. Any that fails is left out.
+    pub fn compile_together(&self, sources: Vec<String>) -> HashMap<String, Vec<u8>> {
+        thread::scope(|scope| {
+            let start = |source: String| {
+                let compile = move || self.compile(&source).ok().map(|image| (source, image));
+                thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, compile).ok()
+            };
+            let threads: Vec<_> = sources.into_iter().filter_map(start).collect();
+            threads.into_iter().filter_map(|thread| thread.join().ok()?).collect()
+        })
     }
 }
 

@@ -5,20 +5,23 @@
 mod blas;
 mod compiler;
 mod context;
+mod copies;
 mod cufft;
+mod event;
 mod inspect;
 mod interop;
 mod wheels;
 
 use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::ffi::{CString, c_void};
-use std::mem::ManuallyDrop;
 use std::ptr;
 
 use blas::Blas;
 #[doc(hidden)]
 pub use compiler::Compiler;
 use context::{Context, check};
+use copies::Copies;
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 use cufft::Cufft;
 use gpuarray_core::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
@@ -51,9 +54,10 @@ pub struct Cuda {
     context: Context,
     stream: sys::CUstream,
     compiler: Compiler,
+    /// Images that await `compile`, by their source.
+    compiled_ahead: HashMap<String, Vec<u8>>,
     cufft: Cufft,
-    /// Never freed, since a copy may still be reading it when this is dropped.
-    staging: ManuallyDrop<Staging>,
+    staging: Staging<Copies>,
     info: DeviceInfo,
     /// Opened on first use, which takes most of a second.
     blas: OnceCell<Option<Blas>>,
@@ -111,8 +115,9 @@ impl Cuda {
             context,
             stream,
             compiler,
+            compiled_ahead: HashMap::new(),
             cufft: Cufft::new(context, stream, info.total_memory),
-            staging: Default::default(),
+            staging: Staging::new(Copies { context, stream }),
             info,
             blas: OnceCell::new(),
         })
@@ -208,29 +213,22 @@ impl Backend for Cuda {
     }
 
     fn upload(&mut self, buffer: &Buffer, offset: usize, data: &[u8]) -> Result<()> {
-        self.context.enter()?;
-        let to = buffer.address_of(offset, data.len());
-        let staged = self.staging.hold(data);
-        let (from, waits) = (staged.unwrap_or(data).as_ptr().cast(), staged.is_none());
-        // SAFETY: the range is in bounds, and the source stays in place until the next wait.
-        let status = unsafe { sys::cuMemcpyHtoDAsync_v2(to, from, data.len(), self.stream) };
-        check(status, "cuMemcpyHtoDAsync")?;
-        if waits { self.synchronize() } else { Ok(()) }
+        self.staging.upload(buffer, offset, data)
     }
 
     fn download(&mut self, buffer: &Buffer, offset: usize, data: &mut [u8]) -> Result<()> {
-        self.context.enter()?;
-        let (from, to) = (buffer.address_of(offset, data.len()), data.as_mut_ptr().cast());
-        // SAFETY: the range is in bounds, and the wait below keeps `data` borrowed for the copy.
-        let status = unsafe { sys::cuMemcpyDtoHAsync_v2(to, from, data.len(), self.stream) };
-        check(status, "cuMemcpyDtoHAsync")?;
-        self.synchronize()
+        self.staging.download(buffer, offset, data)
     }
 
     fn compile(&mut self, source: &str, entry: &str) -> Result<(Kernel, Option<Vec<u8>>)> {
-        let binary = self.compiler.compile(source)?;
-        // SAFETY: this device's compiler has just made the binary.
+        let ahead = self.compiled_ahead.remove(source);
+        let binary = ahead.map_or_else(|| self.compiler.compile(source), Ok)?;
+        // SAFETY: this device's compiler has made the binary.
         Ok((unsafe { self.load(&binary, entry) }?, Some(binary)))
+    }
+
+    fn compile_ahead(&mut self, sources: Vec<String>) {
+        self.compiled_ahead = self.compiler.compile_together(sources);
     }
 
     unsafe fn load(&mut self, binary: &[u8], entry: &str) -> Result<Kernel> {
@@ -284,11 +282,7 @@ impl Backend for Cuda {
     }
 
     fn synchronize(&mut self) -> Result<()> {
-        self.context.enter()?;
-        // SAFETY: the stream is never destroyed.
-        check(unsafe { sys::cuStreamSynchronize(self.stream) }, "cuStreamSynchronize")?;
-        self.staging.clear();
-        Ok(())
+        self.staging.synchronize()
     }
 
     fn address(&self, buffer: &Buffer) -> Result<usize> {

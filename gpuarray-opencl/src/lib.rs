@@ -3,6 +3,7 @@
 //! The OpenCL library is loaded at run time, so building needs no SDK. Devices need OpenCL 1.2.
 
 mod build_log;
+mod copies;
 mod discovery;
 
 use std::ffi::c_void;
@@ -10,6 +11,7 @@ use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
+use copies::Copies;
 pub use discovery::{Address, devices};
 use gpuarray_core::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
 use gpuarray_core::internal::Staging;
@@ -19,7 +21,7 @@ use opencl3::context::Context;
 use opencl3::device::Device;
 use opencl3::error_codes::{self, ClError};
 use opencl3::program::Program;
-use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_event, cl_int, cl_kernel, cl_mem};
+use opencl3::types::{cl_event, cl_int, cl_kernel, cl_mem};
 use opencl3::{event, kernel, memory};
 
 /// OpenCL refuses a local array of no bytes. This size is also that of no other kind of argument,
@@ -32,8 +34,7 @@ pub struct OpenCl {
     queue: CommandQueue,
     context: &'static Context,
     options: String,
-    /// Never freed, since a copy may still be reading it when this is dropped.
-    staging: ManuallyDrop<Staging>,
+    staging: Staging<Copies>,
     info: DeviceInfo,
 }
 
@@ -81,7 +82,11 @@ impl OpenCl {
         #[allow(deprecated, reason = "its successor needs OpenCL 2")]
         let queue =
             CommandQueue::create_default(context, 0).map_err(failed("clCreateCommandQueue"))?;
-        Ok(Self { queue, context, options, staging: Default::default(), info })
+        let shares_host_memory = !info.is_gpu || device.host_unified_memory().unwrap_or(false);
+        // SAFETY: the queue is in order, and is dropped along with the staging.
+        let staging =
+            Staging::new(unsafe { Copies::new(context, queue.get(), shares_host_memory) });
+        Ok(Self { queue, context, options, staging, info })
     }
 
     /// `source` is empty for a program made from a binary.
@@ -206,42 +211,11 @@ impl Backend for OpenCl {
     }
 
     fn upload(&mut self, buffer: &Buffer, offset: usize, data: &[u8]) -> Result<()> {
-        let staged = self.staging.hold(data);
-        let (from, waits) = (staged.unwrap_or(data).as_ptr().cast(), staged.is_none());
-        let (queue, size) = (self.queue.get(), data.len());
-        // SAFETY: OpenCL checks the range, and the source stays in place until the next wait.
-        let event = unsafe {
-            command_queue::enqueue_write_buffer(
-                queue,
-                buffer.0,
-                CL_NON_BLOCKING,
-                offset,
-                size,
-                from,
-                0,
-                ptr::null(),
-            )
-        };
-        let queued = enqueued(event, "clEnqueueWriteBuffer");
-        if waits { self.synchronize().and(queued) } else { queued }
+        self.staging.upload(buffer, offset, data)
     }
 
     fn download(&mut self, buffer: &Buffer, offset: usize, data: &mut [u8]) -> Result<()> {
-        let (queue, size, to) = (self.queue.get(), data.len(), data.as_mut_ptr().cast());
-        // SAFETY: OpenCL checks the range, and the call blocks until it has filled `data`.
-        let event = unsafe {
-            command_queue::enqueue_read_buffer(
-                queue,
-                buffer.0,
-                CL_BLOCKING,
-                offset,
-                size,
-                to,
-                0,
-                ptr::null(),
-            )
-        };
-        enqueued(event, "clEnqueueReadBuffer")
+        self.staging.download(buffer, offset, data)
     }
 
     fn compile(&mut self, source: &str, entry: &str) -> Result<(Kernel, Option<Vec<u8>>)> {
@@ -304,8 +278,6 @@ impl Backend for OpenCl {
     }
 
     fn synchronize(&mut self) -> Result<()> {
-        self.queue.finish().map_err(failed("clFinish"))?;
-        self.staging.clear();
-        Ok(())
+        self.staging.synchronize()
     }
 }

@@ -43,4 +43,5 @@ mod support;
 mod syntax;
 mod templates;
 mod top_k;
+mod transfers;
 mod views;

@@ -96,6 +96,30 @@ fn every_operation_and_cast_compiles_for_every_dtype() {
 }
 
 #[test]
+fn kernels_compiled_together_are_those_compiled_apart() {
+    compiles(0, |_| {
+        let compiler = Compiler::new(90)?;
+        let source = |vocabulary, body| {
+            let prelude = gpuarray_cuda::prelude(vocabulary);
+            format!("{prelude}KERNEL void k(float* x) {{ {body}; }}")
+        };
+        // Only a user's kernel may need all that NVRTC declares.
+        let texture = "*x = tex1Dfetch<float>((cudaTextureObject_t)x, 0)";
+        let sources = [
+            source(Vocabulary::Templates, "*x = 1"),
+            source(Vocabulary::Whole, texture),
+            source(Vocabulary::Templates, "*x = missing"),
+        ];
+        let images = compiler.compile_together(sources.to_vec());
+        assert_eq!(images.len(), 2);
+        for source in &sources[..2] {
+            assert!(images[source] == compiler.compile(source)?);
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn every_template_compiles_with_narrow_and_wide_indices() {
     compiles(30, |device| {
         for (side, dtype) in [(4096, DType::F16), (4096, DType::ComplexF64), (65_536, DType::U8)] {

@@ -21,6 +21,22 @@ pub fn download_bytes(array: &Array, bytes: &mut [u8]) -> Result<()> {
     array.check_fills(bytes).and_then(|()| array.contiguous(Order::C).download(0, bytes))
 }
 
+/// Asks for untouched memory to come in huge pages: faults on small ones take longer than a copy.
+#[allow(unsafe_code)]
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+fn prefer_huge_pages(memory: &mut [u8]) {
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        let start = memory.as_ptr().align_offset(HUGE_PAGE);
+        if let Some(pages) = memory.get_mut(start..).filter(|pages| pages.len() >= HUGE_PAGE) {
+            let length = pages.len() - pages.len() % HUGE_PAGE;
+            // SAFETY: the pages are the caller's, and this advice leaves their contents alone.
+            unsafe { libc::madvise(pages.as_mut_ptr().cast(), length, libc::MADV_HUGEPAGE) };
+        }
+    }
+}
+
 impl Device {
     /// Uploads `elements` as a 1-D array. [`Array::reshape`] gives it another shape for free.
     ///
@@ -131,7 +147,9 @@ impl Array {
         }
         let mut stored = bytemuck::allocation::try_zeroed_vec::<T::Stored>(self.size())
             .map_err(|()| error!(OutOfMemory, "the host has no room for {self:?}"))?;
-        download_bytes(self, bytemuck::cast_slice_mut(&mut stored))?;
+        let bytes = bytemuck::cast_slice_mut(&mut stored);
+        prefer_huge_pages(bytes);
+        download_bytes(self, bytes)?;
         // This reuses the allocation, and does nothing at all unless `T` is `bool`.
         Ok(stored.into_iter().map(T::from_stored).collect())
     }

@@ -32,6 +32,11 @@ impl DiskCache {
         self.folder.join(format!("{name}.{EXTENSION}"))
     }
 
+    /// Whether `load` is likely to find it.
+    pub fn has(&self, name: Hash) -> bool {
+        self.path(name).exists()
+    }
+
     pub fn load(&self, name: Hash) -> Option<Vec<u8>> {
         let path = self.path(name);
         let entry = fs::read(&path).ok()?;

@@ -26,7 +26,7 @@ pub(crate) use runtime::{Executor, Runtime};
 #[doc(hidden)]
 pub use settings::Settings;
 #[doc(hidden)]
-pub use staging::Staging;
+pub use staging::{Link, Staging};
 #[doc(hidden)]
 pub use stream::{Fence, Stream};
 
@@ -119,6 +119,10 @@ pub trait Backend: Send + 'static {
 
     /// Waits for all queued work.
     fn synchronize(&mut self) -> Result<()>;
+
+    /// Says that these kernels are about to be compiled, which a backend may do side by side.
+    #[doc(hidden)]
+    fn compile_ahead(&mut self, _sources: Vec<String>) {}
 
     /// Where `buffer` starts, if other libraries can use it by its address.
     #[doc(hidden)]

@@ -103,12 +103,34 @@ impl<B: Backend> Runtime<B> {
         let plan_afresh = || Plan::new(task, buffers.len(), &limits);
         debug_assert!(prepared.plan.as_ref().is_none_or(|kept| *kept == plan_afresh()));
         let plan = prepared.plan.get_or_insert_with(plan_afresh);
-        prepared.kernels.resize(plan.launches.len(), KernelId::default());
+        if prepared.kernels.is_empty() {
+            prepared.kernels.resize(plan.launches.len(), KernelId::default());
+            self.compile_ahead(&plan.launches);
+        }
         for &bytes in &plan.temporaries {
             buffers.push(self.allocate(bytes)?);
         }
         let mut launches = plan.launches.iter().zip(&mut prepared.kernels);
         launches.try_for_each(|(launch, kernel)| self.launch(launch, kernel, buffers))
+    }
+
+    /// Tells the backend of the kernels that no cache has, if there are several.
+    fn compile_ahead(&mut self, launches: &[Launch]) {
+        let keys = launches.iter().map(|launch| &launch.key);
+        let unloaded = keys.filter(|key| !self.kernel_ids.contains(key));
+        if launches.len() < 2 || unloaded.clone().count() < 2 {
+            return;
+        }
+        waiting::announce();
+        let prelude = self.backend.prelude(Vocabulary::Templates);
+        let mut sources: Vec<_> =
+            unloaded.map(|key| prelude.to_owned() + &key.source(false)).collect();
+        sources.sort_unstable();
+        sources.dedup();
+        if let Some(cache) = &self.disk_cache {
+            sources.retain(|source| !cache.has(fingerprint(&self.info.binary_id, source)));
+        }
+        self.backend.compile_ahead(sources);
     }
 
     /// `kernel` is the one that ran `launch` last time, if any, and is brought up to date.
