@@ -24,6 +24,7 @@ macro_rules! with_backend {
 }
 pub(crate) use with_backend;
 
+#[allow(clippy::large_enum_variant, reason = "it is taken apart at once")]
 pub enum Opened {
     Cpu(Cpu),
     Cuda(Cuda),

@@ -47,8 +47,13 @@ impl Copier<'_> {
 
     /// # Safety
     /// Until the result is dropped both stay valid, nothing else uses `to`, and nothing writes `from`.
-    pub unsafe fn start(&self, from: *const [u8], to: *mut [u8]) -> Copying {
-        let job = Arc::new(Mutex::new(Some(Job { from, to })));
+    pub unsafe fn start(
+        &self,
+        copy: fn(&mut [u8], &[u8]),
+        to: *mut [u8],
+        from: *const [u8],
+    ) -> Copying {
+        let job = Arc::new(Mutex::new(Some(Job { copy, to, from })));
         if let Some(pool) = self.0 {
             let job = job.clone();
             pool.spawn(move || _ = run_unless_running(&job));
@@ -58,8 +63,9 @@ impl Copier<'_> {
 }
 
 struct Job {
-    from: *const [u8],
+    copy: fn(&mut [u8], &[u8]),
     to: *mut [u8],
+    from: *const [u8],
 }
 
 // SAFETY: the caller of `start` lends both to whichever thread takes the job.
@@ -71,9 +77,9 @@ fn run_unless_running(job: &Mutex<Option<Job>>) -> bool {
         Err(TryLockError::WouldBlock) => return false,
         locked => locked.expect("a copy does not panic"),
     };
-    if let Some(Job { from, to }) = job.take() {
+    if let Some(Job { copy, to, from }) = job.take() {
         // SAFETY: the job was still there, so its `Copying` has not been dropped.
-        unsafe { (*to).copy_from_slice(&*from) };
+        unsafe { copy(&mut *to, &*from) };
     }
     true
 }

@@ -8,6 +8,7 @@
 
 mod copier;
 mod ring;
+mod streaming;
 #[cfg(test)]
 mod tests;
 
@@ -18,6 +19,7 @@ use std::ptr::NonNull;
 
 use copier::Threads;
 use ring::{BLOCK_BYTES, BLOCKS, Ring};
+use streaming::copy_for_device;
 
 use crate::error::Result;
 
@@ -101,7 +103,10 @@ impl<L: Link> Staging<L> {
             {
                 let place = ring.reserve(link, piece.len())?;
                 // SAFETY: the place is this piece's alone until it is sent, after the copy.
-                copying.push_back((unsafe { copier.start(piece, place.bytes) }, place));
+                copying.push_back((
+                    unsafe { copier.start(copy_for_device, place.bytes, piece) },
+                    place,
+                ));
             }
             let Some((copy, place)) = copying.pop_front() else { return Ok(()) };
             drop(copy);
@@ -156,7 +161,7 @@ impl<L: Link> Staging<L> {
             let Some((mark, place, piece)) = arriving.pop_front() else { break };
             link.wait_for(&mark)?;
             // SAFETY: the piece has arrived, and keeps its place while it is among `copying`.
-            copying.push_back(unsafe { copier.start(place, piece) });
+            copying.push_back(unsafe { copier.start(<[u8]>::copy_from_slice, piece, place) });
             if copying.len() == copier.width() {
                 copying.pop_front();
             }

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::copier::LEAST_FOR_THREADS;
+use super::streaming::LEAST_STREAMED;
 use super::*;
 use crate::error::{ErrorKind, bail};
 
@@ -48,16 +49,16 @@ unsafe impl Link for Late {
 
     unsafe fn write(&mut self, buffer: &Memory, offset: usize, from: *const [u8]) -> Result<()> {
         let buffer = buffer.clone();
-        // SAFETY: the caller keeps `from` valid until the copy has run.
         self.push(move || {
+            // SAFETY: the caller keeps `from` valid until the copy has run.
             buffer.borrow_mut()[offset..][..from.len()].copy_from_slice(unsafe { &*from })
         })
     }
 
     unsafe fn read(&mut self, buffer: &Memory, offset: usize, to: *mut [u8]) -> Result<()> {
         let buffer = buffer.clone();
-        // SAFETY: the caller keeps `to` valid until the copy has run.
         self.push(move || {
+            // SAFETY: the caller keeps `to` valid until the copy has run.
             unsafe { &mut *to }.copy_from_slice(&buffer.borrow()[offset..][..to.len()])
         })
     }
@@ -131,6 +132,18 @@ fn uploads_wait_only_once_the_ring_is_full() {
     assert!(staging.link.done > 0 && !staging.link.queue.is_empty());
     staging.synchronize().unwrap();
     assert!(buffer.borrow()[..start] == data[..start]);
+}
+
+#[test]
+fn a_copy_for_the_device_takes_any_alignment() {
+    let data = pattern(LEAST_STREAMED + 40);
+    for (start, length) in [(0, LEAST_STREAMED - 1), (0, LEAST_STREAMED), (5, LEAST_STREAMED + 20)]
+    {
+        let (mut got, mut want) = (vec![7; data.len()], vec![7; data.len()]);
+        copy_for_device(&mut got[start..][..length], &data[3..][..length]);
+        want[start..][..length].copy_from_slice(&data[3..][..length]);
+        assert!(got == want, "{length} bytes at {start}");
+    }
 }
 
 #[test]
