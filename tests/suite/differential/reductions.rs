@@ -105,7 +105,7 @@ fn take(
         Step::Drop(of) => {
             // The oldest stays, so that there is always an operand.
             if of + 1 < count {
-                arrays.remove(of);
+                drop(arrays.remove(of));
             }
             return Ok(None);
         }
