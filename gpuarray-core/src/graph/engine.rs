@@ -32,11 +32,13 @@ pub(crate) struct Engine {
     pub(super) hoarders: Vec<ValueId>,
     plans: Plans,
     pub(super) fuse: bool,
+    /// Whether a write into most of a pending array is deferred. Its gathers are slow on a CPU.
+    pub(super) masks_writes: bool,
     reclaiming: bool,
 }
 
 impl Engine {
-    pub fn new(executor: Box<dyn Executor>, fuse: bool) -> Self {
+    pub fn new(executor: Box<dyn Executor>, fuse: bool, is_gpu: bool) -> Self {
         let (graph, cells) = (Graph::default(), Cells::Live(SlotMap::with_key()));
         let (leaving, hoarders) = (VecDeque::new(), Vec::new());
         Self {
@@ -47,13 +49,14 @@ impl Engine {
             hoarders,
             plans: Plans::new(),
             fuse,
+            masks_writes: fuse && is_gpu,
             reclaiming: false,
         }
     }
 
     /// An engine on which whatever needs the contents of any cell fails with `error`.
     pub fn lost(executor: Box<dyn Executor>, error: Error) -> Self {
-        let mut engine = Self::new(executor, true);
+        let mut engine = Self::new(executor, true, false);
         let mut value = Value::new(DType::U8, Layout::from_axes([(0, 1)], 0), State::Lost(error));
         value.held = true;
         engine.cells = Cells::Lost(engine.graph.values.insert(value));

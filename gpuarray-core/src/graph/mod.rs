@@ -5,6 +5,7 @@
 //!
 //! Invariant: a buffer is written only when nothing can read its old contents afterwards.
 
+mod beside;
 mod cells;
 mod companions;
 mod eager;
@@ -13,6 +14,7 @@ mod footprint;
 mod fusion;
 mod hoarding;
 mod limits;
+mod masked;
 mod outline;
 mod plans;
 mod producer;

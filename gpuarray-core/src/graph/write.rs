@@ -6,7 +6,7 @@ use super::fusion::Step;
 use super::{CellId, Edge, Engine, Input, Op, Recipe, ValueId};
 use crate::backend::BufferId;
 use crate::error::Result;
-use crate::layout::Layout;
+use crate::layout::{Layout, Region};
 
 /// A write into part of an array, whose source is pinned until [`Engine::finish_write`].
 #[must_use]
@@ -36,29 +36,79 @@ impl Engine {
         if layout.size() == 0 || assigns_to_itself {
             return None;
         }
-        if layout.size() * recipe.dtype.itemsize() == self.graph[target].bytes()
-            && layout.is_dense()
-            && !(self.graph[target].is_shared() || self.graph.reads_shared(&recipe.inputs))
-        {
-            let id = self.replace(cell, recipe, layout);
-            self.keep_within_limits(id);
+        let may_defer =
+            !(self.graph[target].is_shared() || self.graph.reads_shared(&recipe.inputs));
+        let covers = layout.size() * recipe.dtype.itemsize() == self.graph[target].bytes();
+        if may_defer && covers && layout.is_dense() {
+            self.defer_write(cell, recipe, layout);
             return None;
         }
-        let own_layout = Layout::dense_like(&layout.shape, &[&layout.strides]);
-        let source = self.graph.add_pending(recipe, own_layout);
-        self.graph.values[source].pinned = true;
+        if may_defer && let Some((recipe, whole)) = self.masked_write(cell, &layout, &recipe) {
+            self.defer_write(cell, recipe, whole);
+            return None;
+        }
+        let source = self.pin(recipe, &layout);
         self.keep_within_limits(source);
         Some(PartialWrite { cell, layout, source })
     }
 
+    #[inline]
+    fn defer_write(&mut self, cell: CellId, recipe: Recipe, layout: Layout) {
+        let id = self.replace(cell, recipe, layout);
+        self.keep_within_limits(id);
+    }
+
+    /// The contents of `cell` after the write, and their layout, if that spares storing the old.
+    fn masked_write(
+        &mut self,
+        cell: CellId,
+        layout: &Layout,
+        source: &Recipe,
+    ) -> Option<(Recipe, Layout)> {
+        let target = &self.graph[self.cells[cell]];
+        if !self.masks_writes || target.pending().is_none() || target.dtype != source.dtype {
+            return None;
+        }
+        let region = Region::of(layout, target.layout.size())?;
+        let old = self.input(cell, source.dtype, region.whole.clone());
+        if matches!(&old, Input::View(edge) if target.inline_for(edge).is_none()) {
+            return None;
+        }
+        Some((self.graph.masked(&region, source, old)?, region.whole))
+    }
+
+    /// Adds the source of a write into the view `layout`, which lives until it is let go.
+    pub(super) fn pin(&mut self, recipe: Recipe, layout: &Layout) -> ValueId {
+        let own_layout = Layout::dense_like(&layout.shape, &[&layout.strides]);
+        let source = self.graph.add_pending(recipe, own_layout);
+        self.graph.values[source].pinned = true;
+        source
+    }
+
     pub fn finish_write(&mut self, write: PartialWrite) -> Result<()> {
         let PartialWrite { cell, layout, source } = write;
-        let result = self.make_writable(cell).and_then(|value| {
-            let dtype = self.graph[source].dtype;
-            self.write_into(&Edge::new(value, dtype, layout), source)
-        });
+        let destination = Edge::new(self.cells[cell], self.graph[source].dtype, layout);
+        let result = self.write_part(cell, destination, source);
         self.let_go(source);
         result
+    }
+
+    fn write_part(&mut self, cell: CellId, mut destination: Edge, source: ValueId) -> Result<()> {
+        let target = destination.value;
+        let Some(margins) = self.margins(&destination) else {
+            destination.value = self.make_writable(cell)?;
+            return self.write_into(&destination, source);
+        };
+        if !self.is_unread_copy(target) {
+            self.evaluate(target)?;
+            if self.small_dependents(target).is_some() {
+                destination.value = self.make_writable(cell)?;
+                if self.write_unless_overlapping(&destination, source)? {
+                    return Ok(());
+                }
+            }
+        }
+        self.write_beside(cell, (&destination.layout, margins), source)
     }
 
     /// Gives `cell` new, pending contents.
@@ -115,12 +165,20 @@ impl Engine {
         Some(held)
     }
 
-    fn write_into(&mut self, destination: &Edge, source: ValueId) -> Result<()> {
+    pub(super) fn write_into(&mut self, destination: &Edge, source: ValueId) -> Result<()> {
+        while !self.write_unless_overlapping(destination, source)? {
+            self.evaluate(source)?;
+        }
+        Ok(())
+    }
+
+    /// False, with nothing written, if the kernel would read what it overwrites.
+    fn write_unless_overlapping(&mut self, destination: &Edge, source: ValueId) -> Result<bool> {
         loop {
             match self.with_memory(|engine| engine.advance(source, Some(destination)))? {
-                None => return Ok(()),
+                None => return Ok(true),
                 Some(Step::First(first)) => self.evaluate_all(first)?,
-                Some(_) => self.evaluate(source)?,
+                Some(_) => return Ok(false),
             }
         }
     }

@@ -7,6 +7,7 @@ mod axes;
 mod integers;
 mod order;
 mod overlap;
+mod region;
 mod shape;
 mod views;
 
@@ -15,6 +16,7 @@ pub(crate) use axes::{AxisSet, resolve_axis};
 pub use integers::Integers;
 pub(crate) use order::memory_order;
 pub(crate) use overlap::{may_overlap, may_repeat};
+pub(crate) use region::Region;
 pub use shape::{Order, Shape};
 pub(crate) use shape::{Tuple, broadcast_shapes, checked_size};
 use smallvec::SmallVec;
