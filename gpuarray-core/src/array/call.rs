@@ -66,28 +66,31 @@ impl<'a> Call<'a> {
 
     /// The result as a new array, in the shape and memory order that the arguments share.
     pub fn defer(self) -> Result<Array> {
-        let widest = self.arrays().reduce(|a, b| if b.ndim() > a.ndim() { b } else { a });
-        let widest =
-            widest.ok_or_else(|| error!(Value, "at least one operand must be an array"))?;
-        // An operand that has the result's shape and lies in C order settles the order alone.
-        let is_settled = widest.size() > 0
-            && widest.layout.is_contiguous(Order::C)
-            && self.arrays().all(|array| array.layout.broadcasts_to(widest.shape()));
-        let layout = if is_settled {
-            checked_size(widest.shape(), self.dtype)?;
-            Layout::contiguous(widest.shape(), Order::C)
-        } else {
-            self.shared_layout()?
+        let first = self.arrays().next();
+        let first = first.ok_or_else(|| error!(Value, "at least one operand must be an array"))?;
+        let fits =
+            |array: &Array| std::ptr::eq(array, first) || array.layout.broadcasts_to(first.shape());
+        // Most often the first array has the result's layout, and no smaller a size.
+        let is_enough = self.dtype.itemsize() <= first.dtype.itemsize() && self.arrays().all(fits);
+        let layout = match first.layout.if_plain() {
+            Some(layout) if is_enough => layout,
+            _ => self.shared_layout()?,
         };
-        let device = self.arrays().next().unwrap_or(widest).device();
-        self.check_device(device)?;
-        Ok(self.defer_checked(device, layout))
+        self.check_device(first.device())?;
+        Ok(self.defer_checked(first.device(), layout))
     }
 
     fn shared_layout(&self) -> Result<Layout> {
         let widen = |shape: Dims, array: &Array| broadcast_shapes(&shape, array.shape());
         let shape = self.arrays().try_fold(Dims::new(), widen)?;
         checked_size(&shape, self.dtype)?;
+        // One array of that shape in C order settles the order, whatever the others have.
+        let settles = |array: &Array| {
+            array.shape() == &shape[..] && array.size() > 0 && array.layout.is_contiguous(Order::C)
+        };
+        if self.arrays().any(settles) {
+            return Ok(Layout::contiguous(&shape, Order::C));
+        }
         let layouts = self.arrays().map(|array| array.layout.broadcast_to(&shape));
         let layouts: SmallVec<[_; 3]> = layouts.collect::<Result<_>>()?;
         let strides: SmallVec<[_; 3]> = layouts.iter().map(|layout| &layout.strides[..]).collect();

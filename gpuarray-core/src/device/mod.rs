@@ -181,19 +181,19 @@ pub(crate) struct Locked {
     shared: &'static Shared,
     engine: MutexGuard<'static, Engine>,
     /// After `engine`, so that they are dropped once it is unlocked: one may wait for Python's GIL.
-    idle_owners: Vec<Owner>,
+    idle_owners: Option<Vec<Owner>>,
 }
 
 impl Drop for Locked {
     #[inline]
     fn drop(&mut self) {
-        self.engine.take_idle_owners(&mut self.idle_owners);
+        self.idle_owners = self.engine.take_idle_owners();
     }
 }
 
 impl Locked {
     fn new(shared: &'static Shared, engine: MutexGuard<'static, Engine>) -> Self {
-        Self { shared, engine, idle_owners: Vec::new() }
+        Self { shared, engine, idle_owners: None }
     }
 
     #[inline]

@@ -113,11 +113,13 @@ impl DType {
     }
 
     /// The family that this dtype belongs to.
+    #[inline]
     pub const fn kind(self) -> Kind {
         self.row().kind
     }
 
     /// Bytes per element.
+    #[inline]
     pub const fn itemsize(self) -> usize {
         self.row().itemsize
     }

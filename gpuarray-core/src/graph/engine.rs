@@ -150,6 +150,7 @@ impl Engine {
     }
 
     /// Forgets a cell whose last view has been dropped.
+    #[inline]
     pub fn release(&mut self, cell: CellId) {
         if let Some(id) = self.cells.remove(cell) {
             self.let_go(id);

@@ -17,11 +17,11 @@ impl Engine {
     pub(super) fn limit_hoarding(&mut self, id: ValueId) {
         let value = &self.graph[id];
         let Some(pending) = value.pending().filter(|_| value.held) else { return };
-        let (bytes, estimate) = (value.bytes(), pending.estimate);
+        let (bytes, estimate) = (value.bytes(), &pending.estimate);
         if estimate.largest_buffer / 2 > bytes {
             self.hoarders.push(id);
             self.limit_hoarders();
-        } else if bytes >= LARGE_BYTES && estimate.loads > 1 {
+        } else if bytes >= LARGE_BYTES && estimate.loads.total() > 1 {
             // Eager code updates an array where it lies, and else makes temporaries of its own.
             let allowed = if pending.in_place { 1 } else { 2 };
             if self.graph.abandoned_bytes(id) / bytes > allowed {

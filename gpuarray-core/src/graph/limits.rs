@@ -3,11 +3,17 @@
 //! These evaluations are only housekeeping. A failure is ignored: the value stays pending, and
 //! the next call that needs it reports the error.
 
+use super::footprint::Estimate;
 use super::{Engine, Graph, ValueId};
 
 /// The most operations, and views of buffers, that a pending value may depend on.
 pub(super) const MAX_OPS: usize = 64;
 pub(super) const MAX_LOADS: usize = 16;
+
+#[inline]
+fn is_within_limits(estimate: &Estimate) -> bool {
+    estimate.ops <= MAX_OPS && estimate.loads.total() <= MAX_LOADS
+}
 
 impl Engine {
     /// Evaluates whatever the new pending value `id` takes past a limit.
@@ -27,15 +33,17 @@ impl Engine {
 
 impl Graph {
     /// The value to evaluate next if `id` depends on too much.
+    #[inline]
     fn part_to_cut(&mut self, id: ValueId) -> Option<ValueId> {
-        let estimate = self.pending(id)?.estimate;
-        if estimate.ops <= MAX_OPS && estimate.loads <= MAX_LOADS {
-            return None;
-        }
+        let estimate = &self.pending(id)?.estimate;
+        if is_within_limits(estimate) { None } else { self.measure_and_choose(id) }
+    }
+
+    fn measure_and_choose(&mut self, id: ValueId) -> Option<ValueId> {
         let footprint = self.footprint(id);
         let exact = &mut self.pending_mut(id)?.estimate;
         (exact.ops, exact.loads) = (footprint.ops, footprint.loads);
-        if exact.ops <= MAX_OPS && exact.loads <= MAX_LOADS {
+        if is_within_limits(exact) {
             return None;
         }
 

@@ -26,6 +26,7 @@ mod write;
 use std::cell::Cell;
 
 pub(crate) use engine::Engine;
+use footprint::Estimate;
 pub(crate) use outline::Description;
 pub(crate) use producer::{Fusing, Load, Loads, Producer, Producing};
 pub(crate) use reducing::{Folding, Reducing};
@@ -57,6 +58,8 @@ struct Graph {
     freed: Vec<(BufferId, Option<Box<shared::Shared>>)>,
     /// Values that have lost their last reader, until they are collected.
     orphans: Vec<ValueId>,
+    /// Whether any value has ever been shared.
+    has_shared: bool,
     births: u64,
     walks: Cell<u64>,
     /// The last few reductions, among which a new one looks for companions.
@@ -66,6 +69,7 @@ struct Graph {
 impl std::ops::Index<ValueId> for Graph {
     type Output = Value;
 
+    #[inline]
     fn index(&self, id: ValueId) -> &Value {
         &self.values[id]
     }
@@ -73,10 +77,12 @@ impl std::ops::Index<ValueId> for Graph {
 
 impl Graph {
     /// What is left to do for `id`, or `None` if it is ready or has died.
+    #[inline]
     fn pending(&self, id: ValueId) -> Option<&Pending> {
         self.values.get(id)?.pending()
     }
 
+    #[inline]
     fn pending_mut(&mut self, id: ValueId) -> Option<&mut Pending> {
         match &mut self.values.get_mut(id)?.state {
             State::Pending(pending) => Some(pending),
@@ -94,34 +100,36 @@ impl Graph {
         self.values.insert(Value::new(dtype, layout, State::Ready(buffer)))
     }
 
-    fn add_pending(&mut self, recipe: Recipe, layout: Layout) -> ValueId {
+    fn add_pending(&mut self, mut recipe: Recipe, layout: Layout) -> ValueId {
+        let id = self.values.insert_with_key(|_| Value::new(recipe.dtype, layout, State::Spent));
+        let mut estimate = Estimate::of(&recipe.op);
+        for (slot, input) in recipe.inputs.iter_mut().enumerate() {
+            let Input::View(edge) = input else { continue };
+            let value = &mut self.values[edge.value];
+            edge.is_whole = edge.dtype == value.dtype && edge.layout == value.layout;
+            edge.place = value.readers.len();
+            value.readers.push((id, slot));
+            estimate.include(edge, value);
+        }
         self.births += 1;
         self.pending_ops += recipe.op.weight();
-        let estimate = self.estimate(&recipe.op, &recipe.inputs);
-        let (born, place) = (self.births, self.pending.len());
-        let Recipe { op, inputs, dtype } = recipe;
-        let (slots, siblings, companions) = (inputs.len(), None, Default::default());
-        let pending = Pending {
-            op,
-            inputs,
-            born,
-            place,
+        estimate.ops = estimate.ops.min(self.pending_ops);
+        let is_reduction = matches!(recipe.op, Op::Reduce(_));
+        self.values[id].state = State::Pending(Pending {
+            op: recipe.op,
+            inputs: recipe.inputs,
+            born: self.births,
+            place: self.pending.len(),
             estimate,
             computed: 0,
             in_place: false,
-            siblings,
-            companions,
-        };
-        let id = self.values.insert(Value::new(dtype, layout, State::Pending(pending)));
+            siblings: None,
+            companions: Default::default(),
+        });
         self.pending.push(id);
-        for slot in 0..slots {
-            let Some(&mut Edge { value, .. }) = self.edge_mut(id, slot) else { continue };
-            let readers = &mut self.values[value].readers;
-            readers.push((id, slot));
-            let place = readers.len() - 1;
-            self.edge_mut(id, slot).expect("just seen").place = place;
+        if is_reduction {
+            self.find_companions(id);
         }
-        self.find_companions(id);
         id
     }
 

@@ -55,8 +55,10 @@ impl Description {
 
     #[inline]
     fn layout(&mut self, layout: &Layout) {
-        self.0.extend([layout.ndim() as u64, layout.offset as u64]);
-        layout.axes().for_each(|(extent, stride)| self.0.extend([extent as u64, stride as u64]));
+        self.0.extend_from_slice(&[layout.ndim() as u64, layout.offset as u64]);
+        for (extent, stride) in layout.axes() {
+            self.0.extend_from_slice(&[extent as u64, stride as u64]);
+        }
     }
 }
 
@@ -90,17 +92,20 @@ impl Outline {
             self.edge(graph, edge);
         }
         let now = graph.pending(root).map_or(0, |pending| pending.born);
-        let mut next = 0;
+        let (root_layout, mut next) = (&graph[root].layout, 0);
         while let Some(value) = self.values.get(next).map(|&id| &graph[id]) {
             // Whether shared values overlap depends on their addresses.
             if value.is_shared() || self.description.0.len() > MOST_WORDS {
                 return None;
             }
             let is_ready = value.buffer().is_some();
+            let is_like_root = next > 0 && value.layout == *root_layout;
             let fields =
                 [value.dtype as u8, is_ready.into(), value.held.into(), value.pinned.into()];
-            self.description.fields(fields, 0);
-            self.description.layout(&value.layout);
+            self.description.fields(fields, is_like_root.into());
+            if !is_like_root {
+                self.description.layout(&value.layout);
+            }
             match &value.state {
                 State::Ready(_) => {}
                 State::Pending(pending) => self.pending(graph, pending, now)?,
@@ -128,7 +133,7 @@ impl Outline {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, graph: &Graph, id: ValueId) -> usize {
         let number = graph[id].visit(self.walk, self.values.len());
         if number == self.values.len() {
@@ -138,10 +143,9 @@ impl Outline {
         number
     }
 
-    #[inline]
+    #[inline(always)]
     fn edge(&mut self, graph: &Graph, edge: &Edge) -> usize {
-        let (number, is_whole) =
-            (self.number(graph, edge.value), edge.layout == graph[edge.value].layout);
+        let (number, is_whole) = (self.number(graph, edge.value), edge.is_whole);
         self.description
             .fields([0, edge.dtype as u8, edge.is_gathered.into(), is_whole.into()], number);
         if !is_whole {

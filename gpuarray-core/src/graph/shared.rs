@@ -28,8 +28,10 @@ pub(super) struct Leaving {
 }
 
 impl Graph {
+    #[inline]
     pub(super) fn reads_shared(&self, inputs: &[Input]) -> bool {
-        inputs.iter().any(|i| matches!(i, Input::View(edge) if self[edge.value].is_shared()))
+        self.has_shared
+            && inputs.iter().any(|i| matches!(i, Input::View(edge) if self[edge.value].is_shared()))
     }
 
     /// Whether two different values lie in the same memory, as two imports can.
@@ -48,6 +50,7 @@ impl Engine {
     pub fn export(&mut self, cell: CellId) -> Result<usize> {
         let id = self.make_writable(cell)?;
         let address = self.executor.address(self.graph[id].buffer().expect("just evaluated"))?;
+        self.graph.has_shared = true;
         let new = || Box::new(Shared { address, owner: None, is_exported: false });
         self.graph.values[id].shared.get_or_insert_with(new).is_exported = true;
         Ok(address)
@@ -62,6 +65,7 @@ impl Engine {
         owner: Owner,
     ) -> CellId {
         let id = self.graph.add_ready(DType::U8, Layout::contiguous(&[bytes], Order::C), buffer);
+        self.graph.has_shared = true;
         let value = &mut self.graph.values[id];
         value.held = true;
         value.shared = Some(Box::new(Shared { address, owner: Some(owner), is_exported: false }));
@@ -70,8 +74,13 @@ impl Engine {
 
     /// Evaluates the new value `id` if it reads shared memory. A later try might see other
     /// contents, so after a failure the value is lost, and what needs it gets that error.
+    #[inline]
     pub(super) fn evaluate_if_reading_shared(&mut self, id: ValueId) {
-        if self.graph.pending(id).is_some_and(|pending| self.graph.reads_shared(&pending.inputs))
+        if self.graph.has_shared
+            && self
+                .graph
+                .pending(id)
+                .is_some_and(|pending| self.graph.reads_shared(&pending.inputs))
             && let Err(error) = self.evaluate(id)
         {
             let error = error.during("an array could not be computed from shared memory");
@@ -95,15 +104,12 @@ impl Engine {
         self.leaving.push_back(Leaving { owner, fence });
     }
 
-    /// Moves to `owners` those whose memory no queued work uses any more.
+    /// The owners whose memory no queued work uses any more, if there can be any.
     #[inline]
-    pub fn take_idle_owners(&mut self, owners: &mut Vec<Owner>) {
-        if self.leaving.is_empty() || waiting::is_watched() {
-            return;
-        }
+    pub fn take_idle_owners(&mut self) -> Option<Vec<Owner>> {
         let is_idle = |leaving: &mut Leaving| leaving.fence.as_ref().is_none_or(|f| f.is_passed());
-        while let Some(leaving) = self.leaving.pop_front_if(is_idle) {
-            owners.push(leaving.owner);
-        }
+        (!self.leaving.is_empty() && !waiting::is_watched()).then(|| {
+            std::iter::from_fn(|| Some(self.leaving.pop_front_if(is_idle)?.owner)).collect()
+        })
     }
 }

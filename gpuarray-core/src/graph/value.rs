@@ -42,6 +42,7 @@ pub(crate) enum Op {
 
 impl Op {
     /// How many operations it counts as. A large function still leaves room to fuse others.
+    #[inline]
     pub(super) fn weight(&self) -> usize {
         match self {
             Self::Call(function) => (function.nodes.len() / 4).clamp(1, MAX_OPS / 4),
@@ -73,11 +74,14 @@ pub(crate) struct Edge {
     pub(super) is_gathered: bool,
     /// Where the reader stands in the value's `readers`, so that it can leave in constant time.
     pub(super) place: usize,
+    /// Set, once it is in the graph, if its dtype and layout are the value's own.
+    pub(super) is_whole: bool,
 }
 
 impl Edge {
+    #[inline]
     pub(super) fn new(value: ValueId, dtype: DType, layout: Layout) -> Self {
-        Self { value, dtype, layout, is_gathered: false, place: 0 }
+        Self { value, dtype, layout, is_gathered: false, place: 0, is_whole: false }
     }
 }
 
@@ -116,6 +120,7 @@ pub(super) struct Pending {
 }
 
 impl Pending {
+    #[inline]
     pub fn edges(&self) -> impl Iterator<Item = &Edge> {
         self.inputs.iter().filter_map(|input| match input {
             Input::View(edge) => Some(edge),
@@ -253,7 +258,15 @@ impl Value {
     pub fn matching(&self, edge: &Edge) -> Option<Inline> {
         if self.pending().is_none() || edge.is_gathered {
             None
-        } else if edge.dtype == self.dtype {
+        } else if edge.is_whole {
+            Some(Inline::Whole)
+        } else {
+            self.matching_by_layout(edge)
+        }
+    }
+
+    fn matching_by_layout(&self, edge: &Edge) -> Option<Inline> {
+        if edge.dtype == self.dtype {
             (edge.layout == self.layout).then_some(Inline::Whole)
         } else if self.dtype.is_complex() && edge.dtype == self.dtype.real_part() {
             let part = *[UnaryOp::Real, UnaryOp::Imag].get(edge.layout.offset)?;

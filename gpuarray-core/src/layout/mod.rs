@@ -91,6 +91,17 @@ impl Layout {
         Self::dense(shape, memory_order(shape, operands).into_iter())
     }
 
+    /// The C-ordered layout of this shape, if this one differs from it only in its offset and has
+    /// no extent below 2. It is then squeezed, and settles the order of any result of its shape.
+    #[inline]
+    pub fn if_plain(&self) -> Option<Self> {
+        let step = |expected: isize, (extent, stride): (usize, isize)| {
+            (stride == expected && extent > 1).then(|| expected * extent as isize)
+        };
+        self.axes().rev().try_fold(1, step)?;
+        Some(Self { offset: 0, ..self.clone() })
+    }
+
     /// Collects `(extent, stride)` pairs.
     #[inline]
     pub fn from_axes(axes: impl IntoIterator<Item = (usize, isize)>, offset: usize) -> Self {
@@ -108,6 +119,7 @@ impl Layout {
         self.shape.iter().copied().zip(self.strides.iter().copied())
     }
 
+    #[inline]
     pub fn ndim(&self) -> usize {
         self.shape.len()
     }

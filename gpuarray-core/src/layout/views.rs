@@ -49,6 +49,7 @@ impl Layout {
         self.ndim() <= shape.len() && self.shape.iter().rev().zip(shape.iter().rev()).all(fits)
     }
 
+    #[inline]
     pub fn check_broadcasts_to(&self, shape: &[usize]) -> Result<()> {
         if !self.broadcasts_to(shape) {
             bail!(Shape, "shape {} does not broadcast to {}", Tuple(&self.shape), Tuple(shape));
@@ -64,6 +65,10 @@ impl Layout {
     /// [`broadcast_to`](Self::broadcast_to) a shape that is known to fit, and then `squeezed`.
     #[inline]
     pub fn squeezed_within(&self, shape: &[usize]) -> Self {
+        let own = &self.shape[..];
+        if own.len() == shape.len() && own.iter().zip(shape).all(|(a, b)| a == b && *a != 1) {
+            return self.clone();
+        }
         Self::from_axes(self.broadcast_axes(shape).filter(|&(extent, _)| extent != 1), self.offset)
     }
 
