@@ -3,7 +3,7 @@
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -17,35 +17,54 @@ WAITS: dict[str, Callable[[xp.Array], object]] = {
     "mask": lambda a: a[a > 2],
     "eval": xp.eval,
     "synchronize": lambda a: xp.synchronize(a.device),
+    "write": lambda a: a.__setitem__(0, 1),
+    "long chain": lambda a: sum([a] * 100),
 }
 
 
-@pytest.mark.parametrize("name", WAITS)
-def test_the_gil_is_released(name: str) -> None:
-    # With no forced switches, the other thread ticks only while this one has let go of the GIL.
-    ticks, done = [0], threading.Event()
+@pytest.fixture
+def ticks() -> Iterator[list[int]]:
+    """With no forced switches, another thread counts only while this one has let go of the GIL."""
+    count, done = [0], threading.Event()
 
     def tick() -> None:
         while not done.wait(1e-4):
-            ticks[0] += 1
+            count[0] += 1
 
+    interval, thread = sys.getswitchinterval(), threading.Thread(target=tick)
+    sys.setswitchinterval(100)
+    thread.start()
+    yield count
+    done.set()
+    thread.join()
+    sys.setswitchinterval(interval)
+
+
+@pytest.mark.parametrize("name", WAITS)
+def test_the_gil_is_released(name: str, ticks: list[int]) -> None:
     def others_ran() -> bool:
         pending = xp.sin(xp.arange(200_000, dtype="f4"))
         before = ticks[0]
         WAITS[name](pending)
         return ticks[0] > before
 
-    interval, thread = sys.getswitchinterval(), threading.Thread(target=tick)
-    sys.setswitchinterval(100)
-    thread.start()
-    try:
-        deadline = time.monotonic() + 10
-        while not others_ran():
-            assert time.monotonic() < deadline
-    finally:
-        done.set()
-        thread.join()
-        sys.setswitchinterval(interval)
+    deadline = time.monotonic() + 10
+    while not others_ran():
+        assert time.monotonic() < deadline
+
+
+def test_the_gil_is_kept_while_the_graph_only_grows(ticks: list[int]) -> None:
+    def work() -> None:
+        b = xp.sqrt(2 * a[1:] + a[:-1])
+        b += 1
+        xp.where(b > 0, b, 0).sum(axis=0)
+
+    a = xp.asarray([1.0, 2.0, 3.0])
+    work()
+    before = ticks[0]
+    for _ in range(2000):
+        work()
+    assert ticks[0] == before
 
 
 def test_threads_share_arrays_and_a_generator() -> None:

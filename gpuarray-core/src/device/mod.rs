@@ -72,11 +72,8 @@ impl Device {
     #[doc(hidden)]
     pub fn with_settings(backend: impl Backend, settings: Settings) -> Self {
         let (info, fuse) = (backend.info(), settings.fuse);
-        let engine = Engine::new(
-            Box::new(Runtime::new(backend, info.clone(), settings)),
-            fuse,
-            std::env::var("MASK").map_or(info.is_gpu, |v| v == "1"),
-        );
+        let engine =
+            Engine::new(Box::new(Runtime::new(backend, info.clone(), settings)), fuse, info.is_gpu);
         Self::with_engine(info, engine)
     }
 
