@@ -12,6 +12,7 @@ mod kernels;
 mod linalg;
 mod matmul;
 mod random;
+mod rows;
 mod scans;
 mod sorting;
 mod statistics;
@@ -122,6 +123,7 @@ fn main() -> Result<()> {
         statistics::rows,
         matmul::rows,
         random::rows,
+        rows::rows,
         scans::rows,
         sorting::rows,
         structure::rows,
