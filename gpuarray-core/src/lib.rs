@@ -90,7 +90,7 @@ pub mod internal {
     pub use crate::dtype::{Constant, Native};
     pub use crate::expr::{
         BinaryOp, BinaryVisitor, Fold, FoldKind, Instr, Node, Program, Reg, Scatter, UnaryOp,
-        UnaryVisitor, maximum, minimum, philox,
+        UnaryVisitor, complex_exp, philox,
     };
     pub use crate::layout::{Dims, Integer, Strides};
     pub use crate::ops::elementwise::{binary, in_place, unary};

@@ -12,15 +12,10 @@ use crate::tile::{Tile, tile_limits};
 pub(crate) fn run(task: &Accumulate, buffers: &[&Memory]) {
     let (machine, target) =
         (Machine::for_stage(&task.load, &task.shape, buffers), Region::new(buffers[task.buffer]));
-    let limits = tile_limits(&task.shape, task.load.operands());
-    let (mut registers, mut stack) = (Registers::default(), vec![Tile::whole(&task.shape)]);
-    while let Some(tile) = stack.pop() {
-        if let Some((first, second)) = tile.split(&limits, 0..task.shape.len()) {
-            stack.extend([second, first]);
-            continue;
-        }
-        machine.run(&tile, |_| &[], &mut registers);
-        let results: Vec<_> = machine.results(tile.size(), &registers).collect();
+    let limits = tile_limits(&task.shape, task.load.operands(), machine.lanes());
+    let mut registers = Registers::default();
+    Tile::whole(&task.shape).for_each_piece(&limits, 0..task.shape.len(), |tile| {
+        let results = machine.run(tile, |_| &[], &mut registers);
         let (offsets, values) = (cast_slice(results[0]), results[1]);
         match task.dtype {
             DType::F32 => add(&target, offsets, values, |a: f32, b| a + b),
@@ -28,7 +23,7 @@ pub(crate) fn run(task: &Accumulate, buffers: &[&Memory]) {
             DType::I32 | DType::U32 => add(&target, offsets, values, u32::wrapping_add),
             _ => add(&target, offsets, values, u64::wrapping_add),
         }
-    }
+    });
 }
 
 fn add<T: Pod>(target: &Region, offsets: &[i64], values: &[u8], sum: impl Fn(T, T) -> T) {

@@ -2,47 +2,46 @@
 
 use std::ops::Range;
 
-use bytemuck::{bytes_of, bytes_of_mut};
+use bytemuck::{bytes_of, bytes_of_mut, cast_slice, cast_slice_mut};
 use gpuarray_core::internal::Compact;
-use rayon::ThreadPool;
 use rayon::prelude::*;
 
+use crate::lanes::Lanes;
 use crate::machine::{Machine, Registers};
-use crate::memory::Memory;
+use crate::memory::{Memory, with_size};
 use crate::region::Region;
-use crate::tile::{LANES, Tile};
+use crate::team::Team;
+use crate::tile::Tile;
 
-pub(crate) fn run(task: &Compact, buffers: &[&Memory], workers: Option<&ThreadPool>) {
+pub(crate) fn run(task: &Compact, buffers: &[&Memory], team: Team) {
     let load = Machine::for_stage(&task.load, &task.shape, buffers);
     let counts = Region::new(buffers[task.counts]);
     let packed = task.packed.map(|buffer| Region::new(buffers[buffer]));
-    let each = |(registers, offsets): &mut (Registers, Vec<i64>), chunk: usize| {
+    let each = |(registers, kept): &mut (Registers, Lanes), chunk: usize| {
         let mut count = 0i64;
         if packed.is_some() && chunk > 0 {
             counts.gather(&[chunk as i64 - 1], bytes_of_mut(&mut count));
         }
         let elements = chunk * Compact::CHUNK..task.size().min((chunk + 1) * Compact::CHUNK);
-        for tile in tiles_covering(&task.shape, elements) {
-            load.run(&tile, |_| &[], registers);
-            let mut results = load.results(tile.size(), registers);
-            let chosen = results.next().expect("the stage says which are chosen");
-            let Some((packed, values)) = packed.as_ref().zip(results.next()) else {
-                count += chosen.iter().map(|&flag| i64::from(flag)).sum::<i64>();
-                continue;
+        for tile in tiles_covering(&task.shape, elements, load.lanes()) {
+            let results = load.run(&tile, |_| &[], registers);
+            count += match (&packed, &results[..]) {
+                (Some(packed), &[chosen, values]) => with_size!(values.len() / chosen.len(), T => {
+                    let kept = cast_slice_mut::<u8, T>(kept.resized(values.len()));
+                    let kept = pack(chosen, cast_slice(values), kept);
+                    // SAFETY: the totals give each chunk a range of its own.
+                    unsafe { packed.write(count, kept) };
+                    kept.len() as i64
+                }),
+                _ => results[0].iter().map(|&flag| u32::from(flag)).sum::<u32>().into(),
             };
-            offsets.clear();
-            offsets.extend(chosen.iter().map(|&flag| {
-                count += i64::from(flag);
-                count - 1
-            }));
-            packed.scatter(chosen, offsets, values);
         }
         if packed.is_none() {
             counts.scatter(&[1], &[chunk as i64], bytes_of(&count));
         }
     };
     let chunks = 0..task.size().div_ceil(Compact::CHUNK);
-    match workers {
+    match team.pool {
         Some(pool) => pool.install(|| chunks.into_par_iter().for_each_init(Default::default, each)),
         None => {
             let mut scratch = Default::default();
@@ -51,11 +50,25 @@ pub(crate) fn run(task: &Compact, buffers: &[&Memory], workers: Option<&ThreadPo
     }
 }
 
+/// The chosen values, at the start of `kept`. A branch here would be mispredicted.
+fn pack<'k, T: Copy>(chosen: &[u8], values: &[T], kept: &'k mut [T]) -> &'k [T] {
+    let mut count = 0;
+    for (&flag, &value) in chosen.iter().zip(values) {
+        kept[count] = value;
+        count += usize::from(flag);
+    }
+    &kept[..count]
+}
+
 /// Tiles that hold, one after another, the given `elements` of `shape` in C order.
-fn tiles_covering(shape: &[usize], mut elements: Range<usize>) -> impl Iterator<Item = Tile> {
+fn tiles_covering(
+    shape: &[usize],
+    mut elements: Range<usize>,
+    lanes: usize,
+) -> impl Iterator<Item = Tile> {
     std::iter::from_fn(move || {
         let (mut tile, mut outer) = (Tile::whole(shape), elements.clone().next()?);
-        let mut room = elements.len().min(LANES);
+        let mut room = elements.len().min(lanes);
         for (axis, &extent) in shape.iter().enumerate().rev() {
             tile.start[axis] = outer % extent;
             tile.extents[axis] = room.min(extent - tile.start[axis]);

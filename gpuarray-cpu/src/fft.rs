@@ -1,18 +1,19 @@
 //! The Fourier transform task, by rustfft and realfft.
 
+use std::slice;
 use std::sync::Arc;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use gpuarray_core::internal::{Dims, Fft, FftKind};
 use gpuarray_core::{Complex, DType};
 use lru::LruCache;
-use rayon::ThreadPool;
 use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
 use rustfft::{FftNum, FftPlanner};
 use smallvec::smallvec;
 
 use crate::memory::{Memory, Port};
-use crate::tile::{Tile, for_each_tile};
+use crate::team::Team;
+use crate::tile::{Spacing, Tile};
 
 /// The most plans of each precision that are kept, and the most elements in all but the newest.
 const KEPT_PLANS: usize = 32;
@@ -21,6 +22,7 @@ const KEPT_ELEMENTS: usize = 1 << 22;
 const TILE: usize = 1 << 12;
 /// So many strided lines are moved together, to use the whole of each cache line.
 const NEIGHBOURS: usize = 16;
+const SHARES: usize = 4;
 
 /// The plans used last.
 #[derive(Debug, Default)]
@@ -29,29 +31,22 @@ pub(crate) struct Plans {
     double: Cache<f64>,
 }
 
-pub(crate) fn run(
-    task: &Fft,
-    plans: &mut Plans,
-    buffers: &[&Memory],
-    workers: Option<&ThreadPool>,
-) {
+pub(crate) fn run(task: &Fft, plans: &mut Plans, buffers: &[&Memory], team: Team) {
     assert!(task.is_for_library, "the cpu has a library for every transform");
     match task.dtype {
-        DType::ComplexF32 => run_as(task, &mut plans.single, buffers, workers),
-        _ => run_as(task, &mut plans.double, buffers, workers),
+        DType::ComplexF32 => run_as(task, &mut plans.single, buffers, team),
+        _ => run_as(task, &mut plans.double, buffers, team),
     }
 }
 
-fn run_as<T: FftNum + Pod>(
-    task: &Fft,
-    cache: &mut Cache<T>,
-    buffers: &[&Memory],
-    workers: Option<&ThreadPool>,
-) {
+fn run_as<T: FftNum + Pod>(task: &Fft, cache: &mut Cache<T>, buffers: &[&Memory], team: Team) {
     let (input_shape, output_shape) = task.shapes();
     let port = |operand, shape| Port::new(operand, shape, buffers).expect("it is in a buffer");
     let input = port(&task.load.inputs[0], input_shape);
     let output = port(&task.store.outputs[0], output_shape);
+    // Each share allocates its own scratch space, so a thread gets only a few.
+    let threads = team.pool.map_or(1, |pool| pool.current_num_threads());
+    let team = team.coarsened(input_shape.iter().product::<usize>() / (SHARES * threads));
     for (step, (axis, kind)) in task.steps().enumerate() {
         // Later axes are transformed in place.
         let (source, shape) =
@@ -60,7 +55,18 @@ fn run_as<T: FftNum + Pod>(
         let each = |tile: &Tile, scratch: &mut Scratch<T>| {
             let Scratch { given, found, turned, work } = scratch;
             let [given_parts, found_parts] = plan.parts();
-            let width = tile.extents[axis + 1..].iter().product();
+            let width: usize = tile.extents[axis + 1..].iter().product();
+            if let (Plan::Complex(plan), 1, (first, Spacing::Dense)) =
+                (plan, width, output.locate(tile))
+            {
+                // SAFETY: these are the output's elements in this tile, which no other tile touches.
+                let lines = || unsafe { slice::from_raw_parts_mut(first.cast(), tile.size()) };
+                if source.origin() != output.origin() {
+                    source.load(tile, cast_slice_mut::<Complex<T>, u8>(lines()));
+                }
+                work.resize(plan.get_inplace_scratch_len(), Complex::new(T::zero(), T::zero()));
+                return plan.process_with_scratch(lines(), work);
+            }
             given.resize(tile.size() * given_parts, T::zero());
             source.load(tile, cast_slice_mut(given));
             transpose(given, turned, [shape[axis], width], given_parts);
@@ -72,7 +78,7 @@ fn run_as<T: FftNum + Pod>(
             transpose(found, turned, [width, output_shape[axis]], found_parts);
             output.store(&tile, cast_slice(found));
         };
-        for_each_tile(workers, (shape, &tile_limits(shape, axis), 0..shape.len()), each);
+        team.for_each_tile((shape, &tile_limits(shape, axis), 0..shape.len()), each);
     }
 }
 

@@ -7,15 +7,24 @@
 mod accumulate;
 mod compact;
 mod fft;
+mod folds;
+mod lanes;
 mod machine;
 mod map;
+mod math;
 mod matmul;
 mod memory;
+mod partials;
+mod radix;
 mod reduce;
 mod region;
 mod rows;
 mod scan;
+mod simd;
 mod sort;
+mod team;
+#[cfg(test)]
+mod tests;
 mod tile;
 mod top_k;
 
@@ -25,6 +34,7 @@ use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
 use memory::Memory;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
+use team::Team;
 
 /// The processor, as a device.
 #[derive(Debug, Default)]
@@ -44,21 +54,22 @@ impl Cpu {
             std::mem::forget(self.workers.take());
             self.generation = generation();
         }
-        let is_large = |(_, shape): &(_, &[usize])| shape.iter().product::<usize>() > tile::GRAIN;
-        let is_shared = task.stages().iter().any(is_large);
-        let workers = is_shared.then(|| started(&mut self.workers)).transpose()?;
+        let team = match Team::grain_for(task) {
+            Some(grain) => Team::new(started(&mut self.workers)?, grain),
+            None => Team::ALONE,
+        };
         match task {
             Task::Accumulate(task) => accumulate::run(task, buffers),
-            Task::Map(task) => map::run(task, buffers, workers),
-            Task::Matmul(task) => matmul::run(task, buffers, workers),
+            Task::Map(task) => map::run(task, buffers, team),
+            Task::Matmul(task) => matmul::run(task, buffers, team.pool),
             Task::RawMap(_) => return runs_no_source(),
-            Task::Scan(task) => scan::run(task, buffers, workers),
-            Task::Compact(task) => compact::run(task, buffers, workers),
-            Task::Fft(task) => fft::run(task, &mut self.fft_plans, buffers, workers),
-            Task::Reduce(task) => reduce::run(task, buffers, workers),
-            Task::Rows(task) => rows::run(task, buffers, workers),
-            Task::TopK(task) => top_k::run(task, buffers, workers),
-            Task::Sort(task) => sort::run(task, buffers, workers),
+            Task::Scan(task) => scan::run(task, buffers, team),
+            Task::Compact(task) => compact::run(task, buffers, team),
+            Task::Fft(task) => fft::run(task, &mut self.fft_plans, buffers, team),
+            Task::Reduce(task) => reduce::run(task, buffers, team),
+            Task::Rows(task) => rows::run(task, buffers, team),
+            Task::TopK(task) => top_k::run(task, buffers, team),
+            Task::Sort(task) => sort::run(task, buffers, team),
         }
         Ok(())
     }

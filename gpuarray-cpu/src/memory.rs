@@ -8,7 +8,16 @@ use bytemuck::Pod;
 use gpuarray_core::internal::Operand;
 use gpuarray_core::{Error, ErrorKind, Result};
 
-use crate::tile::{Tile, for_each_run};
+use crate::tile::{Run, Spacing, Tile, for_each_run};
+
+/// A cache line. No vector that is aligned within one straddles two.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub(crate) struct Line([u8; 64]);
+
+impl Line {
+    pub const ZERO: Self = Self([0; 64]);
+}
 
 /// A buffer on the CPU device. It is not `Sync`: only a [`Port`] shares it between threads.
 #[derive(Debug)]
@@ -16,6 +25,7 @@ pub struct Memory(Bytes);
 
 #[derive(Debug)]
 enum Bytes {
+    /// Less the words before the first cache line, and as many after as make a line's worth.
     Own(Box<[Cell<u128>]>),
     Borrowed(*mut [u8]),
 }
@@ -25,11 +35,14 @@ unsafe impl Send for Memory {}
 
 impl Memory {
     pub(crate) fn new(bytes: usize) -> Result<Self> {
-        // Fresh pages are zero already, so this touches none of them.
-        let words = bytemuck::allocation::try_zeroed_slice_box(bytes.div_ceil(16));
+        // Fresh pages are zero already, so this touches none of them. With more alignment it would.
+        let words =
+            bytemuck::allocation::try_zeroed_slice_box(bytes.div_ceil(16) + size_of::<Line>() / 16);
         let refused =
             |()| Error::new(ErrorKind::OutOfMemory, format!("cannot allocate {bytes} bytes"));
-        words.map(Bytes::Own).map(Self).map_err(refused)
+        let memory = words.map(Bytes::Own).map(Self).map_err(refused)?;
+        ask_for_huge_pages(memory.as_raw());
+        Ok(memory)
     }
 
     /// # Safety
@@ -49,10 +62,11 @@ impl Memory {
     /// The whole buffer.
     pub(crate) fn as_raw(&self) -> *mut [u8] {
         match &self.0 {
-            Bytes::Own(words) => ptr::slice_from_raw_parts_mut(
-                words.as_ptr().cast_mut().cast(),
-                size_of_val(&**words),
-            ),
+            Bytes::Own(words) => {
+                let (start, line) = (words.as_ptr().cast_mut().cast::<u8>(), size_of::<Line>());
+                let first = start.wrapping_add(start.addr().wrapping_neg() % line);
+                ptr::slice_from_raw_parts_mut(first, size_of_val(&**words) - line)
+            }
             Bytes::Borrowed(bytes) => *bytes,
         }
     }
@@ -69,6 +83,30 @@ impl Memory {
         unsafe { from.copy_to_nonoverlapping(data.as_mut_ptr(), data.len()) }
     }
 }
+
+/// Working space, which costs nothing until it is touched.
+pub(crate) fn zeroed<T: Pod>(count: usize) -> Vec<T> {
+    let mut space = bytemuck::zeroed_vec(count);
+    ask_for_huge_pages(bytemuck::cast_slice_mut::<T, u8>(&mut space));
+    space
+}
+
+/// Fresh memory is slower to fault in than to fill, unless its pages are huge.
+#[cfg(target_os = "linux")]
+fn ask_for_huge_pages(bytes: *mut [u8]) {
+    const WORTHWHILE: usize = 4 << 20;
+    /// A multiple of every size of small page.
+    const PAGE: usize = 1 << 16;
+    if bytes.len() >= WORTHWHILE {
+        let skipped = bytes.addr().wrapping_neg() % PAGE;
+        let first = bytes.cast::<u8>().wrapping_add(skipped).cast();
+        // SAFETY: this advice changes no contents. If it is refused, the pages stay small.
+        unsafe { libc::madvise(first, (bytes.len() - skipped) / PAGE * PAGE, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn ask_for_huge_pages(_: *mut [u8]) {}
 
 /// Evaluates `$body` with `$T` naming a plain type of `$size` bytes.
 macro_rules! with_size {
@@ -88,7 +126,8 @@ pub(crate) use with_size;
 pub(crate) struct Port<'a> {
     /// The operand's first element.
     origin: *mut u8,
-    operand: &'a Operand,
+    strides: &'a [isize],
+    itemsize: usize,
     memory: PhantomData<&'a Memory>,
 }
 
@@ -104,7 +143,7 @@ impl<'a> Port<'a> {
         let first = usize::try_from(low).expect("access before a buffer");
         let lowest = memory.address(first * size, (high.abs_diff(low) + 1) * size);
         let origin = lowest.wrapping_add(operand.offset.abs_diff(low) * size);
-        Some(Self { origin, operand, memory: PhantomData })
+        Some(Self { origin, strides: &operand.strides, itemsize: size, memory: PhantomData })
     }
 
     /// The address of the operand's first element.
@@ -112,48 +151,68 @@ impl<'a> Port<'a> {
         self.origin
     }
 
+    /// The address of the tile's first element, and how the others follow it.
+    #[inline]
+    pub fn locate(&self, tile: &Tile) -> (*mut u8, Spacing) {
+        let (offset, spacing) = tile.locate(self.strides);
+        (self.origin.wrapping_offset(offset * self.itemsize as isize), spacing)
+    }
+
     /// Copies the tile's elements into `lanes`, in C order.
     pub fn load(&self, tile: &Tile, lanes: &mut [u8]) {
-        with_size!(self.operand.dtype.itemsize(), T => self.load_as::<T>(tile, bytemuck::cast_slice_mut(lanes)))
+        with_size!(self.itemsize, T => self.load_as::<T>(tile, bytemuck::cast_slice_mut(lanes)))
     }
 
     pub fn store(&self, tile: &Tile, lanes: &[u8]) {
-        with_size!(self.operand.dtype.itemsize(), T => self.store_as::<T>(tile, bytemuck::cast_slice(lanes)))
+        with_size!(self.itemsize, T => self.store_as::<T>(tile, bytemuck::cast_slice(lanes)))
     }
 
     fn load_as<T: Pod>(&self, tile: &Tile, lanes: &mut [T]) {
-        for_each_run(tile, &self.operand.strides, |run| {
-            let (from, to) =
-                (self.origin.cast::<T>().wrapping_offset(run.offset), &mut lanes[run.lane..]);
+        assert!(lanes.len() >= tile.size());
+        let (origin, lanes) = (self.origin.cast::<T>(), lanes.as_mut_ptr());
+        for_each_run(tile, self.strides, |Run { offset, stride, lane, lane_step, length }| {
             // SAFETY: a tile lies within the shape, whose every element `new` found in bounds, and
-            // elements are aligned because the buffer is.
+            // elements are aligned because the buffer is. There are lanes for the whole tile.
             unsafe {
-                match (run.stride, run.lane_step) {
-                    (1, 1) => {
-                        from.copy_to_nonoverlapping(to[..run.length].as_mut_ptr(), run.length)
-                    }
-                    (0, 1) => to[..run.length].fill(from.read()),
-                    _ => (0..run.length).for_each(|k| {
-                        to[k * run.lane_step] = from.offset(k as isize * run.stride).read();
-                    }),
-                }
+                copy((origin.offset(offset), stride), (lanes.add(lane), lane_step as isize), length)
             }
         });
     }
 
     fn store_as<T: Pod>(&self, tile: &Tile, lanes: &[T]) {
-        for_each_run(tile, &self.operand.strides, |run| {
-            let (from, to) =
-                (&lanes[run.lane..], self.origin.cast::<T>().wrapping_offset(run.offset));
+        assert!(lanes.len() >= tile.size());
+        let (origin, lanes) = (self.origin.cast::<T>(), lanes.as_ptr());
+        for_each_run(tile, self.strides, |Run { offset, stride, lane, lane_step, length }| {
             // SAFETY: as in `load_as`; the elements lie in cells, and belong to this tile alone.
             unsafe {
-                match (run.stride, run.lane_step) {
-                    (1, 1) => to.copy_from_nonoverlapping(from[..run.length].as_ptr(), run.length),
-                    _ => (0..run.length).for_each(|k| {
-                        to.offset(k as isize * run.stride).write(from[k * run.lane_step]);
-                    }),
-                }
+                copy((lanes.add(lane), lane_step as isize), (origin.offset(offset), stride), length)
             }
         });
+    }
+}
+
+/// Copies `length` elements. Each side is its first element and the step to the next.
+///
+/// # Safety
+/// There must be at least one, all of the first side readable, and all of the second writable and
+/// apart from the first.
+#[inline(always)]
+pub(crate) unsafe fn copy<T: Pod>(
+    (mut from, from_step): (*const T, isize),
+    (mut to, to_step): (*mut T, isize),
+    length: usize,
+) {
+    // SAFETY: the caller's promise covers every element that is touched.
+    unsafe {
+        match (from_step, to_step) {
+            (1, 1) => from.copy_to_nonoverlapping(to, length),
+            (0, 1) => std::slice::from_raw_parts_mut(to, length).fill(from.read()),
+            _ => {
+                for _ in 0..length {
+                    to.write(from.read());
+                    (from, to) = (from.wrapping_offset(from_step), to.wrapping_offset(to_step));
+                }
+            }
+        }
     }
 }

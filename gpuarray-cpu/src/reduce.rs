@@ -1,112 +1,108 @@
 //! The reduction task. Tiles are joined as a binary tree whose shape depends only on the task's,
 //! so a result has the same bits on any number of threads.
 
-use gpuarray_core::internal::{Dims, Fold, Reduce};
-use rayon::ThreadPool;
-use smallvec::SmallVec;
+use std::ops::Range;
 
-use crate::machine::{Lanes, Machine, Scratch};
+use gpuarray_core::internal::{Dims, Fold, Reduce, Stage};
+
+use crate::machine::{Machine, Scratch};
 use crate::memory::Memory;
-use crate::tile::{Tile, for_each_tile, fork, tile_limits};
+use crate::partials::{Folder, Partials, identities};
+use crate::team::Team;
+use crate::tile::{Tile, innermost_first, tile_limits};
 
-pub(crate) fn run(task: &Reduce, buffers: &[&Memory], workers: Option<&ThreadPool>) {
-    // With the reduced axes first, a tile's lanes are rows of accumulators, one for each output.
-    let reduced = task.shape.len() - task.kept;
-    let (mut shape, mut load) = (task.shape.clone(), task.load.clone());
-    shape.rotate_right(reduced);
-    for operand in load.inputs.iter_mut().chain(&mut load.outputs) {
-        operand.strides.rotate_right(reduced);
-    }
-    let reducer = Reducer {
-        limits: tile_limits(&shape, load.operands()),
-        reduced,
-        fold: &task.fold,
-        load: Machine::for_stage(&load, &shape, buffers),
-        combine: Machine::pure(&task.fold.combine),
-        store: Machine::for_stage(&task.store, task.kept_shape(), buffers),
+/// The most tiles that are joined one after another, as a leaf of the tree.
+const LEAF: usize = 16;
+
+pub(crate) fn run(task: &Reduce, buffers: &[&Memory], team: Team) {
+    let (rank, folder) = (task.shape.len(), Folder::new(&task.fold));
+    let inner = innermost_first(&task.shape, task.load.operands()).first().copied();
+    let by_rows = folder.is_native() && inner.is_some_and(|axis| axis >= task.kept);
+    let (mut shape, turned) = (task.shape.clone(), rank - task.kept);
+    let (load, kept, reduced): (&Stage, _, _) = if by_rows {
+        (&task.load, 0..task.kept, task.kept..rank)
+    } else {
+        shape.rotate_right(turned);
+        (&with_axes_turned(&task.load, turned), turned..rank, 0..turned)
     };
+    let machine = Machine::for_results(load, &shape, buffers, &|part| folder.reads(part));
+    let limits = tile_limits(&shape, load.operands(), machine.lanes());
+    let depth = match by_rows {
+        true => Tile::whole(&shape).pieces(&limits, reduced.clone()).min(LEAF),
+        false => task.length().div_ceil(LEAF).min(limits[reduced.clone()].iter().product()),
+    };
+    let store = Machine::for_stage(&task.store, task.kept_shape(), buffers);
+    let (fold, load, depth) = (&task.fold, machine, depth.max(1));
+    let reducer =
+        Reducer { team, limits, kept, reduced, by_rows, depth, fold, folder, load, store };
     let each = |region: &Tile, scratch: &mut Scratch| reducer.finish(region, scratch);
-    for_each_tile(workers, (&shape, &reducer.limits, reduced..shape.len()), each);
+    team.for_each_tile((&shape, &reducer.limits, reducer.kept.clone()), each);
+}
+
+/// The stage with its last `count` axes first.
+pub(crate) fn with_axes_turned(stage: &Stage, count: usize) -> Stage {
+    let mut stage = stage.clone();
+    stage.operands_mut().for_each(|operand| operand.strides.rotate_right(count));
+    stage
 }
 
 struct Reducer<'a> {
+    team: Team<'a>,
     limits: Dims,
-    /// How many of the leading axes are reduced.
-    reduced: usize,
+    kept: Range<usize>,
+    reduced: Range<usize>,
+    /// Whether the reduced axes are last, so that a tile has a row for each output. If not they are
+    /// first, and it has a column for each.
+    by_rows: bool,
+    /// How many accumulators each output has until the tree's root.
+    depth: usize,
     fold: &'a Fold,
+    folder: Folder<'a>,
     load: Machine<'a>,
-    combine: Machine<'a>,
     store: Machine<'a>,
-}
-
-/// `count` accumulators, with a register for each of their parts.
-struct Partials {
-    parts: SmallVec<[Lanes; 2]>,
-    count: usize,
 }
 
 impl Reducer<'_> {
     /// Reduces and stores the outputs of `region`, which spans the reduced axes.
     fn finish(&self, region: &Tile, scratch: &mut Scratch) {
-        let kept = Tile {
-            start: region.start[self.reduced..].into(),
-            extents: region.extents[self.reduced..].into(),
-        };
+        let kept = region.along(self.kept.clone());
         let outputs = kept.size();
-        let identities = self.fold.identity.iter().map(|&part| Lanes::filled(part, outputs));
-        let mut totals = Partials { parts: identities.collect(), count: outputs };
-        if region.size() > 0 {
-            let mut rows = self.fold_region(region, scratch);
-            while rows.count > outputs {
-                let staying = (rows.count / outputs).div_ceil(2) * outputs;
-                self.combine(&rows, &rows, staying, scratch);
-                let leaving = std::mem::replace(&mut rows.count, staying) - staying;
-                self.write_back(&mut rows, leaving, scratch);
-            }
-            self.absorb(&mut totals, &rows, scratch);
-        }
-        self.store.run(&kept, |part| totals.parts[part].bytes(), &mut scratch.store);
+        let mut totals = self.fold_region(region, outputs, scratch);
+        self.folder.join_rows(&mut totals, self.depth, outputs, &mut scratch.combine);
+        self.store.run(&kept, |part| totals[part].bytes(), &mut scratch.store);
     }
 
-    fn fold_region(&self, region: &Tile, scratch: &mut Scratch) -> Partials {
-        let Some((first, second)) = region.split(&self.limits, 0..self.reduced) else {
-            self.load.run(region, |_| &[], &mut scratch.load);
-            let parts = self.load.results(region.size(), &scratch.load).map(Lanes::copied);
-            return Partials { parts: parts.collect(), count: region.size() };
-        };
-        let (mut first, second) = fork(
-            region.size(),
-            scratch,
-            |scratch| self.fold_region(&first, scratch),
-            |scratch| self.fold_region(&second, scratch),
-        );
-        self.absorb(&mut first, &second, scratch);
-        first
-    }
-
-    /// Joins each accumulator of `other` into the same lane of `into`, which has at least as many.
-    fn absorb(&self, into: &mut Partials, other: &Partials, scratch: &mut Scratch) {
-        self.combine(into, other, 0, scratch);
-        self.write_back(into, other.count, scratch);
-    }
-
-    /// Joins the lanes of `b` from `skipped` on with the first of `a`, leaving them in `scratch`.
-    fn combine(&self, a: &Partials, b: &Partials, skipped: usize, scratch: &mut Scratch) {
-        let parts = a.parts.len();
-        let argument = |slot: usize| match slot.checked_sub(parts) {
-            None => a.parts[slot].bytes(),
-            Some(part) => {
-                &b.parts[part].bytes()[skipped * self.fold.identity[part].dtype.itemsize()..]
-            }
-        };
-        self.combine.run(&Tile::whole(&[b.count - skipped]), argument, &mut scratch.combine);
-    }
-
-    fn write_back(&self, into: &mut Partials, count: usize, scratch: &Scratch) {
-        for (part, joined) in
-            into.parts.iter_mut().zip(self.combine.results(count, &scratch.combine))
+    /// `depth` rows of accumulators, with one in each for each of the `outputs`.
+    fn fold_region(&self, region: &Tile, outputs: usize, scratch: &mut Scratch) -> Partials {
+        let (limits, lanes) = (&self.limits, self.depth * outputs);
+        if region.pieces(limits, self.reduced.clone()) > LEAF
+            && let Some((first, second)) = region.split(limits, self.reduced.clone())
         {
-            part.resized(joined.len()).copy_from_slice(joined);
+            let (mut first, second) = self.team.fork(
+                region.size(),
+                scratch,
+                |scratch| self.fold_region(&first, outputs, scratch),
+                |scratch| self.fold_region(&second, outputs, scratch),
+            );
+            self.folder.join(&mut first, &second, lanes, &mut scratch.combine);
+            return first;
         }
+        let (mut totals, mut done) = (identities(self.fold, lanes), 0);
+        if region.size() == 0 {
+            return totals;
+        }
+        region.for_each_piece(limits, self.reduced.clone(), |tile| {
+            let (lifted, size) = (self.load.run(tile, |_| &[], &mut scratch.load), tile.size());
+            if self.by_rows {
+                self.folder.fold_rows(&mut totals, done, &lifted, size / outputs);
+                done += outputs;
+            } else {
+                for first in (0..size).step_by(lanes) {
+                    let some = first..size.min(first + lanes);
+                    self.folder.absorb(&mut totals, &lifted, some, &mut scratch.combine);
+                }
+            }
+        });
+        totals
     }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering};
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use crate::memory::{Memory, with_size};
+use crate::memory::{Memory, copy, with_size};
 
 /// A buffer that a task gathers from or scatters to.
 pub(crate) struct Region<'a> {
@@ -36,6 +36,29 @@ impl<'a> Region<'a> {
                 *lane = unsafe { self.element::<T>(offset).read() };
             }
         });
+    }
+
+    /// Gathers elements of `size` bytes that lie `step` apart, from offset `first` on.
+    pub fn gather_run(&self, first: i64, step: i64, size: usize, lanes: &mut [u8]) {
+        with_size!(size, T => {
+            let lanes = cast_slice_mut::<u8, T>(lanes);
+            let last = first.saturating_add(step.saturating_mul(lanes.len() as i64 - 1));
+            let (from, _) = (self.element::<T>(first), self.element::<T>(last));
+            // SAFETY: both ends are within the buffer, and nothing writes what is gathered.
+            unsafe { copy((from, step as isize), (lanes.as_mut_ptr(), 1), lanes.len()) };
+        });
+    }
+
+    /// Puts `elements` one after another from `offset` on.
+    ///
+    /// # Safety
+    /// No other thread may touch that range.
+    pub unsafe fn write<T: Copy>(&self, offset: i64, elements: &[T]) {
+        if let Some(last) = elements.len().checked_sub(1) {
+            let (first, _) = (self.element::<T>(offset), self.element::<T>(offset + last as i64));
+            // SAFETY: both ends are within the buffer's cells, and the range is this thread's.
+            unsafe { first.copy_from_nonoverlapping(elements.as_ptr(), elements.len()) };
+        }
     }
 
     pub fn scatter(&self, conditions: &[u8], offsets: &[i64], lanes: &[u8]) {

@@ -1,68 +1,129 @@
-//! The task that reduces rows and uses their totals.
+//! The task that reduces rows and uses their totals. A tile has whole rows, and each step keeps its
+//! results in registers of its own, where the later steps read them.
 
-use gpuarray_core::internal::{Dims, Earlier, Fold, Rows, Step};
-use rayon::ThreadPool;
+use bytemuck::{cast_slice, cast_slice_mut};
+use gpuarray_core::internal::{Dims, Earlier, Rows, Step};
+use smallvec::SmallVec;
 
-use crate::machine::{Lanes, Machine, Registers};
-use crate::memory::Memory;
-use crate::tile::{Tile, for_each_tile};
+use crate::lanes::Lanes;
+use crate::machine::{Machine, Registers, Results};
+use crate::memory::{Memory, with_size};
+use crate::partials::{Folder, Partials};
+use crate::team::Team;
+use crate::tile::Tile;
 
-pub(crate) fn run(task: &Rows, buffers: &[&Memory], workers: Option<&ThreadPool>) {
-    let length = task.length();
-    let elements: Vec<_> =
-        task.element_steps().map(|s| Machine::for_stage(&s.stage, &task.shape, buffers)).collect();
-    let totals = task.passes.iter().map(|pass| &pass.totals.stage);
-    let totals: Vec<_> =
-        totals.map(|s| Machine::for_stage(s, task.kept_shape(), buffers)).collect();
-    let combines: Vec<_> = task.passes.iter().map(|p| Machine::pure(&p.fold.combine)).collect();
-    let each = |row: &Tile, registers: &mut Registers| {
-        let kept =
-            Tile { start: row.start[..task.kept].into(), extents: row.extents[..task.kept].into() };
-        // For each pass, the results of its elements and then those of its totals.
-        let mut results: Vec<Vec<Lanes>> = Vec::new();
-        for (pass, step) in task.element_steps().enumerate() {
-            let taken = arguments(step, &results);
-            elements[pass].run(row, |slot| taken[slot].bytes(), registers);
-            results.push(elements[pass].results(length, registers).map(Lanes::copied).collect());
-            let Some(own) = task.passes.get(pass) else { break };
-            let state = fold(&own.fold, &combines[pass], &results[2 * pass], length, registers);
-            let taken: Vec<_> = state.iter().chain(arguments(&own.totals, &results)).collect();
-            totals[pass].run(&kept, |slot| taken[slot].bytes(), registers);
-            let spread = |value: &[u8]| Lanes::copied(&value.repeat(length));
-            results.push(totals[pass].results(1, registers).map(spread).collect());
-        }
-    };
-    let whole_rows = |(axis, &extent)| if axis < task.kept { 1 } else { extent };
-    let limits: Dims = task.shape.iter().enumerate().map(whole_rows).collect();
-    for_each_tile(workers, (&task.shape, &limits, 0..task.kept), each);
-}
+/// Short rows share a tile of up to this many elements.
+const LANES: usize = 1024;
 
-fn arguments<'a>(step: &Step, results: &'a [Vec<Lanes>]) -> Vec<&'a Lanes> {
-    let lanes =
-        |from: &Earlier| &results[2 * from.pass + usize::from(from.is_per_row)][from.result];
-    step.takes.iter().map(lanes).collect()
-}
-
-/// Joins `count` accumulators as a tree, into the first lane.
-fn fold(
-    fold: &Fold,
-    combine: &Machine,
-    lifted: &[Lanes],
-    mut count: usize,
-    registers: &mut Registers,
-) -> Vec<Lanes> {
-    let mut parts = lifted[..fold.identity.len()].to_vec();
-    while count > 1 {
-        let staying = count.div_ceil(2);
-        let argument = |slot: usize| match slot.checked_sub(parts.len()) {
-            None => parts[slot].bytes(),
-            Some(part) => &parts[part].bytes()[staying * fold.identity[part].dtype.itemsize()..],
+pub(crate) fn run(task: &Rows, buffers: &[&Memory], team: Team) {
+    let (shape, kept) = (&task.shape[..], task.kept);
+    let last = task.last.as_ref().map(|step| Machine::for_stage(&step.stage, shape, buffers));
+    let mut passes = Vec::with_capacity(task.passes.len());
+    for (number, pass) in task.passes.iter().enumerate() {
+        let folder = Folder::new(&pass.fold);
+        let wanted = |result| {
+            let this = Earlier { pass: number, is_per_row: false, result };
+            folder.reads(result) || task.element_steps().any(|step| step.takes.contains(&this))
         };
-        combine.run(&Tile::whole(&[count - staying]), argument, registers);
-        for (part, joined) in parts.iter_mut().zip(combine.results(count - staying, registers)) {
-            part.resized(joined.len()).copy_from_slice(joined);
-        }
-        count = staying;
+        let mut elements = Machine::for_results(&pass.elements.stage, shape, buffers, &wanted);
+        last.iter().for_each(|last| elements.keep_results_from(last));
+        let totals = Machine::for_stage(&pass.totals.stage, &shape[..kept], buffers);
+        passes.push(Pass { elements, folder, totals });
     }
-    parts
+    let (mut limits, mut room) = (Dims::from_slice(shape), (LANES / task.length()).max(1));
+    for extent in limits[..kept].iter_mut().rev() {
+        *extent = room.min(*extent);
+        room /= *extent;
+    }
+    let each =
+        |tile: &Tile, scratch: &mut Scratch| run_tile(task, &passes, last.as_ref(), tile, scratch);
+    team.for_each_tile((shape, &limits, 0..kept), each);
+}
+
+struct Pass<'a> {
+    elements: Machine<'a>,
+    folder: Folder<'a>,
+    totals: Machine<'a>,
+}
+
+#[derive(Default)]
+struct Scratch {
+    /// For the two steps of each pass.
+    passes: Vec<[Registers; 2]>,
+    last: Registers,
+    combine: Registers,
+    totals: Partials,
+    spread: Vec<Lanes>,
+}
+
+fn run_tile(
+    task: &Rows,
+    passes: &[Pass],
+    last: Option<&Machine>,
+    tile: &Tile,
+    scratch: &mut Scratch,
+) {
+    let (kept, length) = (tile.along(0..task.kept), task.length());
+    scratch.passes.resize_with(passes.len(), Default::default);
+    let mut found = Found { results: SmallVec::new(), rows: kept.size(), length };
+    for ((pass, steps), [each, per_row]) in passes.iter().zip(&task.passes).zip(&mut scratch.passes)
+    {
+        let lifted = found.run(&pass.elements, &steps.elements, tile, &mut scratch.spread, each);
+        let (totals, parts) = (&mut scratch.totals, steps.fold.identity.len());
+        pass.folder.total_rows(
+            totals,
+            &lifted[..parts],
+            [found.rows, length],
+            &mut scratch.combine,
+        );
+        let argument = |slot: usize| match slot.checked_sub(parts) {
+            None => totals[slot].bytes(),
+            Some(taken) => found.get(steps.totals.takes[taken]),
+        };
+        let finished = pass.totals.run(&kept, argument, per_row);
+        found.results.push([lifted, finished]);
+    }
+    if let Some((machine, step)) = last.zip(task.last.as_ref()) {
+        found.run(machine, step, tile, &mut scratch.spread, &mut scratch.last);
+    }
+}
+
+/// The results of each pass so far, for each element and for each row.
+struct Found<'r> {
+    results: SmallVec<[[Results<'r>; 2]; 2]>,
+    rows: usize,
+    length: usize,
+}
+
+impl<'r> Found<'r> {
+    fn get(&self, from: Earlier) -> &'r [u8] {
+        self.results[from.pass][usize::from(from.is_per_row)][from.result]
+    }
+
+    /// Runs a step on each element. With one row, that row's values are uniform. With more, each
+    /// is first `spread` along its row.
+    fn run(
+        &self,
+        machine: &'r Machine,
+        step: &Step,
+        tile: &Tile,
+        spread: &mut Vec<Lanes>,
+        registers: &'r mut Registers,
+    ) -> Results<'r> {
+        let is_spread = |from: &Earlier| from.is_per_row && self.rows > 1;
+        spread.resize_with(spread.len().max(step.takes.len()), Lanes::default);
+        for (&from, lanes) in step.takes.iter().zip(&mut *spread).filter(|take| is_spread(take.0)) {
+            let values = self.get(from);
+            with_size!(values.len() / self.rows, T => {
+                let lanes = cast_slice_mut::<u8, T>(lanes.resized(values.len() * self.length));
+                let rows = lanes.chunks_exact_mut(self.length);
+                rows.zip(cast_slice(values)).for_each(|(row, &value)| row.fill(value));
+            });
+        }
+        let argument = |slot: usize| match step.takes[slot] {
+            from if is_spread(&from) => spread[slot].bytes(),
+            from => self.get(from),
+        };
+        machine.run(tile, argument, registers)
+    }
 }

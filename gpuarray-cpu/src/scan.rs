@@ -1,31 +1,38 @@
 //! The scan task. How elements are grouped depends only on the task's shape, so a result has the
 //! same bits on any number of threads.
 
-use gpuarray_core::internal::{Dims, Scan, Stage};
-use rayon::ThreadPool;
+use gpuarray_core::internal::{Dims, Scan};
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
-use crate::machine::{Lanes, Machine, Scratch};
+use crate::folds::{Running, running};
+use crate::lanes::Lanes;
+use crate::machine::{Machine, Registers, Scratch};
 use crate::memory::Memory;
-use crate::tile::{GRAIN, Tile, for_each_tile, tile_limits};
+use crate::reduce::with_axes_turned;
+use crate::team::{GRAIN, Team};
+use crate::tile::{LANES, Tile, tile_limits};
 
 /// With fewer tiles than this across the lines, threads also share out their length.
 const FEW_BANDS: usize = 4;
+/// Dense lines of this length are scanned one at a time, rather than turned to lie side by side.
+const LONG_LINE: usize = 128;
 
-pub(crate) fn run(task: &Scan, buffers: &[&Memory], workers: Option<&ThreadPool>) {
+pub(crate) fn run(task: &Scan, buffers: &[&Memory], team: Team) {
     // With the scanned axis first, a tile's lanes are rows of accumulators, one for each line.
-    let turned = |stage: &Stage| {
-        let mut stage = stage.clone();
-        stage.operands_mut().for_each(|operand| operand.strides.rotate_right(1));
-        stage
-    };
-    let (load, store) = (turned(&task.lines.load), turned(&task.lines.store));
+    let [load, store] = [&task.lines.load, &task.lines.store].map(|s| with_axes_turned(s, 1));
     let mut shape = task.lines.shape.clone();
     shape.rotate_right(1);
+    let (running, operands) = (running(&task.fold), store.operands().chain(load.operands()));
+    let mut limits =
+        tile_limits(&shape, operands.clone(), if running.is_some() { 2 * LANES } else { LANES });
+    if limits[0] >= LONG_LINE && operands.clone().all(|operand| operand.strides[0].abs() <= 1) {
+        limits[1..].fill(1);
+    }
     let scanner = Scanner {
         task,
-        limits: tile_limits(&shape, store.operands().chain(load.operands())),
+        limits,
+        running,
         load: Machine::for_stage(&load, &shape, buffers),
         combine: Machine::pure(&task.fold.combine),
         store: Machine::for_stage(&store, &shape, buffers),
@@ -39,12 +46,13 @@ pub(crate) fn run(task: &Scan, buffers: &[&Memory], workers: Option<&ThreadPool>
             scanner.walk(band, &mut scanner.identities(band), true, scratch);
         }
     };
-    for_each_tile(workers, (&shape, &scanner.limits, 1..shape.len()), each);
+    team.for_each_tile((&shape, &scanner.limits, 1..shape.len()), each);
 }
 
 struct Scanner<'a> {
     task: &'a Scan,
     limits: Dims,
+    running: Option<Box<dyn Running>>,
     load: Machine<'a>,
     combine: Machine<'a>,
     store: Machine<'a>,
@@ -110,7 +118,7 @@ impl Scanner<'_> {
         for start in &mut starts {
             carried.write(1, start.row(0));
             start.write(0, carried.row(0));
-            self.scan_rows(&mut carried, 2, scratch);
+            self.scan_rows(&mut carried, 2, &mut scratch.combine);
             carried.move_to_top(1);
         }
         stretches.par_iter().zip(starts).for_each_init(Scratch::default, |scratch, mut stretch| {
@@ -121,9 +129,14 @@ impl Scanner<'_> {
     /// Scans `region` on from the top row of `rows`, and leaves its last totals there.
     fn walk(&self, region: &Tile, rows: &mut Rows, stores: bool, scratch: &mut Scratch) {
         for tile in cut(region, self.limits[0]) {
-            self.load.run(&tile, |_| &[], &mut scratch.load);
-            rows.write(1, self.load.results(tile.size(), &scratch.load));
-            self.scan_rows(rows, tile.extents[0] + 1, scratch);
+            let lifted = self.load.run(&tile, |_| &[], &mut scratch.load);
+            if let (Some(running), [(lanes, itemsize)]) = (&self.running, &mut rows.parts[..]) {
+                let bytes = rows.width * *itemsize + lifted[0].len();
+                running.scan(lanes.resized(bytes), lifted[0], rows.width, stores);
+            } else {
+                rows.write(1, lifted.into_iter());
+                self.scan_rows(rows, tile.extents[0] + 1, &mut scratch.combine);
+            }
             if stores {
                 let first = usize::from(!self.task.exclusive);
                 self.store.run(&tile, |part| rows.part_from(part, first), &mut scratch.store);
@@ -133,12 +146,12 @@ impl Scanner<'_> {
     }
 
     /// Each step doubles how far back the totals reach, in one loop over whole rows.
-    fn scan_rows(&self, rows: &mut Rows, count: usize, scratch: &mut Scratch) {
+    fn scan_rows(&self, rows: &mut Rows, count: usize, registers: &mut Registers) {
         for reach in (0..count.next_power_of_two().ilog2()).map(|step| 1 << step) {
             let (lanes, parts) = ((count - reach) * rows.width, rows.parts.len());
             let argument = |slot| rows.part_from(slot % parts, slot / parts * reach);
-            self.combine.run(&Tile::whole(&[lanes]), argument, &mut scratch.combine);
-            rows.write(reach, self.combine.results(lanes, &scratch.combine));
+            let joined = self.combine.run(&Tile::whole(&[lanes]), argument, registers);
+            rows.write(reach, joined.into_iter());
         }
     }
 }

@@ -1,74 +1,131 @@
-//! The sorting task. Each key is paired with its place, so an unstable sort of the pairs is stable.
+//! The sorting task. It sorts items: the words of an element's key, and then one that says which
+//! element it is. That is its place, or its own bits if they fit and no place is wanted.
 
 use bytemuck::{Pod, cast_slice};
 use gpuarray_core::internal::{Dims, Sort};
-use rayon::ThreadPool;
-use rayon::slice::ParallelSliceMut;
+use num_traits::AsPrimitive;
+use rayon::prelude::*;
 
-use crate::machine::{Machine, Registers};
-use crate::memory::Memory;
-use crate::tile::{GRAIN, LANES, Tile, for_each_tile};
+use crate::machine::{Machine, Registers, Scratch};
+use crate::memory::{Memory, zeroed};
+use crate::radix::{self, Word};
+use crate::team::{GRAIN, Team};
+use crate::tile::{LANES, Tile};
 
-pub(crate) fn run(task: &Sort, buffers: &[&Memory], workers: Option<&ThreadPool>) {
-    match task.dtype().itemsize() {
-        1 => run_as::<u8, u8, 1>(task, buffers, workers),
-        2 => run_as::<u16, u16, 1>(task, buffers, workers),
-        4 => run_as::<u32, u32, 1>(task, buffers, workers),
-        8 => run_as::<u64, u64, 1>(task, buffers, workers),
-        _ => run_as::<[u64; 2], u64, 2>(task, buffers, workers),
-    }
-}
-
-/// Elements have the bits of a `T`, and keys are `N` words of type `W`.
-fn run_as<T: Pod + Send, W: Pod + Ord + Send, const N: usize>(
-    task: &Sort,
-    buffers: &[&Memory],
-    workers: Option<&ThreadPool>,
-) {
-    let (lines, length) = (&task.lines, task.lines.length());
-    let load = Machine::for_stage(&lines.load, &lines.shape, buffers);
-    let order = Machine::pure(&task.order.program);
-    let store = Machine::for_stage(&lines.store, &lines.shape, buffers);
-
-    let each = |region: &Tile, scratch: &mut Scratch<T, [W; N]>| {
-        let Scratch { values, pairs, registers: [loading, ordering, storing] } = scratch;
-        values.clear();
-        pairs.clear();
-        for tile in pieces(region) {
-            load.run(&tile, |_| &[], loading);
-            let loaded = load.results(tile.size(), loading).next().expect("it gives an element");
-            order.run(&Tile::whole(&[tile.size()]), |_| loaded, ordering);
-            let words: Vec<&[W]> = order.results(tile.size(), ordering).map(cast_slice).collect();
-            let key = |lane: usize| std::array::from_fn(|word| words[word][lane]);
-            pairs.extend((0..tile.size()).map(key).zip(values.len()..));
-            values.extend_from_slice(cast_slice(loaded));
-        }
-        if length > GRAIN {
-            pairs.par_sort_unstable();
-        } else {
-            pairs.chunks_mut(length).for_each(<[_]>::sort_unstable);
-        }
-        // A region of several lines is one piece, so only the last piece can be short.
-        for (tile, pairs) in pieces(region).zip(pairs.chunks(LANES)) {
-            let sorted: Vec<T> = pairs.iter().map(|&(_, place)| values[place]).collect();
-            let indices: Vec<_> = pairs.iter().map(|&(_, place)| (place % length) as i64).collect();
-            let arguments: [&[u8]; 2] = [cast_slice(&sorted), cast_slice(&indices)];
-            store.run(&tile, |slot| arguments[slot], storing);
-        }
+pub(crate) fn run(task: &Sort, buffers: &[&Memory], team: Team) {
+    let lines = &task.lines;
+    let sorter = Sorter {
+        task,
+        load: Machine::for_stage(&lines.load, &lines.shape, buffers),
+        order: Machine::pure(&task.order.program),
+        store: Machine::for_stage(&lines.store, &lines.shape, buffers),
     };
-    for_each_tile(workers, (&lines.shape, &region_limits(&lines.shape), 0..lines.axis()), each);
-}
-
-struct Scratch<T, K> {
-    values: Vec<T>,
-    pairs: Vec<(K, usize)>,
-    registers: [Registers; 3],
-}
-
-impl<T, K> Default for Scratch<T, K> {
-    fn default() -> Self {
-        Self { values: Vec::new(), pairs: Vec::new(), registers: Default::default() }
+    match (task.dtype().itemsize(), u32::try_from(lines.length()).is_ok()) {
+        (1, true) => sorter.run::<u8, u32, 2>(team),
+        (1, false) => sorter.run::<u8, u64, 2>(team),
+        (2, true) => sorter.run::<u16, u32, 2>(team),
+        (2, false) => sorter.run::<u16, u64, 2>(team),
+        (4, true) => sorter.run::<u32, u32, 2>(team),
+        (4, false) => sorter.run::<u32, u64, 2>(team),
+        (8, _) => sorter.run::<u64, u64, 2>(team),
+        _ => sorter.run::<u64, u64, 3>(team),
     }
+}
+
+struct Sorter<'a> {
+    task: &'a Sort,
+    load: Machine<'a>,
+    order: Machine<'a>,
+    store: Machine<'a>,
+}
+
+/// The words of a thread's items, of as many spare ones, and of the elements.
+#[derive(Default)]
+struct Space<W, K> {
+    items: Vec<K>,
+    spare: Vec<K>,
+    elements: Vec<W>,
+}
+
+impl Sorter<'_> {
+    /// An element and its key are each `M - 1` words of type `W`, and an item is `M` of type `K`.
+    fn run<W, K, const M: usize>(&self, team: Team)
+    where
+        W: Pod + Default + Send + Sync + AsPrimitive<K>,
+        K: Pod + Default + Word + AsPrimitive<W>,
+        usize: AsPrimitive<K>,
+    {
+        let (lines, length) = (&self.task.lines, self.task.lines.length());
+        let carries_bits = M == 2 && !self.task.stores_indices;
+        let looks_up = self.task.stores_values && !carries_bits;
+        let each = |region: &Tile, space: &mut Space<W, K>| {
+            let size = region.size();
+            let items = first(&mut space.items, size * M).as_chunks_mut::<M>().0;
+            let elements = first(&mut space.elements, if looks_up { size * (M - 1) } else { 0 });
+            let mut kept = elements.chunks_mut(LANES * (M - 1));
+            let pieces = items.chunks_mut(LANES).map(|items| (items, kept.next()));
+            for_each_piece(region, pieces.collect(), &|tile, start, (items, kept), scratch| {
+                let loaded = self.load.run(tile, |_| &[], &mut scratch.load)[0];
+                let keys = self.keys(loaded, tile.size(), &mut scratch.combine);
+                let (keys, loaded) = (keys.map(cast_slice::<u8, W>), cast_slice::<u8, W>(loaded));
+                let words = keys[0].iter().zip(keys[1]).zip(loaded);
+                for (place, (item, ((high, low), bits))) in
+                    (start..).zip(items.iter_mut().zip(words))
+                {
+                    (item[0], item[M - 2]) = (high.as_(), low.as_());
+                    item[M - 1] = if carries_bits { bits.as_() } else { place.as_() };
+                }
+                kept.into_iter().for_each(|kept| kept.copy_from_slice(loaded));
+            });
+
+            let spare = first(&mut space.spare, if M == 2 { length * M } else { 0 });
+            for line in items.chunks_mut(length) {
+                match M {
+                    2 => radix::sort(line, spare.as_chunks_mut().0),
+                    _ if length > GRAIN => line.par_sort_unstable(),
+                    _ => line.sort_unstable(),
+                }
+            }
+
+            for_each_piece(region, items.chunks(LANES).collect(), &|tile, _, items, scratch| {
+                let places = items.iter().map(|item| AsPrimitive::<usize>::as_(item[M - 1]));
+                let (mut sorted, mut indices) = (Vec::<W>::new(), Vec::new());
+                if carries_bits {
+                    sorted.extend(items.iter().map(|item| AsPrimitive::<W>::as_(item[M - 1])));
+                } else if looks_up {
+                    sorted.extend(places.clone().flat_map(|at| &elements[at * (M - 1)..][..M - 1]));
+                }
+                if self.task.stores_indices {
+                    // Each line's places start where the line does.
+                    let starts =
+                        (0..).step_by(length).flat_map(|at| std::iter::repeat_n(at, length));
+                    indices.extend(places.zip(starts).map(|(place, start)| (place - start) as i64));
+                }
+                let arguments: [&[u8]; 2] = [cast_slice(&sorted), cast_slice(&indices)];
+                self.store.run(tile, |slot| arguments[slot], &mut scratch.store);
+            });
+        };
+        team.for_each_tile((&lines.shape, &region_limits(&lines.shape), 0..lines.axis()), each);
+    }
+
+    /// The first and last words of the keys of `count` elements.
+    fn keys<'r>(
+        &'r self,
+        loaded: &[u8],
+        count: usize,
+        registers: &'r mut Registers,
+    ) -> [&'r [u8]; 2] {
+        let words = self.order.run(&Tile::whole(&[count]), |_| loaded, registers);
+        [words[0], words[words.len() - 1]]
+    }
+}
+
+/// The first `count` of `words`, which are replaced if there are fewer.
+fn first<T: Pod>(words: &mut Vec<T>, count: usize) -> &mut [T] {
+    if words.len() < count {
+        *words = zeroed(count);
+    }
+    &mut words[..count]
 }
 
 /// The extents of as many whole lines as fit a tile, or else of one.
@@ -83,12 +140,23 @@ fn region_limits(shape: &[usize]) -> Dims {
     limits
 }
 
-/// Cuts a region along its lines into tiles.
-fn pieces(region: &Tile) -> impl Iterator<Item = Tile> {
+/// Cuts a region along its lines into tiles, and hands `each` one with its first element's place
+/// and its own of the `pieces`. A region of several lines is one tile.
+fn for_each_piece<P: Send>(
+    region: &Tile,
+    pieces: Vec<P>,
+    each: &(dyn Fn(&Tile, usize, P, &mut Scratch) + Sync),
+) {
     let axis = region.extents.len() - 1;
-    (0..region.extents[axis]).step_by(LANES).map(move |start| {
-        let mut tile = region.clone();
+    let visit = |scratch: &mut Scratch, (number, piece)| {
+        let (mut tile, start) = (region.clone(), number * LANES);
         (tile.start[axis], tile.extents[axis]) = (start, LANES.min(region.extents[axis] - start));
-        tile
-    })
+        each(&tile, start, piece, scratch);
+    };
+    if region.size() > GRAIN {
+        pieces.into_par_iter().enumerate().for_each_init(Scratch::default, visit);
+    } else {
+        let mut scratch = Scratch::default();
+        pieces.into_iter().enumerate().for_each(|piece| visit(&mut scratch, piece));
+    }
 }

@@ -6,24 +6,25 @@ use std::cmp::Reverse;
 use bytemuck::{Pod, cast_slice};
 use gpuarray_core::DType;
 use gpuarray_core::internal::{Dims, TopK};
-use rayon::ThreadPool;
 
 use crate::machine::{Machine, Registers};
 use crate::memory::Memory;
-use crate::tile::{GRAIN, Tile, for_each_tile, fork, tile_limits};
+use crate::team::{GRAIN, Team};
+use crate::tile::{LANES, Tile, tile_limits};
 
-pub(crate) fn run(task: &TopK, buffers: &[&Memory], workers: Option<&ThreadPool>) {
+pub(crate) fn run(task: &TopK, buffers: &[&Memory], team: Team) {
     let lines = &task.lines;
     let selector = Selector {
         task,
-        limits: tile_limits(&lines.shape, lines.load.operands()),
+        limits: tile_limits(&lines.shape, lines.load.operands(), LANES),
+        team,
         load: Machine::for_stage(&lines.load, &lines.shape, buffers),
         store: Machine::for_stage(&lines.store, &task.winners_shape, buffers),
     };
     let cuts = (&lines.shape[..], &selector.limits[..], 0..lines.axis());
     match task.key_dtype() {
-        DType::U32 => for_each_tile(workers, cuts, |lines, s| selector.finish::<u32>(lines, s)),
-        _ => for_each_tile(workers, cuts, |lines, s| selector.finish::<u64>(lines, s)),
+        DType::U32 => team.for_each_tile(cuts, |lines, s| selector.finish::<u32>(lines, s)),
+        _ => team.for_each_tile(cuts, |lines, s| selector.finish::<u64>(lines, s)),
     }
 }
 
@@ -65,6 +66,7 @@ impl<K: Pod + Ord> Shortlist<K> {
 
 struct Selector<'a> {
     task: &'a TopK,
+    team: Team<'a>,
     limits: Dims,
     load: Machine<'a>,
     store: Machine<'a>,
@@ -107,7 +109,7 @@ impl Selector<'_> {
             && length > 256 * k
             && let Some((first, second)) = region.split(&self.limits, axis..axis + 1)
         {
-            let (mut lists, later) = fork(
+            let (mut lists, later) = self.team.fork(
                 region.size(),
                 scratch,
                 |scratch| self.shortlists(&first, scratch),
@@ -124,8 +126,7 @@ impl Selector<'_> {
         for first in (start..start + length).step_by(self.limits[axis]) {
             let width = self.limits[axis].min(start + length - first);
             (tile.start[axis], tile.extents[axis]) = (first, width);
-            self.load.run(&tile, |_| &[], &mut scratch.load);
-            let mut results = self.load.results(tile.size(), &scratch.load);
+            let mut results = self.load.run(&tile, |_| &[], &mut scratch.load).into_iter();
             let [keys, payloads] = std::array::from_fn(|_| {
                 cast_slice::<u8, K>(results.next().unwrap_or_default()).chunks(width)
             });

@@ -17,7 +17,7 @@ mod two_passes;
 pub(crate) use builder::Builder;
 pub(crate) use formula::Formula;
 pub(crate) use intervals::Interval;
-pub use math::real::{maximum, minimum};
+pub use math::complex::exp as complex_exp;
 pub(crate) use op::Takes;
 pub use op::{BinaryOp, BinaryVisitor, UnaryOp, UnaryVisitor};
 pub use philox::philox;

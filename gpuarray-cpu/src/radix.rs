@@ -1,0 +1,205 @@
+//! A stable radix sort of items whose first word is their key.
+//!
+//! Items are dealt into buckets by the top digit of the range that their keys really span, until a
+//! bucket fits the cache. If few digits are left, it is then sorted from its lowest digit up.
+
+use num_traits::{AsPrimitive, PrimInt};
+use rayon::prelude::*;
+
+use crate::simd::vectorised;
+use crate::team::GRAIN;
+
+/// So many items are sorted by comparing each with the others.
+const FEW: usize = 32;
+/// The counts of a digit's values fit the first-level cache.
+const DIGIT_BITS: u32 = 11;
+/// A bucket of up to so many items, with up to so many digits left, goes from its lowest digit up.
+const CACHED: usize = 1 << 15;
+const FEW_DIGITS: u32 = 3;
+
+pub(crate) trait Word: PrimInt + AsPrimitive<usize> + Send + Sync {}
+impl Word for u32 {}
+impl Word for u64 {}
+
+/// Some bits of a key's excess over the least.
+#[derive(Clone, Copy)]
+struct Digit<K> {
+    least: K,
+    shift: u32,
+    bits: u32,
+}
+
+impl<K: Word> Digit<K> {
+    #[inline]
+    fn of(self, item: &[K]) -> usize {
+        (item[0] - self.least).unsigned_shr(self.shift).as_() & ((1 << self.bits) - 1)
+    }
+
+    fn count<const M: usize>(self, items: &[[K; M]]) -> Vec<usize> {
+        let mut counts = vec![0; 1 << self.bits];
+        items.iter().for_each(|item| counts[self.of(item)] += 1);
+        counts
+    }
+
+    /// Puts `items` into `dealt` in the order of the digit, and gives where each value ends.
+    fn deal<const M: usize>(self, items: &[[K; M]], dealt: &mut [[K; M]]) -> Vec<usize> {
+        let (mut places, mut total) = (self.count(items), 0);
+        for place in &mut places {
+            (*place, total) = (total, total + *place);
+        }
+        for item in items {
+            let place = &mut places[self.of(item)];
+            dealt[*place] = *item;
+            *place += 1;
+        }
+        places
+    }
+
+    /// The same on all threads, each of which has a part of every bucket to itself.
+    fn deal_together<const M: usize>(
+        self,
+        items: &[[K; M]],
+        mut dealt: &mut [[K; M]],
+    ) -> Vec<usize> {
+        let shares = items.par_chunks(items.len().div_ceil(rayon::current_num_threads()));
+        let counts: Vec<_> = shares.clone().map(|share| self.count(share)).collect();
+        let mut parts: Vec<_> = counts.iter().map(|_| Vec::new()).collect();
+        let end_of = |value: usize| {
+            for (parts, counts) in parts.iter_mut().zip(&counts) {
+                parts.extend(dealt.split_off_mut(..counts[value]).map(<[_]>::iter_mut));
+            }
+            items.len() - dealt.len()
+        };
+        let ends = (0..1 << self.bits).map(end_of).collect();
+        shares.zip(parts).for_each(|(share, mut parts)| {
+            for item in share {
+                *parts[self.of(item)].next().expect("it was counted") = *item;
+            }
+        });
+        ends
+    }
+}
+
+/// Sorts `items`, with as many `spare` ones to work in. More than [`GRAIN`] need a thread pool.
+pub(crate) fn sort<K: Word, const M: usize>(items: &mut [[K; M]], spare: &mut [[K; M]]) {
+    sort_into(items, spare, false);
+}
+
+/// Leaves the sorted items in `other` if it `moves` them, and else where they are.
+fn sort_into<K: Word, const M: usize>(items: &mut [[K; M]], other: &mut [[K; M]], moves: bool) {
+    if items.len() <= FEW {
+        return place_by_rank(items, other, moves);
+    }
+    let (least, most) = bounds(items);
+    let span = K::zero().leading_zeros() - (most - least).leading_zeros();
+    let bits = items.len().ilog2().min(DIGIT_BITS);
+    let has_moved = if span == 0 {
+        false
+    } else if span <= bits || items.len() <= CACHED && span <= FEW_DIGITS * bits {
+        let digits = span.div_ceil(bits);
+        let (mut from, mut to, bits) = (&mut *items, &mut *other, span.div_ceil(digits));
+        for number in 0..digits {
+            Digit { least, shift: number * bits, bits }.deal(from, to);
+            (from, to) = (to, from);
+        }
+        digits % 2 == 1
+    } else {
+        return sort_by_buckets(Digit { least, shift: span - bits, bits }, items, other, moves);
+    };
+    match (has_moved, moves) {
+        (true, false) => items.copy_from_slice(other),
+        (false, true) => other.copy_from_slice(items),
+        _ => {}
+    }
+}
+
+fn sort_by_buckets<K: Word, const M: usize>(
+    top: Digit<K>,
+    mut items: &mut [[K; M]],
+    mut other: &mut [[K; M]],
+    moves: bool,
+) {
+    if items.len() > GRAIN {
+        let (ends, mut start) = (top.deal_together(items, other), 0);
+        let bucket = |end: usize| {
+            let length = end - std::mem::replace(&mut start, end);
+            other.split_off_mut(..length).zip(items.split_off_mut(..length))
+        };
+        let buckets: Vec<_> = ends.into_iter().filter_map(bucket).collect();
+        let buckets = buckets.into_par_iter().with_max_len(8);
+        return buckets.for_each(|(bucket, spare)| sort_into(bucket, spare, !moves));
+    }
+    let mut start = 0;
+    for end in top.deal(items, other) {
+        if end - start > FEW {
+            sort(&mut other[start..end], &mut items[start..end]);
+        }
+        start = end;
+    }
+    // One pass finishes all the small buckets.
+    insert_each(other);
+    if !moves {
+        items.copy_from_slice(other);
+    }
+}
+
+/// The least key and the greatest.
+fn bounds<K: Word, const M: usize>(items: &[[K; M]]) -> (K, K) {
+    let widen = |(least, most): (K, K), (low, high): (K, K)| (least.min(low), most.max(high));
+    let none = (K::max_value(), K::zero());
+    let of_share = |share: &[[K; M]]| {
+        vectorised!(share.iter().map(|item| (item[0], item[0])).fold(none, widen))
+    };
+    match items.len() > GRAIN {
+        true => items.par_chunks(GRAIN).map(of_share).reduce(|| none, widen),
+        false => of_share(items),
+    }
+}
+
+/// As [`sort_into`] for a few items. Counting the keys below each takes no branch.
+fn place_by_rank<K: Word, const M: usize>(items: &mut [[K; M]], other: &mut [[K; M]], moves: bool) {
+    let (mut keys, mut ties) = ([K::max_value(); FEW], [0_u8; FEW]);
+    keys.iter_mut().zip(&*items).for_each(|(key, item)| *key = item[0]);
+    vectorised!(for item in &*items {
+        let rank = keys.iter().map(|&key| u32::from(key < item[0])).sum::<u32>() as usize;
+        other[rank + usize::from(ties[rank])] = *item;
+        ties[rank] += 1;
+    });
+    if !moves {
+        items.copy_from_slice(other);
+    }
+}
+
+fn insert_each<K: Word, const M: usize>(items: &mut [[K; M]]) {
+    for next in 1..items.len() {
+        let (item, mut place) = (items[next], next);
+        while place > 0 && items[place - 1][0] > item[0] {
+            items[place] = items[place - 1];
+            place -= 1;
+        }
+        items[place] = item;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use gpuarray_core::internal::philox;
+
+    use super::{CACHED, FEW, GRAIN, sort};
+
+    #[test]
+    fn keys_of_any_spread_are_sorted_stably_at_each_threshold() {
+        let spreads: [fn(u64) -> u64; 5] =
+            [|x| x, |_| 7, |x| x % 300, |x| (1 << 40) + x % (1 << 25), |x| x >> (x % 64)];
+        for length in [0, 1, FEW, FEW + 1, 1000, CACHED + 1, GRAIN + 1] {
+            for spread in spreads {
+                let item = |place| [spread(philox([place, 0], 0)[0]), place];
+                let mut items: Vec<_> = (0..length as u64).map(item).collect();
+                let mut expected = items.clone();
+                sort(&mut items, &mut expected.clone());
+                expected.sort_unstable();
+                assert!(items == expected, "{length} items");
+            }
+        }
+    }
+}

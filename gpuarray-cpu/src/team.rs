@@ -1,0 +1,97 @@
+//! Shares a task among threads, if it is large enough to repay waking them.
+
+use std::ops::Range;
+
+use gpuarray_core::internal::{Stage, Task};
+use rayon::ThreadPool;
+
+use crate::tile::Tile;
+
+/// The most work that stays on the calling thread, in vector instructions for one element. It
+/// takes about 100 µs, a few times as long as waking the workers.
+const UNSHARED_WORK: usize = 1 << 21;
+/// The work for each element of a task that does more than run its stages.
+const TEMPLATE_WORK: usize = 32;
+/// A task with a template is shared if it has more elements than this.
+pub(crate) const GRAIN: usize = UNSHARED_WORK / TEMPLATE_WORK;
+
+/// The threads that run a task.
+#[derive(Clone, Copy)]
+pub(crate) struct Team<'a> {
+    pub pool: Option<&'a ThreadPool>,
+    /// No more elements than this are split between threads.
+    grain: usize,
+}
+
+impl<'a> Team<'a> {
+    /// The calling thread.
+    pub const ALONE: Self = Self { pool: None, grain: usize::MAX };
+
+    /// How many elements make a thread's share of `task`, if it is worth sharing.
+    pub fn grain_for(task: &Task) -> Option<usize> {
+        let least = match task {
+            Task::Map(_) | Task::Reduce(_) => 1,
+            Task::Rows(_) => TEMPLATE_WORK / 2,
+            _ => TEMPLATE_WORK,
+        };
+        let grain = |(stage, shape): (&Stage, &[usize])| {
+            let bytes: usize = stage.operands().map(|operand| operand.dtype.itemsize()).sum();
+            let unshared = UNSHARED_WORK / least.max(stage.program.cost() + bytes / 2);
+            (shape.iter().product::<usize>() > unshared).then_some(unshared / 4)
+        };
+        task.stages().into_iter().filter_map(grain).min()
+    }
+
+    /// The same threads, with shares of at least `grain` elements.
+    pub fn coarsened(self, grain: usize) -> Self {
+        Self { grain: self.grain.max(grain), ..self }
+    }
+
+    pub fn new(pool: &'a ThreadPool, grain: usize) -> Self {
+        Self { pool: Some(pool), grain }
+    }
+
+    /// Runs `first` and `second`, on two threads if there are enough `elements`. Each gets scratch
+    /// space, of which the second thread needs its own.
+    pub fn fork<S: Default + Send, R: Send>(
+        self,
+        elements: usize,
+        scratch: &mut S,
+        first: impl FnOnce(&mut S) -> R + Send,
+        second: impl FnOnce(&mut S) -> R + Send,
+    ) -> (R, R) {
+        match self.pool.filter(|_| elements > self.grain) {
+            Some(pool) => pool.join(|| first(scratch), || second(&mut S::default())),
+            None => (first(scratch), second(scratch)),
+        }
+    }
+
+    /// Calls `each` on the pieces of `shape`, cut along `axes` to fit `limits`.
+    pub fn for_each_tile<S: Default>(
+        self,
+        (shape, limits, axes): (&[usize], &[usize], Range<usize>),
+        each: impl Fn(&Tile, &mut S) + Sync,
+    ) {
+        self.visit(&Tile::whole(shape), (limits, &axes), &each);
+    }
+
+    fn visit<S: Default>(
+        self,
+        region: &Tile,
+        (limits, axes): (&[usize], &Range<usize>),
+        each: &(dyn Fn(&Tile, &mut S) + Sync),
+    ) {
+        let visit = |half: &Tile| self.visit(half, (limits, axes), each);
+        let halves = (region.size() > self.grain).then(|| region.split(limits, axes.clone()));
+        if let (Some(pool), Some((first, second))) = (self.pool, &halves.flatten()) {
+            pool.join(|| visit(first), || visit(second));
+        } else {
+            let work = || {
+                let mut scratch = S::default();
+                region.for_each_piece(limits, axes.clone(), |tile| each(tile, &mut scratch));
+            };
+            // A piece may share out its own work.
+            self.pool.map_or_else(work, |pool| pool.install(work));
+        }
+    }
+}
