@@ -5,7 +5,7 @@
 
 A figure is the least time of a statement in nanoseconds, with the drop of its result. The arrays
 have 1024 float32 elements. gpuarray defers the first rows, so they launch nothing, except that a
-chain of updates is cut every 64 operations. The rows from `c[5] = 1` on run a kernel everywhere.
+chain of updates is cut every 128 operations. The rows from `c[5] = 1` on run a kernel everywhere.
 """
 
 import argparse

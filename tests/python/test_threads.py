@@ -18,7 +18,7 @@ WAITS: dict[str, Callable[[xp.Array], object]] = {
     "eval": xp.eval,
     "synchronize": lambda a: xp.synchronize(a.device),
     "write": lambda a: a.__setitem__(0, 1),
-    "long chain": lambda a: sum([a] * 100),
+    "long chain": lambda a: sum([a] * 200),
 }
 
 

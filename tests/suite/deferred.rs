@@ -188,7 +188,7 @@ fn long_chains_and_many_inputs_are_cut() {
         a.eval()
     });
     assert_eq!(a.item::<i64>().unwrap(), 100_000);
-    assert!((100_000 / 64..=100_000 / 60).contains(&chain), "{chain}");
+    assert!((100_000 / 128..=100_000 / 120).contains(&chain), "{chain}");
 
     for device in support::devices() {
         let mut total = device.zeros((3, 2), DType::I32).unwrap();
@@ -222,6 +222,20 @@ fn synchronize_computes_what_is_held_but_not_a_spent_outer_difference() {
     assert_eq!(launches(device, || device.synchronize()), 2);
     assert_eq!(launches(device, || sums.eval().and(doubled.eval())), 0);
     assert_eq!(device.stats().bytes_in_use() as u64, 3 * BYTES);
+}
+
+#[test]
+fn arrays_that_are_evaluated_together_share_their_kernel() {
+    let device = support::cpu();
+    let a = vector(device, 1);
+    for by_name in [true, false] {
+        let first = &a * 2;
+        let second = &first + 1;
+        let evaluate =
+            || if by_name { gpuarray::eval(&[&first, &second]) } else { device.synchronize() };
+        assert_eq!(bytes_moved(device, evaluate), 3 * BYTES);
+        support::assert_identical(&first, &(&a + &a), "the first");
+    }
 }
 
 #[test]

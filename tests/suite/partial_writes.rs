@@ -2,13 +2,8 @@
 
 use gpuarray::{Array, DType, Device, Index, Result, Stats, s};
 
-use crate::rigged::rigged;
+use crate::rigged::{like_a_gpu, rigged};
 use crate::support::{self, assert_identical, count, launches, pattern};
-
-/// A device that defers such writes, as a GPU does.
-fn like_a_gpu(id: &str) -> Device {
-    rigged(id, |info| info.is_gpu = true).0
-}
 
 fn grid(device: Device, shape: &[usize], seed: u64) -> Array {
     pattern(device, shape, DType::I32, seed)

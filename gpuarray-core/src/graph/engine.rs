@@ -201,7 +201,13 @@ impl Engine {
 
     /// Evaluates what users hold, and waits, so that a plain timing is honest.
     pub fn synchronize(&mut self) -> Result<()> {
-        for id in self.graph.held_pending() {
+        let held = self.graph.held_pending();
+        for &id in held.iter().skip(1) {
+            if !self.graph.outweighs_its_buffers(id) {
+                self.graph.mark_due(id);
+            }
+        }
+        for id in held {
             // An outer difference that has served its purpose need never be stored.
             let has_served = self.graph.pending(id).is_some_and(|pending| pending.computed > 0);
             if !(has_served && self.graph.outweighs_its_buffers(id)) {
@@ -232,6 +238,7 @@ impl Engine {
         mut ids: impl DerefMut<Target = [ValueId]>,
     ) -> Result<()> {
         self.graph.sort_newest_first(&mut ids);
+        ids.iter().skip(1).for_each(|&id| self.graph.mark_due(id));
         ids.iter().try_for_each(|&id| self.evaluate(id))
     }
 

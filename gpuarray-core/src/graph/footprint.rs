@@ -7,7 +7,7 @@ use super::value::Value;
 use super::{Edge, Graph, Op, ValueId};
 
 /// A walk stops here. Only a graph whose evaluations keep failing grows so large.
-const MOST_COUNTED: usize = 256;
+const MOST_COUNTED: usize = 4 * MAX_OPS;
 
 /// Upper bounds that cost little to keep: most of what inputs share is counted again for each.
 #[derive(Clone, Copy, Default)]
@@ -64,7 +64,7 @@ impl LoadCount {
 
     #[inline]
     fn add_named(&mut self, id: ValueId) {
-        if self.names.iter().any(|&name| name == id) {
+        if self.names.contains(&id) {
             return;
         }
         match self.names.get_mut(self.named as usize) {

@@ -7,7 +7,7 @@ use super::footprint::Estimate;
 use super::{Engine, Graph, ValueId};
 
 /// The most operations, and views of buffers, that a pending value may depend on.
-pub(super) const MAX_OPS: usize = 64;
+pub(super) const MAX_OPS: usize = 128;
 pub(super) const MAX_LOADS: usize = 16;
 
 #[inline]

@@ -122,6 +122,7 @@ impl Graph {
             place: self.pending.len(),
             estimate,
             computed: 0,
+            is_due: false,
             in_place: false,
             siblings: None,
             companions: Default::default(),
@@ -196,6 +197,12 @@ impl Graph {
     /// first because its kernel may compute the older ones on the way.
     fn sort_newest_first(&self, ids: &mut [ValueId]) {
         ids.sort_unstable_by_key(|&id| std::cmp::Reverse(self.pending(id).map(|p| p.born)));
+    }
+
+    fn mark_due(&mut self, id: ValueId) {
+        if let Some(pending) = self.pending_mut(id) {
+            pending.is_due = true;
+        }
     }
 
     fn held_pending(&self) -> Vec<ValueId> {

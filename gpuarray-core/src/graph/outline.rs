@@ -160,6 +160,7 @@ impl Outline {
             inputs,
             born,
             computed,
+            is_due,
             in_place,
             siblings,
             companions,
@@ -169,7 +170,8 @@ impl Outline {
         let siblings = siblings.as_deref().unwrap_or_default();
         self.op(op, inputs.len())?;
         let companions = companions.iter().filter(|&&other| graph.pending(other).is_some());
-        let counts = [*computed, (*in_place).into(), companions.clone().count() as u8, 0];
+        let counts =
+            [*computed, (*in_place).into(), companions.clone().count() as u8, (*is_due).into()];
         self.description.fields(counts, siblings.len());
         self.description.0.push(now.wrapping_sub(*born));
         for input in inputs {

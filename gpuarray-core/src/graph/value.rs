@@ -111,6 +111,8 @@ pub(super) struct Pending {
     pub estimate: Estimate,
     /// How many kernels have computed it without storing it.
     pub computed: u8,
+    /// Whether its turn to be evaluated is about to come, so that a kernel should not pass it over.
+    pub is_due: bool,
     /// Whether a write such as `a += b` made it.
     pub in_place: bool,
     /// Where the operation has several results, the value of each, this one among them.

@@ -35,6 +35,7 @@ impl Fusion<'_> {
             let results = pending.siblings.as_deref().unwrap_or(std::slice::from_ref(&id));
             let is_dear = value.producing().is_some()
                 || results.iter().any(|id| *id == self.root || self.reductions.contains(id))
+                || pending.is_due
                 || pending.computed >= 2;
             let wanted = read_elsewhere
                 || value.held && pending.in_place
