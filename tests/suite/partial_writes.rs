@@ -2,8 +2,8 @@
 
 use gpuarray::{Array, DType, Device, Index, Result, Stats, s};
 
-use crate::rigged::{like_a_gpu, rigged};
-use crate::support::{self, assert_identical, count, launches, pattern};
+use crate::rigged::rigged;
+use crate::support::{self, assert_identical, count, launches, like_a_gpu, pattern};
 
 fn grid(device: Device, shape: &[usize], seed: u64) -> Array {
     pattern(device, shape, DType::I32, seed)

@@ -35,11 +35,6 @@ pub fn rigged(id: &str, limit: fn(&mut DeviceInfo)) -> (Device, Breaker) {
     (device, breaker)
 }
 
-/// A private device `id` that is scheduled as a GPU is.
-pub fn like_a_gpu(id: &str) -> Device {
-    rigged(id, |info| info.is_gpu = true).0
-}
-
 struct Rigged<B> {
     inner: B,
     limit: fn(&mut DeviceInfo),

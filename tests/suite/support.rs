@@ -70,6 +70,11 @@ pub fn private(id: &str, settings: Settings) -> Device {
     with_backend!(id, backend => Device::with_settings(backend, settings))
 }
 
+/// A private device that defers writes into most of a pending array, as a GPU does.
+pub fn like_a_gpu(id: &str) -> Device {
+    private(id, Settings { always_mask_writes: true, ..settings() })
+}
+
 /// A private device for each one under test.
 pub fn devices() -> Vec<Device> {
     device_ids().iter().map(|id| private(id, settings())).collect()

@@ -10,6 +10,8 @@ use etcetera::BaseStrategy;
 #[allow(missing_docs)]
 pub struct Settings {
     pub fuse: bool,
+    /// Whether writes into most of a pending array are deferred on any device, as on a GPU.
+    pub always_mask_writes: bool,
     pub vendor_libraries: bool,
     pub cache_dir: Option<PathBuf>,
     pub cache_bytes: u64,
@@ -25,6 +27,7 @@ impl Settings {
         let is_on = |name| env::var_os(name).is_none_or(|value| value != "0");
         Self {
             fuse: is_on("GPUARRAY_FUSE"),
+            always_mask_writes: false,
             vendor_libraries: is_on("GPUARRAY_VENDOR_LIBS"),
             cache_dir: folder("GPUARRAY_CACHE_DIR").unwrap_or_else(user_cache),
             cache_bytes: 256 << 20,

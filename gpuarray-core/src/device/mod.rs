@@ -72,8 +72,12 @@ impl Device {
     #[doc(hidden)]
     pub fn with_settings(backend: impl Backend, settings: Settings) -> Self {
         let (info, fuse) = (backend.info(), settings.fuse);
-        let engine =
-            Engine::new(Box::new(Runtime::new(backend, info.clone(), settings)), fuse, info.is_gpu);
+        let masks_writes = fuse && (info.is_gpu || settings.always_mask_writes);
+        let engine = Engine::new(
+            Box::new(Runtime::new(backend, info.clone(), settings)),
+            fuse,
+            masks_writes,
+        );
         Self::with_engine(info, engine)
     }
 

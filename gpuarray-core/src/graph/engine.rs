@@ -38,7 +38,7 @@ pub(crate) struct Engine {
 }
 
 impl Engine {
-    pub fn new(executor: Box<dyn Executor>, fuse: bool, is_gpu: bool) -> Self {
+    pub fn new(executor: Box<dyn Executor>, fuse: bool, masks_writes: bool) -> Self {
         let (graph, cells) = (Graph::default(), Cells::Live(SlotMap::with_key()));
         let (leaving, hoarders) = (VecDeque::new(), Vec::new());
         Self {
@@ -49,7 +49,7 @@ impl Engine {
             hoarders,
             plans: Plans::new(),
             fuse,
-            masks_writes: fuse && is_gpu,
+            masks_writes,
             reclaiming: false,
         }
     }

@@ -143,7 +143,7 @@ fn the_cpu_agrees_with_the_model() {
 
 #[test]
 fn a_cpu_that_defers_writes_as_a_gpu_does_agrees_with_the_model() {
-    check(crate::rigged::like_a_gpu("cpu"), 150, 8, &[2, 3, 4, 7]);
+    check(support::like_a_gpu("cpu"), 150, 8, &[2, 3, 4, 7]);
 }
 
 #[test]

@@ -104,9 +104,10 @@ fn transformations_fuse_into_each_computation_which_compiles_only_at_first() -> 
             assert_eq!(signature(&connected), "output< input param");
             for round in 0..3 {
                 let x = pattern(device, &[40, 40], I32, round);
-                let (plain, want) = (twin(&x)?, twin(&(&x + round))? * 3);
+                let plain = launches(device, || twin(&x)?.eval());
+                let want = twin(&(&x + round))? * 3;
                 want.eval()?;
-                let (plain, output) = (launches(device, || plain.eval()), want.empty_like()?);
+                let output = want.empty_like()?;
                 let compiles = device.stats().compiles();
                 connected.call((&output, &x, round))?;
                 let fused = launches(device, || output.eval());
