@@ -35,6 +35,7 @@ pub fn rows(m: usize) -> Vec<Row> {
         // Shapes and dtypes beside the peers' rows, to show any cliff.
         row("odd_transpose", &[&[m - 1, m - 1]], F32, 8 * (m - 1) * (m - 1), |a, _| Ok(a.transpose().copy())),
         row("odd_sum_columns", &[&[m - 1, m - 1]], F32, 4 * (m - 1) * (m - 1), |a, _| a.sum(0)),
+        row("odd_sum_rows", &[&[m - 1, m + 1023]], F32, 4 * (m - 1) * (m + 1023), |a, _| a.sum(1)),
         row("sum_rows_of_4", &[&[n / 4, 4]], F32, 5 * n, |a, _| a.sum(1)),
         row("sum_rows_of_5", &[&[n / 8, 5]], F32, 3 * n, |a, _| a.sum(1)),
         row("sum_rows_of_8", &[&[n / 8, 8]], F32, 4 * n + n / 2, |a, _| a.sum(1)),

@@ -6,6 +6,7 @@
 //! elements on a GPU with the memory for it, and 2^24 elsewhere.
 
 mod bandwidth;
+mod broadcasts;
 mod fft;
 mod indexing;
 mod kernels;
@@ -116,6 +117,7 @@ fn main() -> Result<()> {
     let side = if is_large { 1 << 14 } else { 1 << 12 };
     let topics: &[fn(usize) -> Vec<Row>] = &[
         bandwidth::rows,
+        broadcasts::rows,
         fft::rows,
         indexing::rows,
         kernels::rows,

@@ -11,6 +11,8 @@
 #define local_barrier() __syncthreads()
 // Keeps the compiler from moving earlier loads down to their uses, one after another.
 #define GA_LOADS_FIRST() asm volatile("" ::: "memory")
+// A load whose line is the first to leave the caches.
+#define GA_LOAD_ONCE __ldcs
 #define LID_0 threadIdx.x
 #define GID_0 blockIdx.x
 

@@ -82,6 +82,18 @@ typedef double2 ga_cdouble;
 #define ga_f64_to_bits(x) as_ulong((double)(x))
 #endif
 
+// One instruction that passes NaN on and puts -0 below +0.
+#ifdef GA_NVIDIA_HAS_EXTREMES
+#define GA_EXTREME(name, instruction)                               \
+  WITHIN_KERNEL ga_float name(ga_float a, ga_float b) {             \
+    asm(instruction " %0, %1, %2;" : "=f"(a) : "f"(a), "f"(b));     \
+    return a;                                                       \
+  }
+GA_EXTREME(ga_hardware_maximum, "max.NaN.f32")
+GA_EXTREME(ga_hardware_minimum, "min.NaN.f32")
+#define GA_HAS_EXTREMES_f32
+#endif
+
 WITHIN_KERNEL ga_float ga_f16_to_f32(ga_ushort bits) {
   return vload_half(0, (const half *)&bits);
 }

@@ -97,6 +97,9 @@ pub(crate) fn find(address: Address) -> Result<(Device, DeviceInfo, String)> {
     if device.compute_capability_major_nv().is_ok_and(|major| major >= 6) {
         options += " -DGA_NVIDIA_ADDS_F64";
     }
+    if device.compute_capability_major_nv().is_ok_and(|major| major >= 8) {
+        options += " -DGA_NVIDIA_HAS_EXTREMES";
+    }
     let warp = device.wrap_size_nv().or_else(|_| device.wavefront_width_amd());
     let warp = warp
         .map(|threads| threads as usize)

@@ -5,6 +5,7 @@
 
 mod aliasing;
 mod blas;
+mod broadcasts;
 mod choice;
 mod creation;
 mod deferred;
@@ -29,6 +30,7 @@ mod npy;
 mod nvrtc;
 mod outcome;
 mod partial_writes;
+mod powers;
 mod random;
 mod raw_elementwise;
 mod raw_kernels;

@@ -120,6 +120,7 @@ fn row_reductions_cross_each_threshold() {
         [70_001, 5],
         [40_000, 70],
         [3, 1_000_001],
+        [257, 20_001],
         [1, 9_000_001],
     ];
     for device in support::compiling_devices() {

@@ -21,6 +21,6 @@ pub use math::complex::exp as complex_exp;
 pub(crate) use op::Takes;
 pub use op::{BinaryOp, BinaryVisitor, UnaryOp, UnaryVisitor};
 pub use philox::philox;
-pub(crate) use program::Regs;
 pub use program::{Fold, FoldKind, Instr, Node, Program, Reg, Scatter};
+pub(crate) use program::{HALVES, Regs};
 pub(crate) use reducer::{Reducer, Reduction, limit};

@@ -5,7 +5,11 @@
 use std::sync::Arc;
 
 use super::{BinaryOp, Takes, UnaryOp};
-use crate::dtype::{Constant, DType};
+use crate::dtype::{Constant, DType, Scalar};
+
+/// Twice each exponent that is worth compiling in. With more factors than these need, the error
+/// could pass `pow`'s 4 ULP.
+pub(crate) const HALVES: [i8; 11] = [-8, -6, -5, -4, -3, -1, 3, 5, 6, 7, 8];
 
 /// The value of an earlier node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -123,28 +127,35 @@ impl Program {
         self.nodes[reg.index()].dtype
     }
 
+    /// Twice the exponent in `reg`, if it is compiled in and its power takes only a few products.
+    pub(crate) fn halves(&self, reg: Reg) -> Option<i8> {
+        let Instr::Constant(exponent) = self.nodes[reg.index()].instr else { return None };
+        let Scalar::Float(exponent) = exponent.scalar() else { return None };
+        HALVES.into_iter().find(|&halves| f64::from(halves) == 2.0 * exponent)
+    }
+
     /// Roughly how many machine instructions an element takes, which limits unrolling.
     pub fn cost(&self) -> usize {
-        let cost = |node: &Node| {
-            let real_cost = match node.instr {
-                Instr::Unary(UnaryOp::Sqrt | UnaryOp::Reciprocal, _) => 8,
-                Instr::Binary(BinaryOp::Divide, ..) => 8,
-                Instr::Binary(BinaryOp::FMod, ..) => 60,
-                Instr::Binary(BinaryOp::Pow | BinaryOp::FloorDivide | BinaryOp::Remainder, ..) => {
-                    60
-                }
-                Instr::Unary(op, _) if op.takes() == Takes::Inexact => 30,
-                Instr::Binary(op, ..) if op.takes() == Takes::Inexact => 30,
-                Instr::Unary(..) | Instr::Binary(..) | Instr::Select(..) | Instr::Cast(_) => 1,
-                Instr::MultiplyAdd(..) => 1,
-                Instr::MultiplyHigh(..) => 4,
-                Instr::Philox { .. } => 50,
-                Instr::Loop => 256,
-                _ => 0,
-            };
-            if node.dtype.is_complex() { 5 * real_cost } else { real_cost }
+        self.nodes.iter().map(|node| self.cost_of(node)).sum()
+    }
+
+    pub(crate) fn cost_of(&self, node: &Node) -> usize {
+        let real_cost = match node.instr {
+            Instr::Unary(UnaryOp::Sqrt | UnaryOp::Reciprocal, _) => 8,
+            Instr::Binary(BinaryOp::Divide, ..) => 8,
+            Instr::Binary(BinaryOp::Pow, _, b) if self.halves(b).is_some() => 12,
+            Instr::Binary(BinaryOp::FMod, ..) => 60,
+            Instr::Binary(BinaryOp::Pow | BinaryOp::FloorDivide | BinaryOp::Remainder, ..) => 60,
+            Instr::Unary(op, _) if op.takes() == Takes::Inexact => 30,
+            Instr::Binary(op, ..) if op.takes() == Takes::Inexact => 30,
+            Instr::Unary(..) | Instr::Binary(..) | Instr::Select(..) | Instr::Cast(_) => 1,
+            Instr::MultiplyAdd(..) => 1,
+            Instr::MultiplyHigh(..) => 4,
+            Instr::Philox { .. } => 50,
+            Instr::Loop => 256,
+            _ => 0,
         };
-        self.nodes.iter().map(cost).sum()
+        if node.dtype.is_complex() { 5 * real_cost } else { real_cost }
     }
 }
 

@@ -11,6 +11,7 @@ use slotmap::SlotMap;
 use smallvec::SmallVec;
 
 use super::cells::Cells;
+use super::checked::PassedChecks;
 use super::fusion::{self, Binding, Kernel, Step};
 use super::plans::Plans;
 use super::shared::Leaving;
@@ -31,6 +32,7 @@ pub(crate) struct Engine {
     /// Held pending values that keep much larger buffers alive, oldest first.
     pub(super) hoarders: Vec<ValueId>,
     plans: Plans,
+    pub(super) passed: PassedChecks,
     pub(super) fuse: bool,
     /// Whether a write into most of a pending array is deferred. Its gathers are slow on a CPU.
     pub(super) masks_writes: bool,
@@ -48,6 +50,7 @@ impl Engine {
             leaving,
             hoarders,
             plans: Plans::new(),
+            passed: PassedChecks::default(),
             fuse,
             masks_writes,
             reclaiming: false,

@@ -7,6 +7,7 @@
 
 mod beside;
 mod cells;
+mod checked;
 mod companions;
 mod eager;
 mod engine;
@@ -25,6 +26,7 @@ mod write;
 
 use std::cell::Cell;
 
+pub(crate) use checked::IndexCheck;
 pub(crate) use engine::Engine;
 use footprint::Estimate;
 pub(crate) use outline::Description;

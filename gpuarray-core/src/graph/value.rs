@@ -152,6 +152,8 @@ pub(super) struct Value {
     /// Whether it is the source of the write in progress.
     pub pinned: bool,
     pub shared: Option<Box<Shared>>,
+    /// Names these very contents for `checked.rs`, or is 0. A write in place clears it.
+    pub stamp: u64,
     /// The pending values that read it, each with the input that does.
     pub readers: SmallVec<[(ValueId, usize); 2]>,
     bytes: usize,
@@ -179,6 +181,7 @@ impl Value {
             held: false,
             pinned: false,
             shared: None,
+            stamp: 0,
             readers: SmallVec::new(),
         }
     }

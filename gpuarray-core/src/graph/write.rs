@@ -126,6 +126,7 @@ impl Engine {
         self.evaluate(target)?;
         if let Some(dependents) = self.small_dependents(target) {
             self.evaluate_all(dependents)?;
+            self.graph.values[target].stamp = 0;
             return Ok(target);
         }
         let (dtype, layout) = (self.graph[target].dtype, self.graph[target].layout.clone());

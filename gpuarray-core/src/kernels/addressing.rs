@@ -12,7 +12,7 @@ use crate::layout::reach;
 use crate::task::{Operand, Stage};
 
 /// 32-bit indices stop short of overflow, so that templates may step a little past the end.
-const NARROW_LIMIT: usize = (1 << 31) - (1 << 20);
+pub(super) const NARROW_LIMIT: usize = (1 << 31) - (1 << 20);
 
 /// A shape cut into consecutive parts, each counted by one index.
 #[derive(Clone)]
@@ -167,6 +167,15 @@ impl Addressing {
         };
         let terms: Vec<_> = self.walks[operand].terms.iter().map(term).collect();
         if terms.is_empty() { "0".into() } else { terms.join(" + ") }
+    }
+
+    /// A bit for each index along which the operand moves.
+    pub fn moving_parts(&self, operand: usize) -> u8 {
+        let part = |counter| match counter {
+            Counter::Index(part) => usize::from(part),
+            Counter::Axis(axis) => self.parts.partition_point(|(axes, _)| axes.end <= axis),
+        };
+        self.walks[operand].terms.iter().fold(0, |parts, &(counter, _)| parts | 1 << part(counter))
     }
 
     /// Whether the operand moves along the last axis.

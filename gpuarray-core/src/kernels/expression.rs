@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::library::{c_type, instantiate};
 use crate::dtype::{Constant, DType, Kind};
-use crate::expr::{Instr, Program, Reg};
+use crate::expr::{BinaryOp, Instr, Program, Reg};
 
 pub(super) fn name(reg: Reg) -> String {
     format!("v{}", reg.index())
@@ -12,9 +12,18 @@ pub(super) fn name(reg: Reg) -> String {
 
 /// One declaration for each node. `outside` gives the values that come from beyond the program.
 pub(super) fn statements(program: &Program, outside: impl Fn(Instr, DType) -> String) -> String {
+    statements_where(program, |_| true, outside)
+}
+
+/// The same for the nodes whose numbers are `wanted`.
+pub(super) fn statements_where(
+    program: &Program,
+    wanted: impl Fn(usize) -> bool,
+    outside: impl Fn(Instr, DType) -> String,
+) -> String {
     const DEFINED: &str = "an operation's dtype is checked at the call";
     let mut text = String::new();
-    for (number, node) in program.nodes.iter().enumerate() {
+    for (number, node) in program.nodes.iter().enumerate().filter(|node| wanted(node.0)) {
         let value = match node.instr {
             Instr::Constant(value) => constant(value),
             Instr::Cast(a) => cast(&name(a), program.dtype(a), node.dtype),
@@ -22,6 +31,10 @@ pub(super) fn statements(program: &Program, outside: impl Fn(Instr, DType) -> St
             Instr::Unary(op, a) => {
                 let row = op.device_text(program.dtype(a)).expect(DEFINED);
                 instantiate(row, program.dtype(a)).replace("$a", &name(a))
+            }
+            Instr::Binary(BinaryOp::Pow, a, b) if program.halves(b).is_some() => {
+                let halves = program.halves(b).expect("just seen");
+                format!("ga_pow_halves_{}({}, {halves})", node.dtype.suffix(), name(a))
             }
             Instr::Binary(op, a, b) => {
                 let row = op.device_text(program.dtype(a)).expect(DEFINED);

@@ -47,6 +47,10 @@ pub(super) struct Access {
     pub pack: usize,
     /// A bit for each input that is loaded separately, to pass through local memory.
     pub staged: u64,
+    /// A bit for each input that should not stay in the cache.
+    pub passing: u64,
+    /// Whether it is split as `sides.rs` describes.
+    pub by_sides: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

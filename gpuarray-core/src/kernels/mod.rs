@@ -12,11 +12,14 @@ mod fft;
 mod launch;
 mod library;
 mod map;
+mod map_bands;
 mod matmul;
 mod raw;
 mod reduce;
+mod reduce_tiled;
 mod rows;
 mod scan;
+mod sides;
 mod sort;
 mod source;
 mod stage;
@@ -28,6 +31,7 @@ pub(crate) use launch::{Key, Launch};
 pub(crate) use matmul::suits_direct_product;
 pub(crate) use raw::{Variable, elementwise_text, raw_text};
 
+use crate::dtype::DType;
 use crate::expr::Fold;
 use crate::task::{Operand, Stage, StageBuilder, Task};
 
@@ -55,9 +59,15 @@ fn floor_power_of_two(n: usize) -> usize {
 
 /// The size of the accumulator as a C struct, or a little more.
 fn state_bytes(fold: &Fold) -> usize {
-    let sizes = || fold.dtypes().map(|dtype| dtype.itemsize());
-    let end = sizes().fold(0, |end: usize, size| end.next_multiple_of(size) + size);
-    end.next_multiple_of(sizes().max().unwrap_or(1))
+    struct_bytes(fold.dtypes())
+}
+
+fn struct_bytes(fields: impl Iterator<Item = DType>) -> usize {
+    let (mut end, mut alignment) = (0usize, 1);
+    for size in fields.map(|dtype| dtype.itemsize()) {
+        (end, alignment) = (end.next_multiple_of(size) + size, alignment.max(size));
+    }
+    end.next_multiple_of(alignment)
 }
 
 /// The launches that carry out a task, in order.

@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use super::addressing::Space;
 use super::launch::{Access, Launch, Template};
 use super::map::affordable_unroll;
-use super::{Limits, Plan, state_bytes};
+use super::{Limits, Plan, reduce_tiled, state_bytes};
 use crate::layout::Strides;
 use crate::task::{Operand, Reduce, Stage};
 
@@ -13,7 +13,7 @@ static REDUCE: Template = Template { name: "reduce", text: include_str!("c/reduc
 static SHORT: Template = Template { name: "reduce_short", text: include_str!("c/reduce_short.c") };
 
 /// Up to this length a thread takes several outputs. Longer rows would overflow the cache that way.
-const SHORT_LENGTH: usize = 4;
+pub(super) const SHORT_LENGTH: usize = 4;
 const SHORT_UNROLL: usize = 2;
 const THREADS: usize = 256;
 /// How many loads a thread has in flight.
@@ -24,10 +24,20 @@ const WIDEST: usize = 64;
 const MOST_PER_THREAD: usize = 512;
 /// A second launch costs more than folding this many elements on each thread.
 const FEW_PER_THREAD: usize = 64;
+const LONG: usize = 1 << 14;
+/// From this many elements, a light reduction of long lines takes larger groups.
+const LARGE: usize = 1 << 22;
+/// The registers that such a group may use for one element on each thread.
+const GROUP_BYTES: usize = 8 << 10;
+/// What the groups on one compute unit may save of a split reduction.
+const PARTIAL_BYTES: usize = 8 << 10;
 
 pub(super) fn plan(task: &Reduce, limits: &Limits, plan: &mut Plan) {
     if task.length() <= SHORT_LENGTH {
         plan.launches.push(short(task, limits));
+        return;
+    }
+    if reduce_tiled::plan(task, limits, plan) {
         return;
     }
     let tiling = Tiling::new(task, runs_along_rows(task), limits);
@@ -36,7 +46,7 @@ pub(super) fn plan(task: &Reduce, limits: &Limits, plan: &mut Plan) {
         plan.launches.push(tiling.launch(task, &task.store, space));
         return;
     }
-    let (save_partials, rest) = split(task, &tiling, plan);
+    let (save_partials, rest) = split(task, task.kept, (tiling.splits, tiling.along_rows), plan);
     plan.launches.push(tiling.launch(task, &save_partials, Space::new(&rest.shape, &[task.kept])));
     self::plan(&rest, limits, plan);
 }
@@ -86,8 +96,18 @@ struct Tiling {
 impl Tiling {
     fn new(task: &Reduce, along_rows: bool, limits: &Limits) -> Self {
         let (outputs, length) = (task.kept_shape().iter().product::<usize>(), task.length());
-        let threads = limits.threads(THREADS.min(limits.local_memory / state_bytes(&task.fold)));
-        let unroll = affordable_unroll(&task.load, BATCH);
+        let (state, unroll) = (state_bytes(&task.fold), affordable_unroll(&task.load, BATCH));
+        // Memory serves a few wide streams faster than many narrow ones.
+        let streams =
+            (along_rows || outputs < WIDEST) && length >= LONG && outputs * length >= LARGE;
+        let threads = if streams && unroll == BATCH && limits.is_gpu {
+            let moved: usize =
+                task.load.operands().map(|operand| operand.dtype.itemsize().max(4)).sum();
+            (GROUP_BYTES / moved.max(2 * state)).clamp(THREADS, 4 * THREADS)
+        } else {
+            THREADS
+        };
+        let threads = limits.threads(threads.min(limits.local_memory / state));
 
         let useful_lanes = length.div_ceil(BATCH);
         let (lanes, width) = if along_rows {
@@ -104,7 +124,9 @@ impl Tiling {
         let mut splits = per_thread.div_ceil(MOST_PER_THREAD);
         if per_thread > FEW_PER_THREAD {
             // Many short groups beat few long ones, which leave the device idle at the end.
-            let busy = limits.compute_units * if along_rows { 128 } else { 32 };
+            // But each saves its accumulators, which the second launch must read.
+            let groups_each = PARTIAL_BYTES / (width * state);
+            let busy = limits.compute_units * groups_each.clamp(16, 128);
             splits = splits.max((busy / tiles).min(per_thread / 16));
         }
         let span = length.div_ceil(splits).next_multiple_of(lanes * unroll);
@@ -125,6 +147,7 @@ impl Tiling {
         let mut launch = start(&REDUCE, size, task, (store, store_space));
         launch.define("ALONG_ROWS", self.along_rows.into());
         launch.define("UNROLL", self.unroll);
+        launch.define("IS_LONG", (task.length() >= LONG).into());
         launch.divisor("lanes", self.lanes);
         launch.divisor("width", self.width);
         launch.divisor("tiles", self.tiles);
@@ -135,20 +158,25 @@ impl Tiling {
     }
 }
 
-/// The stage that saves each split's accumulator, and the task that folds those.
-fn split(task: &Reduce, tiling: &Tiling, plan: &mut Plan) -> (Stage, Reduce) {
-    let mut shape = crate::layout::Dims::from_slice(task.kept_shape());
-    let outputs: usize = shape.iter().product();
-    let (mut stride, split_stride) =
-        if tiling.along_rows { (tiling.splits, 1) } else { (1, outputs) };
-    let mut strides: Strides = smallvec![split_stride as isize; task.kept + 1];
-    for axis in (0..task.kept).rev() {
+/// The stage that saves an accumulator for each place on the first `kept` axes and each split, and
+/// the task that folds those. With `along_rows`, one place's splits lie together.
+pub(super) fn split(
+    task: &Reduce,
+    kept: usize,
+    (splits, along_rows): (usize, bool),
+    plan: &mut Plan,
+) -> (Stage, Reduce) {
+    let mut shape = crate::layout::Dims::from_slice(&task.shape[..kept]);
+    let places: usize = shape.iter().product();
+    let (mut stride, split_stride) = if along_rows { (splits, 1) } else { (1, places) };
+    let mut strides: Strides = smallvec![split_stride as isize; kept + 1];
+    for axis in (0..kept).rev() {
         strides[axis] = stride as isize;
         stride *= shape[axis];
     }
-    shape.push(tiling.splits);
+    shape.push(splits);
 
-    let (save, load) = plan.partials(&task.fold, outputs * tiling.splits, &strides);
+    let (save, load) = plan.partials(&task.fold, places * splits, &strides);
     let (fold, store) = (task.fold.clone(), task.store.clone());
     (save, Reduce { shape, kept: task.kept, load, fold, store })
 }

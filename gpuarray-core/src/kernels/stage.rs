@@ -83,11 +83,18 @@ impl StageKey {
     }
 
     pub fn source(&self) -> String {
+        if self.access.by_sides {
+            return self.source_by_sides();
+        }
         let ports = self.ports();
         let (outputs, inputs): (Vec<_>, Vec<_>) = ports.iter().partition(|port| port.is_output);
         let (staged, direct): (Vec<&Port>, Vec<&Port>) =
             inputs.iter().partition(|port| self.is_staged(port.operand));
-        let load = |port: &Port| format!("  e->{} = *{};\n", self.path(port), self.address(port));
+        let load = |port: &Port| {
+            let is_passing = port.operand < 64 && self.access.passing >> port.operand & 1 == 1;
+            let load = if is_passing { "GA_LOAD_ONCE" } else { "*" };
+            format!("  e->{} = {load}{};\n", self.path(port), self.address(port))
+        };
         let store = |port: &Port| format!("  *{} = e->{};\n", self.address(port), port.field);
 
         let mut text = self.element_type(&staged, &direct, &outputs);
@@ -162,8 +169,8 @@ impl StageKey {
         )
     }
 
-    fn compute(&self) -> String {
-        let ports = self.ports();
+    /// A value from beyond the program. With `loads`, inputs come from memory and not the element.
+    pub(super) fn outside(&self, instr: Instr, dtype: DType, loads: bool) -> String {
         let scalar_word = |slot: usize| {
             let earlier = self.program.nodes.iter().filter_map(|node| match node.instr {
                 Instr::Scalar(other) if other < slot => Some(node.dtype.itemsize().div_ceil(8)),
@@ -174,11 +181,16 @@ impl StageKey {
         // A byte that was reinterpreted as a bool may hold any value.
         let tidied =
             |element: String, dtype| if dtype == DType::Bool { element + " != 0" } else { element };
-        let mut text = statements(&self.program, |instr, dtype| match instr {
+        match instr {
             Instr::Load(slot) => {
+                let ports = self.ports();
                 let port =
                     ports.iter().find(|port| port.operand == slot).expect("a load has a port");
-                tidied(format!("e->{}", self.path(port)), dtype)
+                let element = match loads {
+                    true => format!("*{}", self.address(port)),
+                    false => format!("e->{}", self.path(port)),
+                };
+                tidied(element, dtype)
             }
             Instr::Gather(slot, at) => {
                 tidied(format!("{}_from{slot}[{}]", self.name, name(at)), dtype)
@@ -190,7 +202,11 @@ impl StageKey {
             Instr::Scalar(slot) => from_words(dtype, |k| format!("p.w{}", scalar_word(slot) + k)),
             Instr::Argument(slot) => format!("e->argument.v{slot}"),
             _ => unreachable!("{instr:?} needs nothing from outside"),
-        });
+        }
+    }
+
+    fn compute(&self) -> String {
+        let mut text = statements(&self.program, |instr, dtype| self.outside(instr, dtype, false));
         for (slot, &reg) in self.program.stores.iter().enumerate() {
             let _ = writeln!(text, "  e->out{slot} = {};", name(reg));
         }

@@ -51,7 +51,8 @@ pub(super) fn plan(task: &Map, limits: &Limits) -> Option<Launch> {
     }
     let (down, across) = (height.div_ceil(side), width.div_ceil(side));
     let groups = shape[..x - 1].iter().product::<usize>() * down * across;
-    let stage = ("main", &stage, Space::new(&shape, &[x - 1, x]), Access { pack: 1, staged });
+    let stage =
+        ("main", &stage, Space::new(&shape, &[x - 1, x]), Access { staged, ..Access::default() });
     let mut launch = Launch::new(&TRANSPOSE, threads, groups, &[stage]);
     launch.define("SIDE", side);
     launch.divisor("across", across);

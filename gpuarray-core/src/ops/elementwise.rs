@@ -72,6 +72,11 @@ fn binary_call<'a>(op: BinaryOp, a: Term<'a>, b: Term<'a>) -> Result<Call<'a>> {
     {
         return Ok(unary_call(shortcut, base, dtype));
     }
+    if let (BinaryOp::Pow, Term::Array(base), Term::Scalar(exponent)) = (op, a, b)
+        && let Some(power) = super::powers::fixed_power(exponent, dtype)
+    {
+        return Ok(Call::new(Op::Call(power), [Arg::Array(base)], dtype));
+    }
     if op.holds_for(Ordering::Equal).is_some()
         && let Some(call) = integer_comparison(op, a, b)
     {

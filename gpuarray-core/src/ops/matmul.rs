@@ -19,6 +19,9 @@ const FEW_TERMS: usize = 4;
 /// So few outputs, each of at least `MANY_TERMS` terms, have too little to share for tiles to pay.
 const FEW_OUTPUTS: usize = 16;
 const MANY_TERMS: usize = 64;
+/// With so few outputs and so many terms, the tiled reduction is twice as fast as cuBLAS in f32.
+const ONE_TILE: usize = 1024;
+const DEEP: usize = 1 << 16;
 /// Up to this many rows and columns, the templates are much faster than cuBLAS.
 const SMALL_SIDE: usize = 16;
 
@@ -110,7 +113,9 @@ impl Product {
         let extents @ [rows, columns, depth] = self.folded_extents(&stacks);
         let shares_little = rows.min(columns) == 1 && depth > FEW_TERMS
             || rows * columns <= FEW_OUTPUTS && depth >= MANY_TERMS;
-        if shares_little && self.shape.len() < MAX_AXES {
+        let is_deep = rows.min(columns) >= 4 && rows * columns <= ONE_TILE && depth >= DEEP;
+        let suits_tiled_sum = is_deep && dtype == DType::F32 && device.info().is_gpu;
+        if (shares_little || suits_tiled_sum) && self.shape.len() < MAX_AXES {
             return self.by_reduction(&stacks);
         }
         let is_small = rows.max(columns) <= SMALL_SIDE || suits_direct_product(extents);

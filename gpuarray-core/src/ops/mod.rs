@@ -16,6 +16,7 @@ mod matmul;
 pub(crate) mod meshgrid;
 mod operators;
 pub(crate) mod pad;
+mod powers;
 pub(crate) mod random;
 mod ranges;
 pub(crate) mod reduce;

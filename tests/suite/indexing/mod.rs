@@ -74,7 +74,8 @@ fn only_unchecked_device_indices_wait_and_they_read_one_flag() {
         assert_eq!(cost(device, || a.at(s![[3, 0]]).set(1)), (1, 0));
         assert_eq!(cost(device, || a.take(&i, 1, IndexMode::Clip)?.eval()).1, 0);
         assert_eq!(cost(device, || a.index(s![i, i])?.eval()), (1, 8));
-        assert_eq!(cost(device, || (a.index(s![i])? + 1).eval()), (2, 8));
+        let j = device.from_slice(&[3i64, 0, 3]).unwrap();
+        assert_eq!(cost(device, || (a.index(s![j])? + 1).eval()), (2, 8));
     }
 }
 
@@ -148,4 +149,26 @@ fn the_generated_cuda_compiles() {
         }
         Ok(())
     });
+}
+
+#[test]
+fn indices_are_checked_again_only_after_a_write_or_for_another_axis() {
+    for device in support::devices().into_iter().filter(|d| !support::is_slow_to_compile(d)) {
+        let a = device.from_slice(&[10, 20, 30, 40]).unwrap();
+        let all = device.from_slice(&[3i64, -4, 9]).unwrap();
+        let i = all.index(s![..2]).unwrap();
+        let take = |a: &Array, i: &Array| a.index(s![i]);
+        let downloads = || support::count(device, Stats::bytes_downloaded, || take(&a, &i)?.eval());
+        assert_eq!([downloads(), downloads()], [8, 0]);
+        assert_eq!(take(&a, &i).unwrap().to_vec::<i32>().unwrap(), [40, 10]);
+        assert!(take(&a, &all).is_err() && take(&a, &all).is_err());
+        assert!(take(&a.index(s![..3]).unwrap(), &i).is_err());
+
+        i.at(s![0]).set(4).unwrap();
+        assert!(take(&a, &i).is_err());
+        i.at(s![0]).set(1).unwrap();
+        assert_eq!(take(&a, &i).unwrap().to_vec::<i32>().unwrap(), [20, 10]);
+        i.at(s![1]).set(-5).unwrap();
+        assert!(take(&a, &i).is_err());
+    }
 }

@@ -13,3 +13,6 @@ WITHIN_KERNEL ga_index ga_quotient(ga_uint i, ga_uint multiplier, ga_uint shift)
 
 #define GA_DIVIDE(i, name) ga_quotient(i, p.name##_multiplier, p.name##_shift)
 #define UNROLLED _Pragma("unroll")
+#ifndef GA_LOAD_ONCE
+#define GA_LOAD_ONCE(address) *(address)
+#endif

@@ -34,6 +34,31 @@ WITHIN_KERNEL $T ga_logaddexp_$t($T a, $T b) {
   return ga_maximum_$t(a, b) + log1p(exp(-fabs(a - b)));
 }
 
+//: pow_halves
+// `a` to the power `halves / 2`, for the constants in `HALVES`.
+WITHIN_KERNEL $T ga_pow_halves_$t($T a, int halves) {
+  int whole = (halves < 0 ? -halves : halves) / 2;
+  $T factor = a;
+  if (halves % 2 == 0) {
+    // Scaling by a power of two keeps a divisor in range where the quotient is.
+    $T scale = halves > 0 ? 1 : fabs(a) > 1 ? $EPS : 1 / $EPS, scale2 = scale * scale;
+    factor *= scale;
+    $T power = factor * factor * (whole == 2 ? 1 : whole == 3 ? factor : factor * factor);
+    return halves > 0 ? power : scale2 * (whole == 2 ? 1 : whole == 3 ? scale : scale2) / power;
+  }
+  // Two negative numbers have such powers: -0, which adding 0 makes +0, and -inf.
+  factor = a == -INFINITY ? INFINITY : a + 0;
+  if (halves > 0) {
+    return sqrt(factor) * factor * (whole == 1 ? 1 : whole == 2 ? factor : factor * factor);
+  }
+  $T root = rsqrt(factor), square = root * root;
+  if (whole == 0) return root;
+  // A step of Newton's method removes the root's error, which the products would multiply.
+  $T rough = root * square * (whole == 1 ? 1 : square);
+  $T power = fma(rough, -0.5$f * halves * fma(-factor, square, ($T)1), rough);
+  return power != power ? rough : power;
+}
+
 //: maximum
 // IEEE 754's maximum: -0 is below +0, so that a reduction's order cannot show.
 WITHIN_KERNEL $T ga_maximum_$t($T a, $T b) {

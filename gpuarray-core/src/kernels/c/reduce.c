@@ -50,7 +50,17 @@ KERNEL void GA_GROUP_SIZE(THREADS) reduce(GA_PARAMS) {
     for (; r + (UNROLL - 1) * lanes < end; r += UNROLL * lanes) {
       state = ga_combine(state, fold_batch(true, output, r, lanes, end, GA_ARGS));
     }
-#if UNROLL > 1
+#if IS_LONG && UNROLL > 1
+    // Few elements are left over from a long line, and a plain loop compiles much faster.
+#pragma unroll 1
+    for (; r < end; r += lanes) {
+      read_element e;
+      read_load(&e, output, r, GA_ARGS);
+      read_compute(&e, output, r, GA_ARGS);
+      read_store(&e, output, r, GA_ARGS);
+      state = ga_combine(state, e.result);
+    }
+#elif UNROLL > 1
     if (r < end) state = ga_combine(state, fold_batch(false, output, r, lanes, end, GA_ARGS));
 #endif
   }

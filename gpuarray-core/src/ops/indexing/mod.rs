@@ -108,7 +108,8 @@ impl Array {
     /// The elements that `index` selects: NumPy's `a[index]`.
     ///
     /// Without index arrays the result is a view; with them it is a copy. Integer arrays on the
-    /// device are checked there, and masks counted, so those wait for it. Ones on the host do not.
+    /// device are checked there, and masks counted, so those wait for it. Ones on the host do not,
+    /// nor do integers that have lately passed the same check and are unchanged since.
     ///
     /// # Errors
     /// [`ErrorKind::Index`](crate::ErrorKind::Index) if an index is out of range, there are more

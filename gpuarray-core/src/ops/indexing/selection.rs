@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use crate::array::{Array, Entry, Parts, run_task};
 use crate::dtype::{Constant, DType, Scalar};
 use crate::error::{Result, bail};
+use crate::graph::IndexCheck;
 use crate::index::{Bounds, check_rank, common_shape};
 use crate::layout::{Dims, Layout, checked_size};
 use crate::ops::composite::select;
@@ -127,10 +128,9 @@ impl Selection {
         let gather = |offsets: &Array| self.array.gather(&self.spread(offsets)?);
         // With an element for each index, reading the indices twice would cost as much again.
         match self.offsets()? {
-            (offsets, Some(any_bad)) if self.rest.size() == 1 => {
-                self.checked(gather(&offsets)?, &self.pad(&any_bad))
-            }
-            (offsets, Some(any_bad)) => gather(&self.checked(offsets, &any_bad)?),
+            (offsets, Some(doubt)) if self.rest.size() == 1 => self
+                .checked(gather(&offsets)?, Doubt { any_bad: self.pad(&doubt.any_bad), ..doubt }),
+            (offsets, Some(doubt)) => gather(&self.checked(offsets, doubt)?),
             (offsets, None) => gather(&offsets),
         }
     }
@@ -138,7 +138,7 @@ impl Selection {
     /// The offsets that the picks add up to, once they have been checked.
     pub fn checked_offsets(&self) -> Result<Array> {
         match self.offsets()? {
-            (offsets, Some(any_bad)) => self.checked(offsets, &any_bad),
+            (offsets, Some(doubt)) => self.checked(offsets, doubt),
             (offsets, None) => Ok(offsets),
         }
     }
@@ -161,7 +161,7 @@ impl Selection {
     }
 
     /// The picks' offsets, and where a device index is out of range. Such an index counts as 0.
-    fn offsets(&self) -> Result<(Array, Option<Array>)> {
+    fn offsets(&self) -> Result<(Array, Option<Doubt>)> {
         let device = self.array.device();
         let (mut total, mut any_bad) = (device.zeros(&self.picked[..], DType::I64)?, None);
         if total.size() == 0 {
@@ -172,6 +172,7 @@ impl Selection {
             }
             return Ok((total, None));
         }
+        let mut open = Vec::new();
         for pick in &self.picks {
             let offsets = match pick {
                 Pick::Offsets { offsets, .. } => offsets.view(),
@@ -182,12 +183,16 @@ impl Selection {
                     device.from_slice(&offsets.collect::<Result<Vec<_>>>()?)?.reshape(&shape[..])?
                 }
                 Pick::Device(indices, bounds) => {
+                    let (has_passed, check) = recall(indices, *bounds);
                     let indices = indices.broadcast_to(&self.picked[..])?;
                     let (positions, bad) = positions(&indices, *bounds)?;
                     let offsets = f::multiply(
                         select(&bad, 0, positions)?,
                         self.array.strides()[bounds.axis],
                     )?;
+                    if !has_passed {
+                        open.push(check);
+                    }
                     any_bad = Some(match any_bad {
                         Some(earlier) => f::logical_or(earlier, bad)?,
                         None => bad,
@@ -197,17 +202,17 @@ impl Selection {
             };
             total = if self.picks.len() == 1 { offsets } else { f::add(total, offsets)? };
         }
-        Ok((total, any_bad))
+        Ok((total, any_bad.map(|any_bad| Doubt { any_bad, open })))
     }
 
     /// Computes `value`, unless `any_bad`, of the same shape, is true anywhere. One kernel does both.
-    fn checked(&self, value: Array, any_bad: &Array) -> Result<Array> {
+    fn checked(&self, value: Array, Doubt { any_bad, open }: Doubt) -> Result<Array> {
         // A mark that is new each time spares clearing the flag. Should the flag's old contents
         // happen to match, that only costs a second look.
         static MARKS: AtomicU64 = AtomicU64::new(0x9e37_79b9_7f4a_7c15);
         let mark = MARKS.fetch_add(1, Ordering::Relaxed);
         let (stored, flag) = (value.empty_like()?, self.array.device().empty((), DType::U64)?);
-        run_task(&[&value, any_bad], &[], &[&stored, &flag], |parts| {
+        run_task(&[&value, &any_bad], &[], &[&stored, &flag], |parts| {
             let Parts { mut load, values, targets, .. } = parts;
             load.write(targets[0].clone(), values[0]);
             let first = load.expr.constant(0, DType::I64);
@@ -215,7 +220,10 @@ impl Selection {
             load.scatter(&targets[1], values[1], first, mark);
             Task::Map(Map::new(value.shape(), load.finish(Vec::new())))
         })?;
-        if flag.item::<u64>()? != mark || !any_bad.any(..)?.item::<bool>()? {
+        // Indices that have passed before run the same kernel, which spares compiling another.
+        if open.is_empty() || flag.item::<u64>()? != mark || !any_bad.any(..)?.item::<bool>()? {
+            let mut engine = self.array.device().lock();
+            open.into_iter().flatten().for_each(|check| engine.record_passed(check));
             return Ok(stored);
         }
         for pick in &self.picks {
@@ -229,6 +237,22 @@ impl Selection {
         }
         bail!(Index, "an index array was out of range, and has been overwritten since")
     }
+}
+
+/// What is left to learn of the indices on the device.
+struct Doubt {
+    /// Where one of them is out of range.
+    any_bad: Array,
+    /// An entry for each array that has not passed before, with its check if that can be kept.
+    open: Vec<Option<IndexCheck>>,
+}
+
+/// Whether these very `indices` have passed their check before, and that check.
+fn recall(indices: &Array, bounds: Bounds) -> (bool, Option<IndexCheck>) {
+    let mut engine = indices.device().lock();
+    let view = (indices.dtype(), indices.layout().squeezed());
+    let check = engine.index_check(indices.cell(), view, bounds.extent);
+    (check.as_ref().is_some_and(|check| engine.has_passed(check)), check)
 }
 
 /// The i64 positions that `indices` stand for, and where they are out of range.
