@@ -62,11 +62,12 @@ typedef double2 ga_cdouble;
 // Where one instruction gives IEEE 754's maximum or minimum.
 #if __CUDA_ARCH__ >= 800
 #define GA_HAS_EXTREMES_f32
-WITHIN_KERNEL ga_float ga_hardware_maximum(ga_float a, ga_float b) {
+// Not static, or a warning that they are unused would join the errors in a user's C.
+__device__ __forceinline__ ga_float ga_hardware_maximum(ga_float a, ga_float b) {
   asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
   return a;
 }
-WITHIN_KERNEL ga_float ga_hardware_minimum(ga_float a, ga_float b) {
+__device__ __forceinline__ ga_float ga_hardware_minimum(ga_float a, ga_float b) {
   asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
   return a;
 }
