@@ -121,7 +121,7 @@ fn kernels_compiled_together_are_those_compiled_apart() {
 
 #[test]
 fn every_template_compiles_with_narrow_and_wide_indices() {
-    compiles(30, |device| {
+    compiles(28, |device| {
         for (side, dtype) in [(4096, DType::F16), (4096, DType::ComplexF64), (65_536, DType::U8)] {
             let a = device.empty((side, side), dtype)?;
             let short = a.reshape((-1, 2))?;
