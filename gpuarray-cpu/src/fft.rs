@@ -22,6 +22,7 @@ const KEPT_ELEMENTS: usize = 1 << 22;
 const TILE: usize = 1 << 12;
 /// So many strided lines are moved together, to use the whole of each cache line.
 const NEIGHBOURS: usize = 16;
+/// Each share allocates its own scratch space, so a thread gets only so many.
 const SHARES: usize = 4;
 
 /// The plans used last.
@@ -44,7 +45,6 @@ fn run_as<T: FftNum + Pod>(task: &Fft, cache: &mut Cache<T>, buffers: &[&Memory]
     let port = |operand, shape| Port::new(operand, shape, buffers).expect("it is in a buffer");
     let input = port(&task.load.inputs[0], input_shape);
     let output = port(&task.store.outputs[0], output_shape);
-    // Each share allocates its own scratch space, so a thread gets only a few.
     let threads = team.pool.map_or(1, |pool| pool.current_num_threads());
     let team = team.coarsened(input_shape.iter().product::<usize>() / (SHARES * threads));
     for (step, (axis, kind)) in task.steps().enumerate() {

@@ -1,8 +1,8 @@
 //! The CPU backend of gpuarray. Users want the `gpuarray` crate, which opens it as `cpu`.
 //!
 //! It runs every task in plain Rust and shares no kernel with the GPUs, which makes it the
-//! reference that they are tested against. A program runs over cache-sized tiles, one tight loop
-//! for each operation.
+//! reference that they are tested against. A program runs over cache-sized tiles, one vectorised
+//! loop for each operation.
 
 mod accumulate;
 mod compact;

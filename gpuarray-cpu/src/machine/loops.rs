@@ -154,6 +154,19 @@ fn arithmetic(op: BinaryOp, dtype: DType) -> Option<Loop> {
     }
 }
 
+/// `|x| x as i32`, in a form that vectorises.
+macro_rules! truncate {
+    ($T:ty) => {
+        |x: $T| {
+            let limit = -(i32::MIN as $T);
+            let inside = if x.abs() < limit { x } else { 0.0 };
+            // SAFETY: it is a number within the range of i32.
+            let whole: i32 = unsafe { inside.to_int_unchecked() };
+            whole | if x >= limit { i32::MAX } else { 0 } | if x <= -limit { i32::MIN } else { 0 }
+        }
+    };
+}
+
 fn cast(from: DType, to: DType) -> Loop {
     match (from, to) {
         // These use the processor's conversions, several lanes at a time.
@@ -163,23 +176,12 @@ fn cast(from: DType, to: DType) -> Loop {
         (DType::F32, DType::F16) => Loop::new(|[a, ..], out| {
             cast_slice_mut::<u8, f16>(out).convert_from_f32_slice(cast_slice(a));
         }),
-        (DType::F32, DType::I32) => UnaryVisitor::visit(Looped, truncate::<f32>),
-        (DType::F64, DType::I32) => UnaryVisitor::visit(Looped, truncate::<f64>),
+        (DType::F32, DType::I32) => UnaryVisitor::visit(Looped, truncate!(f32)),
+        (DType::F64, DType::I32) => UnaryVisitor::visit(Looped, truncate!(f64)),
         _ => with_element!(from, A => {
             with_element!(to, R => UnaryVisitor::visit(Looped, A::cast::<R>))
         }),
     }
-}
-
-/// `x as i32`, in a form that vectorises.
-#[inline(always)]
-fn truncate<T: Element>(x: T) -> i32 {
-    let x: f64 = x.cast();
-    let x = if x.is_nan() { 0.0 } else { x };
-    let x = if x < i32::MIN.into() { i32::MIN.into() } else { x };
-    let x = if x > i32::MAX.into() { i32::MAX.into() } else { x };
-    // SAFETY: it is a number within the range of i32.
-    unsafe { x.to_int_unchecked() }
 }
 
 fn of_three<T: Pod>(f: impl Fn(T, T, T) -> T + Send + Sync + 'static) -> Loop {

@@ -57,10 +57,14 @@ pub(super) fn spread(points: &[u8], lanes: &mut [u8]) {
     }
 }
 
-fn count_up<T: Native>(mut next: i64, step: i64, lanes: &mut [T]) {
-    vectorised!(for lane in lanes {
-        *lane = T::cast_from_i64(next);
-        next = next.wrapping_add(step);
+fn count_up<T: Native>(first: i64, step: i64, lanes: &mut [T]) {
+    vectorised!({
+        // A counter from outside would be kept in memory.
+        let (mut next, step) = (first, step);
+        for lane in lanes {
+            *lane = T::cast_from_i64(next);
+            next = next.wrapping_add(step);
+        }
     });
 }
 

@@ -1,0 +1,135 @@
+//! Loops for the well-known folds, which are many times faster than their combining programs.
+
+mod binary;
+mod extreme;
+mod moments;
+
+use binary::binary;
+pub(crate) use binary::{Running, running};
+use bytemuck::{Pod, pod_read_unaligned};
+use extreme::Extreme;
+use gpuarray_core::DType;
+use gpuarray_core::internal::{Constant, Fold, FoldKind};
+use moments::{Moments, PIVOT};
+use smallvec::SmallVec;
+
+use crate::lanes::Lanes;
+
+/// How many totals a row has under way at once, and how many elements each takes in turn.
+const WIDTH: usize = 16;
+const DEPTH: usize = 16;
+
+/// Joins one run of an accumulator's parts. `lifted` has the lanes of each part.
+trait Joiner: Send + Sync {
+    /// Joins each lifted accumulator into the same lane of `totals`.
+    fn absorb(&self, totals: &mut [Lanes], lifted: &[&[u8]]);
+
+    /// Sets the lanes of `totals`, from `first` on, to the totals of rows of `length`.
+    fn fold_rows(&self, totals: &mut [Lanes], first: usize, lifted: &[&[u8]], length: usize);
+}
+
+/// A fold whose every part has a loop.
+pub(crate) struct NativeFold(SmallVec<[(FoldKind, Box<dyn Joiner>); 2]>);
+
+impl NativeFold {
+    pub fn new(fold: &Fold) -> Option<Self> {
+        let (mut runs, mut rest) = (SmallVec::new(), &fold.identity[..]);
+        for &kind in &fold.kinds {
+            runs.push((kind, joiner(kind, rest.split_off(..kind.parts())?)?));
+        }
+        rest.is_empty().then_some(Self(runs))
+    }
+
+    /// Whether the loops read this part of a lifted accumulator.
+    pub fn reads(&self, part: usize) -> bool {
+        let is_read = |kind: FoldKind| {
+            (0..kind.parts()).map(move |part| kind != FoldKind::Moments || part == PIVOT)
+        };
+        self.0.iter().flat_map(|run| is_read(run.0)).nth(part) == Some(true)
+    }
+
+    fn runs(&self) -> impl Iterator<Item = (&dyn Joiner, std::ops::Range<usize>)> {
+        self.0.iter().scan(0, |end, (kind, joiner)| {
+            *end += kind.parts();
+            Some((&**joiner, *end - kind.parts()..*end))
+        })
+    }
+
+    /// Joins each lifted accumulator into the same lane of `totals`.
+    pub fn absorb(&self, totals: &mut [Lanes], lifted: &[&[u8]]) {
+        for (joiner, parts) in self.runs() {
+            joiner.absorb(&mut totals[parts.clone()], &lifted[parts]);
+        }
+    }
+
+    /// Sets the lanes of `totals`, from `first` on, to the totals of rows of `length`.
+    pub fn fold_rows(&self, totals: &mut [Lanes], first: usize, lifted: &[&[u8]], length: usize) {
+        for (joiner, parts) in self.runs() {
+            joiner.fold_rows(&mut totals[parts.clone()], first, &lifted[parts], length);
+        }
+    }
+}
+
+fn joiner(kind: FoldKind, identity: &[Constant]) -> Option<Box<dyn Joiner>> {
+    fn extreme<T: Pod + PartialOrd + Send + Sync>(
+        greatest: bool,
+        worst: Constant,
+    ) -> Box<dyn Joiner> {
+        let worst = pod_read_unaligned::<T>(worst.bytes());
+        if greatest {
+            Box::new(Extreme::<T, true>(worst))
+        } else {
+            Box::new(Extreme::<T, false>(worst))
+        }
+    }
+    let first = identity[0];
+    Some(match kind {
+        FoldKind::Binary(op) => binary(op, first)?,
+        FoldKind::FirstExtreme { greatest } => match (first.dtype, identity[1].dtype) {
+            (DType::F32, DType::I32) => extreme::<f32>(greatest, first),
+            (DType::F64, DType::I32) => extreme::<f64>(greatest, first),
+            (DType::I32, DType::I32) => extreme::<i32>(greatest, first),
+            (DType::I64, DType::I32) => extreme::<i64>(greatest, first),
+            _ => return None,
+        },
+        FoldKind::Moments => match identity[PIVOT].dtype {
+            DType::F32 => Box::new(Moments(0.0_f32)),
+            DType::F64 => Box::new(Moments(0.0_f64)),
+            _ => return None,
+        },
+    })
+}
+
+/// The total of `lift` over `row`. Elements are joined in short blocks, and those in many lanes, so
+/// a sum is about as accurate as a tree's.
+#[inline(always)]
+fn total<T: Copy>(row: &[T], identity: T, lift: impl Fn(T) -> T, join: impl Fn(T, T) -> T) -> T {
+    let (groups, rest) = row.as_chunks::<WIDTH>();
+    let mut of_rest = identity;
+    for &x in rest {
+        of_rest = join(of_rest, lift(x));
+    }
+    if groups.is_empty() {
+        return of_rest;
+    }
+    let mut totals = [identity; WIDTH];
+    for groups in groups.chunks(DEPTH) {
+        let mut block = [identity; WIDTH];
+        for group in groups {
+            for lane in 0..WIDTH {
+                block[lane] = join(block[lane], lift(group[lane]));
+            }
+        }
+        for lane in 0..WIDTH {
+            totals[lane] = join(totals[lane], block[lane]);
+        }
+    }
+    // Left in sight, the joins below would make the compiler use narrow vectors above.
+    let totals = std::hint::black_box(totals);
+    let mut quarter = [identity; WIDTH / 4];
+    for (lane, total) in quarter.iter_mut().enumerate() {
+        let part = |number: usize| totals[lane + number * WIDTH / 4];
+        *total = join(join(part(0), part(2)), join(part(1), part(3)));
+    }
+    join(join(join(quarter[0], quarter[2]), join(quarter[1], quarter[3])), of_rest)
+}
