@@ -43,7 +43,7 @@ impl Estimate {
 /// ones again and again, and counting those each time would soon call for an exact measure.
 #[derive(Clone, Copy, Default)]
 pub(super) struct LoadCount {
-    names: [ValueId; 4],
+    names: [ValueId; 12],
     named: u32,
     others: u32,
 }
@@ -52,6 +52,11 @@ impl LoadCount {
     #[inline]
     pub fn total(&self) -> usize {
         self.named.saturating_add(self.others) as usize
+    }
+
+    #[inline]
+    fn named(&self) -> &[ValueId] {
+        &self.names[..self.named as usize]
     }
 
     #[inline]
@@ -64,7 +69,7 @@ impl LoadCount {
 
     #[inline]
     fn add_named(&mut self, id: ValueId) {
-        if self.names.contains(&id) {
+        if self.named().contains(&id) {
             return;
         }
         match self.names.get_mut(self.named as usize) {
@@ -78,7 +83,9 @@ impl LoadCount {
         if self.total() == 0 {
             *self = *other;
         } else {
-            other.names[..other.named as usize].iter().for_each(|&id| self.add_named(id));
+            if self.named() != other.named() {
+                other.named().iter().for_each(|&id| self.add_named(id));
+            }
             self.others = self.others.saturating_add(other.others);
         }
     }

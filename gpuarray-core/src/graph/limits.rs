@@ -51,12 +51,7 @@ impl Graph {
         let parts = footprint.parts[1..].iter().copied();
         let is_operand = |part: &ValueId| pending.edges().any(|edge| edge.value == *part);
         let largest = |candidates: &mut dyn Iterator<Item = ValueId>, may_outweigh: bool| {
-            let measured = candidates.filter_map(|part| {
-                let footprint = self.footprint(part);
-                (may_outweigh || self[part].bytes() <= footprint.bytes)
-                    .then_some((part, footprint.ops))
-            });
-            measured.max_by_key(|&(_, ops)| ops).map(|(part, _)| part)
+            self.largest_among(candidates.collect(), may_outweigh)
         };
         // Cutting at a user's variable cuts a loop in the same place each time round, so that it
         // settles on a few kernels. An outer difference is stored only as a last resort.
@@ -64,5 +59,23 @@ impl Graph {
             .or_else(|| largest(&mut parts.clone().filter(is_operand), false))
             .or_else(|| largest(&mut parts.clone(), false))
             .or_else(|| largest(&mut parts.clone().filter(is_operand), true))
+    }
+
+    /// The one with the most operations, and the newest of equals.
+    fn largest_among(&self, mut candidates: Vec<ValueId>, may_outweigh: bool) -> Option<ValueId> {
+        self.sort_newest_first(&mut candidates);
+        candidates.reverse();
+        let mut largest = (0, None);
+        while let Some(part) = candidates.pop() {
+            let footprint = self.footprint(part);
+            if may_outweigh || self[part].bytes() <= footprint.bytes {
+                // What it is made of is smaller, and need not be measured.
+                candidates.retain(|other| !footprint.parts.contains(other));
+                if footprint.ops > largest.0 {
+                    largest = (footprint.ops, Some(part));
+                }
+            }
+        }
+        largest.1
     }
 }
