@@ -7,13 +7,13 @@ It needs matplotlib. These commands write the files that it reads:
 
     cd benches
     export GPUARRAY_DEVICE=cuda GPUARRAY_CACHE_DIR=$(mktemp -d)
-    python peers.py --json results/peers-cuda.json
+    python peers.py --libs gpuarray --json results/peers-cuda-cold.json
     python peers.py --libs gpuarray --json results/peers-cuda-warm.json
+    python peers.py --json results/peers-cuda.json
     python programs.py --programs more_programs.py --json results/programs-cuda.json
     python transfers.py --json results/transfers-cuda.json
     export GPUARRAY_DEVICE=opencl
     python peers.py --libs gpuarray --json results/peers-opencl.json
-    python transfers.py --libs gpuarray --json results/transfers-opencl.json
     export GPUARRAY_DEVICE=cpu
     python programs.py --programs more_programs.py --libs gpuarray,numpy \\
         --json results/programs-cpu.json
@@ -38,12 +38,12 @@ HERE = Path(__file__).parent
 OURS = "gpuarray"
 FILES = [
     "peers-cuda",
+    "peers-cuda-cold",
     "peers-cuda-warm",
     "peers-opencl",
     "programs-cuda",
     "programs-cpu",
     "transfers-cuda",
-    "transfers-opencl",
 ]
 LABELS = {
     "cupy": "CuPy",
@@ -132,26 +132,28 @@ def peaks(run: Run) -> str:
 
 def first_calls(cold: Run, warm: Run) -> str:
     calls = {
-        "gpuarray, empty kernel cache": cold.figures(OURS, "first_ms").values(),
-        "gpuarray, warm kernel cache": warm.figures(OURS, "first_ms").values(),
-        **{LABELS[lib]: cold.figures(lib, "first_ms").values() for lib in cold.peers},
+        "Empty": cold.figures(OURS, "first_ms").values(),
+        "Warm": warm.figures(OURS, "first_ms").values(),
     }
     summaries = {
-        "Median": {lib: median(times) for lib, times in calls.items()},
-        "Longest": {lib: max(times) for lib, times in calls.items()},
+        "Median": {cache: median(times) for cache, times in calls.items()},
+        "Longest": {cache: max(times) for cache, times in calls.items()},
     }
-    return table("First calls in `peers.py`, in ms", "Library", summaries)
+    return table("First calls in `peers.py`, in ms", "Kernel cache", summaries)
 
 
 def means(runs: Mapping[str, Run]) -> str:
     cuda, opencl = runs["peers-cuda"].times(OURS), runs["peers-opencl"].times(OURS)
+    copies = runs["transfers-cuda"]
     on_both = [name for name in opencl if not LIBRARY_ROWS.search(name)]
     sets: dict[str, Iterable[float]] = {
         "`peers.py`, CUDA against the fastest peer": runs["peers-cuda"].speedups().values(),
         "`peers.py` without matmul and FFT, OpenCL against CUDA": [
             cuda[name] / opencl[name] for name in on_both
         ],
-        "`transfers.py`, CUDA against the faster peer": runs["transfers-cuda"].speedups().values(),
+        f"`transfers.py`, CUDA against {listed(list(copies.peer_times()))}": (
+            copies.speedups().values()
+        ),
     }
     for file, what in [
         ("programs-cuda", "CUDA against the faster peer"),
@@ -172,15 +174,14 @@ def tables(runs: Mapping[str, Run]) -> str:
     rows, programs, cpu = runs["peers-cuda"], runs["programs-cuda"], runs["programs-cpu"]
     copies = runs["transfers-cuda"]
     rows_opencl = {"OpenCL": runs["peers-opencl"].times(OURS)}
-    copies_opencl = {"OpenCL": runs["transfers-opencl"].times(OURS)}
     parts = [
         means(runs),
         beside_peers(f"Operations on {rows.device}, in µs", "Row", rows, rows_opencl),
         beside_peers(f"Programs on {programs.device}, in ms", "Program", programs, {}),
         peaks(programs),
         beside_peers(f"Programs on {cpu.device}, in ms", "Program", cpu, {}),
-        beside_peers(f"Transfers on {copies.device}, in µs", "Row", copies, copies_opencl),
-        first_calls(rows, runs["peers-cuda-warm"]),
+        beside_peers(f"Transfers on {copies.device}, in µs", "Row", copies, {}),
+        first_calls(runs["peers-cuda-cold"], runs["peers-cuda-warm"]),
     ]
     return "\n".join(parts)
 

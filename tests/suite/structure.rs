@@ -295,3 +295,19 @@ fn errors_name_the_operation_and_the_values() -> Result<()> {
     mismatches.assert_none();
     Ok(())
 }
+
+#[test]
+fn a_large_roll_on_the_cpu_moves_each_element_once() -> Result<()> {
+    let device = support::cpu();
+    for (rows, shifts) in [(255, [1, -1]), (256, [1, -1]), (256, [0, 700]), (256, [-256, 256])] {
+        let a = device.arange(0, rows * 256, 1, DType::I32)?.reshape((rows, 256))?;
+        a.eval()?;
+        let before = device.stats().bytes_moved();
+        let rolled = a.roll(shifts, [0, 1])?.to_vec::<i32>()?;
+        assert!(device.stats().bytes_moved() - before <= 2 * 4 * a.size() as u64);
+        let source =
+            |i: i32| (i / 256 - shifts[0]).rem_euclid(rows) * 256 + (i - shifts[1]).rem_euclid(256);
+        assert_eq!(rolled, (0..rows * 256).map(source).collect::<Vec<_>>());
+    }
+    Ok(())
+}

@@ -5,9 +5,14 @@ use smallvec::{SmallVec, smallvec};
 use super::composite::select;
 use super::elementwise::functions as f;
 use super::grid::Grid;
-use crate::array::Array;
+use crate::array::{Array, Index};
 use crate::error::{During, Result, bail};
 use crate::layout::{Axes, Integers, Layout, Order, Tuple, resolve_axis};
+
+/// From this size a processor copies a roll's blocks faster than it computes each element's place.
+const COPIED_FROM: usize = 1 << 16;
+/// Each rolled axis doubles the number of blocks.
+const MOST_COPIED_AXES: usize = 3;
 
 impl Array {
     /// A copy whose elements have moved `shifts` places along `axes`, those that pass one end
@@ -44,13 +49,36 @@ impl Array {
         for (&shift, &axis) in shifts.iter().cycle().zip(axes.iter().cycle()).take(pairs) {
             *totals[resolve_axis(axis, self.ndim())?].get_or_insert(0) += shift as i128;
         }
-        let (grid, mut positions) = (Grid::over(self, self.shape())?, Vec::new());
-        for (axis, (&extent, total)) in self.shape().iter().zip(totals).enumerate() {
-            if let (2.., Some(shift)) = (extent, total) {
-                positions.push((axis, before_shift(grid.coordinate(axis)?, shift, extent)?));
-            }
+        let rolled = totals.into_iter().zip(self.shape()).enumerate();
+        let rolled = rolled.filter_map(|(axis, (total, &extent))| {
+            total.filter(|_| extent > 1).map(|shift| (axis, shift))
+        });
+        let rolled: SmallVec<[_; 4]> = rolled.collect();
+        let is_on_cpu = self.device().info().backend == "cpu";
+        if is_on_cpu && self.size() >= COPIED_FROM && rolled.len() <= MOST_COPIED_AXES {
+            let result = self.empty_like()?;
+            self.copy_rolled(&result, &rolled)?;
+            return Ok(result);
         }
-        grid.pick(self, positions)
+        let grid = Grid::over(self, self.shape())?;
+        let position = |(axis, shift)| {
+            Ok((axis, before_shift(grid.coordinate(axis)?, shift, self.shape()[axis])?))
+        };
+        grid.pick(self, rolled.into_iter().map(position).collect::<Result<_>>()?)
+    }
+
+    /// Cuts the array in two along each of the `rolled` axes, and swaps the parts on their way.
+    fn copy_rolled(&self, to: &Array, rolled: &[(usize, i128)]) -> Result<()> {
+        let Some((&(axis, shift), others)) = rolled.split_first() else {
+            return to.at([Index::ELLIPSIS]).set(self);
+        };
+        let wrapping = shift.rem_euclid(self.shape()[axis] as i128) as usize;
+        let staying = self.shape()[axis] - wrapping;
+        let parts = [(0, wrapping, staying), (staying, 0, wrapping)];
+        parts.into_iter().filter(|part| part.2 > 0).try_for_each(|(start, new_start, length)| {
+            let place = to.narrowed(axis, new_start, length);
+            self.narrowed(axis, start, length).copy_rolled(&place, others)
+        })
     }
 
     fn roll_flat(&self, shift: i128) -> Result<Array> {
