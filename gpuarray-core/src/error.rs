@@ -37,6 +37,9 @@ pub enum ErrorKind {
     Io,
     /// A file's contents are not valid.
     Format,
+    /// The caller stopped the call, which only the Python module does.
+    #[doc(hidden)]
+    Interrupted,
 }
 
 /// A failed gpuarray call.

@@ -96,7 +96,10 @@ pub mod random {
 pub mod internal {
     pub use crate::array::{ToIndex, download_bytes, slice_index, strided_view, upload_bytes};
     pub use crate::backend::forks::{DriverStart, generation};
-    pub use crate::backend::host::{THREAD_BYTES, check_room, leave_room_for, reserve, zeroed};
+    pub use crate::backend::host::{
+        THREAD_BYTES, check_room, check_room_to_start, leave_room_for, reserve, zeroed,
+    };
+    pub use crate::backend::interrupts;
     pub use crate::backend::library::Library;
     pub use crate::backend::network::{Collective, Network, Transfer, Transport};
     pub use crate::backend::settings::Settings;
@@ -113,8 +116,9 @@ pub mod internal {
     pub use crate::ops::collectives::communicator_over;
     pub use crate::ops::elementwise::{binary, in_place, unary};
     pub use crate::ops::random::philox_on_device;
+    pub use crate::ops::scaled::prod_from;
     pub use crate::task::{
         Accumulate, Compact, Earlier, Fft, FftKind, Lines, Map, Matmul, Operand, Pass, Reduce,
-        Rows, Scan, Sort, Stage, Step, Task, TopK, blas_form,
+        Rows, Scan, Sort, Stage, Step, Stepping, Task, TopK, blas_form,
     };
 }

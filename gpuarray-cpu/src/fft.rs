@@ -11,6 +11,7 @@ use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
 use rustfft::{FftNum, FftPlanner};
 use smallvec::smallvec;
 
+use crate::cancel::{checkpoint, detached};
 use crate::memory::{Memory, Port};
 use crate::team::Team;
 use crate::tile::{Spacing, Tile};
@@ -24,6 +25,10 @@ const TILE: usize = 1 << 12;
 const NEIGHBOURS: usize = 16;
 /// Each share allocates its own scratch space, so a thread gets only so many.
 const SHARES: usize = 4;
+/// A tile of so many elements takes too long to wait for after an interrupt, as does planning a line
+/// of so many bytes. Nothing stops the libraries, so they then work on a thread that can be left.
+const DETACHED_ELEMENTS: usize = 1 << 22;
+const DETACHED_PLANNING_BYTES: usize = 64 << 20;
 
 /// The plans used last.
 #[derive(Debug, Default)]
@@ -58,11 +63,12 @@ fn run_as<T: FftNum + Pod>(
             if step == 0 { (&input, input_shape) } else { (&output, output_shape) };
         let plan = cache.get(kind, task.signal[axis])?;
         let each = |tile: &Tile, scratch: &mut Scratch<T>| {
-            let Scratch { given, found, turned, work } = scratch;
-            let [given_parts, found_parts] = plan.parts();
+            checkpoint();
+            let is_detached = tile.size().max(plan.padded_length()) >= DETACHED_ELEMENTS;
+            let Scratch { given, work, .. } = scratch;
             let width: usize = tile.extents[axis + 1..].iter().product();
-            if let (Plan::Complex(plan), 1, (first, Spacing::Dense)) =
-                (plan, width, output.locate(tile))
+            if let (Plan::Complex(plan), 1, (first, Spacing::Dense), false) =
+                (plan, width, output.locate(tile), is_detached)
             {
                 // SAFETY: these are the output's elements in this tile, which no other tile touches.
                 let lines = || unsafe { slice::from_raw_parts_mut(first.cast(), tile.size()) };
@@ -73,16 +79,20 @@ fn run_as<T: FftNum + Pod>(
                 plan.process_with_scratch(lines(), work);
                 return Ok(());
             }
-            resize(given, tile.size() * given_parts)?;
+            resize(given, tile.size() * plan.parts()[0])?;
             source.load(tile, cast_slice_mut(given));
-            transpose(given, turned, [shape[axis], width], given_parts)?;
 
             let mut tile = tile.clone();
             tile.extents[axis] = output_shape[axis];
-            resize(found, tile.size() * found_parts)?;
-            plan.apply(given, found, work)?;
-            transpose(found, turned, [width, output_shape[axis]], found_parts)?;
-            output.store(&tile, cast_slice(found));
+            let (lengths, size) = ([shape[axis], output_shape[axis]], tile.size());
+            if is_detached {
+                let (plan, mut own) = (plan.clone(), std::mem::take(scratch));
+                let apply = move || plan.apply_across(&mut own, lengths, width, size).map(|()| own);
+                *scratch = detached(apply)??;
+            } else {
+                plan.apply_across(scratch, lengths, width, size)?;
+            }
+            output.store(&tile, cast_slice(&scratch.found));
             Ok(())
         };
         team.try_for_each_tile((shape, &tile_limits(shape, axis), 0..shape.len()), each)?;
@@ -145,6 +155,7 @@ impl<T> Default for Scratch<T> {
     }
 }
 
+#[derive(Clone)]
 enum Plan<T> {
     Complex(Arc<dyn rustfft::Fft<T>>),
     FromReal(Arc<dyn RealToComplex<T>>),
@@ -183,13 +194,41 @@ impl<T: FftNum + Pod> Plan<T> {
         }
     }
 
-    /// Transforms each line of `given`, which it spoils, into `found`.
+    /// About how many elements the library works on for each line.
+    fn padded_length(&self) -> usize {
+        let length = match self {
+            Self::Complex(plan) => plan.len(),
+            Self::FromReal(plan) => plan.len(),
+            Self::ToReal(plan) => plan.len(),
+        };
+        Self::planning_bytes(length) / (3 * size_of::<Complex<T>>())
+    }
+
+    /// Turns the lines in `scratch.given`, of which `width` lie side by side, into the `size`
+    /// elements of `scratch.found`. `lengths` are those of a line before and after.
+    fn apply_across(
+        &self,
+        Scratch { given, found, turned, work }: &mut Scratch<T>,
+        lengths: [usize; 2],
+        width: usize,
+        size: usize,
+    ) -> Result<()> {
+        let [given_parts, found_parts] = self.parts();
+        transpose(given, turned, [lengths[0], width], given_parts)?;
+        self.apply(given, (found, size * found_parts), work)?;
+        transpose(found, turned, [width, lengths[1]], found_parts)
+    }
+
+    /// Transforms each line of `given`, which it spoils, into so many numbers of `found`.
     fn apply(
         &self,
         given: &mut Vec<T>,
-        found: &mut Vec<T>,
+        (found, numbers): (&mut Vec<T>, usize),
         work: &mut Vec<Complex<T>>,
     ) -> Result<()> {
+        if !matches!(self, Self::Complex(_)) {
+            resize(found, numbers)?;
+        }
         match self {
             Self::Complex(plan) => {
                 resize(work, plan.get_inplace_scratch_len())?;
@@ -240,9 +279,12 @@ impl<T: FftNum + Pod> Cache<T> {
             while self.0.len() >= KEPT_PLANS || self.elements() > KEPT_ELEMENTS {
                 self.0.pop_lru();
             }
-            check_room(Plan::<T>::planning_bytes(length))?;
+            let (bytes, plan) =
+                (Plan::<T>::planning_bytes(length), move || Plan::new(kind, length));
+            check_room(bytes)?;
+            self.0.put(key, if bytes < DETACHED_PLANNING_BYTES { plan() } else { detached(plan)? });
         }
-        Ok(self.0.get_or_insert(key, || Plan::new(kind, length)))
+        Ok(self.0.get(&key).expect("it is there by now"))
     }
 
     fn elements(&self) -> usize {

@@ -6,6 +6,7 @@
 //! loop for each operation.
 
 mod accumulate;
+mod cancel;
 mod compact;
 mod fft;
 mod folds;
@@ -32,7 +33,7 @@ use std::thread;
 
 use gpuarray_core::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
 use gpuarray_core::internal::{
-    Library, THREAD_BYTES, Task, check_room, generation, leave_room_for,
+    Library, Task, check_room_to_start, generation, interrupts, leave_room_for,
 };
 use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
 use memory::Memory;
@@ -47,6 +48,7 @@ pub struct Cpu {
     /// Private, so that work done under the device's lock never waits on a user's rayon jobs.
     /// The first large task starts it.
     workers: Option<ThreadPool>,
+    cancel: cancel::Flag,
     /// Of the process that the workers are in.
     generation: u64,
     fft_plans: fft::Plans,
@@ -65,17 +67,27 @@ impl Cpu {
             self.generation = generation();
         }
         let team = match Team::grain_for(task) {
-            Some(grain) => Team::new(started(&mut self.workers)?, grain),
             None => Team::ALONE,
+            Some(grain) => match started(&mut self.workers, &self.cancel) {
+                Ok(pool) => Team::new(pool, grain),
+                // Such a task may be what frees the memory that threads need.
+                Err(_) if matches!(task, Task::Map(_) | Task::Reduce(_) | Task::Rows(_)) => {
+                    Team::ALONE
+                }
+                Err(error) => return Err(error),
+            },
         };
-        if team.pool.is_none() || rayon::current_thread_index().is_none() {
-            return run(task, &mut self.fft_plans, buffers, team);
+        let (plans, lent) = (&mut self.fft_plans, Lent(buffers));
+        let work = move || run(task, plans, lent.buffers(), team);
+        match team.pool {
+            None => return cancel::catching(work),
+            Some(pool) if interrupts::is_enabled() => return self.cancel.supervise(pool, work),
+            Some(_) if rayon::current_thread_index().is_none() => return work(),
+            Some(_) => {}
         }
         // A worker of the user's pool would take on more of that pool's jobs while it waited for
         // ours, and one of those could wait for the device's lock, which it has.
-        let (plans, lent) = (&mut self.fft_plans, Lent(buffers));
         thread::scope(|scope| {
-            let work = move || run(task, plans, lent.buffers(), team);
             let helper = thread::Builder::new().spawn_scoped(scope, work).map_err(no_threads)?;
             helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
@@ -112,25 +124,27 @@ fn run(task: &Task, fft_plans: &mut fft::Plans, buffers: &[&Memory], team: Team)
     Ok(())
 }
 
-fn started(pool: &mut Option<ThreadPool>) -> Result<&ThreadPool> {
-    let workers = pool.take().map_or_else(start_workers, Ok)?;
+fn started<'p>(pool: &'p mut Option<ThreadPool>, cancel: &cancel::Flag) -> Result<&'p ThreadPool> {
+    let workers = pool.take().map_or_else(|| start_workers(cancel), Ok)?;
     Ok(pool.insert(workers))
 }
 
 /// A thread that finds no memory as it starts takes the process down, and a look for room takes that
 /// room for a moment. So no thread starts until all are known to fit, and this waits for them all.
-fn start_workers() -> Result<ThreadPool> {
+fn start_workers(cancel: &cancel::Flag) -> Result<ThreadPool> {
     let mut workers = Vec::new();
     let hold_back = |worker: ThreadBuilder| {
         workers.push(worker);
         Ok(())
     };
     let pool = ThreadPoolBuilder::new().spawn_handler(hold_back).build().map_err(no_threads)?;
-    check_room(workers.len() * THREAD_BYTES)?;
+    check_room_to_start(workers.len())?;
     let (starting, all_started) = mpsc::channel::<()>();
     let spawned = workers.into_iter().try_for_each(move |worker| {
         let (name, starting) = (format!("gpuarray-{}", worker.index()), starting.clone());
+        let cancel = cancel.clone();
         let run = move || {
+            cancel.heed();
             drop(starting);
             worker.run();
         };

@@ -8,6 +8,7 @@ use gpuarray_core::{Complex, DType, Result};
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
+use crate::cancel::checkpoint;
 use crate::memory::{Memory, Port};
 
 /// Up to this many multiplications, a product is over before gemm or packing would have started.
@@ -18,6 +19,8 @@ const GRAIN: usize = 1 << 18;
 const PANEL: [usize; 2] = [64, 256];
 /// gemm packs fewer terms than this at a time, for up to every column of the right factor.
 const GEMM_TERMS: usize = 1024;
+/// The most work in one call of gemm, which cannot be stopped: multiplications times their bytes.
+const GEMM_WORK: usize = 1 << 34;
 /// The fewest rows that repay the packing of a panel.
 const BAND: usize = 32;
 
@@ -48,6 +51,9 @@ trait Number: Copy + Default + 'static {
     /// One, for the types that the gemm crate takes.
     const GEMM_ONE: Option<Self> = None;
 
+    /// The bytes of real numbers that go through a multiplier for one term.
+    const GEMM_COST: usize = size_of::<Self>();
+
     fn add_product(self, a: Self, b: Self) -> Self;
 }
 
@@ -63,7 +69,7 @@ impl Number for Truth {
 }
 
 macro_rules! numbers {
-    (integers: $($Integer:ty),*; floats: $($Float:ty = $one:expr),*) => {
+    (integers: $($Integer:ty),*; floats: $($Float:ty = $one:expr, $cost:expr);*) => {
         $(impl Number for $Integer {
             fn add_product(self, a: Self, b: Self) -> Self {
                 self.wrapping_add(a.wrapping_mul(b))
@@ -71,6 +77,7 @@ macro_rules! numbers {
         })*
         $(impl Number for $Float {
             const GEMM_ONE: Option<Self> = Some($one);
+            const GEMM_COST: usize = $cost;
 
             fn add_product(self, a: Self, b: Self) -> Self {
                 self + a * b
@@ -80,7 +87,7 @@ macro_rules! numbers {
 }
 numbers! {
     integers: u8, u16, u32, u64;
-    floats: f32 = 1.0, f64 = 1.0, Complex<f32> = Complex::ONE, Complex<f64> = Complex::ONE
+    floats: f32 = 1.0, 4; f64 = 1.0, 8; Complex<f32> = Complex::ONE, 16; Complex<f64> = Complex::ONE, 32
 }
 
 /// One matrix of a stack.
@@ -91,8 +98,12 @@ struct Matrix<T> {
 }
 
 impl<T> Matrix<T> {
-    fn at(self, i: usize, j: usize) -> *mut T {
+    fn at(&self, i: usize, j: usize) -> *mut T {
         self.first.wrapping_offset(i as isize * self.strides[0] + j as isize * self.strides[1])
+    }
+
+    fn starting_at(self, i: usize, j: usize) -> Self {
+        Self { strides: self.strides, first: self.at(i, j) }
     }
 }
 
@@ -160,14 +171,17 @@ impl<'a, T: Number> Product<'a, T> {
         let extents = [rows.len(), columns, depth];
         let is_tiny = rows.len().saturating_mul(columns).saturating_mul(depth) <= TINY;
         let mut panel = Vec::new();
-        self.for_each_matrix(matrices, |[mut a, b, mut c]| {
-            (a.first, c.first) = (a.at(rows.start, 0), c.at(rows.start, 0));
+        self.for_each_matrix(matrices, |[a, b, c]| {
+            if !is_tiny {
+                checkpoint();
+            }
+            let [a, c] = [a, c].map(|matrix| matrix.starting_at(rows.start, 0));
             // SAFETY: the matrices are parts of the operands that `new` checked, aligned because
             // their buffers are, and this thread alone has these rows of `c`.
             unsafe {
                 match T::GEMM_ONE {
                     _ if is_tiny => by_dots([a, b, c], extents),
-                    Some(one) => by_gemm([a, b, c], extents, one, parallelism),
+                    Some(one) => by_gemm([a, b, c], extents, (one, false), parallelism),
                     None => by_panels([a, b, c], extents, &mut panel),
                 }
             }
@@ -180,6 +194,7 @@ impl<'a, T: Number> Product<'a, T> {
         let (m, length) = (batch.len(), batch.last().copied().unwrap_or(1));
         let steps = self.stacks.map(|(operand, _)| *operand.strides[..m].last().unwrap_or(&0));
         while !matrices.is_empty() {
+            checkpoint();
             let mut three = self.stacks.map(|(Operand { strides, .. }, mut first)| {
                 let mut rest = matrices.start;
                 for (&extent, &stride) in batch.iter().zip(strides).rev() {
@@ -216,28 +231,43 @@ unsafe fn by_dots<T: Number>([a, b, c]: [Matrix<T>; 3], [rows, columns, depth]: 
     }
 }
 
-/// The same by the gemm crate.
+/// The same by the gemm crate, in blocks that depend only on the extents. If it `adds`, the sums
+/// are added to `c`.
 ///
 /// # Safety
 /// As for [`by_dots`].
-#[rustfmt::skip]
 unsafe fn by_gemm<T: Number>(
     [a, b, c]: [Matrix<T>; 3],
-    [rows, columns, depth]: [usize; 3],
-    one: T,
+    extents @ [rows, columns, depth]: [usize; 3],
+    (one, adds): (T, bool),
     parallelism: Parallelism,
 ) {
+    if extents.into_iter().fold(T::GEMM_COST, usize::saturating_mul) > GEMM_WORK {
+        let axis = (0..3).rev().max_by_key(|&axis| extents[axis]).expect("there are three");
+        let (mut first, mut second, mut skipped) = (extents, extents, [0; 3]);
+        first[axis] = (extents[axis] / 2).next_multiple_of(64);
+        (second[axis], skipped[axis]) = (extents[axis] - first[axis], first[axis]);
+        let [i, j, k] = skipped;
+        let later = [a.starting_at(i, k), b.starting_at(j, k), c.starting_at(i, j)];
+        // SAFETY: both halves lie within the extents.
+        return unsafe {
+            by_gemm([a, b, c], first, (one, adds), parallelism);
+            checkpoint();
+            by_gemm(later, second, (one, adds || k > 0), parallelism);
+        };
+    }
     // SAFETY: the caller's promise is gemm's condition. It takes each column stride first, and
-    // scales the old output, which it is told not to read, by the first scalar.
+    // scales the old output, if it is told to read that, by the first scalar.
+    #[rustfmt::skip]
     unsafe {
         gemm::gemm(
             rows, columns, depth,
-            c.first, c.strides[1], c.strides[0], false,
+            c.first, c.strides[1], c.strides[0], adds,
             a.first, a.strides[1], a.strides[0],
             b.first, b.strides[0], b.strides[1],
-            T::default(), one, false, false, false, parallelism,
+            one, one, false, false, false, parallelism,
         );
-    }
+    };
 }
 
 /// The same with `b` packed into contiguous panels, over which the inner loop vectorises.
@@ -254,6 +284,7 @@ unsafe fn by_panels<T: Number>(
     for js in blocks(columns, PANEL[1]) {
         let sums = &mut sums[..js.len()];
         for ks in blocks(depth, PANEL[0]) {
+            checkpoint();
             panel.clear();
             // SAFETY: the caller vouches for every index within the extents.
             unsafe {

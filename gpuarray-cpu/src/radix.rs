@@ -6,6 +6,7 @@
 use num_traits::{AsPrimitive, PrimInt};
 use rayon::prelude::*;
 
+use crate::cancel::checkpoint;
 use crate::simd::vectorised;
 use crate::team::GRAIN;
 
@@ -37,7 +38,7 @@ impl<K: Word> Digit<K> {
 
     fn count<const M: usize>(self, items: &[[K; M]]) -> Vec<usize> {
         let mut counts = vec![0; 1 << self.bits];
-        items.iter().for_each(|item| counts[self.of(item)] += 1);
+        for_each(items, |item| counts[self.of(item)] += 1);
         counts
     }
 
@@ -47,11 +48,11 @@ impl<K: Word> Digit<K> {
         for place in &mut places {
             (*place, total) = (total, total + *place);
         }
-        for item in items {
+        for_each(items, |item| {
             let place = &mut places[self.of(item)];
             dealt[*place] = *item;
             *place += 1;
-        }
+        });
         places
     }
 
@@ -72,11 +73,18 @@ impl<K: Word> Digit<K> {
         };
         let ends = (0..1 << self.bits).map(end_of).collect();
         shares.zip(parts).for_each(|(share, mut parts)| {
-            for item in share {
-                *parts[self.of(item)].next().expect("it was counted") = *item;
-            }
+            for_each(share, |item| *parts[self.of(item)].next().expect("it was counted") = *item);
         });
         ends
+    }
+}
+
+/// Goes through `items` in order, with checkpoints on the way.
+#[inline(always)]
+fn for_each<T>(items: &[T], mut each: impl FnMut(&T)) {
+    for some in items.chunks(GRAIN) {
+        checkpoint();
+        some.iter().for_each(&mut each);
     }
 }
 

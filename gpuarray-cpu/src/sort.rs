@@ -7,6 +7,7 @@ use gpuarray_core::internal::{Sort, reserve, zeroed};
 use num_traits::AsPrimitive;
 use rayon::prelude::*;
 
+use crate::cancel::compare;
 use crate::machine::{Machine, Registers, Scratch};
 use crate::memory::Memory;
 use crate::radix::{self, Word};
@@ -83,7 +84,7 @@ impl Sorter<'_> {
             for line in items.chunks_mut(length) {
                 match M {
                     2 => radix::sort(line, spare.as_chunks_mut().0),
-                    _ if length > GRAIN => line.par_sort_unstable(),
+                    _ if length > GRAIN => line.par_sort_unstable_by(compare),
                     _ => line.sort_unstable(),
                 }
             }

@@ -7,6 +7,7 @@ use gpuarray_core::Result;
 use gpuarray_core::internal::{Stage, Task};
 use rayon::ThreadPool;
 
+use crate::cancel::checkpoint;
 use crate::tile::Tile;
 
 /// The most work that stays on the calling thread, in vector instructions for one element. It
@@ -63,7 +64,7 @@ impl<'a> Team<'a> {
         second: impl FnOnce(&mut S) -> R + Send,
     ) -> (R, R) {
         match self.pool.filter(|_| elements > self.grain) {
-            Some(pool) => pool.join(|| first(scratch), || second(&mut S::default())),
+            Some(pool) => join(pool, || first(scratch), || second(&mut S::default())),
             None => (first(scratch), second(scratch)),
         }
     }
@@ -103,7 +104,7 @@ impl<'a> Team<'a> {
         let visit = |half: &Tile| self.visit(half, (limits, axes), each);
         let halves = (region.size() > self.grain).then(|| region.split(limits, axes.clone()));
         if let (Some(pool), Some((first, second))) = (self.pool, &halves.flatten()) {
-            pool.join(|| visit(first), || visit(second));
+            join(pool, || visit(first), || visit(second));
         } else {
             let work = || {
                 let mut scratch = S::default();
@@ -113,4 +114,14 @@ impl<'a> Team<'a> {
             self.pool.map_or_else(work, |pool| pool.install(work));
         }
     }
+}
+
+/// Rayon runs the second half even when the first unwinds. So a stopped task must split no further.
+fn join<R: Send>(
+    pool: &ThreadPool,
+    first: impl FnOnce() -> R + Send,
+    second: impl FnOnce() -> R + Send,
+) -> (R, R) {
+    checkpoint();
+    pool.join(first, second)
 }

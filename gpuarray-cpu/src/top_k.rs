@@ -7,6 +7,7 @@ use bytemuck::{Pod, cast_slice};
 use gpuarray_core::internal::{Dims, TopK, reserve};
 use gpuarray_core::{DType, Result};
 
+use crate::cancel::compare;
 use crate::machine::{Machine, Registers};
 use crate::memory::Memory;
 use crate::team::{GRAIN, Team};
@@ -62,7 +63,11 @@ impl<K: Pod + Ord> Shortlist<K> {
 
     fn thin(&mut self, k: usize) {
         if self.candidates.len() > k {
-            self.bar = Some(self.candidates.select_nth_unstable(k - 1).1.key.0);
+            let (_, last, _) = match k > GRAIN {
+                true => self.candidates.select_nth_unstable_by(k - 1, compare),
+                false => self.candidates.select_nth_unstable(k - 1),
+            };
+            self.bar = Some(last.key.0);
             self.candidates.truncate(k);
         }
     }
@@ -94,7 +99,7 @@ impl Selector<'_> {
             list.thin(self.task.k());
             match self.task.is_ranked() {
                 true => list.candidates.sort_unstable(),
-                false => list.candidates.sort_unstable_by_key(|winner| winner.position),
+                false => list.candidates.sort_unstable_by(|a, b| compare(&a.position, &b.position)),
             }
         }
         let mut places = region.clone();

@@ -4,7 +4,7 @@ use std::ptr::{self, NonNull};
 
 use cudarc::driver::sys;
 use gpuarray_core::Result;
-use gpuarray_core::internal::Link;
+use gpuarray_core::internal::{Fence, Link};
 
 use crate::buffer::Buffer;
 use crate::context::Context;
@@ -79,5 +79,14 @@ unsafe impl Link for Queue {
         // SAFETY: the stream is never destroyed.
         self.context
             .call("cuStreamSynchronize", || unsafe { sys::cuStreamSynchronize(self.stream) })
+    }
+
+    fn has_reached(&self, mark: &Event) -> bool {
+        mark.is_passed()
+    }
+
+    fn watch(&self) -> Result<impl FnMut() -> bool> {
+        // SAFETY: the stream is never destroyed.
+        Ok(|| !self.context.is_busy(|| unsafe { sys::cuStreamQuery(self.stream) }))
     }
 }

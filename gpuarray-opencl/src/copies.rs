@@ -119,4 +119,20 @@ unsafe impl Link for Copies {
         // A queue also finishes when a copy has failed, which only the copy's event tells.
         last.map_or(Ok(()), |last| self.wait_for(&last))
     }
+
+    fn has_reached(&self, mark: &Event) -> bool {
+        let status = event::get_event_info(mark.0, event::CL_EVENT_COMMAND_EXECUTION_STATUS);
+        // A negative status is a failure.
+        !status.is_ok_and(|status| cl_int::from(status) > event::CL_COMPLETE)
+    }
+
+    fn watch(&self) -> Result<impl FnMut() -> bool> {
+        // SAFETY: the queue is alive, and the list of events is empty.
+        let marker = unsafe {
+            command_queue::enqueue_marker_with_wait_list(self.queue.raw(), 0, ptr::null())
+        };
+        let marker = Event(marker.map_err(failed("clEnqueueMarkerWithWaitList"))?);
+        self.queue.flush();
+        Ok(move || self.has_reached(&marker))
+    }
 }

@@ -1,14 +1,16 @@
 //! The `Array` class: what must be quick. `gpuarray._methods` adds the rest.
 
-use gpuarray::{Array, Scalar};
+use gpuarray::{Array, Operand, Order, Scalar};
 use gpuarray_core::internal::{BinaryOp, UnaryOp, binary, in_place, unary};
 use gpuarray_core::with_element;
 use pyo3::basic::CompareOp;
 use pyo3::exceptions::PyTypeError;
+use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyTuple};
+use pyo3::sync::PyOnceLock;
+use pyo3::types::PyTuple;
 
-use crate::convert::{Kept, Returned, host_module, operand};
+use crate::convert::{Kept, Returned, Term, is_plain, operand, warn_of_cast};
 use crate::device::PyDevice;
 use crate::index::Key;
 use crate::{released, released_if_waiting};
@@ -26,42 +28,44 @@ pub struct ScalarArray;
 
 type Answer<'py> = PyResult<Bound<'py, PyAny>>;
 
+fn operators_module(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
+    static MODULE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
+    Ok(MODULE.get_or_try_init(py, || py.import("gpuarray._operators").map(Bound::unbind))?.bind(py))
+}
+
 impl PyArray {
     fn unary<'py>(&self, py: Python<'py>, op: UnaryOp) -> Answer<'py> {
         released_if_waiting(py, || unary(op, &self.0))?.into_python(py)
     }
 
     fn binary<'py>(
-        this: &Bound<Self>,
+        this: &Bound<'py, Self>,
         op: BinaryOp,
         other: &Bound<'py, PyAny>,
         is_reflected: bool,
     ) -> Answer<'py> {
         let (py, array) = (other.py(), &this.get().0);
-        // Python then repeats the sequence, as it does for NumPy's integers.
-        let is_repeat = op == BinaryOp::Multiply
-            && array.ndim() == 0
-            && (other.is_instance_of::<PyList>() || other.is_instance_of::<PyTuple>())
-            && this.is_instance_of::<ScalarArray>();
-        if is_repeat {
-            return Ok(py.NotImplemented().into_bound(py));
+        if !is_plain(other) {
+            let arguments = (op.name(), this, other, is_reflected);
+            return operators_module(py)?.call_method1(intern!(py, "operate"), arguments);
         }
-        let other = match operand(other, Some(array)) {
-            Err(error) if error.is_instance_of::<PyTypeError>(py) => {
-                let (this, other) = (this.as_any().as_unbound(), other.as_unbound());
-                let (left, right) = if is_reflected { (other, this) } else { (this, other) };
-                return host_module(py)?.call_method1("declined", (op.name(), left, right));
-            }
-            other => other?,
-        };
+        let other = operand(other, Some(array))?;
         let work =
             || if is_reflected { binary(op, other, array) } else { binary(op, array, other) };
         released_if_waiting(py, work)?.into_python(py)
     }
 
-    fn update(&self, op: BinaryOp, other: &Bound<PyAny>) -> PyResult<()> {
-        let value = operand(other, Some(&self.0))?;
-        released_if_waiting(other.py(), || in_place(op, &self.0, value))
+    fn update<'py>(this: &Bound<'py, Self>, op: BinaryOp, other: &Bound<PyAny>) -> Answer<'py> {
+        let (py, array) = (this.py(), &this.get().0);
+        if !is_plain(other) {
+            let arguments = (op.name(), this, other.as_unbound());
+            let theirs = operators_module(py)?.call_method1(intern!(py, "updated"), arguments)?;
+            if !theirs.is(py.NotImplemented()) {
+                return Ok(theirs);
+            }
+        }
+        let value = operand(other, Some(array))?;
+        released_if_waiting(py, || in_place(op, array, value)).map(|()| this.clone().into_any())
     }
 
     pub fn scalar(&self, py: Python) -> PyResult<Scalar> {
@@ -69,22 +73,23 @@ impl PyArray {
     }
 }
 
-/// The class's methods, with three for each operator.
+/// The class's methods, with three for each operator. PyO3's in-place operators can return only
+/// `self`, so `gpuarray._protocols` gives ours their special names.
 macro_rules! methods {
     ($($op:ident $plain:ident $reflected:ident $in_place:ident;)* {$($rest:tt)*}) => {
         #[pymethods]
         impl PyArray {
             $(
-                fn $plain<'py>(this: &Bound<Self>, other: &Bound<'py, PyAny>) -> Answer<'py> {
+                fn $plain<'py>(this: &Bound<'py, Self>, other: &Bound<'py, PyAny>) -> Answer<'py> {
                     Self::binary(this, BinaryOp::$op, other, false)
                 }
 
-                fn $reflected<'py>(this: &Bound<Self>, other: &Bound<'py, PyAny>) -> Answer<'py> {
+                fn $reflected<'py>(this: &Bound<'py, Self>, other: &Bound<'py, PyAny>) -> Answer<'py> {
                     Self::binary(this, BinaryOp::$op, other, true)
                 }
 
-                fn $in_place(&self, other: &Bound<PyAny>) -> PyResult<()> {
-                    self.update(BinaryOp::$op, other)
+                fn $in_place<'py>(this: &Bound<'py, Self>, other: &Bound<PyAny>) -> Answer<'py> {
+                    Self::update(this, BinaryOp::$op, other)
                 }
             )*
             $($rest)*
@@ -93,31 +98,31 @@ macro_rules! methods {
 }
 
 methods! {
-    Add __add__ __radd__ __iadd__;
-    Subtract __sub__ __rsub__ __isub__;
-    Multiply __mul__ __rmul__ __imul__;
-    Divide __truediv__ __rtruediv__ __itruediv__;
-    FloorDivide __floordiv__ __rfloordiv__ __ifloordiv__;
-    Remainder __mod__ __rmod__ __imod__;
-    BitwiseAnd __and__ __rand__ __iand__;
-    BitwiseOr __or__ __ror__ __ior__;
-    BitwiseXor __xor__ __rxor__ __ixor__;
-    BitwiseLeftShift __lshift__ __rlshift__ __ilshift__;
-    BitwiseRightShift __rshift__ __rrshift__ __irshift__;
+    Add __add__ __radd__ _iadd;
+    Subtract __sub__ __rsub__ _isub;
+    Multiply __mul__ __rmul__ _imul;
+    Divide __truediv__ __rtruediv__ _itruediv;
+    FloorDivide __floordiv__ __rfloordiv__ _ifloordiv;
+    Remainder __mod__ __rmod__ _imod;
+    BitwiseAnd __and__ __rand__ _iand;
+    BitwiseOr __or__ __ror__ _ior;
+    BitwiseXor __xor__ __rxor__ _ixor;
+    BitwiseLeftShift __lshift__ __rlshift__ _ilshift;
+    BitwiseRightShift __rshift__ __rrshift__ _irshift;
     {
-        fn __pow__<'py>(this: &Bound<Self>, other: &Bound<'py, PyAny>, modulus: Option<&Bound<PyAny>>) -> Answer<'py> {
+        fn __pow__<'py>(this: &Bound<'py, Self>, other: &Bound<'py, PyAny>, modulus: Option<&Bound<PyAny>>) -> Answer<'py> {
             refuse_modulus(modulus).and_then(|()| Self::binary(this, BinaryOp::Pow, other, false))
         }
 
-        fn __rpow__<'py>(this: &Bound<Self>, other: &Bound<'py, PyAny>, modulus: Option<&Bound<PyAny>>) -> Answer<'py> {
+        fn __rpow__<'py>(this: &Bound<'py, Self>, other: &Bound<'py, PyAny>, modulus: Option<&Bound<PyAny>>) -> Answer<'py> {
             refuse_modulus(modulus).and_then(|()| Self::binary(this, BinaryOp::Pow, other, true))
         }
 
-        fn __ipow__(&self, other: &Bound<PyAny>, modulus: Option<&Bound<PyAny>>) -> PyResult<()> {
-            refuse_modulus(modulus).and_then(|()| self.update(BinaryOp::Pow, other))
+        fn _ipow<'py>(this: &Bound<'py, Self>, other: &Bound<PyAny>) -> Answer<'py> {
+            Self::update(this, BinaryOp::Pow, other)
         }
 
-        fn __richcmp__<'py>(this: &Bound<Self>, other: &Bound<'py, PyAny>, comparison: CompareOp) -> Answer<'py> {
+        fn __richcmp__<'py>(this: &Bound<'py, Self>, other: &Bound<'py, PyAny>, comparison: CompareOp) -> Answer<'py> {
             let op = match comparison {
                 CompareOp::Lt => BinaryOp::Less,
                 CompareOp::Le => BinaryOp::LessEqual,
@@ -145,17 +150,27 @@ methods! {
             self.unary(py, UnaryOp::BitwiseInvert)
         }
 
-        fn __getitem__<'py>(&self, py: Python<'py>, key: Key) -> Answer<'py> {
-            let part = key.run(py, || self.0.index(&key.items))?;
-            if part.ndim() > 0 || key.has_ellipsis {
+        fn __getitem__<'py>(this: &Bound<'py, Self>, key: Key) -> Answer<'py> {
+            let (py, array) = (this.py(), &this.get().0);
+            let part = key.run(py, || array.index(&key.items))?;
+            let is_array = part.ndim() > 0 || key.has_ellipsis;
+            if is_array && (array.ndim() > 0 || !this.is_instance_of::<ScalarArray>()) {
                 return Kept(part).into_python(py);
             }
-            // NumPy's scalar keeps its value when the array changes.
-            released_if_waiting(py, || Ok(part.copy()))?.into_python(py)
+            // A scalar keeps its value when the array that it came from, or went into, changes.
+            let copy = released_if_waiting(py, || part.try_copy(Order::C))?;
+            if is_array { Kept(copy).into_python(py) } else { copy.into_python(py) }
         }
 
         fn __setitem__(&self, key: Key, value: &Bound<PyAny>) -> PyResult<()> {
-            let (py, value) = (value.py(), operand(value, Some(&self.0))?);
+            let py = value.py();
+            let value = match value.cast::<Self>() {
+                Ok(array) => warn_of_cast(py, array, &self.0).map(|()| Operand::from(&array.get().0))?,
+                Err(_) => {
+                    let term = Term::beside(value, Some(&self.0))?;
+                    warn_of_cast(py, &term, &self.0).map(|()| term.into())?
+                }
+            };
             key.run(py, || self.0.at(&key.items).set(value))
         }
 

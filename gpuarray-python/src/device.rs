@@ -87,19 +87,22 @@ impl PyDevice {
 
     /// Counts of the launches, compiles and bytes so far. Deferred work is not yet counted.
     fn stats<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        dictionary!(py, py.detach(|| self.0.stats()); launches(), compiles(), cache_loads(),
+        dictionary!(py, released(py, || Ok(self.0.stats()))?; launches(), compiles(), cache_loads(),
             bytes_moved(), bytes_uploaded(), bytes_downloaded(), bytes_in_use(), peak_bytes(),
             bytes_pooled())
     }
 
     /// The bytes that the driver has left, or None if it cannot tell.
-    fn free_memory(&self, py: Python) -> Option<usize> {
-        py.detach(|| self.0.free_memory())
+    fn free_memory(&self, py: Python) -> PyResult<Option<usize>> {
+        released(py, || Ok(self.0.free_memory()))
     }
 
     /// Gives the buffers that are kept for reuse back to the driver.
-    fn empty_pool(&self, py: Python) {
-        py.detach(|| self.0.empty_pool());
+    fn empty_pool(&self, py: Python) -> PyResult<()> {
+        released(py, || {
+            self.0.empty_pool();
+            Ok(())
+        })
     }
 
     /// Computes every deferred array on this device, and waits for it.

@@ -1,6 +1,7 @@
 //! Calls the core without keeping Python's other threads waiting.
 //!
-//! Invariant: no thread waits for a device with the GIL, nor for the GIL with a device's lock.
+//! Invariant: no thread waits for a device with the GIL. So one that has a device's lock can always
+//! get the GIL, as `signals` needs.
 
 use std::cell::Cell;
 use std::ptr;
@@ -10,11 +11,32 @@ use gpuarray_core::internal::watching_for_waits;
 use pyo3::ffi;
 use pyo3::prelude::*;
 
-use crate::raised;
+use crate::{raised, signals};
 
 /// Runs `work` without the GIL.
 pub fn released<T: Send>(py: Python, work: impl Send + FnOnce() -> Result<T>) -> PyResult<T> {
-    py.detach(work).map_err(|error| raised(py, &error))
+    let is_main = signals::reach_this_thread(py)?;
+    py.detach(|| signals::heeding(is_main, work)).map_err(|error| raised(py, &error))
+}
+
+/// Takes the GIL for `work`, from within [`released`] or [`released_if_waiting`].
+pub fn attached<T>(work: impl FnOnce(Python) -> T) -> T {
+    struct Detach(ffi::PyGILState_STATE, *mut ffi::PyThreadState);
+
+    impl Drop for Detach {
+        fn drop(&mut self) {
+            // SAFETY: this undoes the one call of `PyGILState_Ensure` below.
+            unsafe { ffi::PyGILState_Release(self.0) };
+            DETACHED.set(self.1);
+        }
+    }
+
+    // SAFETY: this is one of Python's threads, within a call from Python. The saved state is put
+    // aside, so that a call from `work` does not take it for its own.
+    let _detach = Detach(unsafe { ffi::PyGILState_Ensure() }, DETACHED.replace(ptr::null_mut()));
+    // SAFETY: the thread has the GIL until `_detach` is dropped. `Python::attach` would also drop
+    // objects that are waiting for that, whose destructors might use the device that is locked.
+    work(unsafe { Python::assume_attached() })
 }
 
 thread_local! {
@@ -49,9 +71,10 @@ pub fn released_if_waiting<T: Send>(
         }
     }
 
+    let is_main = signals::reach_this_thread(py)?;
     let result = {
         let _reattach = Reattach;
-        watching_for_waits(detach, work)
+        watching_for_waits(detach, || signals::heeding(is_main, work))
     };
     result.map_err(|error| raised(py, &error))
 }

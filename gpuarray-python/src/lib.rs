@@ -16,6 +16,7 @@ mod host;
 mod index;
 mod interop;
 mod kernel;
+mod signals;
 mod ufunc;
 
 use std::error::Error as _;
@@ -24,9 +25,12 @@ use gil::{released, released_if_waiting};
 use gpuarray::Error;
 use pyo3::prelude::*;
 
-/// The exception that NumPy raises for such an error, or that one of Python's files raised.
+/// The exception that NumPy raises for such an error, or that a file or a signal handler raised.
 #[cold]
 fn raised(py: Python, error: &Error) -> PyErr {
+    if let Some(interruption) = signals::take_exception() {
+        return interruption;
+    }
     let cause = error.source().and_then(|cause| cause.downcast_ref::<std::io::Error>());
     if let Some(own) = cause.and_then(|cause| cause.get_ref()?.downcast_ref::<PyErr>()) {
         return own.clone_ref(py);
@@ -49,6 +53,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     host::register(module)?;
     interop::register(module)?;
     kernel::register(module)?;
+    signals::register(module)?;
     ufunc::register(module)?;
     functions::register(module)
 }

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
 use crate::array::PyArray;
-use crate::convert::{ArrayLike, Returned, Term, operand};
+use crate::convert::{ArrayLike, Returned, Term, is_plain, operand};
 use crate::released_if_waiting;
 
 /// A row of the table that takes one array.
@@ -50,7 +50,7 @@ impl Binary {
     }
 }
 
-/// The base of `gpuarray.ufunc`. A plain call of a row runs no Python; others go to `_general`.
+/// The base of `gpuarray.ufunc`. A plain call of a row runs no Python; others go to `_unusual`.
 #[pyclass(module = "gpuarray._core", frozen, subclass)]
 struct Dispatcher {
     unary: Option<Unary>,
@@ -74,12 +74,13 @@ impl Dispatcher {
         args: &Bound<'py, PyTuple>,
         kwargs: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        match (this.get(), args.len(), kwargs) {
-            (Self { unary: Some(row), .. }, 1, None) => row.__call__(&*args.get_borrowed_item(0)?),
-            (Self { binary: Some(row), .. }, 2, None) => {
+        let is_plain = kwargs.is_none() && args.iter_borrowed().all(|each| is_plain(&each));
+        match (this.get(), args.len(), is_plain) {
+            (Self { unary: Some(row), .. }, 1, true) => row.__call__(&*args.get_borrowed_item(0)?),
+            (Self { binary: Some(row), .. }, 2, true) => {
                 row.__call__(&*args.get_borrowed_item(0)?, &*args.get_borrowed_item(1)?)
             }
-            _ => this.call_method(pyo3::intern!(this.py(), "_general"), args, kwargs),
+            _ => this.call_method(pyo3::intern!(this.py(), "_unusual"), args, kwargs),
         }
     }
 }

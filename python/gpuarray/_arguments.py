@@ -89,14 +89,19 @@ def order_for(a: Array, order: AnyOrder) -> Order:
     return "F" if is_fortran and not is_c else "C"
 
 
+def with_rank_at_least(a: Array, ndim: int) -> Array:
+    """`a`, with as many leading axes of length 1 as it needs."""
+    return a[(None,) * (ndim - a.ndim)] if ndim > a.ndim else a
+
+
 def scalar_if_0d(result: Array) -> Array:
     """What NumPy gives as a scalar, as a `ScalarArray`."""
     return result if result.ndim > 0 else result[()]
 
 
 def checked_out(name: str, out: object) -> Array:
-    """`out`, which must be an array on a device."""
-    if not isinstance(out, Array):
+    """`out`, which must be an array on a device, and not a scalar."""
+    if not isinstance(out, Array) or isinstance(out, ScalarArray):
         raise TypeError(f"{name}: can only write to a gpuarray array, not {type(out).__name__}")
     return out
 

@@ -2,10 +2,13 @@
 
 import cmath
 import math
-from typing import Any
+from typing import Any, cast
+
+import numpy as np
 
 from . import _core
 from ._arguments import deliver, operand, operands, scalar_if_0d, terms
+from ._conversion import asanyarray
 from ._core import Array, ScalarArray
 from ._dtypes import dtype_of, result_type
 from ._elementwise import arctan2, isfinite, isinf, maximum, minimum, signbit, sin
@@ -127,8 +130,10 @@ def isclose(
     equal_nan: bool = False,
 ) -> Array:
     """Whether `abs(a - b) <= atol + rtol * abs(b)` for each pair of elements."""
-    if isinstance(rtol, int | float) and isinstance(atol, int | float):
-        return _core.isclose(*_compared(a, b), rtol, atol, bool(equal_nan))
+    if {type(rtol), type(atol)} <= {int, float}:
+        return _core.isclose(
+            *_compared(a, b), cast(float, rtol), cast(float, atol), bool(equal_nan)
+        )
     x, y, relative, absolute = terms(a, b, rtol, atol)
     if not isinstance(x, Array) and not isinstance(y, Array):
         x = operands(x, relative, absolute)[0]
@@ -159,6 +164,10 @@ def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: bool = False) -> bool:
     return _core.array_equal(a1, a2, bool(equal_nan))
 
 
+def _is_foreign_array(x: object) -> bool:
+    return hasattr(x, "__array__") and not isinstance(x, Array | np.generic)
+
+
 def nan_to_num(
     x: ArrayLike,
     copy: bool = True,
@@ -167,8 +176,10 @@ def nan_to_num(
     neginf: float | None = None,
 ) -> Array:
     """`x` with NaN replaced, and infinities too: by default with the largest finite numbers."""
-    x = operand(x)
-    return deliver("nan_to_num", _core.nan_to_num(x, nan, posinf, neginf), None if copy else x)
+    # A host array that cannot be shared is refused, since it would stay as it is.
+    x = asanyarray(x, copy=False) if not copy and _is_foreign_array(x) else operand(x)
+    out = None if copy or isinstance(x, ScalarArray) else x
+    return scalar_if_0d(deliver("nan_to_num", _core.nan_to_num(x, nan, posinf, neginf), out))
 
 
 def sinc(x: ArrayLike) -> Array:

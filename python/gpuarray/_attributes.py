@@ -5,12 +5,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
+from ._conversion import asanyarray
 from ._core import Array
-from ._indexing import put
+from ._flattening import coordinates, flat_view
+from ._host import implicit_copy
+from ._indexing import put, take
 from ._ranges import arange
-from ._shapes import reshape
+from ._shapes import ndim, reshape
 from ._types import ArrayLike, DTypeLike
 
 _LETTERS = {"C": "C_CONTIGUOUS", "F": "F_CONTIGUOUS", "W": "WRITEABLE"}
@@ -61,21 +65,38 @@ class Flat:
     __gt__, __ge__ = _comparing(operator.gt), _comparing(operator.ge)
 
     def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> NDArray[Any]:
-        return self[:].__array__(dtype, copy)
+        return implicit_copy(reshape(self.base, -1), dtype, copy)
 
     def __len__(self) -> int:
         return self.base.size
 
     def __iter__(self) -> Iterator[Array]:
-        return iter(reshape(self.base, -1))
+        return map(self.base.__getitem__, np.ndindex(self.base.shape))
 
-    def __getitem__(self, key: Any) -> Array:
-        return reshape(self.base, -1)[key].copy()
-
-    def __setitem__(self, key: Any, value: ArrayLike) -> None:
+    def _positions(self, key: Any) -> Array:
+        """The positions that `key` picks. Only a mask or the like costs as much as the array."""
         size, device = self.base.size, self.base.device
         if isinstance(key, slice):
-            start, stop, step = key.indices(size)
-            put(self.base, arange(start, stop, step, device=device), value)
+            return arange(*key.indices(size), device=device)
+        if isinstance(key, Array | np.ndarray | list | range):
+            positions = asanyarray(key, device=device)
+            if positions.dtype.kind in "iu":
+                return positions
+        return arange(size, device=device)[key]
+
+    def __getitem__(self, key: Any) -> Array:
+        if (vector := flat_view(self.base)) is not None:
+            return vector[key].copy()
+        if _is_integer(key):
+            return self.base[coordinates(self.base, int(key))]
+        return take(self.base, self._positions(key))
+
+    def __setitem__(self, key: Any, value: ArrayLike) -> None:
+        if _is_integer(key) and ndim(value) == 0:
+            self.base[coordinates(self.base, int(key))] = value
         else:
-            put(self.base, arange(size, device=device)[key], value)
+            put(self.base, key if _is_integer(key) else self._positions(key), value)
+
+
+def _is_integer(key: object) -> bool:
+    return isinstance(key, int | np.integer) and not isinstance(key, bool)

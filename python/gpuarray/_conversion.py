@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arguments import operand, order_for, order_letter
+from ._arguments import operand, order_for, order_letter, with_rank_at_least
 from ._bfloat16 import named_dtype
 from ._core import Array, ScalarArray
 from ._dask import is_dask_array
-from ._host import as_array, as_dtype, download
+from ._host import as_array, as_dtype, download, unmasked
 from ._interop import from_foreign
 from ._types import AnyOrder, ArrayLike, DeviceLike, DTypeLike, Foreign
 
@@ -34,25 +34,38 @@ def asarray(
     Data on the host is copied to `device`, or to the default device. An array of PyTorch's, CuPy's
     or JAX's is shared, as `from_dlpack` describes, and so is anything with
     `__cuda_array_interface__`. `copy=True` always copies. `copy=False` raises ValueError where a
-    copy is needed, and shares a NumPy array with the cpu device.
+    copy is needed, and shares a NumPy array with the cpu device. As in NumPy, a mask is dropped.
 
     >>> a = gpuarray.asarray([[1, 2], [3, 4]], dtype="float32", device="cpu")
     >>> a.shape, str(a.device), gpuarray.asarray(a) is a
     ((2, 2), 'cpu', True)
     """
+    return asanyarray(_without_mask(a), dtype, order, device=device, copy=copy)
+
+
+def _without_mask(a: Any) -> Any:
+    return np.asarray(a) if isinstance(a, np.ndarray) else a
+
+
+def asanyarray(
+    a: ArrayLike | Foreign,
+    dtype: DTypeLike = None,
+    order: AnyOrder = None,
+    *,
+    device: DeviceLike = None,
+    copy: bool | None = None,
+) -> Array:
+    """As `asarray`, but masked elements are refused, since NumPy's would keep them masked."""
     if isinstance(copy, str):
         raise ValueError(f"asarray: copy must be True, False or None, not {copy!r}")
     if not isinstance(a, Array) and copy is not False and is_dask_array(a):
         a = a.compute()  # type: ignore[union-attr]
     if not isinstance(a, Array):
-        foreign = from_foreign(a, device, copy)
+        foreign = from_foreign(unmasked(a), device, copy)
         a = as_array(a, dtype, device) if foreign is None else foreign
         # It is already the copy that True asks for.
         copy = None if copy else copy
     return _converted(a, dtype, order, device, copy)
-
-
-asanyarray = asarray
 
 
 def _converted(
@@ -72,7 +85,9 @@ def _converted(
             raise ValueError("asarray: another device, dtype or order needs a copy")
         return result
     # A scalar keeps its value when the array that was made from it changes.
-    if copy or (copy is None and isinstance(a, ScalarArray)):
+    if copy or isinstance(a, ScalarArray):
+        if copy is False:
+            raise ValueError("asarray: an array of a scalar needs a copy")
         return _core.astype(a, a.dtype)
     return a
 
@@ -88,7 +103,7 @@ def array(
 ) -> Array:
     """A new array with the elements of `object`, and at least `ndmin` axes."""
     result = asarray(object, dtype, order, device=device, copy=copy)
-    return result[(None,) * (ndmin - result.ndim)] if ndmin > result.ndim else result
+    return with_rank_at_least(result, ndmin)
 
 
 def ascontiguousarray(a: ArrayLike, dtype: DTypeLike = None, *, device: DeviceLike = None) -> Array:
@@ -103,7 +118,7 @@ def asfortranarray(a: ArrayLike, dtype: DTypeLike = None, *, device: DeviceLike 
 
 def copy(a: ArrayLike, order: AnyOrder = "K") -> Array:
     """A copy that shares nothing with `a`. It costs nothing until it is needed."""
-    return asarray(a, order=order, copy=True)
+    return asanyarray(a, order=order, copy=True)
 
 
 def astype(
@@ -121,7 +136,7 @@ def asnumpy(a: ArrayLike) -> NDArray[Any]:
     >>> gpuarray.asnumpy(gpuarray.arange(3.0) / 2)
     array([0. , 0.5, 1. ])
     """
-    return download(a) if isinstance(a, Array) else np.asarray(a)
+    return download(a) if isinstance(a, Array) else np.asarray(unmasked(a))
 
 
 def frombuffer(

@@ -1,10 +1,13 @@
 """New arrays that are filled with one value, or with none."""
 
+import functools
+from collections.abc import Callable
+
 import numpy as np
 
 from . import _core
-from ._arguments import operand, order_for, order_letter
-from ._conversion import asarray
+from ._arguments import integers, operand, order_for, order_letter
+from ._conversion import asanyarray
 from ._core import Array
 from ._types import AnyOrder, ArrayLike, DeviceLike, DTypeLike, Ints, Order
 
@@ -48,7 +51,9 @@ def full(
     if isinstance(fill_value, int | float | complex | np.generic):
         dtype = np.asarray(fill_value).dtype if dtype is None else dtype
         return _core.full(shape, fill_value, dtype, order, device)
-    return _core.copy(_core.broadcast_to(asarray(fill_value, dtype, device=device), shape), order)
+    return _core.copy(
+        _core.broadcast_to(asanyarray(fill_value, dtype, device=device), shape), order
+    )
 
 
 def full_like(
@@ -61,19 +66,41 @@ def full_like(
     device: DeviceLike = None,
 ) -> Array:
     """As `full`, with the shape, dtype, order and device of `a` unless others are given."""
-    a = operand(a)
-    order = order_letter(order, "K")
-    if order == "K" and shape is None and device is None and np.isscalar(fill_value):
-        return _core.full_like(a if dtype is None else _core.astype(a, dtype), fill_value)
-    shape, dtype, order, device = _like(a, shape, dtype, order, device)
-    return full(shape, fill_value, dtype, order, device=device)
+    a, is_number = operand(a), np.isscalar(fill_value)
+    if is_number and order_letter(order, "K") == "K" and shape is None and device is None:
+        return _core.full_like(_retyped(a, dtype), fill_value)
+    make = functools.partial(full, fill_value=fill_value if is_number else 0)
+    result = _like(make, a, shape, dtype, order, device)
+    if not is_number:
+        result[...] = asanyarray(fill_value, result.dtype, device=result.device)
+    return result
+
+
+def _retyped(a: Array, dtype: DTypeLike) -> Array:
+    """A model for the result, which is never computed and so has no imaginary part to lose."""
+    return a if dtype is None else _core.astype(_core.real(a), dtype)
 
 
 def _like(
-    a: Array, shape: Ints | None, dtype: DTypeLike, order: AnyOrder, device: DeviceLike
-) -> tuple[Ints, DTypeLike, Order, DeviceLike]:
-    shape, dtype = a.shape if shape is None else shape, a.dtype if dtype is None else dtype
-    return shape, dtype, order_for(a, order), device or a.device
+    make: Callable[..., Array],
+    a: Array,
+    shape: Ints | None,
+    dtype: DTypeLike,
+    order: AnyOrder,
+    device: DeviceLike,
+) -> Array:
+    """What `make` gives for the arguments, where `a` settles those that are not given."""
+    extents = a.shape if shape is None else integers(shape)
+    make = functools.partial(
+        make, dtype=a.dtype if dtype is None else dtype, device=device or a.device
+    )
+    is_kept = order_letter(order, "K") == "K"
+    if is_kept and len(extents) != a.ndim:
+        return make(extents)
+    if not is_kept or a.flags.forc:
+        return make(extents, order=order_for(a, order))
+    axes = sorted(range(a.ndim), key=lambda axis: -abs(a.strides[axis]))
+    return _core.moveaxis(make([extents[axis] for axis in axes]), range(a.ndim), axes)
 
 
 def empty_like(
@@ -88,8 +115,8 @@ def empty_like(
     """As `empty`, with the shape, dtype, order and device of `a` unless others are given."""
     a = operand(a)
     if order_letter(order, "K") == "K" and shape is None and device is None:
-        return _core.empty_like(a if dtype is None else _core.astype(a, dtype))
-    return _core.empty(*_like(a, shape, dtype, order, device))
+        return _core.empty_like(_retyped(a, dtype))
+    return _like(empty, a, shape, dtype, order, device)
 
 
 def zeros_like(

@@ -4,11 +4,11 @@ from typing import Any
 
 from . import _core
 from ._arguments import along, axes_of, axis_of, operand, operands, terms
-from ._conversion import asarray
+from ._conversion import asanyarray
 from ._core import Array
 from ._dtypes import result_type
 from ._errors import check_choice
-from ._types import ArrayLike, Axes
+from ._types import AnyOrder, ArrayLike, Axes
 
 __all__ = ["diff", "gradient", "trapezoid"]
 
@@ -58,7 +58,7 @@ def gradient(f: ArrayLike, *varargs: ArrayLike, axis: Axes = None, edge_order: i
         spacings *= len(axes)
     if len(spacings) != len(axes):
         raise TypeError(f"gradient: got {len(spacings)} spacings for {len(axes)} axes")
-    f = asarray(f, result_type(f, 1.0))
+    f = asanyarray(f, result_type(f, 1.0))
     derivatives = tuple(
         _derivative(f, *pair, edge_order) for pair in zip(axes, spacings, strict=True)
     )
@@ -66,27 +66,68 @@ def gradient(f: ArrayLike, *varargs: ArrayLike, axis: Axes = None, edge_order: i
 
 
 def _derivative(f: Array, axis: int, spacing: Any, edge_order: int) -> Array:
-    def part(a: Array, start: int | None, stop: int | None) -> Array:
-        return a[along(axis, f.ndim, slice(start, stop))]
-
     if f.shape[axis] <= edge_order:
         raise ValueError(f"gradient: axis {axis} of {f.shape} needs {edge_order + 1} elements")
     if getattr(spacing, "ndim", 0) == 0:
-        middle = (part(f, 2, None) - part(f, None, -2)) / (2.0 * spacing)
-        first = last = spacing
+        parts = _evenly(f, axis, spacing, edge_order)
     else:
         if spacing.shape != (f.shape[axis],):
             raise ValueError(f"gradient: {spacing.shape} coordinates for axis {axis} of {f.shape}")
-        widths = diff(spacing * 1.0).reshape([-1 if i == axis else 1 for i in range(f.ndim)])
-        slopes = diff(f, axis=axis) / widths
-        left, right = part(widths, None, -1), part(widths, 1, None)
-        middle = (part(slopes, None, -1) * right + part(slopes, 1, None) * left) / (left + right)
-        first, last = part(widths, None, 1), part(widths, -1, None)
-    head, tail = (
-        diff(part(f, None, 2), axis=axis) / first,
-        diff(part(f, -2, None), axis=axis) / last,
+        widths = diff(spacing * 1.0)
+        # An even spacing leaves the middle sample out. Choosing on the device spares a wait.
+        is_even = _core.all(widths == widths[0], None, False)
+        even, uneven = (
+            _evenly(f, axis, widths[0], edge_order),
+            _unevenly(f, axis, widths, edge_order),
+        )
+        parts = [_core.select(is_even, *pair) for pair in zip(even, uneven, strict=True)]
+    order: AnyOrder = "F" if _core.full_like(f, 0).flags.fnc else None
+    return asanyarray(_core.concat(parts, axis), f.dtype, order)
+
+
+# The three samples behind the derivative at the start, in the middle and at the end.
+_STENCILS = (
+    (slice(0, 1), slice(1, 2), slice(2, 3)),
+    (slice(None, -2), slice(1, -1), slice(2, None)),
+    (slice(-3, -2), slice(-2, -1), slice(-1, None)),
+)
+
+
+def _weighted(f: Array, axis: int, stencil: int, *weights: Any) -> Array:
+    pairs = zip(weights, _STENCILS[stencil], strict=True)
+    a, b, c = (weight * f[along(axis, f.ndim, span)] for weight, span in pairs)
+    total: Array = a + b + c
+    return total
+
+
+def _one_sided(f: Array, axis: int, first: Any, last: Any) -> tuple[Array, Array]:
+    head, tail = (f[along(axis, f.ndim, span)] for span in (slice(2), slice(-2, None)))
+    return diff(head, axis=axis) / first, diff(tail, axis=axis) / last
+
+
+def _evenly(f: Array, axis: int, width: Any, edge_order: int) -> list[Array]:
+    """The derivative at the start, in the middle and at the end."""
+    before, _, after = (f[along(axis, f.ndim, span)] for span in _STENCILS[1])
+    if edge_order == 1:
+        head, tail = _one_sided(f, axis, width, width)
+    else:
+        head = _weighted(f, axis, 0, -1.5 / width, 2.0 / width, -0.5 / width)
+        tail = _weighted(f, axis, 2, 0.5 / width, -2.0 / width, 1.5 / width)
+    return [head, (after - before) / (2.0 * width), tail]
+
+
+def _unevenly(f: Array, axis: int, widths: Array, edge_order: int) -> list[Array]:
+    """As `_evenly`, from the parabola through samples that are `p` and then `q` apart."""
+    widths = widths[(..., *[None] * (f.ndim - 1 - axis))]
+    p, q = widths[:-1], widths[1:]
+    middle = _weighted(f, axis, 1, -q / (p * (p + q)), (q - p) / (p * q), p / (q * (p + q)))
+    if edge_order == 1:
+        head, tail = _one_sided(f, axis, widths[:1], widths[-1:])
+        return [head, middle, tail]
+    p, q = widths[:1], widths[1:2]
+    head = _weighted(
+        f, axis, 0, -(2 * p + q) / (p * (p + q)), (p + q) / (p * q), -p / (q * (p + q))
     )
-    if edge_order == 2:
-        # A parabola's slope over an interval is the mean of its slopes at the two ends.
-        head, tail = 2 * head - part(middle, None, 1), 2 * tail - part(middle, -1, None)
-    return asarray(_core.concat([head, middle, tail], axis), f.dtype)
+    p, q = widths[-2:-1], widths[-1:]
+    tail = _weighted(f, axis, 2, q / (p * (p + q)), -(p + q) / (p * q), (2 * q + p) / (q * (p + q)))
+    return [head, middle, tail]

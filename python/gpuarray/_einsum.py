@@ -55,7 +55,7 @@ def einsum(
         dtype = _core.result_type([array.dtype for array in [*arrays, checked_out("einsum", out)]])
     if arrays and (dtype is not None or casting != "safe"):
         dtype = checked_common_dtype("einsum", arrays, dtype, casting)
-        arrays = [_core.astype(array, dtype) for array in arrays]
+        arrays = [array if array.dtype == dtype else _core.astype(array, dtype) for array in arrays]
     result = _core.einsum(subscripts, arrays)
     if order_letter(order, "K") != "K":
         result = _core.copy(result, order_for(result, order))

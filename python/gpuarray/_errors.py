@@ -1,5 +1,7 @@
 """The exceptions: NumPy's where it has one, and ours for what only devices can do wrong."""
 
+import inspect
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -35,6 +37,15 @@ def check_choice(name: str, option: str, value: object, choices: Sequence[object
     """Raises unless the function `name` has been given one of an option's choices."""
     if value not in choices:
         raise ValueError(f"{name}: {option} must be one of {list(choices)}, not {value!r}")
+
+
+def warn_of_dropped_parts() -> None:
+    """NumPy's warning for a cast from complex to real, at the line of the user's that made it."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "gpuarray":
+        frame, level = frame.f_back, level + 1
+    message = "Casting complex values to real discards the imaginary part"
+    warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=level)
 
 
 def exception(kind: str, message: str, errno: int | None) -> Exception:

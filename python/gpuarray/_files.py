@@ -72,7 +72,8 @@ def _opened_or_path(file: File, method: str, extension: str = "") -> Any:
 def load(file: File, *, allow_pickle: bool = False, device: DeviceLike = None) -> Any:
     """The array in a `.npy` file, or a lazy mapping of those in a `.npz` file.
 
-    `file` is a path, or an open file that can seek. Pickled objects are always refused.
+    `file` is a path or an open file, which must seek if it is an archive. Pickled objects are
+    always refused.
     """
     loaded = _core.load(_opened_or_path(file, "read"), device)
     return NpzFile(loaded) if isinstance(loaded, _core.Archive) else loaded

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from . import _core, _reductions, _scans
 from ._arguments import deliver
-from ._conversion import asarray
+from ._conversion import asanyarray
 from ._core import Array
 from ._types import ArrayLike, Axes, DTypeLike
 
@@ -34,7 +34,7 @@ def _running(
     dtype: DTypeLike,
     out: Array | None,
 ) -> Array:
-    return deliver("accumulate", scan(asarray(a, dtype if fixed is None else fixed), axis), out)
+    return deliver("accumulate", scan(asanyarray(a, dtype if fixed is None else fixed), axis), out)
 
 
 REDUCTIONS: dict[str, Callable[..., Array]] = {

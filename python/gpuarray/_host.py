@@ -3,17 +3,18 @@
 import operator
 import reprlib
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
 from ._bfloat16 import bfloat16_dtype, is_bfloat16, named_dtype
-from ._core import Array, Device
+from ._core import Array, Device, ScalarArray
 from ._dask import is_dask_array
 from ._interop import from_foreign
 
+_Value = TypeVar("_Value")
 _CODES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "c8", "c16"]
 NUMPY_DTYPES: dict[np.dtype[Any], np.dtype[Any]] = {d: d for d in map(np.dtype, _CODES)}
 
@@ -46,6 +47,25 @@ def download(array: Array) -> NDArray[Any]:
     return host
 
 
+def implicit_copy(array: Array, dtype: Any, copy: bool | None) -> NDArray[Any]:
+    """What `__array__` gives. Where the caller expects a view, it is read-only, so that a write
+    fails and is not lost."""
+    if copy is False:
+        raise ValueError(f"an array on {array.device} cannot reach NumPy without a copy")
+    host = download(array)
+    result = np.asarray(host, dtype)
+    is_a_copy_in_numpy = copy or result.dtype != host.dtype or isinstance(array, ScalarArray)
+    result.flags.writeable = bool(is_a_copy_in_numpy)
+    return result
+
+
+def unmasked(value: _Value) -> _Value:
+    """`value`, unless it has masked elements, whose hidden values must not be used."""
+    if type(value) is not np.ndarray and isinstance(value, np.ndarray) and np.ma.is_masked(value):
+        raise ValueError("gpuarray has no masks; use the array's `filled` or `compressed` first")
+    return value
+
+
 def first_device(values: Sequence[Any]) -> Device | None:
     """The device of the first array among the values, or in lists among them."""
     # Looking at the types first spares a long list of numbers a loop in Python.
@@ -59,7 +79,7 @@ def first_device(values: Sequence[Any]) -> Device | None:
 
 
 def _numbers(value: Any, dtype: Any = None) -> NDArray[Any]:
-    host = np.asarray(value, dtype)
+    host = np.asarray(unmasked(value), dtype)
     if host.dtype == object:
         raise TypeError(f"no dtype of gpuarray's can hold {reprlib.repr(value)}")
     return host
@@ -74,28 +94,15 @@ def as_array(value: Any, dtype: Any, device: Device | str | None) -> Array:
     parts = [part if isinstance(part, Array) else as_array(part, dtype, place) for part in value]
     if device is not None:
         parts = [_core.to_device(part, place) for part in parts]
+    parts = [part if _core.flags(part)[0] else _core.copy(part, "C") for part in parts]
     return _core.stack(parts if dtype is None else [_core.astype(p, dtype) for p in parts], 0)
-
-
-def has_own_operators(value: Any) -> bool:
-    """Whether an array's operators must leave the work to those of `value`."""
-    return getattr(value, "__array_ufunc__", True) is None or is_dask_array(value)
-
-
-def declined(name: str, left: Any, right: Any) -> Any:
-    """What the operator for the ufunc `name` returns when it cannot take its other operand."""
-    if is_dask_array(left) or is_dask_array(right):
-        return getattr(np, name)(left, right)
-    if name in ("equal", "not_equal") and type(left) is Array and isinstance(right, str | None):
-        return _core.full(left.shape, name == "not_equal", bool, "C", left.device)[()]
-    return NotImplemented
 
 
 def as_operand(value: Any, device: Device | None) -> Array:
     """An array for what is not one. A single number keeps its dtype, and is never stored."""
     if is_dask_array(value):
         raise TypeError("got a Dask array; use Dask's own function, or compute() the array first")
-    if has_own_operators(value):
+    if getattr(value, "__array_ufunc__", True) is None:
         raise TypeError(f"{type(value).__name__} takes no part in array operations")
     if isinstance(value, list | tuple):
         return as_array(value, None, device)
@@ -109,7 +116,7 @@ def as_operand(value: Any, device: Device | None) -> Array:
 
 def as_number(value: Any) -> complex:
     """One of Python's own numbers, for a scalar of NumPy's or an array with no axes."""
-    host = download(value) if isinstance(value, Array) else np.asarray(value)
+    host = download(value) if isinstance(value, Array) else np.asarray(unmasked(value))
     if host.ndim > 0:
         raise TypeError(f"expected a number, but got an array of shape {host.shape}")
     dtype = as_dtype(host.dtype)
@@ -121,7 +128,7 @@ def as_index(value: Any) -> int | tuple[tuple[int, ...], NDArray[Any]]:
     """An integer, or the shape and flat elements of a mask (uint8) or of indices (int64)."""
     if not isinstance(value, np.ndarray | np.bool_) and hasattr(value, "__index__"):
         return operator.index(value)
-    host = np.asarray(value)
+    host = np.asarray(unmasked(value))
     if host.dtype == np.bool_:
         return host.shape, host.flatten().view(np.uint8)
     # An empty list has no dtype of its own.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ._arguments import terms
-from ._conversion import asarray
+from ._conversion import asanyarray
 from ._core import Array, Device
 from ._dtypes import result_type
 from ._host import first_device
@@ -35,7 +35,7 @@ class Grid:
         if isinstance(key, slice):
             return _spaced(key)
         lines = [_spaced(span) for span in key]
-        lines = [asarray(line, result_type(*lines)) for line in lines]
+        lines = [asanyarray(line, result_type(*lines)) for line in lines]
         grids = meshgrid(*lines, sparse=self._sparse, indexing="ij")
         return grids if self._sparse else stack(grids)
 
@@ -53,7 +53,7 @@ class Joiner:
         device = first_device(items)
         parts = terms(*(_spaced(x, device) if isinstance(x, slice) else x for x in items))
         dtype = result_type(*parts)
-        return self._join([asarray(part, dtype, device=device) for part in parts])
+        return self._join([asanyarray(part, dtype, device=device) for part in parts])
 
 
 def _along_rows(parts: Sequence[Array]) -> Array:

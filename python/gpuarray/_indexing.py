@@ -15,10 +15,11 @@ from ._arguments import (
     operands,
     terms,
 )
-from ._conversion import asarray
+from ._conversion import asanyarray
 from ._core import Array
 from ._dtypes import check_cast, result_type
 from ._errors import check_choice
+from ._flattening import addressed, flat_view
 from ._ranges import arange
 from ._types import ArrayLike, Casting, IndexMode
 
@@ -62,11 +63,11 @@ def select(
     *given, default = terms(*condlist, *choicelist, default)
     conditions, choices = operands(*given[: len(condlist)]), given[len(condlist) :]
     dtype = result_type(*choices, default)
-    result = asarray(default, dtype, device=conditions[0].device)
+    result = asanyarray(default, dtype, device=conditions[0].device)
     for condition, choice in zip(conditions[::-1], choices[::-1], strict=True):
         check_cast("select", condition.dtype, result_type(bool), "safe")
         result = _core.select(condition, choice, result)
-    return result
+    return asanyarray(result, order="C") if result.ndim > 1 else result
 
 
 def nonzero(a: ArrayLike) -> tuple[Array, ...]:
@@ -82,7 +83,7 @@ def flatnonzero(a: ArrayLike) -> Array:
 def argwhere(a: ArrayLike) -> Array:
     """The indices of the nonzero elements, as a row for each element."""
     a = operand(a)
-    return _core.stack(_core.nonzero(a), 1) if a.ndim > 0 else argwhere(a[None])[:, :0]
+    return _core.stack(_core.nonzero(a), 0).T if a.ndim > 0 else argwhere(a[None])[:, :0]
 
 
 def take(
@@ -97,13 +98,18 @@ def take(
     >>> gpuarray.take(gpuarray.asarray([10, 20, 30]), [2, 4], mode="wrap").tolist()
     [30, 20]
     """
-    a, axis = flattened_if_none(a, axis)
-    return deliver("take", _core.take(a, indices, axis, mode), out)
+    if axis is not None:
+        return deliver("take", _core.take(a, indices, axis, mode), out)
+    if (vector := flat_view(a := operand(a))) is None:
+        (vector, indices), mode = addressed(a, indices, mode), "clip"
+    return deliver("take", _core.take(vector, indices, 0, mode), out)
 
 
 def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -> Array:
     """For each line along an axis, the elements at that line's own indices."""
     arr, indices = operands(arr, indices)
+    if axis is None and indices.ndim == 1:
+        return take(arr, indices)
     arr, axis = flattened_if_none(arr, axis)
     return _core.take_along_axis(arr, indices, axis)
 
@@ -112,7 +118,10 @@ def put_along_axis(arr: Array, indices: ArrayLike, values: ArrayLike, axis: int 
     """Writes `values` where `take_along_axis` would read."""
     arr, indices, values = terms(checked_out("put_along_axis", arr), indices, values)
     if axis is None:
-        indices, values = operands(arr, indices)[1], asarray(values, arr.dtype, device=arr.device)
+        indices, values = (
+            operands(arr, indices)[1],
+            asanyarray(values, arr.dtype, device=arr.device),
+        )
         put(arr, indices, _core.broadcast_to(values, indices.shape))
     else:
         _core.put_along_axis(arr, indices, values, axis)
@@ -124,15 +133,14 @@ def put(a: Array, ind: ArrayLike, v: ArrayLike, mode: IndexMode = "raise") -> No
     a, ind = operands(checked_out("put", a), ind)
     # Booleans are the positions 0 and 1 here, and not a mask.
     ind = _core.astype(ind, "int64") if ind.dtype == bool else ind
-    values = _core.reshape(asarray(v, a.dtype, device=a.device), -1, "C")
+    values = _core.reshape(asanyarray(v, a.dtype, device=a.device), -1, "C")
     if ind.size == 0 or values.size == 0:
         return
-    positions = take(arange(a.size, device=a.device), ind, mode=mode) if mode != "raise" else ind
-    values = take(values, arange(ind.size, device=a.device), mode="wrap")
-    flat = _core.reshape(a, -1, "C")
-    flat[_core.reshape(positions, -1, "C")] = values
-    if not _core.may_share_memory(a, flat):
-        a[...] = _core.reshape(flat, a.shape, "C")
+    if (vector := flat_view(a)) is None or mode != "raise":
+        vector, ind = addressed(a, ind, mode)
+    vector[_core.reshape(ind, -1, "C")] = take(
+        values, arange(ind.size, device=a.device), mode="wrap"
+    )
 
 
 def compress(
@@ -160,7 +168,9 @@ def copyto(
     check_cast("copyto", given, dst.dtype, casting)
     if where is not True:
         source = _core.select(
-            checked_mask("copyto", dst, where), asarray(source, dst.dtype, device=dst.device), dst
+            checked_mask("copyto", dst, where),
+            asanyarray(source, dst.dtype, device=dst.device),
+            dst,
         )
     dst[...] = source
 

@@ -3,6 +3,7 @@
 import functools
 import math
 import operator
+import sys
 from collections.abc import Sequence
 from typing import get_args
 
@@ -13,7 +14,7 @@ from ._arguments import (
     operands,
     order_letter,
 )
-from ._conversion import asarray
+from ._conversion import asanyarray
 from ._core import Array
 from ._dtypes import check_cast, result_type
 from ._errors import check_choice
@@ -34,12 +35,18 @@ def _check_range(name: str, indices: Array, extent: int) -> None:
         raise ValueError(f"{name}: an index is outside the range from 0 to {extent - 1}")
 
 
+def _checked_size(name: str, extents: tuple[int, ...]) -> int:
+    if min(extents, default=0) < 0 or math.prod(extents) > sys.maxsize:
+        raise ValueError(f"{name}: no array has the shape {extents}")
+    return math.prod(extents)
+
+
 def unravel_index(indices: ArrayLike, shape: Ints, order: Order = "C") -> tuple[Array, ...]:
     """The index along each axis of `shape`, for indices of the flattened array."""
     order = order_letter(order, "C", "CF")
     extents, rest = integers(shape), operand(indices)
-    _check_range("unravel_index", rest, math.prod(extents))
-    rest, coordinates = asarray(rest, "int64"), []
+    _check_range("unravel_index", rest, _checked_size("unravel_index", extents))
+    rest, coordinates = asanyarray(rest, "int64"), []
     for extent in extents if order == "F" else extents[::-1]:
         rest, coordinate = _core.divmod(rest, extent)
         coordinates.append(coordinate)
@@ -58,11 +65,13 @@ def ravel_multi_index(
     order = order_letter(order, "C", "CF")
     if not len(indices) == len(modes) == len(extents):
         raise ValueError(f"{name}: got {len(indices)} indices and {len(modes)} modes for {extents}")
+    if _checked_size(name, extents) == 0 and all(index.size > 0 for index in indices):
+        raise ValueError(f"{name}: the shape {extents} has no element to index")
     offsets = []
     for axis, (index, extent, mode) in enumerate(zip(indices, extents, modes, strict=True)):
         check_choice(name, "mode", mode, get_args(IndexMode))
         check_cast(name, index.dtype, result_type(int), "same_kind")
-        index = asarray(index, "int64")
+        index = asanyarray(index, "int64")
         if mode == "raise":
             _check_range(name, index, extent)
         else:

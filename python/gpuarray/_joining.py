@@ -7,17 +7,18 @@ import numpy as np
 
 from . import _core
 from ._arguments import (
-    along,
     axis_of,
     checked_out,
     deliver,
     flattened_if_none,
     operands,
+    with_rank_at_least,
 )
-from ._conversion import array, asarray, asnumpy
+from ._conversion import asanyarray, asnumpy
 from ._core import Array
 from ._dtypes import checked_common_dtype
 from ._ranges import arange
+from ._shapes import size
 from ._types import ArrayLike, Casting, DTypeLike
 
 __all__ = [
@@ -40,7 +41,7 @@ def _parts(
         return parts
     wanted = dtype if out is None else checked_out(name, out).dtype
     dtype = checked_common_dtype(name, parts, wanted, casting)
-    return [asarray(part, dtype) for part in parts]
+    return [asanyarray(part, dtype) for part in parts]
 
 
 def concatenate(
@@ -111,7 +112,8 @@ def insert(arr: ArrayLike, obj: ArrayLike, values: ArrayLike, axis: int | None =
     """A copy with `values` before one index along an axis, or each before one of several."""
     arr, axis = flattened_if_none(arr, axis)
     axis, indices = axis_of(axis, arr.ndim), asnumpy(obj)
-    values, extent = array(values, arr.dtype, ndmin=arr.ndim, device=arr.device), arr.shape[axis]
+    values = with_rank_at_least(asanyarray(values, arr.dtype, device=arr.device), arr.ndim)
+    extent = arr.shape[axis]
     if indices.ndim > 1 or (indices.size > 0 and indices.dtype.kind not in "iu"):
         raise ValueError("insert: needs an integer or a vector of them")
     if ((indices < -extent) | (indices > extent)).any():
@@ -120,10 +122,15 @@ def insert(arr: ArrayLike, obj: ArrayLike, values: ArrayLike, axis: int | None =
     count = values.shape[axis] if indices.size == 1 else indices.size
     before = np.broadcast_to(np.where(indices < 0, indices + extent, indices), count)
     values = _core.broadcast_to(values, (*arr.shape[:axis], count, *arr.shape[axis + 1 :]))
-    places = append(asarray(before, int, device=arr.device), arange(extent, device=arr.device))
-    return _core.take(
-        _core.concat([values, arr], axis), _core.argsort(places, 0, False), axis, "clip"
-    )
+    places = append(asanyarray(before, int, device=arr.device), arange(extent, device=arr.device))
+    joined, order = _core.concat([values, arr], axis), _core.argsort(places, 0, False)
+    return _taken(joined, order, axis, in_fortran_order=arr.flags.fnc)
+
+
+def _taken(a: Array, indices: Array, axis: int, *, in_fortran_order: bool) -> Array:
+    if in_fortran_order:
+        return _core.take(a.T, indices, a.ndim - 1 - axis, "clip").T
+    return _core.take(a, indices, axis, "clip")
 
 
 def _is_one_boolean(value: Any) -> bool:
@@ -134,8 +141,9 @@ def delete(arr: ArrayLike, obj: ArrayLike | slice, axis: int | None = None) -> A
     """A copy without what `obj` selects along an axis. It waits for the device."""
     arr, axis = flattened_if_none(arr, axis)
     is_kept = _core.full(arr.shape[axis:][:1], True, bool, "C", arr.device)
-    key = along(axis, arr.ndim, is_kept)
+    axis = axis_of(axis, arr.ndim)
     if obj is None or _is_one_boolean(obj):
         raise ValueError(f"delete: needs a slice, integers or a vector of booleans, not {obj}")
     is_kept[(obj,)] = False
-    return arr[key]
+    keeps_order = arr.flags.fnc and (isinstance(obj, slice) or size(obj) == 1)
+    return _taken(arr, _core.nonzero(is_kept)[0], axis, in_fortran_order=keeps_order)

@@ -4,7 +4,7 @@ import operator
 
 from . import _core
 from ._arguments import checked_length, order_letter
-from ._conversion import asarray
+from ._conversion import asanyarray
 from ._core import Array
 from ._types import ArrayLike, DeviceLike, DTypeLike, Order
 
@@ -24,7 +24,7 @@ def eye(
     order = order_letter(order, "C", "CF")
     rows, columns = checked_length("eye", N), checked_length("eye", N if M is None else M)
     k = max(-rows, min(operator.index(k), columns))
-    return asarray(_core.eye(rows, columns, k, dtype, device), order=order)
+    return asanyarray(_core.eye(rows, columns, k, dtype, device), order=order)
 
 
 def identity(n: int, dtype: DTypeLike = None, *, device: DeviceLike = None) -> Array:

@@ -17,11 +17,12 @@ from . import (
     _shapes,
     _sorting,
 )
-from ._arguments import scalar_if_0d
+from ._arguments import checked_out
 from ._attributes import Flags, Flat
 from ._bfloat16 import named_dtype
 from ._core import Array, ScalarArray
 from ._dtypes import check_cast
+from ._flattening import coordinates
 from ._host import as_dtype, download
 from ._types import AnyOrder, ArrayLike, Casting, DeviceLike, DTypeLike, IndexMode, Ints
 
@@ -74,7 +75,7 @@ class ArrayMethods:
 
     @real.setter
     def real(self: Any, value: ArrayLike) -> None:
-        _core.real(self)[...] = value
+        _core.real(checked_out("real", self))[...] = value
 
     @property
     def imag(self: Any) -> Array:
@@ -85,7 +86,7 @@ class ArrayMethods:
     def imag(self: Any, value: ArrayLike) -> None:
         if self.dtype.kind != "c":
             raise TypeError(f"an array of {self.dtype} has no imaginary part to set")
-        _core.imag(self)[...] = value
+        _core.imag(checked_out("imag", self))[...] = value
 
     @property
     def itemsize(self: Any) -> int:
@@ -105,11 +106,11 @@ class ArrayMethods:
     @property
     def flat(self: Any) -> Flat:
         """The elements in C order, to index, assign or iterate over."""
-        return Flat(self)
+        return Flat(_core.view(self) if isinstance(self, ScalarArray) else self)
 
     @flat.setter
     def flat(self: Any, value: ArrayLike) -> None:
-        Flat(self)[:] = value
+        self.flat[:] = value
 
     def astype(
         self: Any,
@@ -125,7 +126,7 @@ class ArrayMethods:
         if order == "K" and copy:
             result = _core.astype(self, dtype)
         else:
-            result = _conversion.asarray(self, as_dtype(dtype), order, copy=copy or None)
+            result = _conversion.asanyarray(self, as_dtype(dtype), order, copy=copy or None)
         return result[()] if isinstance(self, ScalarArray) else result
 
     def copy(self: Any, order: AnyOrder = "C") -> Array:
@@ -160,7 +161,7 @@ class ArrayMethods:
 
     def conj(self: Any) -> Array:
         """The complex conjugates."""
-        return _core.UNARY["conj"](self) if self.dtype.kind == "c" else scalar_if_0d(self)
+        return _core.UNARY["conj"](self) if self.dtype.kind == "c" else self
 
     conjugate = conj
 
@@ -172,13 +173,14 @@ class ArrayMethods:
 
     def put(self: Any, indices: ArrayLike, values: ArrayLike, mode: IndexMode = "raise") -> None:
         """Writes `values`, repeated if it is short, at indices of the flattened array."""
-        _indexing.put(self, indices, values, mode)
+        _indexing.put(_core.view(self), indices, values, mode)
 
     def fill(self: Any, value: ArrayLike) -> None:
         """Writes one number to every element."""
         if _shapes.ndim(value) > 0:
             raise ValueError(f"fill: needs a number, but got shape {_shapes.shape(value)}")
-        self[...] = value
+        # A scalar stays as it is, since its view is a copy.
+        _core.view(self)[...] = value
 
     def sort(
         self: Any, axis: int = -1, kind: _sorting.Algorithm = None, *, stable: bool | None = None
@@ -208,7 +210,7 @@ class ArrayMethods:
         """The only element, or the one at a flat or a full index, as one of Python's numbers."""
         key: Any = index[0] if len(index) == 1 else index
         if not isinstance(key, tuple):
-            return _core.item(_core.reshape(self, -1, "C")[operator.index(key)])
+            return _core.item(self[coordinates(self, operator.index(key))])
         if key and len(key) != self.ndim:
             raise ValueError(f"item: got {len(key)} indices for {self.ndim} axes")
         return _core.item(self[key] if key else self)

@@ -5,7 +5,7 @@ from typing import Any
 
 from . import _core
 from ._arguments import accumulator, deliver, operands
-from ._conversion import asarray
+from ._conversion import asanyarray
 from ._core import Array
 from ._dtypes import checked_common_dtype
 from ._types import ArrayLike, DTypeLike, Ints
@@ -32,7 +32,7 @@ def matmul(
     x1, x2 = operands(x1, x2)
     if dtype is not None:
         dtype = checked_common_dtype("matmul", (x1, x2), dtype, "same_kind")
-        x1, x2 = asarray(x1, dtype), asarray(x2, dtype)
+        x1, x2 = asanyarray(x1, dtype), asanyarray(x2, dtype)
     return deliver("matmul", _core.matmul(x1, x2, tf32), out, "same_kind")
 
 
@@ -56,7 +56,7 @@ def vdot(a: ArrayLike, b: ArrayLike, /) -> Array:
 def inner(a: ArrayLike, b: ArrayLike, /) -> Array:
     """The sum of products over the last axis of each."""
     a, b = operands(a, b)
-    return a * b if 0 in (a.ndim, b.ndim) else _core.tensordot(a, b, -1, -1)
+    return _core.dot(a, b) if 0 in (a.ndim, b.ndim) else _core.tensordot(a, b, -1, -1)
 
 
 def outer(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:

@@ -9,7 +9,6 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-import numpy as np
 from numpy.typing import NDArray
 
 from . import (
@@ -17,14 +16,16 @@ from . import (
     _core,
     _dispatch,
     _interop,
+    _operators,
     _pickling,
     _printing,
     _products,
     _tokens,
 )
+from ._arguments import READY
 from ._core import Array, ScalarArray
 from ._dtypes import kind_of
-from ._host import declined, download, has_own_operators
+from ._host import implicit_copy
 from ._inspection import VERSIONS
 from ._methods import ArrayMethods
 from ._types import ArrayLike, DTypeLike
@@ -38,17 +39,20 @@ def _number(array: Array) -> Any:
     return _core.item(array)
 
 
-def _operate(name: str, function: Callable[[Any, Any], _Result], left: Any, right: Any) -> _Result:
-    is_theirs = has_own_operators(left) or has_own_operators(right)
-    return declined(name, left, right) if is_theirs else function(left, right)
+def _operate(
+    name: str, function: Callable[[Any, Any], _Result], array: Array, other: Any, is_reflected: bool
+) -> _Result:
+    if type(other) in READY:
+        return function(other, array) if is_reflected else function(array, other)
+    result: _Result = _operators.operate(name, array, other, is_reflected, function)
+    return result
 
 
 class ArrayProtocols:
     """How arrays take part in Python's syntax and in other libraries."""
 
     __array_function__ = _dispatch.array_function
-    # Above NumPy's, so that Dask picks our functions for mixed chunks.
-    __array_priority__ = 1.0
+    __array_priority__ = _operators.PRIORITY
     __array_ufunc__ = _dispatch.array_ufunc
     __cuda_array_interface__ = property(_interop.cuda_array_interface)
     __dask_tokenize__ = _tokens.token
@@ -56,9 +60,7 @@ class ArrayProtocols:
     __dlpack_device__ = _interop.dlpack_device
 
     def __array__(self: Any, dtype: DTypeLike = None, copy: bool | None = None) -> NDArray[Any]:
-        if copy is False:
-            raise ValueError(f"an array on {self.device} cannot reach NumPy without a copy")
-        return np.asarray(download(self), dtype)
+        return implicit_copy(self, dtype, copy)
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> Any:
         if api_version is not None and api_version not in VERSIONS:
@@ -68,19 +70,20 @@ class ArrayProtocols:
     def __matmul__(self: Any, other: ArrayLike, /) -> Array:
         if isinstance(other, Array):
             return _core.matmul(self, other, False)
-        return _operate("matmul", _products.matmul, self, other)
+        return _operate("matmul", _products.matmul, self, other, False)
 
     def __rmatmul__(self: Any, other: ArrayLike, /) -> Array:
-        return _operate("matmul", _products.matmul, other, self)
+        return _operate("matmul", _products.matmul, self, other, True)
 
     def __imatmul__(self: Any, other: ArrayLike, /) -> Array:
-        return _products.matmul(self, other, self)
+        theirs: Array = _operators.updated("matmul", self, other)
+        return _products.matmul(self, other, self) if theirs is NotImplemented else theirs
 
     def __divmod__(self: Any, other: ArrayLike, /) -> tuple[Array, Array]:
-        return _operate("divmod", _arithmetic.divmod, self, other)
+        return _operate("divmod", _arithmetic.divmod, self, other, False)
 
     def __rdivmod__(self: Any, other: ArrayLike, /) -> tuple[Array, Array]:
-        return _operate("divmod", _arithmetic.divmod, other, self)
+        return _operate("divmod", _arithmetic.divmod, self, other, True)
 
     def __iter__(self: Any) -> Iterator[Array]:
         if self.ndim == 0:
@@ -106,6 +109,11 @@ class ArrayProtocols:
         if self.dtype.kind not in "iu":
             raise TypeError(f"only an integer array converts to an index, not one of {self.dtype}")
         return operator.index(_number(self))
+
+    def __bytes__(self: Any) -> bytes:
+        # One integer is a length, as it is for NumPy.
+        is_length = self.ndim == 0 and self.dtype.kind in "iu"
+        return bytes(operator.index(self)) if is_length else ArrayMethods.tobytes(self)
 
     def __repr__(self: Any) -> str:
         return _printing.to_repr(self)
@@ -166,6 +174,8 @@ def _attach(methods: type, target: type) -> None:
 _attach(ArrayMethods, Array)
 _attach(ArrayProtocols, Array)
 _attach(ScalarMethods, ScalarArray)
-# A scalar never changes, so `total += x` binds the name to a new one, of any shape and dtype.
 for _name in "add sub mul truediv floordiv mod pow and or xor lshift rshift".split():  # noqa: SIM905
+    setattr(Array, f"__i{_name}__", getattr(Array, f"_i{_name}"))
+    delattr(Array, f"_i{_name}")
+    # A scalar never changes, so `total += x` binds the name to a new one, of any shape and dtype.
     setattr(ScalarArray, f"__i{_name}__", getattr(Array, f"__{_name}__"))

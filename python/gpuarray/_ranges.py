@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _core
 from ._arguments import axis_of, checked_length, integers, operands, terms
-from ._conversion import asarray
+from ._conversion import asanyarray, asnumpy
 from ._core import Array
 from ._creation import empty
 from ._dtypes import kind_of, result_type
@@ -43,7 +43,22 @@ def arange(
     numbers = [n if isinstance(n, int | float) else as_number(n) for n in given]
     if dtype is None:
         dtype = np.int64 if all(isinstance(n, int) for n in numbers) else np.float64
+    if any(_is_narrow(n) for n in given):
+        numbers = _rounded_range(*(asnumpy(n)[()] if hasattr(n, "dtype") else n for n in given))
     return _core.arange(numbers[0], numbers[1], numbers[2], dtype, device)
+
+
+def _is_narrow(number: object) -> bool:
+    return getattr(number, "dtype", None) in (np.float16, np.float32)
+
+
+def _rounded_range(start: Any, stop: Any, step: Any) -> list[Any]:
+    """Ends and a step in float64, for the count and gap that NumPy finds in their own dtype."""
+    with np.errstate(all="ignore"):
+        count, gap = np.ceil(float((stop - start) / step)), float(start + step) - float(start)
+    if not (np.isfinite(count * gap) and gap):
+        return [float(start), float(stop), float(step)]
+    return [float(start), float(start) + (count - 0.5) * gap, gap]
 
 
 @overload
@@ -93,17 +108,20 @@ def linspace(
     num = checked_length("linspace", num)
     ends: list[Any] = [start, stop]
     if not all(map(np.isscalar, ends)):
-        ends = terms(*(asarray(e, device=device) if device and np.ndim(e) else e for e in ends))
+        ends = terms(*(asanyarray(e, device=device) if device and np.ndim(e) else e for e in ends))
     first, last = ends
     inexact = result_type(first, last, 1.0)
     dtype = inexact if dtype is None else as_dtype(dtype)
     steps = num - bool(endpoint)
-    if np.isscalar(first) and np.isscalar(last):
+    are_numbers = np.isscalar(first) and np.isscalar(last)
+    if are_numbers and inexact in (np.float64, np.complex128):
         axis_of(axis, 1)
         result = _core.linspace(first, last, num, bool(endpoint), dtype, device)
-        span: Any = as_number(last) - as_number(first)
+        span: Any = inexact.type(last) - inexact.type(first)
     else:
-        first, last = (_core.astype(end, inexact) for end in operands(first, last))
+        # NumPy computes in the dtype of the ends, whatever the result's is.
+        place = device or first_device(ends)
+        first, last = (asanyarray(end, inexact, device=place) for end in ends)
         span = last - first
         positions = arange(num, device=span.device)[(..., *[None] * span.ndim)]
         result = _core.astype(positions, inexact) * (span / max(steps, 1)) + first
@@ -127,11 +145,11 @@ def logspace(
 ) -> Array:
     """`base` to the powers that `linspace` gives. It broadcasts with `start` and `stop`."""
     if np.ndim(base) > 0:
-        base = asarray(base, device=device or first_device([start, stop]))
+        base = asanyarray(base, device=device or first_device([start, stop]))
         start, stop, base = broadcast_arrays(start, stop, base)
         base = _core.expand_dims(base, axis)
     powers = linspace(start, stop, num, endpoint, axis=axis, device=device)
-    return asarray(_core.BINARY["pow"](base, powers), dtype)
+    return asanyarray(_core.BINARY["pow"](base, powers), dtype)
 
 
 def meshgrid(

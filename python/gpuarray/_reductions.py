@@ -17,7 +17,7 @@ from ._arguments import (
     operand,
     operands,
 )
-from ._conversion import asarray
+from ._conversion import asanyarray
 from ._core import Array
 from ._types import ArrayLike, Axes, DTypeLike
 
@@ -37,7 +37,7 @@ def _masked(a: ArrayLike, where: ArrayLike, neutral: ArrayLike) -> ArrayLike:
 
 
 def _beside(a: Array, value: ArrayLike) -> Array:
-    number = asarray(value, a.dtype, device=a.device)
+    number = asanyarray(value, a.dtype, device=a.device)
     if number.ndim > 0:
         raise ValueError(f"a reduction: initial must be a number, not of shape {number.shape}")
     return number
@@ -76,8 +76,12 @@ def prod(
 ) -> Array:
     """The product. Small integers multiply in 64 bits."""
     a, dtype = accumulator(a, dtype, out)
-    total = _core.prod(_masked(a, where, 1), axis, keepdims, dtype)
-    return deliver("prod", total if initial is None else total * _beside(total, initial), out)
+    a = operand(_masked(a, where, 1))
+    if initial is None:
+        return deliver("prod", _core.prod(a, axis, keepdims, dtype), out)
+    # This product is never computed, and only names the dtype.
+    first = _beside(_core.prod(a if dtype is None else _core.real(a), (), False, dtype), initial)
+    return deliver("prod", _core.prod_from(first, a, axis, keepdims, dtype), out)
 
 
 def mean(

@@ -58,8 +58,8 @@ def pad(
         raise ValueError(f"pad: the widths cannot be negative, but got {given.tolist()}")
     widths = [(before, after) for before, after in _pairs("widths", given, array.ndim).tolist()]
     values = asnumpy(0 if constant_values is None else constant_values)
-    if values.size == 1:
-        return _core.pad(array, widths, mode, values.item())
+    if values.size == 1 or (array.ndim == 0 and values.size > 0):
+        return _core.pad(array, widths, mode, values.item(0))
     values = _pairs("constant_values", values, array.ndim)
     for axis, (before, after) in enumerate(widths):
         for width, value in zip([(before, 0), (0, after)], values[axis], strict=True):

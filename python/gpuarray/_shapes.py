@@ -6,7 +6,16 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arguments import axes_of, integers, operand, operands, order_for, order_letter
+from ._arguments import (
+    axes_of,
+    integers,
+    operand,
+    operands,
+    order_for,
+    order_letter,
+    with_rank_at_least,
+)
+from ._conversion import asanyarray
 from ._core import Array, ScalarArray
 from ._host import first_device
 from ._types import AnyOrder, ArrayLike, Axes, Ints
@@ -58,10 +67,10 @@ def reshape(
     >>> a.tolist()
     [0, 1, 0, 0]
     """
-    a = operand(a)
+    a = asanyarray(a, copy=False) if copy is False and not isinstance(a, Array) else operand(a)
     order = order_for(a, order_letter(order, "C", "CFA"))
     result = _core.reshape(_core.copy(a, order) if copy else a, shape, order)
-    if copy is False and a.size > 0 and not _core.may_share_memory(a, result):
+    if copy is False and a.size > 1 and not _core.may_share_memory(a, result):
         raise ValueError(f"reshape: strides {a.strides} cannot give shape {shape} without a copy")
     return result
 
@@ -148,7 +157,7 @@ def squeeze(a: ArrayLike, axis: Axes = None) -> Array:
 
 def expand_dims(a: ArrayLike, axis: Ints = 0) -> Array:
     """A view with axes of length 1 at the given positions of the result."""
-    a = operand(a)
+    a = _core.view(a)
     for position in sorted(axes_of(axis, a.ndim + len(integers(axis)))):
         a = _core.expand_dims(a, position)
     return a
@@ -161,12 +170,12 @@ def _each(change: Callable[[Array], Array], arrays: tuple[ArrayLike, ...]) -> An
 
 def atleast_1d(*arys: ArrayLike) -> Any:
     """Each array with at least one axis. Several arrays give a tuple."""
-    return _each(lambda a: a if a.ndim >= 1 else a[None], arys)
+    return _each(lambda a: with_rank_at_least(a, 1), arys)
 
 
 def atleast_2d(*arys: ArrayLike) -> Any:
     """Each array with at least two axes, so that a vector becomes a row."""
-    return _each(lambda a: a if a.ndim >= 2 else a[(None,) * (2 - a.ndim)], arys)
+    return _each(lambda a: with_rank_at_least(a, 2), arys)
 
 
 def atleast_3d(*arys: ArrayLike) -> Any:
@@ -186,7 +195,7 @@ def broadcast_shapes(*shapes: Ints) -> tuple[int, ...]:
 
 def broadcast_arrays(*args: ArrayLike) -> tuple[Array, ...]:
     """The arrays, broadcast to one shape."""
-    arrays = operands(*args)
+    arrays = list(map(asanyarray, operands(*args)))
     common = broadcast_shapes(*(a.shape for a in arrays))
     return tuple(a if a.shape == common else _core.broadcast_to(a, common) for a in arrays)
 

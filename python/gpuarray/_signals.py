@@ -34,7 +34,7 @@ def interp(
     period = abs(period)
     x, xp = (_core.astype(positions, "f8") % period for positions in (x, xp))
     order = _core.argsort(xp, 0, False)
-    xp, fp = xp[order], fp[order]
+    xp, fp = (_core.take(points, order, 0, "clip") for points in (xp, fp))
     xp = _core.concat([xp[-1:] - period, xp, xp[:1] + period], 0)
     return _core.interp(x, xp, _core.concat([fp[-1:], fp, fp[:1]], 0), None, None)
 

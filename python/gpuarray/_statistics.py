@@ -8,10 +8,12 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from . import _core
-from ._arguments import axes_of, deliver, in_precision, operand, operands
+from ._arguments import axes_of, deliver, in_precision, operand, operands, scalar_if_0d
 from ._conversion import asnumpy
 from ._core import Array
+from ._dtypes import result_type
 from ._missing import lacks
+from ._ranges import linspace
 from ._types import ArrayLike, Axes, DTypeLike
 
 __all__ = ["average", "corrcoef", "cov", "histogram", "median", "percentile", "ptp", "quantile"]
@@ -52,7 +54,8 @@ def quantile(
         method = "lower"
     if type(q) in (int, float):
         return deliver("quantile", _core.quantile(a, float(shares), axis, keepdims, method), out)
-    result = _core.quantiles(a, shares.ravel().tolist(), axis, keepdims, method)
+    dtype = shares.dtype if shares.dtype.kind == "f" else np.float64
+    result = _core.quantiles(a, shares.ravel().tolist(), dtype, axis, keepdims, method)
     if method in ("linear", "midpoint") and shares.dtype.kind == "f":
         result = _core.astype(result, _core.result_type([a.dtype, shares.dtype]))
     result = _core.reshape(result, shares.shape + result.shape[1:], "C")
@@ -120,7 +123,9 @@ def average(
         if not _core.all(total, None, False):
             raise ZeroDivisionError("average: the weights sum to zero")
         mean = _core.sum(a * weights, axis, keepdims, None) / total
-    return (mean, _core.copy(_core.broadcast_to(total, mean.shape), "C")[()]) if returned else mean
+    if returned and total.shape != mean.shape:
+        total = _core.copy(_core.broadcast_to(total, mean.shape), "C")
+    return (mean, scalar_if_0d(total)) if returned else mean
 
 
 def histogram(
@@ -144,8 +149,14 @@ def histogram(
     if count < 1:
         raise ValueError(f"histogram: bins is {count}, but must be positive")
     a, [weights] = _with_optional(a, weights)
-    ends = None if range is None else [float(asnumpy(end)) for end in range]
-    return _core.even_histogram(a, count, ends, weights, bool(density))
+    if range is None or all(type(end) in (int, float) for end in range):
+        return _core.even_histogram(a, count, range and list(range), weights, bool(density))
+    first, last = (end if type(end) in (int, float) else asnumpy(end)[()] for end in range)
+    if first == last:
+        first, last = first - 0.5, last + 0.5
+    dtype = result_type(a, first, last, 1.0)
+    edges = linspace(first, last, count + 1, dtype=dtype, device=a.device)
+    return _core.spaced_histogram(a, edges, [float(first), float(last)], weights, bool(density))
 
 
 def _variables(m: Array, y: Array | None, rowvar: bool) -> Array:

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._arguments import checked_mask, checked_out, deliver, operand, operands, order_letter, terms
-from ._conversion import asarray
+from ._conversion import asanyarray
 from ._core import Array
 from ._dtypes import check_cast, checked_common_dtype, result_type
 from ._folds import REDUCTIONS, SCANS
 from ._host import as_dtype
+from ._operators import overridden
 from ._types import AnyOrder, ArrayLike, Axes, Casting, DTypeLike
 
 __all__ = ["ufunc"]
@@ -45,6 +46,17 @@ class ufunc(_core.Dispatcher):
     def __reduce__(self) -> str:
         return self.__name__
 
+    def _unusual(self, *arguments: Any, **options: Any) -> Any:
+        """Any call but one of a row of the op table, with only arrays and Python's numbers."""
+        if len(arguments) == self.nin + 1 and "out" not in options:
+            arguments, options["out"] = arguments[:-1], arguments[-1]
+        if (out := options.pop("out", None)) is not None:
+            options["out"] = out if isinstance(out, tuple) else (out,)
+        if (theirs := overridden(self.__name__, arguments, options)) is not NotImplemented:
+            return theirs
+        is_plain = len(arguments) == self.nin and not options
+        return self._plain(*arguments) if is_plain else self._general(*arguments, **options)
+
     def _call(
         self,
         inputs: list[Any],
@@ -61,7 +73,7 @@ class ufunc(_core.Dispatcher):
         else:
             _, *inputs, placed = terms(out, *inputs, where)
             if not any(isinstance(term, Array) for term in inputs):
-                inputs[0] = asarray(inputs[0], device=out.device)
+                inputs[0] = asanyarray(inputs[0], device=out.device)
         result = self._plain(*inputs) if dtype is None else self._typed(inputs, dtype, casting)
         if dtype is None and casting != "same_kind":
             self._check_inputs(inputs, result, casting)
@@ -70,7 +82,7 @@ class ufunc(_core.Dispatcher):
             mask = checked_mask(name, result, placed if hasattr(where, "dtype") else where)
         if out is None:
             result = result if mask is None else _core.select(mask, result, False)
-            return result if result.ndim == 0 else asarray(result, order=order)
+            return result if result.ndim == 0 else asanyarray(result, order=order)
         check_cast(name, result.dtype, out.dtype, casting)
         if mask is not None:
             result = _core.select(mask, _core.astype(result, out.dtype), out)
@@ -103,7 +115,7 @@ class ufunc(_core.Dispatcher):
             given = term.dtype if isinstance(term, Array) else result_type(computed, term)
             check_cast(self.__name__, given, computed, casting)
         device = next((term.device for term in inputs if isinstance(term, Array)), None)
-        result = self._plain(*(asarray(term, computed, device=device) for term in inputs))
+        result = self._plain(*(asanyarray(term, computed, device=device) for term in inputs))
         if result.dtype != dtype:
             raise TypeError(f"{self.__name__}: cannot give a result of dtype {dtype}")
         return result
@@ -192,7 +204,7 @@ class BinaryUfunc(ufunc):
         self._check_total_dtype(dtype)
         if name in ("add", "multiply"):
             return REDUCTIONS[name](array, axis, dtype, out, keepdims, initial, where)
-        array = asarray(array, bool if name.startswith("logical") else dtype)
+        array = asanyarray(array, bool if name.startswith("logical") else dtype)
         return REDUCTIONS[name](array, axis, out, keepdims, initial, where)
 
     def _check_total_dtype(self, dtype: DTypeLike) -> None:

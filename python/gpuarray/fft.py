@@ -6,10 +6,11 @@
 
 import operator
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from . import _core
 from ._arguments import axis_of, checked_length, deliver, operand
+from ._conversion import asnumpy
 from ._core import Array
 from ._missing import reporter
 from ._types import ArrayLike, Axes, DeviceLike, DTypeLike
@@ -159,16 +160,24 @@ def irfftn(
     return _over("irfft", a, s, axes, norm, out)
 
 
+def _spacing(n: int, d: Any) -> Any:
+    """`d`, after the rounding that NumPy gives `1 / (n * d)` in a narrow float's own dtype."""
+    if n == 0 or getattr(d, "dtype", None) not in ("float16", "float32"):
+        return d
+    unit = float(1.0 / (n * asnumpy(d)))
+    return 1 / (n * unit) if unit else d
+
+
 def fftfreq(n: int, d: float = 1.0, device: DeviceLike = None, *, dtype: DTypeLike = None) -> Array:
     """The frequency of each element of `fft`, for `n` samples that are `d` apart."""
-    return _core.fftfreq(checked_length("fftfreq", n), d, dtype, device)
+    return _core.fftfreq(checked_length("fftfreq", n), _spacing(n, d), dtype, device)
 
 
 def rfftfreq(
     n: int, d: float = 1.0, device: DeviceLike = None, *, dtype: DTypeLike = None
 ) -> Array:
     """The frequency of each element of `rfft`, for `n` samples that are `d` apart."""
-    return _core.rfftfreq(checked_length("rfftfreq", n), d, dtype, device)
+    return _core.rfftfreq(checked_length("rfftfreq", n), _spacing(n, d), dtype, device)
 
 
 def fftshift(x: ArrayLike, axes: Axes = None) -> Array:

@@ -53,7 +53,7 @@ def matrix_power(a: ArrayLike, n: int) -> Array:
         raise LinAlgError(f"matrix_power: needs square matrices, but got shape {a.shape}")
     if operator.index(n) < 0:
         raise NotImplementedError(f"matrix_power: power {n} needs an inverse, which gpuarray lacks")
-    return _core.matrix_power(a, n)
+    return a if n == 1 else _core.matrix_power(a, n)
 
 
 def vector_norm(

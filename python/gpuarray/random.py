@@ -11,7 +11,7 @@ import numpy as np
 
 from . import _core
 from ._arguments import READY, checked_out, deliver
-from ._conversion import asarray
+from ._conversion import asanyarray
 from ._core import Array, Device
 from ._missing import reporter
 from ._shapes import broadcast_shapes
@@ -67,7 +67,7 @@ class Generator:
     def _with_shape(self, size: _Size, *parameters: ArrayLike) -> list[Any]:
         """The parameters as numbers or arrays on this device, and then the result's shape."""
         given = [p.item() if isinstance(p, np.generic) else p for p in parameters]
-        ready = [p if type(p) in READY else asarray(p, device=self.device) for p in given]
+        ready = [p if type(p) in READY else asanyarray(p, device=self.device) for p in given]
         if size is None:
             size = broadcast_shapes(*(p.shape for p in ready if isinstance(p, Array)))
         return [*ready, size]
@@ -186,9 +186,9 @@ class Generator:
         `p` gives each one's probability. The order is random whatever `shuffle` says.
         """
         size, replace = () if size is None else size, bool(replace)
-        p = None if p is None else asarray(p, device=self.device)
+        p = None if p is None else asanyarray(p, device=self.device)
         if (count := _count(a)) is None:
-            return self._stream.choice(asarray(a, device=self.device), size, axis, replace, p)
+            return self._stream.choice(asanyarray(a, device=self.device), size, axis, replace, p)
         return self._stream.choice_indices(count, size, replace, p)
 
     def shuffle(self, x: Array, axis: int = 0) -> None:
@@ -199,7 +199,7 @@ class Generator:
         """A copy of `x` shuffled along an axis, or for an integer a shuffled `arange(x)`."""
         if (count := _count(x)) is not None:
             return self._stream.permutation(count)
-        shuffled = asarray(x, device=self.device, copy=True)
+        shuffled = asanyarray(x, device=self.device, copy=True)
         self.shuffle(shuffled, axis)
         return shuffled
 

@@ -96,7 +96,7 @@ def test_tokens_follow_the_values(dtype: str) -> None:
     token = dask.tokenize.tokenize
     before = token(a, ensure_deterministic=True)
     assert before == token(a.copy("F"))
-    others = [a[::-1], a.ravel(), a.astype("int32"), a[:0], a[0, 0], a[1, 2]]
+    others = [a[::-1], a.ravel(), a.real.astype("int32"), a[:0], a[0, 0], a[1, 2]]
     a[0, 0] = 1
     assert len({before, token(a), *map(token, others)}) == 2 + len(others)
 

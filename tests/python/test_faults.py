@@ -419,3 +419,20 @@ def test_saved_views_scalars_and_empties_are_read_by_numpy(tmp_path):
     for pick in (lambda m: m.T, lambda m: m[::-1, 1], lambda m: m[2, 3, ...], lambda m: m[:0]):
         xp.save(path, pick(dev(h)))
         same(np.load(path), pick(h))
+
+
+# ---- regrouped arithmetic
+
+
+def test_a_zero_factor_is_not_lost_to_an_overflow_elsewhere():
+    same(xp.prod(xp.arange(300.0)), 0.0)
+    same(xp.nanprod(dev([0.0, nan] + [1e30] * 99)), 0.0)
+    same(xp.prod(dev([1e200] * 9), initial=0), 0.0)
+    close(xp.prod(dev([1e60] * 9), initial=1e-300), 1e240, 1e-14)
+    same(xp.cumprod(dev([0.0] + [1e30] * 5000)), np.zeros(5001))
+
+
+def test_sampling_from_running_weights_never_picks_a_weight_of_zero():
+    weights = np.random.default_rng(1).random(300_000).astype("f4") * ints(2, 300_000, "f4", 0, 2)
+    totals = xp.cumsum(dev(weights))
+    assert weights[host(xp.searchsorted(totals, totals[totals > 0], "left"))].all()

@@ -222,3 +222,57 @@ def test_open_files_pass_through_memory_in_pieces(tmp_path: Path) -> None:
     np.savez(tmp_path / "a.npz", a=np.zeros(64 << 20, np.uint8))
     mebibytes = int(subprocess.check_output([sys.executable, "-c", MEASURED, tmp_path / "a.npz"]))
     assert 60 <= mebibytes <= 64 + 16
+
+
+def npy_with(descr: str, shape: tuple[int, ...], data: bytes) -> io.BytesIO:
+    text = f"{{'descr': {descr}, 'fortran_order': False, 'shape': {shape}}}\n".encode()
+    return io.BytesIO(b"\x93NUMPY\1\0" + len(text).to_bytes(2, "little") + text + data)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_every_spelling_of_a_dtype_loads_as_in_numpy() -> None:
+    codes = [*np.typecodes["All"], *(kind + str(n) for kind in "biufc" for n in (1, 2, 4, 8, 16))]
+    names = [*np.sctypeDict, *(order + code for order in ["", *"<>=|"] for code in codes)]
+    data = bytes([1, 0, 0, 0] * 16)
+    known = {np.dtype(letter).name for letter in "?bBhHiIqQefdFD"}
+    for descr in [*map(repr, names), "u'<f4'", 'r"<i2"', "'<float32'"]:
+        try:
+            want = np.load(npy_with(descr, (2,), data))
+        except (ValueError, TypeError):
+            want = None
+        if want is None or want.dtype.name not in known:
+            with pytest.raises(TypeError):
+                xp.load(npy_with(descr, (2,), data))
+        else:
+            got = xp.load(npy_with(descr, (2,), data)).get()
+            assert_array_equal(got, want.astype(want.dtype.newbyteorder("=")), descr, strict=True)
+
+
+class Trickle:
+    """Can only be read, and gives a little at a time."""
+
+    def __init__(self, data: bytes) -> None:
+        self.rest = io.BytesIO(data)
+
+    def read(self, count: int) -> bytes:
+        return self.rest.read(min(count, 100_000))
+
+
+def test_arrays_load_from_a_stream_that_cannot_seek() -> None:
+    arrays = [np.arange(3), np.arange(5_000_001, dtype=">i4"), np.ones((3, 2), "f4", order="F")]
+    file = io.BytesIO()
+    for array in arrays:
+        np.save(file, array)
+    pipe = Trickle(file.getvalue())
+    for array in arrays:
+        assert_array_equal(xp.load(pipe).get(), array)
+    with pytest.raises(EOFError):
+        xp.load(pipe)
+
+
+@pytest.mark.parametrize(("claimed", "present"), [(9, 8), (2**25, 2**24), (2**45, 5 << 20)])
+def test_a_stream_that_ends_early_is_truncated_whatever_it_claims(
+    claimed: int, present: int
+) -> None:
+    with pytest.raises(ValueError, match=f"truncated.* {claimed} bytes.* there are {present}"):
+        xp.load(npy_with("'u1'", (claimed,), bytes(present)))

@@ -48,6 +48,17 @@ def launches() -> int:
     return xp.default_device().stats()["launches"]
 
 
+def test_broadcastable_takes_a_bool_for_each_axis() -> None:
+    for flags in [(True, False), [np.True_, np.False_], np.array([True, False])]:
+        assert ArrayType("float32", 2, broadcastable=flags).extents == (1, None)
+    assert ArrayType("float32", broadcastable=(False, False, True)).extents == (None, None, 1)
+    assert ArrayType("float32", 2, broadcastable=(1, 0)).extents == (1, 1)
+    with pytest.raises(ValueError, match="one bool for each axis"):
+        ArrayType("float32", 3, broadcastable=(True, False))
+    with pytest.raises(TypeError, match="axes or bools"):
+        ArrayType("float32", 2, broadcastable=(True, 0))
+
+
 def test_array_types() -> None:
     column = ArrayType("float32", 2, broadcastable=1)
     assert (column.dtype.name, column.ndim, column.extents) == ("float32", 2, (None, 1))

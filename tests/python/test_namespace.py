@@ -62,7 +62,7 @@ def test_host_copies_share_nothing() -> None:
     host = np.arange(6.0).reshape(2, 3)
     a = xp.asarray(host)
     host += 1
-    for copy in (np.asarray(a), xp.asnumpy(a), a.get()):
+    for copy in (np.array(a), xp.asnumpy(a), a.get()):
         assert_array_equal(copy, host - 1, strict=True)
         copy += 1
     assert np.asarray(a, "f4").dtype == np.float32

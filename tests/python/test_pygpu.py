@@ -342,3 +342,19 @@ MISTAKES: list[tuple[type[Exception], Callable[[Any], object]]] = [
 def test_exception_types(exception: type[Exception], mistake: Callable[[Any], object]) -> None:
     with pytest.raises(exception):
         mistake(nd(GRID))
+
+
+def test_a_list_with_a_slice_indexes_as_a_tuple_does() -> None:
+    a = pygpu.array(GRID)
+    same(a.__getitem__([slice(None), 1]), GRID[:, 1])
+    same(a[[..., None, 2]], GRID[..., None, 2])
+    a[[0, slice(2, None)]] = -1
+    same(a[0], np.float32([0, 1, -1, -1]))
+    with pytest.raises(NotImplementedError):
+        a[[0, 1]]
+
+
+def test_only_a_copy_that_was_asked_for_can_be_written() -> None:
+    a = pygpu.array(GRID)
+    assert (np.asarray(a).flags.writeable, np.array(a).flags.writeable) == (False, True)
+    assert bytes(a) == GRID.tobytes()

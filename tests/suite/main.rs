@@ -45,6 +45,7 @@ mod random;
 mod raw_elementwise;
 mod raw_kernels;
 mod reductions;
+mod regrouping;
 mod repeats;
 mod rigged;
 mod sanitizer;

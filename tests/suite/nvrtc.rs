@@ -4,7 +4,7 @@
 
 use gpuarray::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
 use gpuarray::{Array, DType, Device, DeviceInfo, Result};
-use gpuarray_core::internal::{BinaryOp, UnaryOp, binary, unary};
+use gpuarray_core::internal::{BinaryOp, Settings, UnaryOp, binary, unary};
 use gpuarray_cuda::Compiler;
 
 use crate::support;
@@ -70,9 +70,13 @@ impl Backend for CompileOnly {
 
 /// Runs `program`, which must compile at least `kernels` kernels.
 pub fn compiles(kernels: u64, program: impl Fn(Device) -> Result<()>) {
+    compiles_with(support::settings(), kernels, program);
+}
+
+pub fn compiles_with(settings: Settings, kernels: u64, program: impl Fn(Device) -> Result<()>) {
     match Compiler::new(90) {
         Ok(compiler) => {
-            let device = Device::with_settings(CompileOnly(compiler), support::settings());
+            let device = Device::with_settings(CompileOnly(compiler), settings);
             program(device).unwrap();
             assert!(device.stats().compiles() >= kernels, "{:?}", device.stats());
         }

@@ -77,7 +77,7 @@ impl<'a> Call<'a> {
             _ => self.shared_layout()?,
         };
         self.check_device(first.device())?;
-        Ok(self.defer_checked(first.device(), layout))
+        self.defer_checked(first.device(), layout)
     }
 
     fn shared_layout(&self) -> Result<Layout> {
@@ -101,14 +101,14 @@ impl<'a> Call<'a> {
     pub fn defer_as(self, device: Device, layout: Layout) -> Result<Array> {
         self.check_device(device)?;
         self.check_broadcasts_to(&layout.shape)?;
-        Ok(self.defer_checked(device, layout))
+        self.defer_checked(device, layout)
     }
 
     #[inline]
-    fn defer_checked(&self, device: Device, layout: Layout) -> Array {
-        let mut engine = device.lock();
+    fn defer_checked(&self, device: Device, layout: Layout) -> Result<Array> {
+        let mut engine = device.lock_to_add()?;
         let recipe = self.recipe(&engine, &layout.shape);
-        Array::new(device, engine.defer(recipe, layout.squeezed()), layout, self.dtype)
+        Ok(Array::new(device, engine.defer(recipe, layout.squeezed()), layout, self.dtype))
     }
 
     /// Starts to write the result into `target`, cast to its dtype.
@@ -117,7 +117,7 @@ impl<'a> Call<'a> {
         self.dtype = target.dtype;
         self.check_device(target.device())?;
         self.check_broadcasts_to(target.shape())?;
-        let mut engine = target.device().lock();
+        let mut engine = target.device().lock_to_add()?;
         let recipe = self.recipe(&engine, target.shape());
         let rest = engine.start_write(target.cell(), target.layout.squeezed(), recipe);
         Ok(Writing { engine, rest })

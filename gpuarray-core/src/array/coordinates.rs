@@ -28,7 +28,7 @@ impl Device {
             inputs: smallvec![Input::Position { offset, strides }],
             dtype: DType::I64,
         };
-        let cell = self.lock().defer(recipe, layout.squeezed());
+        let cell = self.lock_to_add()?.defer(recipe, layout.squeezed());
         Ok(Array::new(*self, cell, layout, DType::I64))
     }
 
@@ -60,7 +60,7 @@ impl Array {
         offsets.check_on(self.device())?;
         checked_size(offsets.shape(), self.dtype)?;
         let layout = Layout::dense_like(offsets.shape(), &[offsets.strides()]);
-        let mut engine = self.device().lock();
+        let mut engine = self.device().lock_to_add()?;
         let [source, offsets] =
             [self, offsets].map(|a| engine.input(a.cell(), a.dtype, a.layout.squeezed()));
         let recipe = Recipe {

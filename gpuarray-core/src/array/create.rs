@@ -58,7 +58,7 @@ impl Device {
     pub(crate) fn allocate(&self, layout: Layout, dtype: DType) -> Result<Array> {
         self.info().check_dtype(dtype)?;
         checked_size(&layout.shape, dtype)?;
-        let cell = self.lock().allocate(dtype, layout.squeezed())?;
+        let cell = self.lock_to_add()?.allocate(dtype, layout.squeezed())?;
         Ok(Array::new(*self, cell, layout, dtype))
     }
 
@@ -116,21 +116,35 @@ impl Array {
     }
 
     /// A copy in C order that shares nothing with this array. It costs nothing until it is needed.
+    ///
+    /// # Panics
+    /// As an operator does, if the host has no memory left to record one more operation.
+    #[track_caller]
     pub fn copy(&self) -> Array {
         self.copy_in(Order::C)
     }
 
     /// A [`copy`](Self::copy) in the given memory order.
+    #[track_caller]
     pub fn copy_in(&self, order: Order) -> Array {
-        let copy = Call::new(Op::Copy, [Arg::Array(self)], self.dtype);
-        let layout = Layout::contiguous(self.shape(), order);
-        copy.defer_as(self.device(), layout).expect("an array fits its own shape and device")
+        or_panic(self.try_copy(order))
     }
 
     /// A view if the array is already contiguous in `order`, else a copy that is, like
     /// `numpy.ascontiguousarray` and `numpy.asfortranarray`. A 0-d array stays 0-d.
+    #[track_caller]
     pub fn contiguous(&self, order: Order) -> Array {
-        if self.layout.is_contiguous(order) { self.view() } else { self.copy_in(order) }
+        or_panic(self.try_contiguous(order))
+    }
+
+    #[doc(hidden)]
+    pub fn try_copy(&self, order: Order) -> Result<Array> {
+        let copy = Call::new(Op::Copy, [Arg::Array(self)], self.dtype);
+        copy.defer_as(self.device(), Layout::contiguous(self.shape(), order)).during("copy")
+    }
+
+    pub(crate) fn try_contiguous(&self, order: Order) -> Result<Array> {
+        if self.layout.is_contiguous(order) { Ok(self.view()) } else { self.try_copy(order) }
     }
 
     /// A copy with each element cast to `dtype`, like `numpy.astype`.
@@ -150,6 +164,11 @@ impl Array {
     #[track_caller]
     pub fn astype(&self, dtype: DType) -> Array {
         or_panic(self.cast(dtype))
+    }
+
+    /// This array if it is contiguous in `order`, and else a copy that is.
+    pub(crate) fn into_order(self, order: Order) -> Result<Array> {
+        if self.layout.is_contiguous(order) { Ok(self) } else { self.try_copy(order) }
     }
 
     /// This array if it has `dtype`, which spares a `cast` its copy.

@@ -48,8 +48,9 @@ pub(crate) fn run_task(
         let sources = operands.by_ref().take(sources.len()).collect();
         build(Parts { load, values: values.into(), sources, targets: operands.collect() })
     };
-    let mut engine = device.lock();
-    let inputs =
-        inputs.iter().map(|a| engine.input(a.cell(), a.dtype, a.layout.squeezed())).collect();
-    engine.run_task(inputs, (&cells(sources), &cells(targets)), &build)
+    device.retrying(|engine| {
+        let inputs =
+            inputs.iter().map(|a| engine.input(a.cell(), a.dtype, a.layout.squeezed())).collect();
+        engine.run_task(inputs, (&cells(sources), &cells(targets)), &build)
+    })
 }

@@ -28,7 +28,7 @@ impl Device {
             self.info().check_dtype(dtype)?;
             checked_size(shape, dtype)?;
         }
-        let mut engine = self.lock();
+        let mut engine = self.lock_to_add()?;
         let view = |array: &Array, layout: &Layout| {
             array.check_on(self)?;
             Ok(engine.input(array.cell(), array.dtype, layout.squeezed()))

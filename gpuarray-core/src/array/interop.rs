@@ -160,7 +160,7 @@ impl Device {
             shape.iter().zip(strides).map(|(&n, &stride)| (n, if n == 1 { 0 } else { stride }));
         let layout = Layout::from_axes(axes, (first - start) / size);
 
-        let mut engine = self.lock();
+        let mut engine = self.lock_to_add()?;
         // SAFETY: the caller vouches for the elements, and the layout reaches nothing else.
         let buffer = unsafe { engine.executor.borrow(start, end - start) }?;
         let cell = engine.import(buffer, start, end - start, owner);

@@ -28,6 +28,7 @@ pub use operand::Operand;
 pub(crate) use operand::Term;
 pub(crate) use produce::{defer_reduction, produce, produce_all};
 pub use strided::strided_view;
+pub(crate) use transfer::CHUNK_BYTES;
 pub use transfer::{download_bytes, upload_bytes};
 pub(crate) use write::assign_all;
 
@@ -177,7 +178,7 @@ impl Array {
     /// # Errors
     /// Whatever stops it from being computed, such as a lack of memory. It then stays deferred.
     pub fn eval(&self) -> Result<()> {
-        self.device().lock().buffer(self.cell()).map(drop).during("eval")
+        self.device().retrying(|engine| engine.buffer(self.cell())).map(drop).during("eval")
     }
 }
 
@@ -189,7 +190,8 @@ impl Array {
 pub fn eval(arrays: &[impl Borrow<Array>]) -> Result<()> {
     for same_device in arrays.chunk_by(|a, b| a.borrow().device() == b.borrow().device()) {
         let cells = same_device.iter().map(|array| array.borrow().cell());
-        same_device[0].borrow().device().lock().evaluate_cells(cells).during("eval")?;
+        let device = same_device[0].borrow().device();
+        device.retrying(|engine| engine.evaluate_cells(cells.clone())).during("eval")?;
     }
     Ok(())
 }

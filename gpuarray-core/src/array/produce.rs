@@ -60,7 +60,7 @@ fn defer(
         checked_size(&layout.shape, dtype)?;
     }
     let is_plain = matches!(&op, Op::Produce(work) if work.fusing == Fusing::Plain);
-    let mut engine = device.lock();
+    let mut engine = device.lock_to_add()?;
     let input = |array: &&Array| match is_plain {
         true => engine.stored_input(array.cell(), array.dtype, array.layout.squeezed()),
         false => engine.input(array.cell(), array.dtype, array.layout.squeezed()),

@@ -9,7 +9,7 @@ use crate::error::{During, Result, bail, error};
 use crate::layout::{Order, Shape, Tuple};
 
 /// Streamed transfers stage this many bytes at a time, a whole number of any dtype's elements.
-const CHUNK_BYTES: usize = 4 << 20;
+pub(crate) const CHUNK_BYTES: usize = 4 << 20;
 
 /// An array whose bytes, in memory order, are `bytes`.
 pub fn upload_bytes(device: Device, bytes: &[u8], shape: Shape, dtype: DType) -> Result<Array> {
@@ -19,7 +19,7 @@ pub fn upload_bytes(device: Device, bytes: &[u8], shape: Shape, dtype: DType) ->
 
 /// Fills `bytes` with the elements in C order.
 pub fn download_bytes(array: &Array, bytes: &mut [u8]) -> Result<()> {
-    array.check_fills(bytes).and_then(|()| array.contiguous(Order::C).download(0, bytes))
+    array.check_fills(bytes).and_then(|()| array.try_contiguous(Order::C)?.download(0, bytes))
 }
 
 impl Device {
@@ -98,11 +98,11 @@ impl Array {
     /// # Errors
     /// If memory runs out, `device` lacks the dtype, or the array cannot be computed.
     pub fn to_device(&self, device: Device) -> Result<Array> {
-        if self.layout.is_contiguous(Order::F) && !self.layout.is_contiguous(Order::C) {
+        if self.layout.any_order() == Order::F {
             return Ok(self.transpose().to_device(device)?.transpose());
         }
         if device == self.device() {
-            return Ok(self.copy());
+            return self.try_copy(Order::C).during("to_device");
         }
         let (source, mut start) = (self.snapshot().during("to_device")?, 0);
         let fill = |chunk: &mut [u8]| {
@@ -153,9 +153,9 @@ impl Array {
     /// The present elements in C order, which another thread's write between two chunks leaves alone.
     fn snapshot(&self) -> Result<Array> {
         if self.layout.is_contiguous(Order::C) {
-            self.device().lock().buffer(self.cell())?;
+            self.device().retrying(|engine| engine.buffer(self.cell()))?;
         }
-        Ok(self.copy())
+        self.try_copy(Order::C)
     }
 
     fn for_each_chunk(&self, mut each: impl FnMut(usize, &mut [u8]) -> Result<()>) -> Result<()> {
@@ -171,7 +171,7 @@ impl Array {
         if data.is_empty() {
             return Ok(());
         }
-        self.device().lock().upload(self.cell(), start, data)
+        self.device().retrying(|engine| engine.upload(self.cell(), start, data))
     }
 
     /// Reads from a C-contiguous array.
@@ -179,6 +179,7 @@ impl Array {
         if data.is_empty() {
             return Ok(());
         }
-        self.device().lock().download(self.cell(), self.byte_offset() + start, data)
+        let start = self.byte_offset() + start;
+        self.device().retrying(|engine| engine.download(self.cell(), start, data))
     }
 }

@@ -37,7 +37,7 @@ impl Array {
             Some(layout) => self.with_layout(layout),
             None => {
                 let layout = Layout::contiguous(&extents, shape.order());
-                self.copy_in(shape.order()).with_layout(layout)
+                self.try_copy(shape.order())?.with_layout(layout)
             }
         })
     }

@@ -35,7 +35,10 @@ pub(crate) fn assign_all(mut writes: Vec<(&Array, Array)>) -> Result<()> {
         engine.write_is_sure(target.cell(), target.dtype, &layout, source)
     };
     if writes.len() < 2 || writes.iter().all(is_sure) {
-        return writes.into_iter().try_for_each(|(target, value)| target.assign(value.into()));
+        let Some(device) = writes.first().map(|(target, _)| target.device()) else { return Ok(()) };
+        // Reserved, so that no wait for another thread, which can be interrupted, comes in between.
+        let assign = |(target, value): (&Array, Array)| target.assign(value.into());
+        return device.indivisibly(|| writes.into_iter().try_for_each(assign));
     }
     let (targets, values): (Vec<_>, Vec<_>) = writes.iter().map(|(to, from)| (*to, from)).unzip();
     let suits_one_kernel = |(place, target): (usize, &&Array)| {

@@ -1,7 +1,7 @@
 //! What the graph asks of a device, whatever its backend.
 
 use super::stream::Stream;
-use super::{Argument, BufferId, Grid, KernelInfo, Library, Prepared, RawSource, Stats};
+use super::{Argument, BufferId, Grid, KernelInfo, Length, Library, Prepared, RawSource, Stats};
 use crate::error::Result;
 use crate::task::Task;
 
@@ -19,7 +19,9 @@ pub(crate) trait Executor: Send {
     fn empty_pool(&mut self);
     fn upload(&mut self, buffer: BufferId, offset: usize, data: &[u8]) -> Result<()>;
     fn download(&mut self, buffer: BufferId, offset: usize, data: &mut [u8]) -> Result<()>;
-    /// The task's operands lie within these `buffers`.
+    fn length(&self, task: &Task, prepared: &mut Prepared) -> Length;
+    /// The task's operands lie within these `buffers`. Where interrupts are enabled, it may stop
+    /// with its outputs partly written.
     fn run(&mut self, task: &Task, prepared: &mut Prepared, buffers: &[BufferId]) -> Result<()>;
     /// Compiles a user's kernel, unless a cache has it.
     fn inspect_raw(&mut self, source: &RawSource) -> Result<KernelInfo>;

@@ -16,8 +16,9 @@ const LEAST_HEADROOM: usize = 32 << 20;
 pub const THREAD_BYTES: usize = 4 << 20;
 /// The headroom is tried each time that so many bytes have been taken.
 const TRIED_EVERY: usize = 4 << 20;
-/// A smaller block is an ordinary allocation, which may use the headroom.
-const ORDINARY: usize = 4 << 10;
+/// Smaller blocks may use more of the headroom, so that a program that has run out can still act.
+const SMALL: usize = 4 << 10;
+const SMALL_TRIED_EVERY: usize = 3 * TRIED_EVERY;
 
 static HEADROOM: AtomicUsize = AtomicUsize::new(LEAST_HEADROOM);
 
@@ -45,31 +46,74 @@ pub fn reserve<T>(elements: &mut Vec<T>, count: usize) -> Result<()> {
 
 /// Checks that code which cannot report a failure will be able to take up to `bytes`.
 pub fn check_room(bytes: usize) -> Result<()> {
-    if bytes < TRIED_EVERY || has_room(bytes) { Ok(()) } else { Err(refusal(bytes)) }
+    if bytes < TRIED_EVERY { Ok(()) } else { check_headroom(bytes) }
+}
+
+/// Checks that so many threads can start. Their stacks are mapped afresh, so what the allocator has
+/// kept does not serve them.
+#[allow(unsafe_code)]
+pub fn check_room_to_start(threads: usize) -> Result<()> {
+    let bytes = threads * THREAD_BYTES;
+    #[cfg(target_os = "linux")]
+    {
+        let (access, flags) =
+            (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANON);
+        // SAFETY: the mapping is a new one, which nothing touches before it is removed.
+        unsafe {
+            match libc::mmap(std::ptr::null_mut(), bytes, access, flags, -1, 0) {
+                libc::MAP_FAILED => return Err(refusal(bytes)),
+                trial => libc::munmap(trial, bytes),
+            };
+        }
+    }
+    check_headroom(bytes)
+}
+
+/// Checks that the headroom would be left after `bytes` more, however few they are.
+pub(crate) fn check_headroom(bytes: usize) -> Result<()> {
+    if has_room(bytes) { Ok(()) } else { Err(refusal(bytes)) }
 }
 
 #[inline]
 fn note_taken(bytes: usize) -> Result<()> {
-    static SINCE_TRIAL: AtomicUsize = AtomicUsize::new(0);
-    let add = || SINCE_TRIAL.fetch_add(bytes, Ordering::Relaxed).saturating_add(bytes);
-    if bytes >= ORDINARY && add() >= TRIED_EVERY {
+    static SINCE_TRIAL: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
+    let [large, small] = &SINCE_TRIAL;
+    let (taken, most) =
+        if bytes < SMALL { (small, SMALL_TRIED_EVERY) } else { (large, TRIED_EVERY) };
+    if bytes > 0 && taken.fetch_add(bytes, Ordering::Relaxed).saturating_add(bytes) >= most {
         if !has_room(0) {
             return Err(refusal(bytes));
         }
-        SINCE_TRIAL.store(0, Ordering::Relaxed);
+        SINCE_TRIAL.iter().for_each(|taken| taken.store(0, Ordering::Relaxed));
     }
     Ok(())
 }
 
 /// Takes the bytes and the headroom, and gives them back untouched.
 fn has_room(bytes: usize) -> bool {
-    let bytes = bytes.saturating_add(HEADROOM.load(Ordering::Relaxed));
+    let headroom = HEADROOM.load(Ordering::Relaxed);
+    block(bytes.saturating_add(headroom)).is_some() || has_room_in_pieces(bytes, headroom)
+}
+
+/// Freed arrays leave gaps between those that are kept, and most of the headroom may lie there.
+#[cold]
+fn has_room_in_pieces(bytes: usize, headroom: usize) -> bool {
+    const PIECE: usize = 64 << 10;
+    let whole = headroom - LEAST_HEADROOM + 2 * TRIED_EVERY;
+    let (count, mut pieces) = ((headroom - whole) / PIECE, Vec::new());
+    let Some(_whole) = block(bytes.saturating_add(whole)) else { return false };
+    pieces.try_reserve_exact(count).is_ok()
+        && (0..count).all(|_| block(PIECE).map(|piece| pieces.push(piece)).is_some())
+}
+
+fn block(bytes: usize) -> Option<Vec<u8>> {
+    let mut block = Vec::new();
     // The compiler would otherwise leave the allocation out.
-    black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).is_ok()
+    black_box(&mut block).try_reserve_exact(bytes).ok().map(|()| block)
 }
 
 #[cold]
-fn refusal(bytes: usize) -> Error {
+pub(crate) fn refusal(bytes: usize) -> Error {
     error!(OutOfMemory, "the host has no room for {bytes} more bytes")
 }
 

@@ -13,6 +13,8 @@ pub(crate) mod forks;
 mod grid;
 pub(crate) mod host;
 pub(crate) mod info;
+#[doc(hidden)]
+pub mod interrupts;
 pub(crate) mod library;
 mod loaded;
 pub(crate) mod network;
@@ -32,7 +34,7 @@ pub use info::KernelInfo;
 pub(crate) use info::{DeviceInfo, Stats};
 pub(crate) use library::Library;
 pub(crate) use pool::BufferId;
-pub(crate) use prepared::Prepared;
+pub(crate) use prepared::{Length, Prepared};
 pub(crate) use raw_source::RawSource;
 pub(crate) use runtime::Runtime;
 pub(crate) use settings::Settings;

@@ -46,7 +46,7 @@ pub struct Transfer {
 }
 
 /// The way from one device to others. Its calls need no lock.
-pub trait Network {
+pub trait Network: Send {
     /// Names a new clique, and starts listening for its ranks.
     fn new_clique(&self) -> Result<[u8; 128]>;
 
@@ -63,4 +63,7 @@ pub trait Transport: Send + Sync {
     /// The caller holds the device's lock, and the addresses are valid for work that is queued now.
     /// The next transfer of every rank differs from this one in its addresses alone.
     unsafe fn queue(&self, transfer: Transfer) -> Result<()>;
+
+    /// Leaves a call halfway. The ranks are then out of step, so every later transfer must fail.
+    fn abandon(&self);
 }

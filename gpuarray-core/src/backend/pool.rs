@@ -84,7 +84,16 @@ impl<Buffer> Pool<Buffer> {
     /// Makes way for a new buffer, so that a program whose sizes keep changing does not fill the
     /// device with old ones. At most `spare` bytes may stay pooled.
     pub fn make_room(&mut self, spare: usize) {
-        self.shrink_to(self.peak.max(ALWAYS_KEPT).min(spare));
+        self.shrink_to(self.most_pooled(spare));
+    }
+
+    /// Whether [`make_room`](Self::make_room) would give any buffer back.
+    pub fn must_make_room(&self, spare: usize) -> bool {
+        self.pooled > self.most_pooled(spare)
+    }
+
+    fn most_pooled(&self, spare: usize) -> usize {
+        self.peak.max(ALWAYS_KEPT).min(spare)
     }
 
     /// Gives buffers back to the driver, oldest first, until at most `bytes` are pooled.

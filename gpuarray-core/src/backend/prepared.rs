@@ -14,6 +14,17 @@ pub(crate) struct Prepared {
     /// For each of the plan's launches.
     pub(super) kernels: SmallVec<[KernelId; 2]>,
     pub(super) bytes_moved: Option<u64>,
+    pub(super) length: Option<Length>,
+}
+
+/// How long a task may take, beside how soon an interrupt should stop it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Length {
+    /// It can just as well finish.
+    Brief,
+    /// It should stop, if that costs nothing.
+    Medium,
+    Long,
 }
 
 impl Prepared {

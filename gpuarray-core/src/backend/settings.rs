@@ -20,6 +20,8 @@ pub struct Settings {
     pub loaded_kernels: usize,
     /// How many shapes of graph a device remembers the plan for.
     pub remembered_plans: NonZeroUsize,
+    /// The seconds of work between two chances to stop, where the caller can interrupt.
+    pub slice_seconds: f64,
     pub cache_dir: Option<PathBuf>,
     pub cache_bytes: u64,
     pub dump_dir: Option<PathBuf>,
@@ -34,6 +36,7 @@ impl Default for Settings {
             vendor_libraries: true,
             loaded_kernels: 4096,
             remembered_plans: const { NonZeroUsize::new(512).unwrap() },
+            slice_seconds: 0.05,
             cache_dir: None,
             cache_bytes: 256 << 20,
             dump_dir: None,

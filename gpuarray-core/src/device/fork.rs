@@ -8,9 +8,10 @@ use std::cell::Cell;
 use std::convert::Infallible;
 use std::sync::{Mutex, MutexGuard, Once};
 
-use super::{Device, lock};
+use super::{Device, Shared, lock};
 use crate::backend::{
     Argument, Backend, DeviceInfo, Grid, KernelInfo, Runtime, Settings, Vocabulary, forks,
+    interrupts,
 };
 use crate::error::Result;
 use crate::graph::{CellId, Engine};
@@ -30,7 +31,7 @@ extern "C" fn lock_survivors() {
     let survivors = lock(&SURVIVORS);
     let all = || survivors.iter().map(|device| device.0);
     // A thread that has one device's engine may still drop another's array.
-    let _engines = all().map(|shared| shared.await_engine()).collect();
+    let _engines = interrupts::uninterrupted(|| all().map(Shared::await_engine).collect());
     let _dropped = all().map(|shared| lock(&shared.dropped)).collect();
     let _ =
         HELD.try_with(|held| held.set(Some(Held { _engines, _dropped, _survivors: survivors })));

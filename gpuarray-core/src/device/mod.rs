@@ -8,8 +8,11 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
+use std::time::Duration;
 
-use crate::backend::{Backend, DeviceInfo, Library, Runtime, Settings, Stats, forks, waiting};
+use crate::backend::{
+    Backend, DeviceInfo, Library, Runtime, Settings, Stats, forks, interrupts, waiting,
+};
 use crate::error::{During, Result};
 use crate::graph::{CellId, Engine, Owner};
 
@@ -43,23 +46,50 @@ struct Shared {
 impl Shared {
     #[inline]
     fn try_engine(&self) -> Option<MutexGuard<'_, Engine>> {
-        match self.engine.try_lock() {
-            Ok(engine) => Some(engine),
-            Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
-            Err(TryLockError::WouldBlock) => None,
-        }
+        try_lock(&self.engine)
     }
 
     /// Waits for the turn, and then for the engine.
     #[cold]
     fn await_engine(&self) -> (MutexGuard<'_, ()>, MutexGuard<'_, Engine>) {
         waiting::announce();
+        if interrupts::is_enabled() {
+            let locked = interrupts::retrying(|| self.poll_for_engine());
+            return locked.unwrap_or_else(|error| interrupts::unwind(error));
+        }
         let turn = lock(&self.turn);
         self.is_awaited.store(true, Ordering::Relaxed);
         let engine = lock(&self.engine);
         self.is_awaited.store(false, Ordering::Relaxed);
         (turn, engine)
     }
+
+    /// The same, unless the caller interrupts. Another thread may have the engine for hours.
+    fn poll_for_engine(&self) -> Result<(MutexGuard<'_, ()>, MutexGuard<'_, Engine>)> {
+        let turn = poll_for(&self.turn)?;
+        self.is_awaited.store(true, Ordering::Relaxed);
+        let engine = poll_for(&self.engine);
+        self.is_awaited.store(false, Ordering::Relaxed);
+        Ok((turn, engine?))
+    }
+}
+
+#[inline]
+fn try_lock<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
+    match mutex.try_lock() {
+        Ok(guard) => Some(guard),
+        Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
+        Err(TryLockError::WouldBlock) => None,
+    }
+}
+
+fn poll_for<T>(mutex: &Mutex<T>) -> Result<MutexGuard<'_, T>> {
+    let mut guard = None;
+    interrupts::wait_until(Duration::from_micros(50), || {
+        guard = try_lock(mutex);
+        guard.is_some()
+    })?;
+    Ok(guard.expect("the wait ended with it"))
 }
 
 /// Ignores poison, so that one thread's panic does not close the device to the others.
@@ -127,7 +157,7 @@ impl Device {
     /// # Errors
     /// Whatever stops an array from being computed, such as a lack of memory.
     pub fn synchronize(&self) -> Result<()> {
-        self.lock().synchronize().during("synchronize")
+        self.retrying(Engine::synchronize).during("synchronize")
     }
 
     /// Whether the backend has a library for `work`, which takes only plain operands.
@@ -153,6 +183,19 @@ impl Device {
         let mut locked = Locked::new(shared, engine);
         locked.release_dropped();
         locked
+    }
+
+    /// The lock, once the host is known to have room to record another operation.
+    #[inline]
+    pub(crate) fn lock_to_add(&self) -> Result<Locked> {
+        let mut engine = self.lock();
+        engine.check_room().map(|()| engine)
+    }
+
+    /// Runs `work` under the lock, and again if it stops for a handler that lets the call go on.
+    #[inline]
+    pub(crate) fn retrying<T>(&self, mut work: impl FnMut(&mut Engine) -> Result<T>) -> Result<T> {
+        interrupts::retrying(|| work(&mut self.lock()))
     }
 
     pub(crate) fn release(&self, cell: CellId) {

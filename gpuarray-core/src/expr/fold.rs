@@ -27,6 +27,9 @@ pub enum FoldKind {
     /// A count, a pivot, the mean's offset from it, and the sum of squared deviations. Each
     /// accumulator that is loaded must hold exactly one element, which is its pivot.
     Moments,
+    /// A product as a significand and an i64 power of two. Each accumulator that is loaded must
+    /// have the exponent 0.
+    ScaledProduct,
 }
 
 impl FoldKind {
@@ -34,7 +37,7 @@ impl FoldKind {
     pub fn parts(self) -> usize {
         match self {
             Self::Binary(_) => 1,
-            Self::FirstExtreme { .. } => 2,
+            Self::FirstExtreme { .. } | Self::ScaledProduct => 2,
             Self::Moments => 4,
         }
     }

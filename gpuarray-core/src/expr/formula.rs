@@ -36,6 +36,11 @@ impl<'b> Formula<'b> {
         Self { reg: step(&mut self.builder.borrow_mut()), ..self }
     }
 
+    /// An earlier value of the same program.
+    pub fn with_reg(self, reg: Reg) -> Self {
+        Self { reg, ..self }
+    }
+
     pub fn constant(self, value: impl Into<Scalar>, dtype: DType) -> Self {
         self.with(|builder| builder.constant(value, dtype))
     }
@@ -46,6 +51,10 @@ impl<'b> Formula<'b> {
 
     pub fn cast(self, dtype: DType) -> Self {
         self.with(|builder| builder.cast(self.reg, dtype))
+    }
+
+    pub fn bitcast(self, dtype: DType) -> Self {
+        self.with(|builder| builder.bitcast(self.reg, dtype))
     }
 
     pub fn unary(self, op: UnaryOp) -> Self {

@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use super::moments::Moments;
-use super::{BinaryOp, Builder, Fold, FoldKind, Reg, UnaryOp};
+use super::{BinaryOp, Builder, Fold, FoldKind, Reg, Scaled, UnaryOp};
 use crate::dtype::{Constant, DType, Scalar};
 
 /// Which reduction.
@@ -11,20 +11,37 @@ use crate::dtype::{Constant, DType, Scalar};
 pub(crate) enum Reducer {
     Sum,
     Product,
+    /// Of floats, with the exponent kept apart.
+    ScaledProduct,
     Mean,
     NanSum,
     NanMean,
-    Extreme { greatest: bool },
-    NanExtreme { greatest: bool },
-    ArgExtreme { greatest: bool },
-    Variance { ddof: f64, root: bool, skips_nan: bool },
+    Extreme {
+        greatest: bool,
+    },
+    NanExtreme {
+        greatest: bool,
+    },
+    ArgExtreme {
+        greatest: bool,
+    },
+    Variance {
+        ddof: f64,
+        root: bool,
+        skips_nan: bool,
+    },
 }
 
 impl Hash for Reducer {
     fn hash<H: Hasher>(&self, state: &mut H) {
         std::mem::discriminant(self).hash(state);
         match *self {
-            Self::Sum | Self::Product | Self::Mean | Self::NanSum | Self::NanMean => {}
+            Self::Sum
+            | Self::Product
+            | Self::ScaledProduct
+            | Self::Mean
+            | Self::NanSum
+            | Self::NanMean => {}
             Self::Extreme { greatest }
             | Self::NanExtreme { greatest }
             | Self::ArgExtreme { greatest } => greatest.hash(state),
@@ -69,6 +86,7 @@ impl Reduction {
                 }
                 state
             }
+            Reducer::ScaledProduct => Scaled::of(builder, x).into(),
             Reducer::Variance { skips_nan: false, .. } => Moments::of_one(builder, x).into(),
             Reducer::Variance { .. } => {
                 let missing = builder.unary(UnaryOp::IsNan, element);
@@ -98,6 +116,7 @@ impl Reduction {
             Reducer::Sum | Reducer::Mean | Reducer::NanSum => vec![add],
             Reducer::NanMean => vec![add; 2],
             Reducer::Product => vec![FoldKind::Binary(BinaryOp::Multiply)],
+            Reducer::ScaledProduct => vec![FoldKind::ScaledProduct],
             Reducer::Extreme { greatest } => vec![FoldKind::Binary(extreme(greatest))],
             Reducer::ArgExtreme { greatest } => vec![FoldKind::FirstExtreme { greatest }],
             Reducer::Variance { skips_nan: false, .. } => vec![FoldKind::Moments],
@@ -111,6 +130,7 @@ impl Reduction {
         match self.reducer {
             Reducer::Sum | Reducer::Mean | Reducer::NanSum => vec![zero],
             Reducer::Product => vec![Constant::cast(1, dtype)],
+            Reducer::ScaledProduct => Scaled::identity(dtype),
             Reducer::NanMean => vec![zero, Constant::cast(0, counter)],
             Reducer::Extreme { greatest } => vec![limit(dtype, !greatest)],
             Reducer::NanExtreme { .. } => vec![Constant::cast(f64::NAN, dtype)],
@@ -126,6 +146,9 @@ impl Reduction {
         let op = match self.reducer {
             Reducer::Sum | Reducer::Mean | Reducer::NanSum | Reducer::NanMean => BinaryOp::Add,
             Reducer::Product => BinaryOp::Multiply,
+            Reducer::ScaledProduct => {
+                return Scaled::from(a).join(builder, BinaryOp::Multiply, b.into()).into();
+            }
             Reducer::Extreme { greatest } => extreme(greatest),
             Reducer::NanExtreme { greatest: true } => BinaryOp::FMax,
             Reducer::NanExtreme { greatest: false } => BinaryOp::FMin,
@@ -143,6 +166,7 @@ impl Reduction {
                 let count = builder.cast(state[1], builder.dtype(state[0]));
                 builder.binary(BinaryOp::Divide, state[0], count)
             }
+            Reducer::ScaledProduct => Scaled::from(state).value(builder),
             Reducer::ArgExtreme { .. } => state[1],
             Reducer::Variance { ddof, root, skips_nan: true } => {
                 let variance = Moments::from(state).variance_or_nan(builder, ddof);
@@ -181,7 +205,7 @@ fn extreme(greatest: bool) -> BinaryOp {
 }
 
 /// The greatest or least value of `dtype`.
-pub fn limit(dtype: DType, greatest: bool) -> Constant {
+fn limit(dtype: DType, greatest: bool) -> Constant {
     if dtype.is_inexact() {
         let infinity = if greatest { f64::INFINITY } else { f64::NEG_INFINITY };
         return Constant::cast(num_complex::Complex::new(infinity, infinity), dtype);

@@ -25,7 +25,7 @@ impl Engine {
             // Eager code updates an array where it lies, and else makes temporaries of its own.
             let allowed = if pending.in_place { 1 } else { 2 };
             if self.graph.abandoned_bytes(id) / bytes > allowed {
-                let _ = self.evaluate(id);
+                self.evaluate_early(id);
             }
         }
     }
@@ -39,7 +39,7 @@ impl Engine {
             && ends.count() >= MAX_HOARDERS
         {
             self.hoarders.retain(|&id| id != oldest);
-            let _ = self.evaluate(oldest);
+            self.evaluate_early(oldest);
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use super::footprint::Estimate;
 use super::{Engine, Graph, ValueId};
+use crate::backend::interrupts;
 
 /// The most operations, and views of buffers, that a pending value may depend on.
 pub(super) const MAX_OPS: usize = 128;
@@ -19,15 +20,20 @@ impl Engine {
     /// Evaluates whatever the new pending value `id` takes past a limit.
     pub(super) fn keep_within_limits(&mut self, id: ValueId) {
         if !self.fuse {
-            let _ = self.evaluate(id);
+            self.evaluate_early(id);
             return;
         }
         while let Some(part) = self.graph.part_to_cut(id) {
-            if self.evaluate(part).is_err() {
+            if !self.evaluate_early(part) {
                 break;
             }
         }
         self.limit_hoarding(id);
+    }
+
+    /// Whether `id`, which nothing needs yet, could be evaluated.
+    pub(super) fn evaluate_early(&mut self, id: ValueId) -> bool {
+        interrupts::repeatable(|| self.evaluate(id)).is_ok()
     }
 }
 

@@ -15,6 +15,7 @@ mod evaluate;
 mod footprint;
 mod fusion;
 mod hoarding;
+mod interruptible;
 mod limits;
 mod masked;
 mod outline;
@@ -22,6 +23,7 @@ mod plans;
 mod producer;
 mod reclaim;
 mod reducing;
+mod room;
 mod run;
 mod shared;
 mod transfer;
@@ -35,7 +37,7 @@ pub(crate) use engine::Engine;
 use footprint::Estimate;
 pub(crate) use outline::Description;
 pub(crate) use producer::{Fusing, Load, Loads, Producer, Producing};
-pub(crate) use reducing::{Folding, Reducing};
+pub(crate) use reducing::{Folding, Reducing, SHORT};
 pub(crate) use shared::Owner;
 use slotmap::SlotMap;
 pub(crate) use value::{Edge, Input, Inputs, Op, Recipe};
@@ -66,6 +68,8 @@ struct Graph {
     orphans: Vec<ValueId>,
     /// Whether any value has ever been shared.
     has_shared: bool,
+    /// Up to this many values are known to fit in the host's memory.
+    room: usize,
     births: u64,
     walks: Cell<u64>,
     /// The last few reductions, among which a new one looks for companions.

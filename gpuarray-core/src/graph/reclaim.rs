@@ -3,6 +3,7 @@
 //! Any call of a driver can be the one that lacks it, since some allocate at a buffer's first use.
 
 use super::Engine;
+use crate::backend::interrupts;
 use crate::error::{ErrorKind, Result};
 
 impl Engine {
@@ -11,7 +12,7 @@ impl Engine {
         match attempt(self) {
             Err(error) if error.kind() == ErrorKind::OutOfMemory && !self.reclaiming => {
                 self.reclaim();
-                attempt(self)
+                interrupts::poll().and_then(|()| attempt(self))
             }
             result => result,
         }
@@ -20,13 +21,20 @@ impl Engine {
     /// A pending value keeps its inputs alive, so evaluating a small one can free large buffers.
     fn reclaim(&mut self) {
         self.reclaiming = true;
-        for id in self.graph.held_pending() {
-            if self.graph.pending(id).is_some() && !self.graph.outweighs_its_buffers(id) {
-                // One that does not fit stays pending, and the next may still help.
-                let _ = self.evaluate(id);
+        let mut waiting = self.graph.held_pending();
+        // One that does not fit stays pending, and may fit once the others have made room.
+        loop {
+            let before = waiting.len();
+            waiting.retain(|&id| {
+                let helps =
+                    self.graph.pending(id).is_some() && !self.graph.outweighs_its_buffers(id);
+                helps && self.evaluate(id).is_err()
+            });
+            self.executor.empty_pool();
+            if waiting.is_empty() || waiting.len() == before {
+                break;
             }
         }
         self.reclaiming = false;
-        self.executor.empty_pool();
     }
 }

@@ -7,7 +7,7 @@ use crate::layout::{AxisSet, Dims, Layout};
 use crate::task::Operand;
 
 /// An axis of up to this extent can be unrolled into a program, which compiles the extent in.
-pub(super) const SHORT: usize = 4;
+pub(crate) const SHORT: usize = 4;
 
 #[derive(Debug, Hash)]
 pub(crate) enum Folding {

@@ -60,7 +60,8 @@ impl Graph {
             });
             Ok(())
         });
-        if let Err(error) = bound.and_then(|()| executor.run(&kernel.task, prepared, &buffers)) {
+        let ran = bound.and_then(|()| self.run_interruptibly(kernel, prepared, &buffers, executor));
+        if let Err(error) = ran {
             for (binding, buffer) in kernel.bindings.iter().zip(buffers) {
                 if matches!(binding, Binding::New { .. }) {
                     executor.release(buffer);

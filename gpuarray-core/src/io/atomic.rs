@@ -8,10 +8,13 @@ use std::path::{Path, PathBuf};
 
 use tempfile::{Builder, NamedTempFile};
 
+use crate::backend::interrupts;
 use crate::error::{Error, Result};
 
 /// Linux follows no more symbolic links than this.
 const MAX_LINKS: usize = 40;
+/// So many bytes can take longer to reach a disk than the caller should wait after an interrupt.
+const SLOW_TO_SYNC: u64 = 4 << 20;
 
 /// Has `write` fill a new file beside `path`, then renames that file to `path`.
 pub(super) fn replace(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
@@ -19,7 +22,12 @@ pub(super) fn replace(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) 
     let mut draft = create_draft(&target).map_err(Error::io)?;
     write(draft.as_file_mut())?;
     // Otherwise a power cut could keep the rename and lose the data.
-    draft.as_file().sync_all().map_err(Error::io)?;
+    let file = draft.as_file().try_clone().map_err(Error::io)?;
+    match file.metadata().is_ok_and(|written| written.len() < SLOW_TO_SYNC) {
+        true => file.sync_all(),
+        false => interrupts::blocking(move || file.sync_all())?,
+    }
+    .map_err(Error::io)?;
     draft.persist(&target).map_err(|failure| Error::io(failure.error))?;
     Ok(())
 }

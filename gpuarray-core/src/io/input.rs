@@ -1,4 +1,4 @@
-//! A file to load from, whose length is known so that its claims can be checked.
+//! A file to load from. Only an archive is sought in, since a compressed stream seeks by reading.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
@@ -6,6 +6,9 @@ use std::path::Path;
 
 use super::format::{TELLING_BYTES, is_zip};
 use crate::error::{During, Error, Result, bail, error};
+
+/// Memory is set aside for at most this many times the bytes that a file has been seen to have.
+pub(super) const TRUSTED_RATIO: u64 = 4;
 
 pub(super) trait Source: Read + Seek + Send {}
 
@@ -16,30 +19,33 @@ pub struct Input {
     pub(super) source: Box<dyn Source>,
     /// What errors start with.
     pub(super) label: String,
-    /// The positions in `source` between which the file lies.
-    pub(super) start: u64,
-    pub(super) end: u64,
+    /// What has been read from `source` already.
     pub(super) first_bytes: Vec<u8>,
+    /// The file's bytes, where they are known without seeking.
+    pub(super) length: Option<u64>,
 }
 
 impl Input {
     /// The file at `path`. Errors name it and the `operation`.
     pub fn open(operation: &str, path: &Path) -> Result<Self> {
         let label = format!("{operation}: {}", path.display());
-        Self::new(&label, open_regular(path).during(&label)?)
+        let file = open_regular(path).during(&label)?;
+        let length = file.metadata().map_err(Error::io).during(&label)?.len();
+        Ok(Self { length: Some(length), ..Self::new(&label, file)? })
     }
 
     /// What is left of `source`. Errors start with `label`.
-    pub fn new(label: &str, source: impl Read + Seek + Send + 'static) -> Result<Self> {
-        Self::measure(label, Box::new(source)).map_err(Error::io).during(label)
+    pub fn new(label: &str, mut source: impl Read + Seek + Send + 'static) -> Result<Self> {
+        let first_bytes =
+            read_up_to(&mut source, TELLING_BYTES).map_err(Error::io).during(label)?;
+        Ok(Self { source: Box::new(source), label: label.into(), first_bytes, length: None })
     }
 
-    fn measure(label: &str, mut source: Box<dyn Source>) -> io::Result<Self> {
-        let start = source.stream_position()?;
-        let first_bytes = read_up_to(&mut source, TELLING_BYTES)?;
-        let end = source.seek(SeekFrom::End(0))?.max(start);
-        source.seek(SeekFrom::Start(start))?;
-        Ok(Self { source, label: label.into(), start, end, first_bytes })
+    /// The positions in `source` between which the file lies. It is left at the first.
+    pub(super) fn measure(&mut self) -> io::Result<(u64, u64)> {
+        let start = self.source.stream_position()?.saturating_sub(self.first_bytes.len() as u64);
+        let end = self.source.seek(SeekFrom::End(0))?.max(start);
+        self.source.seek(SeekFrom::Start(start)).map(|_| (start, end))
     }
 
     /// Whether there is nothing to read.

@@ -1,6 +1,7 @@
 //! A kernel launch, split into what its source depends on and what is passed at run time.
 
 use std::hash::{Hash, Hasher};
+use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -9,7 +10,7 @@ use super::addressing::{Addressing, Space, divisor_words};
 use super::rows::Wiring;
 use crate::dtype::{Constant, DType};
 use crate::expr::{Fold, Program};
-use crate::task::Stage;
+use crate::task::{Stage, Stepping};
 
 /// A CLUDA file, and the name of the kernel in it.
 #[derive(Debug)]
@@ -51,6 +52,9 @@ pub(super) enum Named {
     Divisor(&'static str),
 }
 
+/// The number that `c/slice.c` reads.
+pub(super) const FIRST_GROUP: &str = "first_group";
+
 /// How a template moves a stage's elements, beyond one at a time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Access {
@@ -88,6 +92,7 @@ pub(crate) struct Key {
     pub(super) named: SmallVec<[Named; 6]>,
     pub(super) stages: Vec<StageKey>,
     pub(super) fold: Option<Fold>,
+    pub(super) stepping: Option<Stepping>,
     pub(super) wiring: Option<Arc<Wiring>>,
     /// A user's C, which follows the template.
     pub(super) raw: Option<Arc<str>>,
@@ -141,6 +146,7 @@ impl Launch {
             named,
             stages,
             fold: None,
+            stepping: None,
             wiring: None,
             raw: None,
             stage_words,
@@ -154,6 +160,18 @@ impl Launch {
             let new = scalars[usize::from(number)].words();
             self.words[first..].iter_mut().zip(new).for_each(|(word, new)| *word = *new);
         }
+    }
+
+    /// Lets it run some of its groups at a time. It must already have all its other words.
+    pub fn allow_slices(&mut self) {
+        self.number(FIRST_GROUP, 0);
+    }
+
+    /// Makes it run these of the groups that it had when it was planned.
+    pub fn set_slice(&mut self, groups: Range<usize>) {
+        assert_eq!(self.key.named.last(), Some(&Named::Number(FIRST_GROUP)));
+        self.groups = groups.len();
+        *self.words.last_mut().expect("it has that word") = groups.start as u64;
     }
 
     /// Compiles in a constant.

@@ -30,20 +30,23 @@ const FEW_TILES: usize = 4;
 const MANY_GROUPS: usize = 16;
 /// Each tile posts in a cache line of its own, of so many 64-bit words.
 const SLOT_WORDS: usize = 16;
+/// Up to this cost of a join, which a complex sum has, one thread can join a line's stretches.
+const CHEAP_JOIN: usize = 5;
 
 pub(super) fn plan(task: &Scan, limits: &Limits, plan: &mut Plan) {
-    let mut tiling = Tiling::new(task, limits, IN_FLIGHT);
+    let along_rows = runs_along_rows(&task.lines);
+    let mut tiling = Tiling::new(task, along_rows, limits, IN_FLIGHT);
     let (length, units) = (task.lines.length(), limits.compute_units);
     let tiles = length.div_ceil(tiling.height());
     let may_look_back = limits.groups_may_wait
         && limits.has_warps
-        && tiling.along_rows
+        && along_rows
         && tiling.threads >= 32
         && state_bytes(&task.fold) <= 4 * SLOT_WORDS;
     // Three passes move half as much again, which pays if a third of the device would be idle.
     let leaves_idle = 3 * tiling.bands * tiling.threads < 2 * units * RESIDENT_THREADS;
     if tiles > FEW_TILES && may_look_back && tiling.bands < MANY_GROUPS * units {
-        let large = Tiling::new(task, limits, IN_FLIGHT_LOOKING_BACK);
+        let large = Tiling::new(task, along_rows, limits, IN_FLIGHT_LOOKING_BACK);
         let fills_device = tiling.bands * (length / large.height()) >= units;
         look_back(task, if fills_device { large } else { tiling }, plan);
     } else if tiles > FEW_TILES && leaves_idle {
@@ -67,14 +70,17 @@ fn look_back(task: &Scan, mut tiling: Tiling, plan: &mut Plan) {
 /// Totals each stretch, scans those totals in place, and scans each stretch on from its own.
 fn in_three_passes(task: &Scan, tiling: &Tiling, limits: &Limits, plan: &mut Plan) {
     let shape = [task.lines.count(), tiling.splits(task)];
-    let strides = if tiling.along_rows { [shape[1] as isize, 1] } else { [1, shape[0] as isize] };
+    // A sum must take its stretches in turn, as `Scan` says.
+    let in_turn = task.fold.combine.cost() <= CHEAP_JOIN;
+    let along_rows = !in_turn && (tiling.along_rows || shape[0] == 1);
+    let strides = if along_rows { [shape[1] as isize, 1] } else { [1, shape[0] as isize] };
     let (save, reload) = plan.partials(&task.fold, shape[0] * shape[1], &strides);
 
     plan.launches.push(tiling.launch(task, Pass::Totals(&save)));
     let lines = Lines { shape: shape[..].into(), load: reload.clone(), store: save };
-    let of_totals = Scan { lines, fold: task.fold.clone(), exclusive: true };
-    let walk = Tiling::new(&of_totals, limits, IN_FLIGHT);
-    plan.launches.push(walk.launch(&of_totals, Pass::Whole));
+    let of_totals = Scan { lines, fold: task.fold.clone(), stepping: None, exclusive: true };
+    let walk = Tiling::new(&of_totals, along_rows, limits, IN_FLIGHT);
+    plan.launches.push(walk.launch(&of_totals, if in_turn { Pass::InTurn } else { Pass::Whole }));
     plan.launches.push(tiling.launch(task, Pass::Carried(&reload)));
 }
 
@@ -94,6 +100,8 @@ fn abut(lines: &Lines) -> bool {
 #[derive(Clone, Copy)]
 enum Pass<'a> {
     Whole,
+    /// The same, with one thread joining all of a line's elements.
+    InTurn,
     LookingBack {
         posts: usize,
     },
@@ -117,17 +125,18 @@ struct Tiling {
 }
 
 impl Tiling {
-    fn new(task: &Scan, limits: &Limits, in_flight: usize) -> Self {
+    fn new(task: &Scan, along_rows: bool, limits: &Limits, in_flight: usize) -> Self {
         let Scan { lines, fold, .. } = task;
-        let (count, length, along_rows) = (lines.count(), lines.length(), runs_along_rows(lines));
-        // Beside its part of the tile, a thread needs room for less than two accumulators.
-        let states = limits.local_memory / state_bytes(fold);
+        let (count, length) = (lines.count(), lines.length());
+        // Beside its part of the tile, a thread needs room for an accumulator and a little more.
+        let element = state_bytes(task.element_fold());
+        let beside = state_bytes(fold) + element;
         let neighbours = if along_rows { 1 } else { lines.shape[lines.axis() - 1] };
         let wanted = if neighbours.min(length) >= BROAD { BROAD_THREADS } else { THREADS };
-        let threads = limits.threads(wanted.min(states / 5));
+        let threads = limits.threads(wanted.min(limits.local_memory / (beside + 3 * element)));
         let mut unroll = affordable_run(&[&lines.load, &lines.store], in_flight)
-            .min(RUN_COST / fold.combine.cost().max(1))
-            .min((states / threads).saturating_sub(2));
+            .min(RUN_COST / task.element_fold().combine.cost().max(1))
+            .min((limits.local_memory / threads).saturating_sub(beside) / element);
         if !along_rows && length <= SHORT_COLUMN {
             unroll = unroll.min(SHORT_COLUMN);
         } else if threads > THREADS {
@@ -173,6 +182,7 @@ impl Tiling {
         }
         let mut launch = Launch::new(&SCAN, self.threads, self.bands * splits, &stages);
         launch.key.fold = Some(task.fold.clone());
+        launch.key.stepping = task.stepping.clone();
         if let Pass::LookingBack { posts } = pass {
             launch.scratch("posts", DType::U64, posts);
             launch.define("SLOT_WORDS", SLOT_WORDS);
@@ -180,6 +190,8 @@ impl Tiling {
         let only_totals = matches!(pass, Pass::Totals(_));
         launch.define("LOOKS_BACK", matches!(pass, Pass::LookingBack { .. }).into());
         launch.define("IS_CARRIED", matches!(pass, Pass::Carried(_)).into());
+        launch.define("IN_TURN", matches!(pass, Pass::InTurn).into());
+        launch.define("STEPS", task.stepping.is_some().into());
         launch.define("ONLY_TOTALS", only_totals.into());
         launch.define("EXCLUSIVE", (task.exclusive && !only_totals).into());
         launch.define("ALONG_ROWS", self.along_rows.into());

@@ -3,12 +3,13 @@
 use std::fmt::Write;
 
 use super::expression::{constant, name, statements};
-use super::launch::{Key, Named};
+use super::launch::{FIRST_GROUP, Key, Named};
 use super::library::{c_type, definitions_for};
 use super::raw::VOCABULARY;
 use super::stage::{Pointer, tuple_type};
 use crate::dtype::DType;
 use crate::expr::{Fold, Instr};
+use crate::task::Stepping;
 
 impl Key {
     /// The name of the kernel within `source`.
@@ -26,6 +27,7 @@ impl Key {
     pub fn source(&self, words_in_buffer: bool) -> String {
         let mut body = self.tuple_types();
         body.extend(self.folds().map(|(suffix, fold)| fold_functions(fold, &suffix)));
+        body.extend(self.fold.iter().zip(&self.stepping).map(stepping_functions));
         body.extend(self.stages.iter().map(|stage| stage.source()));
         match &self.wiring {
             Some(wiring) => body += &wiring.kernel(),
@@ -42,6 +44,9 @@ impl Key {
         }
         text += &self.parameters(words_in_buffer);
         text += include_str!("c/index.c");
+        if self.named.contains(&Named::Number(FIRST_GROUP)) {
+            text += include_str!("c/slice.c");
+        }
         let (raw, also_called) = self.raw.as_deref().map_or(("", ""), |raw| (raw, VOCABULARY));
         format!("{text}\n{}\n{body}{raw}", definitions_for(&format!("{body}{also_called}")))
     }
@@ -86,7 +91,8 @@ impl Key {
     fn folds(&self) -> impl Iterator<Item = (String, &Fold)> {
         let of_passes = self.wiring.iter().flat_map(|wiring| wiring.folds.iter().enumerate());
         let numbered = of_passes.map(|(pass, fold)| (pass.to_string(), fold));
-        self.fold.iter().map(|fold| (String::new(), fold)).chain(numbered)
+        let of_steps = self.stepping.iter().map(|stepping| ("_step".into(), &stepping.fold));
+        self.fold.iter().map(|fold| (String::new(), fold)).chain(of_steps).chain(numbered)
     }
 
     fn tuple_types(&self) -> String {
@@ -113,11 +119,6 @@ impl Key {
 fn fold_functions(fold: &Fold, suffix: &str) -> String {
     let state = format!("ga_state{suffix}");
     let dtypes: Vec<_> = fold.dtypes().collect();
-    let returning = |values: Vec<String>| {
-        let assign = |(slot, value)| format!("  state.v{slot} = {value};\n");
-        let assignments: String = values.iter().enumerate().map(assign).collect();
-        format!("  {state} state;\n{assignments}  return state;\n")
-    };
     let combine = statements(&fold.combine, |instr, _| match instr {
         Instr::Argument(slot) if slot < dtypes.len() => format!("a.v{slot}"),
         Instr::Argument(slot) => format!("b.v{}", slot - dtypes.len()),
@@ -128,7 +129,30 @@ fn fold_functions(fold: &Fold, suffix: &str) -> String {
          WITHIN_KERNEL {state} ga_identity{suffix}(void) {{\n{}}}\n\n\
          WITHIN_KERNEL {state} ga_combine{suffix}({state} a, {state} b) {{\n{combine}{}}}\n\n",
         tuple_type(&dtypes),
-        returning(fold.identity.iter().copied().map(constant).collect()),
-        returning(fold.combine.results.iter().copied().map(name).collect()),
+        returning(&state, fold.identity.iter().copied().map(constant)),
+        returning(&state, fold.combine.results.iter().copied().map(name)),
     )
+}
+
+/// `ga_widen(step)` and `ga_resume(state)`, which go between a scan's two accumulators.
+fn stepping_functions((fold, stepping): (&Fold, &Stepping)) -> String {
+    let shared = stepping.fold.identity.len();
+    let rest = fold.identity[shared..].iter().copied().map(constant);
+    let resume = statements(&stepping.resume, |instr, _| match instr {
+        Instr::Argument(slot) => format!("a.v{slot}"),
+        _ => unreachable!("it reads only its arguments"),
+    });
+    format!(
+        "WITHIN_KERNEL ga_state ga_widen(ga_state_step a) {{\n{}}}\n\n\
+         WITHIN_KERNEL ga_state_step ga_resume(ga_state a) {{\n{resume}{}}}\n\n",
+        returning("ga_state", (0..shared).map(|slot| format!("a.v{slot}")).chain(rest)),
+        returning("ga_state_step", stepping.resume.results.iter().copied().map(name)),
+    )
+}
+
+/// The statements that return these `values` as the struct `state`.
+fn returning(state: &str, values: impl Iterator<Item = String>) -> String {
+    let assign = |(slot, value)| format!("  state.v{slot} = {value};\n");
+    let assignments: String = values.enumerate().map(assign).collect();
+    format!("  {state} state;\n{assignments}  return state;\n")
 }

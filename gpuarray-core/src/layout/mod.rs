@@ -87,6 +87,15 @@ impl Layout {
         }
     }
 
+    /// Fortran order if this layout is contiguous in that alone, and else C order: NumPy's `A`.
+    pub fn any_order(&self) -> Order {
+        if self.is_contiguous(Order::F) && !self.is_contiguous(Order::C) {
+            Order::F
+        } else {
+            Order::C
+        }
+    }
+
     /// A gapless layout in the memory order that `operands` of this shape share: NumPy's `K`.
     pub fn dense_like(shape: &[usize], operands: &[&[isize]]) -> Self {
         Self::dense(shape, memory_order(shape, operands).into_iter())

@@ -94,7 +94,7 @@ fn turned_if_crosswise(array: &Array) -> Result<Array> {
     if !is_crosswise || array.size() <= Compact::CHUNK {
         return Ok(array.view());
     }
-    let turned = array.copy_in(Order::C);
+    let turned = array.try_copy(Order::C)?;
     turned.eval()?;
     Ok(turned)
 }

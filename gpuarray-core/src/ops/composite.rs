@@ -116,7 +116,9 @@ pub fn round_to(x: &Array, decimals: i32) -> Result<Array> {
         true => f::divide(f::round(&f::multiply(part, scale)?)?, scale),
         false => f::multiply(f::round(&f::divide(part, scale)?)?, scale),
     };
-    map_parts(x, round).and_then(|rounded| rounded.into_dtype(x.dtype())).during("round_to")
+    map_parts(x, round)
+        .and_then(|rounded| rounded.into_dtype(x.dtype())?.into_order(x.layout().any_order()))
+        .during("round_to")
 }
 
 /// `function` of a real array, or of each part of a complex one.

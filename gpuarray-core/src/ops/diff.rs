@@ -5,7 +5,7 @@ use crate::array::Array;
 use crate::dtype::DType;
 use crate::error::{During, Result, bail};
 use crate::expr::BinaryOp;
-use crate::layout::resolve_axis;
+use crate::layout::{Order, resolve_axis};
 
 /// One kernel takes up to this many orders. Its subtractions grow with the square of that.
 const ORDERS_AT_ONCE: usize = 6;
@@ -34,7 +34,7 @@ impl Array {
         let axis = resolve_axis(axis, self.ndim()).during("diff")?;
         let length = self.shape()[axis].saturating_sub(order);
         if length == 0 || self.size() == 0 {
-            return Ok(self.narrowed(axis, 0, length).copy());
+            return self.narrowed(axis, 0, length).try_copy(Order::C);
         }
         if order > ORDERS_AT_ONCE {
             // Each step is stored. A vast broadcast view would otherwise take steps without end.

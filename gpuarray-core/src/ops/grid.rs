@@ -11,7 +11,7 @@ use crate::device::Device;
 use crate::dtype::{Constant, DType};
 use crate::error::Result;
 use crate::graph::Op;
-use crate::layout::{Layout, Strides, checked_size, reach};
+use crate::layout::{Layout, Order, Strides, checked_size, reach};
 
 /// 32-bit coordinates leave room to add a period of twice the extent.
 const NARROW_EXTENT: usize = i32::MAX as usize / 3;
@@ -44,6 +44,16 @@ impl Grid {
     /// The grid of a result of `shape` made of the elements of `source`.
     pub fn over(source: &Array, shape: &[usize]) -> Result<Self> {
         Self::new(source.device(), shape, source.dtype(), &[source])
+    }
+
+    /// The same grid in another memory order, where NumPy's result has that whatever its source's.
+    pub fn in_order(self, order: Order) -> Self {
+        Self { layout: Layout::contiguous(&self.layout.shape, order), ..self }
+    }
+
+    /// The same grid in the memory order that arrays with these strides share.
+    pub fn in_order_of(self, strides: &[&[isize]]) -> Self {
+        Self { layout: Layout::dense_like(&self.layout.shape, strides), ..self }
     }
 
     pub fn layout(&self) -> &Layout {

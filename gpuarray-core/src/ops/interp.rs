@@ -63,7 +63,7 @@ fn interp(x: &Array, xp: &Array, fp: &Array, ends: [Option<Scalar>; 2]) -> Resul
 
 /// A real vector as contiguous f64, whose positions are its offsets.
 fn table(vector: &Array) -> Result<Array> {
-    Ok(vector.view().into_dtype(DType::F64)?.contiguous(Order::C))
+    vector.view().into_dtype(DType::F64)?.try_contiguous(Order::C)
 }
 
 /// Where each of `x` lies among `xp`.
@@ -78,8 +78,8 @@ impl Segments<'_> {
     fn evaluate(&self, fp: &Array, ends: [Option<f64>; 2], for_nan: f64) -> Result<Array> {
         let (Self { x, xp, passed }, fp) = (self, table(fp)?);
         let last = xp.size() - 1;
-        // Beyond the points, both ends of the segment are the nearest one.
-        let (start, end) = (clip(&f::subtract(passed, 1)?, 0, last)?, f::minimum(passed, last)?);
+        let start = clip(&f::subtract(passed, 1)?, 0, last)?;
+        let end = f::minimum(f::add(&start, 1)?, last)?;
         let (x0, x1) = (xp.gather(&start)?, xp.gather(&end)?);
         let (y0, y1) = (fp.gather(&start)?, fp.gather(&end)?);
         let slope = f::divide(f::subtract(&y1, &y0)?, f::subtract(&x1, &x0)?)?;
@@ -89,13 +89,15 @@ impl Segments<'_> {
         // An infinity at one end spoils only the line that is drawn from there.
         let level = select(&f::equal(&y0, &y1)?, &y0, f64::NAN)?;
         let y = or_else(or_else(from(&x0, &y0)?, from(&x1, &y1)?.into())?, level.into())?;
-        let mut y = select(&f::equal(*x, &x0)?, y0, y)?;
-        if let Some(left) = ends[0] {
-            y = select(&f::less(*x, x0)?, left, y)?;
-        }
-        if let Some(right) = ends[1] {
-            y = select(&f::greater(*x, x1)?, right, y)?;
-        }
+        let y = select(&f::equal(*x, &x0)?, y0, y)?;
+        // Only a comparison says that `x` is beyond the points. A search would say so of NaN too.
+        let at = |table: &Array, place| table.narrowed(0, place, 1).squeeze(0);
+        let beyond = |is_beyond: Array, end: Option<f64>, place, y: Array| match end {
+            Some(end) => select(&is_beyond, end, y),
+            None => select(&is_beyond, at(&fp, place)?, y),
+        };
+        let y = beyond(f::less(*x, at(xp, 0)?)?, ends[0], 0, y)?;
+        let y = beyond(f::greater(*x, at(xp, last)?)?, ends[1], last, y)?;
         // NumPy's function of one point is constant even at NaN.
         if last == 0 { Ok(y) } else { select(&f::isnan(x)?, for_nan, y) }
     }

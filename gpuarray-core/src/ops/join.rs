@@ -7,7 +7,7 @@ use super::grid::Grid;
 use crate::array::{Array, Index};
 use crate::dtype::result_type;
 use crate::error::{During, Result, bail};
-use crate::layout::{Axes, Dims, Layout, Tuple, memory_order, resolve_axis};
+use crate::layout::{Axes, Dims, Layout, Strides, Tuple, memory_order, resolve_axis};
 
 /// Each element of a deferred join tests every piece, so more than these are copied one by one.
 const MOST_DEFERRED: usize = 4;
@@ -114,8 +114,13 @@ fn join_pieces(mut pieces: Vec<&Array>, axis: usize) -> Result<Array> {
     pieces.iter().try_for_each(|piece| piece.check_on(device))?;
     let dtype = result_type(&pieces.iter().map(|piece| piece.dtype()).collect::<Vec<_>>())?;
     device.info().check_dtype(dtype)?;
+    // For NumPy's order here, a stride of 0 is the least of all, and an empty piece has a say.
+    let vote = |(extent, stride): (usize, isize)| if extent == 1 { 0 } else { stride.abs() + 1 };
+    let votes: Vec<Strides> =
+        pieces.iter().map(|p| p.layout().axes().map(vote).collect()).collect();
     pieces.retain(|piece| piece.size() > 0);
     let grid = Grid::new(device, &shape, dtype, &pieces)?;
+    let grid = grid.in_order_of(&votes.iter().map(|strides| &strides[..]).collect::<Vec<_>>());
     let mut placed = pieces.iter().scan(0, |end, &piece| {
         *end += piece.shape()[axis];
         Some((piece, *end - piece.shape()[axis]))

@@ -162,7 +162,7 @@ impl Product {
         let terms = Call::new(Op::Binary(BinaryOp::Multiply, wide), factors, wide).defer()?;
         let sums = terms.sum_as(-1, wide)?;
         drop(terms);
-        Ok(if wide == self.dtype { sums } else { sums.cast(self.dtype)? }.contiguous(Order::C))
+        sums.into_dtype(self.dtype)?.try_contiguous(Order::C)
     }
 
     fn defer(self, [left, right]: &[Array; 2], fusing: Fusing) -> Result<Array> {
@@ -212,5 +212,5 @@ fn plain(stack: &Array, dtype: DType) -> Result<Array> {
         stack = stack.cast(dtype)?;
     }
     let is_taken = !stack.device().info().is_gpu || blas_form(extents, stack.strides()).is_some();
-    Ok(if is_taken { stack } else { stack.copy() })
+    if is_taken { Ok(stack) } else { stack.try_copy(Order::C) }
 }

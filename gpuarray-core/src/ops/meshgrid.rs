@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 
 use crate::array::Array;
 use crate::error::{During, Result};
-use crate::layout::Dims;
+use crate::layout::{Dims, Order};
 
 /// Which axis [`meshgrid`] gives to each of the first two vectors.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,7 +41,7 @@ pub fn meshgrid(vectors: &[impl Borrow<Array>], indexing: MeshIndexing) -> Resul
         vector.check_on(vectors[0].borrow().device())?;
         let extent = |axis| if axis == swapped(number) { vector.size() } else { 1 };
         let line = vector.reshape((0..shape.len()).map(extent).collect::<Vec<_>>())?;
-        Ok(line.broadcast_to(&shape[..])?.copy())
+        line.broadcast_to(&shape[..])?.try_copy(Order::C)
     };
     (0..vectors.len()).map(spread).collect::<Result<_>>().during("meshgrid")
 }

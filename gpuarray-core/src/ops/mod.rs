@@ -24,6 +24,7 @@ mod ranges;
 pub(crate) mod reduce;
 mod repeat;
 mod roll;
+pub(crate) mod scaled;
 pub(crate) mod scan;
 pub(crate) mod search;
 mod sort;

@@ -55,7 +55,7 @@ impl Array {
                 starts.push((axis, before));
             }
         }
-        let grid = Grid::over(self, &shape)?;
+        let grid = Grid::over(self, &shape)?.in_order(self.layout().any_order());
         let fill = match mode {
             PadMode::Constant(fill) => fill.to_constant(self.dtype())?,
             PadMode::Edge => return self.extended(&grid, &starts, clamped),

@@ -6,8 +6,8 @@ use crate::array::{Array, defer_reduction};
 use crate::dtype::{DType, Kind};
 use crate::error::{During, Result, bail};
 use crate::expr::{Fold, Reducer, Reduction, Takes};
-use crate::graph::{Folding, Reducing};
-use crate::layout::{Axes, AxisSet, Layout, Tuple};
+use crate::graph::{Folding, Reducing, SHORT};
+use crate::layout::{Axes, AxisSet, Layout, Order, Tuple};
 
 /// The dtype of a sum or product: integers widen to 64 bits.
 pub(super) fn total_dtype(dtype: DType) -> DType {
@@ -47,7 +47,8 @@ impl Array {
         self.reduce(Reducer::Sum, axes.into(), dtype).during("sum")
     }
 
-    /// The product, like `numpy.prod`. Integers and `bool` multiply in 64 bits.
+    /// The product, like `numpy.prod`. Integers and `bool` multiply in 64 bits. Floats keep their
+    /// exponent apart on the way, so only the result can overflow.
     pub fn prod(&self, axes: impl Into<Axes>) -> Result<Array> {
         self.prod_as(axes, total_dtype(self.dtype()))
     }
@@ -216,7 +217,13 @@ impl Array {
         if let Some(axis) = axes.find_empty(self.shape())? {
             bail!(Value, "axis {axis} of shape {} has no element to pick", Tuple(self.shape()));
         }
-        self.reduce(reducer, axes, self.dtype())
+        let result = self.reduce(reducer, axes, self.dtype())?;
+        // NumPy's positions are in C order, whatever the array's is.
+        if matches!(reducer, Reducer::ArgExtreme { .. }) {
+            result.into_order(Order::C)
+        } else {
+            Ok(result)
+        }
     }
 
     fn reduce(&self, reducer: Reducer, axes: Axes, mut dtype: DType) -> Result<Array> {
@@ -237,6 +244,9 @@ impl Array {
         let reduced = axes.resolve_set(self.ndim())?;
         let extents = self.shape().iter().enumerate().filter(|(axis, _)| reduced.contains(*axis));
         let length = extents.map(|(_, extent)| extent).product();
+        // A few factors are multiplied from left to right, as NumPy does.
+        let is_regrouped = reducer == Reducer::Product && dtype.is_inexact() && length > SHORT;
+        let reducer = if is_regrouped { Reducer::ScaledProduct } else { reducer };
         let folding = Folding::BuiltIn(Reduction { reducer, dtype, length });
         let total = totals(&[self], reduced, folding, &[result_dtype])?.remove(0);
         Ok(keep_reduced(total, reduced, &axes, self.ndim()))

@@ -6,7 +6,7 @@ use super::grid::{Grid, quotient, remainder};
 use crate::array::{Array, Operand, Term};
 use crate::dtype::{DType, Scalar};
 use crate::error::{During, Result, bail};
-use crate::layout::{Axes, Dims, Integers, Tuple};
+use crate::layout::{Axes, Dims, Integers, Order, Tuple};
 
 impl Array {
     /// Copies of the array side by side, `counts` of them along the last axes, like `numpy.tile`.
@@ -59,7 +59,10 @@ impl Array {
         for (extent, &count) in shape.iter_mut().rev().zip(counts.iter().rev()) {
             *extent = extent.saturating_mul(count.try_into().unwrap_or(usize::MAX));
         }
-        let (grid, mut positions) = (Grid::over(&source, &shape)?, Vec::new());
+        if counts.iter().all(|&count| count == 1) {
+            return source.cast(source.dtype());
+        }
+        let (grid, mut positions) = (Grid::over(&source, &shape)?.in_order(Order::C), Vec::new());
         for (axis, &extent) in source.shape().iter().enumerate() {
             if extent != 1 && extent != shape[axis] {
                 positions.push((axis, remainder(&grid.coordinate(axis)?, extent)?));
@@ -101,7 +104,7 @@ impl Array {
     fn stretched(&self, axis: usize, extent: usize) -> Result<Grid> {
         let mut shape = Dims::from_slice(self.shape());
         shape[axis] = extent;
-        Grid::over(self, &shape)
+        Ok(Grid::over(self, &shape)?.in_order(Order::C))
     }
 
     fn repeat_evenly(&self, count: i128, axis: usize) -> Result<Array> {
@@ -116,7 +119,7 @@ impl Array {
 
     fn repeat_unevenly(&self, counts: &Array, axis: usize) -> Result<Array> {
         // A copy, so that no other thread can change the counts once they are checked.
-        let (device, extent, counts) = (self.device(), counts.size(), &counts.copy());
+        let (device, extent, counts) = (self.device(), counts.size(), &counts.try_copy(Order::C)?);
         let ends = counts.cast(DType::I64)?.cumulative_sum(0)?;
         // The first sum to overflow is negative, so one number tells of either fault.
         let lowest = f::minimum(counts.cast(DType::I64)?, &ends)?.min(..)?;

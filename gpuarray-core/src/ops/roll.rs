@@ -83,7 +83,7 @@ impl Array {
 
     fn roll_flat(&self, shift: i128) -> Result<Array> {
         if self.size() < 2 {
-            return Ok(self.copy());
+            return self.try_copy(Order::C);
         }
         let flat = self.reshape(self.size())?;
         let grid = Grid::over(&flat, self.shape())?;

@@ -1,5 +1,7 @@
 //! Running totals along an axis.
 
+use std::sync::Arc;
+
 use num_complex::Complex;
 use smallvec::smallvec;
 
@@ -7,10 +9,10 @@ use super::reduce::total_dtype;
 use crate::array::{Array, produce_all};
 use crate::dtype::{Constant, DType};
 use crate::error::{During, Result};
-use crate::expr::{BinaryOp, Builder, Fold, Reducer, Reduction, Reg, Regs};
+use crate::expr::{BinaryOp, Builder, Fold, Program, Reducer, Reduction, Reg, Regs, Scaled};
 use crate::graph::{Fusing, Load, Loads, Producer};
 use crate::layout::{Dims, Integer, Layout, resolve_axis};
-use crate::task::{Lines, Scan, Stage, Task};
+use crate::task::{Lines, Scan, Stage, Stepping, Task};
 
 /// The axis of a running total: a number such as `0` or `-1`, or one within [`Along::exclusive`].
 #[derive(Clone, Copy, Debug)]
@@ -42,7 +44,8 @@ impl<I: Integer> From<I> for Along {
 ///
 /// The `_as` forms cast each element to `dtype` and accumulate in it: NumPy's `dtype=`. f16 and
 /// bf16 always accumulate in f32. Floats are grouped otherwise than by NumPy's one loop, so they
-/// round and overflow differently, but in the same way on every run.
+/// round differently, but in the same way on every run. A sum of non-negative numbers never falls,
+/// a zero leaves it as it is, and a product stays in range wherever NumPy's does.
 impl Array {
     /// The running sum, like `numpy.cumulative_sum`. Integers and `bool` sum in 64 bits.
     ///
@@ -95,23 +98,32 @@ impl Array {
             return self.reshape(1)?.accumulate(reducer, along, dtype);
         }
         let reduction = Reduction { reducer, dtype, length: self.size() };
-        let mut fold = reduction.fold();
-        // Only adding -0.0 changes nothing, but the sum of no elements is +0.0.
         let has_signed_zeros = reducer == Reducer::Sum && dtype.is_inexact();
-        if has_signed_zeros {
-            fold.identity = vec![Constant::cast(Complex::new(-0.0, -0.0), dtype.widened())];
-        }
         let lift =
             move |builder: &mut Builder, values: &[Reg]| reduction.lift(builder, values[0], None);
         let finish = move |builder: &mut Builder, state: &[Reg]| {
             if !(has_signed_zeros && along.exclusive) {
                 return smallvec![state[0]];
             }
+            // The sum of no elements is +0.0.
             let zero = builder.constant(0, dtype.widened());
             smallvec![builder.binary(BinaryOp::Add, state[0], zero)]
         };
-        Ok(scan(&[self], along, fold, &[dtype], lift, finish)?.remove(0))
+        let mut scanning = Scanning::new(self, along, running_fold(reduction), lift, finish)?;
+        if reducer == Reducer::Product && dtype.is_inexact() {
+            scanning.keep_exponents_apart(dtype.widened());
+        }
+        Ok(scanning.defer(&[self], &[dtype])?.remove(0))
     }
+}
+
+/// The reduction's fold, with an identity that leaves every bit of a total as it is.
+pub(super) fn running_fold(reduction: Reduction) -> Fold {
+    let (mut fold, dtype) = (reduction.fold(), reduction.dtype.widened());
+    if reduction.reducer == Reducer::Sum && dtype.is_inexact() {
+        fold.identity = vec![Constant::cast(Complex::new(-0.0, -0.0), dtype)];
+    }
+    fold
 }
 
 /// Scans `inputs`, which have one shape, into a new array for each of `dtypes`.
@@ -126,21 +138,42 @@ pub(crate) fn scan(
     lift: impl Fn(&mut Builder, &[Reg]) -> Vec<Reg> + Send + Sync + 'static,
     finish: impl Fn(&mut Builder, &[Reg]) -> Regs + Send + Sync + 'static,
 ) -> Result<Vec<Array>> {
-    let shape = Dims::from(inputs[0].shape());
-    let axis = resolve_axis(along.axis, shape.len())?;
-    let strides: Vec<_> = inputs.iter().map(|input| input.strides()).collect();
-    let layout = Layout::dense_like(&shape, &strides);
-    let scanning = Scanning { shape, axis, exclusive: along.exclusive, fold, lift, finish };
-    Ok(produce_all(scanning, &[inputs], Fusing::Full, layout, dtypes)?.into_vec())
+    Scanning::new(inputs[0], along, fold, lift, finish)?.defer(inputs, dtypes)
 }
 
 struct Scanning<Lift, Finish> {
     shape: Dims,
     axis: usize,
     exclusive: bool,
+    /// Of what `lift` gives and `finish` takes.
     fold: Fold,
+    /// The fold for stretches of a line and the way back from it, where `fold` will not do.
+    of_stretches: Option<(Fold, Arc<Program>)>,
     lift: Lift,
     finish: Finish,
+}
+
+impl<Lift, Finish> Scanning<Lift, Finish>
+where
+    Self: Producer,
+{
+    fn new(input: &Array, along: Along, fold: Fold, lift: Lift, finish: Finish) -> Result<Self> {
+        let (shape, axis) = (input.shape().into(), resolve_axis(along.axis, input.ndim())?);
+        Ok(Self { shape, axis, exclusive: along.exclusive, fold, of_stretches: None, lift, finish })
+    }
+
+    /// For a product of `dtype`, where a stretch can overflow although no running total does.
+    fn keep_exponents_apart(&mut self, dtype: DType) {
+        let mut builder = Builder::default();
+        let value = Scaled::arguments(&mut builder, dtype).value(&mut builder);
+        self.of_stretches = Some((Scaled::fold(dtype), builder.finish(vec![value]).0));
+    }
+
+    fn defer(self, inputs: &[&Array], dtypes: &[DType]) -> Result<Vec<Array>> {
+        let strides: Vec<_> = inputs.iter().map(|input| input.strides()).collect();
+        let layout = Layout::dense_like(&self.shape, &strides);
+        Ok(produce_all(self, &[inputs], Fusing::Full, layout, dtypes)?.into_vec())
+    }
 }
 
 impl<Lift, Finish> Producer for Scanning<Lift, Finish>
@@ -157,6 +190,10 @@ where
         let Load { mut stage, values } = loads.remove(0);
         let lifted = (self.lift)(&mut stage.expr, &values);
         let lines = Lines::new(&self.shape, self.axis, stage.finish(lifted), store);
-        Task::Scan(Scan { lines, fold: self.fold.clone(), exclusive: self.exclusive })
+        let (fold, stepping) = match self.of_stretches.clone() {
+            Some((wide, resume)) => (wide, Some(Stepping { fold: self.fold.clone(), resume })),
+            None => (self.fold.clone(), None),
+        };
+        Task::Scan(Scan { lines, fold, stepping, exclusive: self.exclusive })
     }
 }

@@ -150,11 +150,16 @@ impl Array {
             ),
             _ => self.view(),
         };
+        // NumPy's mask is one matrix in C order, and has its say in the order of the result.
+        let (rows, columns) = (matrices.ndim() - 2, matrices.ndim() - 1);
+        let mut of_mask = Strides::from_elem(0, matrices.ndim());
+        (of_mask[rows], of_mask[columns]) = (matrices.shape()[columns] as isize, 1);
         let grid = Grid::over(&matrices, matrices.shape())?;
-        let mask = kept.mask(&grid, matrices.ndim() - 2, matrices.ndim() - 1)?;
+        let grid = grid.in_order_of(&[&of_mask, matrices.strides()]);
+        let mask = kept.mask(&grid, rows, columns)?;
         let zero = Constant::cast(0, self.dtype());
         if self.needs_computing() {
-            return matrices.or_fill(&mask, zero);
+            return grid.spread(&matrices, self.dtype())?.or_fill(&mask, zero);
         }
         // A gather leaves the zeroed elements unread.
         matrices.gather_where(&mask, &grid.linear(0, matrices.strides())?)?.or_fill(&mask, zero)

@@ -17,6 +17,7 @@ mod scan;
 mod sort;
 mod stage;
 mod top_k;
+mod work;
 
 pub use accumulate::Accumulate;
 pub use compact::Compact;
@@ -28,7 +29,7 @@ pub use raw_map::RawMap;
 pub use reduce::Reduce;
 pub(crate) use rows::Total;
 pub use rows::{Earlier, Pass, Rows, Step};
-pub use scan::Scan;
+pub use scan::{Scan, Stepping};
 use smallvec::SmallVec;
 pub use sort::Sort;
 pub use stage::{Operand, Stage};

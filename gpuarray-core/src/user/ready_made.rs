@@ -74,7 +74,7 @@ impl Computation {
         let parameters =
             vec![Parameter::output("output", output), Parameter::input("input", input)];
         Ok(Self::of("transpose", parameters, move |inputs| {
-            Ok(vec![inputs.array("input")?.permute_dims(axes.clone())?.copy_in(Order::C)])
+            Ok(vec![inputs.array("input")?.permute_dims(axes.clone())?.try_copy(Order::C)?])
         }))
     }
 

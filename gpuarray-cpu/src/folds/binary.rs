@@ -3,10 +3,10 @@
 use std::ops::{Add, BitAnd, BitOr, Mul, Neg};
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut, pod_read_unaligned};
-use gpuarray_core::internal::{BinaryOp, Constant, Fold, FoldKind};
+use gpuarray_core::internal::{BinaryOp, Constant};
 use gpuarray_core::{Complex, DType};
 
-use super::{DEPTH, Joiner, WIDTH, total};
+use super::{DEPTH, Joiner, Running, RunningJoiner, WIDTH, is_float, scan_wide_rows, total};
 use crate::lanes::Lanes;
 use crate::math::Real;
 use crate::simd::vectorised;
@@ -18,33 +18,19 @@ struct Binary<T, F, M> {
     mirrored: F,
     /// Its own inverse. It lets a maximum be found as a minimum, which is cheaper for floats.
     mirror: M,
+    /// Whether the total depends on how the elements are grouped.
+    rounds: bool,
 }
 
-/// A fold that can also give running totals.
-pub(crate) trait Running: Send + Sync {
-    /// `rows` starts with a row of `width` totals, and gets one more for each row of `lifted`.
-    /// Unless `wants_all`, only the last need be right.
-    fn scan(&self, rows: &mut [u8], lifted: &[u8], width: usize, wants_all: bool);
-}
-
-pub(super) trait BinaryJoiner: Joiner + Running {}
-impl<T: Joiner + Running> BinaryJoiner for T {}
-
-pub(crate) fn running(fold: &Fold) -> Option<Box<dyn Running>> {
-    let (&[FoldKind::Binary(op)], &[identity]) = (&fold.kinds[..], &fold.identity[..]) else {
-        return None;
-    };
-    Some(binary(op, identity)?)
-}
-
-pub(super) fn binary(op: BinaryOp, identity: Constant) -> Option<Box<dyn BinaryJoiner>> {
+pub(super) fn binary(op: BinaryOp, identity: Constant) -> Option<Box<dyn RunningJoiner>> {
+    let rounds = is_float(identity.dtype) && matches!(op, BinaryOp::Add | BinaryOp::Multiply);
     macro_rules! joins {
         ($T:ty: $($($Op:ident)|+ => $join:expr $(; mirrored by $mirror:expr)?),*) => {{
             let identity = pod_read_unaligned::<$T>(identity.bytes());
             match op {
                 $($(BinaryOp::$Op)|+ => {
                     let mirror = |x: $T| { $(let x = $mirror(x);)? x };
-                    Some(Box::new(Binary { identity, mirrored: $join, mirror }))
+                    Some(Box::new(Binary { identity, mirrored: $join, mirror, rounds }))
                 })*
                 _ => None,
             }
@@ -116,6 +102,42 @@ impl<T: Pod, F: Fn(T, T) -> T, M: Fn(T) -> T> Binary<T, F, M> {
             earlier = join(earlier, local);
         }
     }
+
+    /// The last total of `scan_line` with a step of 1, to the bit.
+    fn end_of_line(&self, before: T, lifted: &[T]) -> T {
+        let join = |a, b| self.join(a, b);
+        let block = |block: &[T]| block.iter().copied().fold(self.identity, join);
+        let (blocks, rest) = lifted.as_chunks::<DEPTH>();
+        let earlier = blocks.iter().map(|whole| block(whole)).fold(self.identity, join);
+        join(before, join(earlier, block(rest)))
+    }
+
+    /// `scan_line` with a step of 1. It joins the prefixes in a second loop, which vectorises.
+    fn scan_dense_line(&self, before: T, lifted: &[T], out: &mut [T]) {
+        let (join, out) = (|a, b| self.join(a, b), &mut out[..lifted.len()]);
+        let scan_block = |lifted: &[T], out: &mut [T]| {
+            let mut local = self.identity;
+            for (out, &x) in out.iter_mut().zip(lifted) {
+                local = join(local, x);
+                *out = local;
+            }
+        };
+        let ((given, given_rest), (blocks, rest)) = (lifted.as_chunks(), out.as_chunks_mut());
+        for (lifted, block) in given.iter().zip(&mut *blocks) {
+            let (lifted, block): (&[T; DEPTH], &mut [T; DEPTH]) = (lifted, block);
+            scan_block(lifted, block);
+        }
+        scan_block(given_rest, rest);
+        let mut earlier = self.identity;
+        vectorised!(for block in blocks {
+            let local = block[DEPTH - 1];
+            for total in block {
+                *total = join(before, join(earlier, *total));
+            }
+            earlier = join(earlier, local);
+        });
+        rest.iter_mut().for_each(|total| *total = join(before, join(earlier, *total)));
+    }
 }
 
 impl<T: Pod + Send + Sync, F: Fn(T, T) -> T + Send + Sync, M: Fn(T) -> T + Send + Sync> Running
@@ -123,24 +145,21 @@ impl<T: Pod + Send + Sync, F: Fn(T, T) -> T + Send + Sync, M: Fn(T) -> T + Send 
 {
     fn scan(&self, rows: &mut [u8], lifted: &[u8], width: usize, wants_all: bool) {
         let lifted = cast_slice::<u8, T>(lifted);
-        let (mut above, out) = cast_slice_mut::<u8, T>(rows).split_at_mut(width);
-        if width == 1 && !wants_all {
+        let (above, out) = cast_slice_mut::<u8, T>(rows).split_at_mut(width);
+        if width == 1 && wants_all {
+            self.scan_dense_line(above[0], lifted, out);
+        } else if width == 1 && self.rounds {
+            out[lifted.len() - 1] = self.end_of_line(above[0], lifted);
+        } else if width == 1 {
             let last = &mut out[lifted.len() - 1..];
             self.totals(last, lifted, lifted.len());
             last[0] = self.join(above[0], last[0]);
-        } else if width == 1 {
-            self.scan_line(above[0], lifted, out, 1);
         } else if width < WIDTH {
             for (column, &before) in above.iter().enumerate() {
                 self.scan_line(before, &lifted[column..], &mut out[column..], width);
             }
         } else {
-            for (row, lifted) in out.chunks_exact_mut(width).zip(lifted.chunks_exact(width)) {
-                for (total, (&before, &x)) in row.iter_mut().zip(above.iter().zip(lifted)) {
-                    *total = self.join(before, x);
-                }
-                above = row;
-            }
+            scan_wide_rows(above, lifted, out, |a, b| self.join(a, b));
         }
     }
 }

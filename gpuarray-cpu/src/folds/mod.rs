@@ -3,14 +3,15 @@
 mod binary;
 mod extreme;
 mod moments;
+mod product;
 
 use binary::binary;
-pub(crate) use binary::{Running, running};
 use bytemuck::{Pod, pod_read_unaligned};
 use extreme::Extreme;
-use gpuarray_core::DType;
-use gpuarray_core::internal::{Constant, Fold, FoldKind};
+use gpuarray_core::internal::{BinaryOp, Constant, Fold, FoldKind};
+use gpuarray_core::{Complex, DType, Kind};
 use moments::{Moments, PIVOT};
+use product::Product;
 use smallvec::SmallVec;
 
 use crate::lanes::Lanes;
@@ -28,6 +29,39 @@ trait Joiner: Send + Sync {
     fn fold_rows(&self, totals: &mut [Lanes], first: usize, lifted: &[&[u8]], length: usize);
 }
 
+/// A fold that can also give running totals.
+pub(crate) trait Running: Send + Sync {
+    /// `rows` starts with a row of `width` totals, and gets one more for each row of `lifted`.
+    /// Unless `wants_all`, only the last need be there.
+    fn scan(&self, rows: &mut [u8], lifted: &[u8], width: usize, wants_all: bool);
+}
+
+trait RunningJoiner: Joiner + Running {}
+impl<T: Joiner + Running> RunningJoiner for T {}
+
+pub(crate) fn running(fold: &Fold) -> Option<Box<dyn Running>> {
+    let (&[FoldKind::Binary(op)], &[identity]) = (&fold.kinds[..], &fold.identity[..]) else {
+        return None;
+    };
+    let of_floats = if op == BinaryOp::Multiply { product(identity.dtype) } else { None };
+    Some(of_floats.or_else(|| binary(op, identity))?)
+}
+
+/// Whether arithmetic in `dtype` rounds.
+pub(crate) fn is_float(dtype: DType) -> bool {
+    matches!(dtype.kind(), Kind::Float | Kind::Complex)
+}
+
+fn product(dtype: DType) -> Option<Box<dyn RunningJoiner>> {
+    Some(match dtype {
+        DType::F32 => Box::new(Product(1.0_f32)),
+        DType::F64 => Box::new(Product(1.0_f64)),
+        DType::ComplexF32 => Box::new(Product(Complex::<f32>::ONE)),
+        DType::ComplexF64 => Box::new(Product(Complex::<f64>::ONE)),
+        _ => return None,
+    })
+}
+
 /// A fold whose every part has a loop.
 pub(crate) struct NativeFold(SmallVec<[(FoldKind, Box<dyn Joiner>); 2]>);
 
@@ -43,7 +77,11 @@ impl NativeFold {
     /// Whether the loops read this part of a lifted accumulator.
     pub fn reads(&self, part: usize) -> bool {
         let is_read = |kind: FoldKind| {
-            (0..kind.parts()).map(move |part| kind != FoldKind::Moments || part == PIVOT)
+            (0..kind.parts()).map(move |part| match kind {
+                FoldKind::Moments => part == PIVOT,
+                FoldKind::ScaledProduct => part == 0,
+                _ => true,
+            })
         };
         self.0.iter().flat_map(|run| is_read(run.0)).nth(part) == Some(true)
     }
@@ -92,6 +130,7 @@ fn joiner(kind: FoldKind, identity: &[Constant]) -> Option<Box<dyn Joiner>> {
             (DType::I64, DType::I32) => extreme::<i64>(greatest, first),
             _ => return None,
         },
+        FoldKind::ScaledProduct => product(first.dtype)?,
         FoldKind::Moments => match identity[PIVOT].dtype {
             DType::F32 => Box::new(Moments(0.0_f32)),
             DType::F64 => Box::new(Moments(0.0_f64)),
@@ -132,4 +171,21 @@ fn total<T: Copy>(row: &[T], identity: T, lift: impl Fn(T) -> T, join: impl Fn(T
         *total = join(join(part(0), part(2)), join(part(1), part(3)));
     }
     join(join(join(quarter[0], quarter[2]), join(quarter[1], quarter[3])), of_rest)
+}
+
+/// Fills each row of `out` with the row above it, joined with that row of `lifted`.
+#[inline(always)]
+fn scan_wide_rows<'r, T: Copy>(
+    mut above: &'r [T],
+    lifted: &[T],
+    out: &'r mut [T],
+    join: impl Fn(T, T) -> T,
+) {
+    let width = above.len();
+    for (row, lifted) in out.chunks_exact_mut(width).zip(lifted.chunks_exact(width)) {
+        for (total, (&before, &x)) in row.iter_mut().zip(above.iter().zip(lifted)) {
+            *total = join(before, x);
+        }
+        above = row;
+    }
 }

@@ -20,6 +20,7 @@ pub(crate) use registers::Registers;
 use registers::{NO_VALUE, Space, Value};
 use smallvec::SmallVec;
 
+use crate::cancel::checkpoint;
 use crate::lanes::fill;
 use crate::memory::{Memory, Port};
 use crate::region::Region;
@@ -119,6 +120,7 @@ impl<'a> Machine<'a> {
         argument: &dyn Fn(usize) -> &'b [u8],
         space: &'r mut Space,
     ) -> Results<'r> {
+        checkpoint();
         let pitch = space.prepare(self, tile, SPARE_REGISTERS + self.plan.registers);
         let Space { lines, values, held, .. } = space;
         let first = lines.as_mut_ptr().cast();
@@ -126,6 +128,7 @@ impl<'a> Machine<'a> {
         let mut next = 0;
         while let Some(step) = self.plan.steps.get(next) {
             if let Action::Jump(to) = step.action {
+                checkpoint();
                 let stays = step.reads.iter().any(|read| pass.value(read.0).contains(&1));
                 next = if stays { next } else { to };
             } else {

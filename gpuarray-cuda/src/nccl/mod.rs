@@ -79,7 +79,8 @@ fn operation(op: ReduceOp) -> c_int {
 impl Transport for Rank {
     unsafe fn queue(&self, transfer: Transfer) -> Result<()> {
         if self.has_failed.load(Ordering::Relaxed) {
-            let message = "NCCL failed earlier; drop every rank's communicator, and make new ones";
+            let message = "an earlier call failed or was interrupted; drop every rank's \
+                           communicator, and make new ones";
             return Err(Error::new(ErrorKind::Driver, message));
         }
         let _entered = self.device.context.enter()?;
@@ -108,7 +109,11 @@ impl Transport for Rank {
                 }
             }
         };
-        nccl.check(status).inspect_err(|_| self.has_failed.store(true, Ordering::Relaxed))
+        nccl.check(status).inspect_err(|_| self.abandon())
+    }
+
+    fn abandon(&self) {
+        self.has_failed.store(true, Ordering::Relaxed);
     }
 }
 

@@ -2,13 +2,15 @@
 //!
 //! What is rare or slow, such as a list for an array, is left to `gpuarray._host`.
 
+mod casts;
 mod dtypes;
 mod operands;
 mod options;
 mod results;
 
+pub use casts::warn_of_cast;
 pub use dtypes::Type;
-pub use operands::{ArrayLike, Arrays, Number, Term, operand};
+pub use operands::{ArrayLike, Arrays, Number, Term, Viewed, is_plain, operand};
 pub use options::{Flag, Ints, Memory, Over};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;

@@ -2,15 +2,16 @@
 
 use std::ops::Deref;
 
-use gpuarray::{Array, Complex, Device, Operand, Scalar};
+use gpuarray::{Array, Complex, Device, Operand, Order, Scalar};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyTuple};
 use smallvec::SmallVec;
 
 use super::{extracted, host_module};
-use crate::array::PyArray;
+use crate::array::{PyArray, ScalarArray};
 use crate::device::PyDevice;
+use crate::released_if_waiting;
 
 /// An array, or anything that `asarray` puts on the default device.
 pub struct ArrayLike(pub Array);
@@ -43,6 +44,36 @@ impl std::borrow::Borrow<Array> for ArrayLike {
     }
 }
 
+/// What [`ArrayLike`] takes, for a result that may be a view. A scalar is copied, so that no write
+/// to the view changes it.
+pub struct Viewed(pub Array);
+
+extracted!(Viewed, |object| {
+    let array = ArrayLike::on(&object, None)?.0;
+    match object.is_instance_of::<ScalarArray>() {
+        true => released_if_waiting(object.py(), || array.try_copy(Order::C)).map(Self),
+        false => Ok(Self(array)),
+    }
+});
+
+impl Deref for Viewed {
+    type Target = Array;
+
+    fn deref(&self) -> &Array {
+        &self.0
+    }
+}
+
+/// Whether it is an array or one of Python's own numbers, and so has no say in an operation.
+#[inline]
+pub fn is_plain(object: &Bound<PyAny>) -> bool {
+    object.is_exact_instance_of::<PyFloat>()
+        || object.is_instance_of::<PyArray>()
+        || object.is_exact_instance_of::<PyInt>()
+        || object.is_instance_of::<PyBool>()
+        || object.is_exact_instance_of::<PyComplex>()
+}
+
 /// A tuple of what [`ArrayLike`] takes.
 pub struct Arrays(pub SmallVec<[ArrayLike; 2]>);
 
@@ -62,13 +93,13 @@ extracted!(Number, |object| match python_number(&object)? {
     None => host_module(object.py())?.call_method1("as_number", (object,))?.extract(),
 });
 
-/// Only Python's own numbers are weak. NumPy's `float64` is a subclass of `float`, and is not.
+/// Only Python's own numbers are weak. Their subclasses, such as NumPy's `float64`, are not.
 fn python_number(object: &Bound<PyAny>) -> PyResult<Option<Scalar>> {
     Ok(Some(if object.is_exact_instance_of::<PyFloat>() {
         Scalar::Float(object.extract()?)
     } else if object.is_instance_of::<PyBool>() {
         Scalar::Bool(object.extract()?)
-    } else if object.is_instance_of::<PyInt>() {
+    } else if object.is_exact_instance_of::<PyInt>() {
         Scalar::Int(object.extract::<i64>().map(i128::from).or_else(|_| object.extract())?)
     } else if object.is_exact_instance_of::<PyComplex>() {
         Scalar::Complex(object.extract::<Complex<f64>>()?)

@@ -26,7 +26,7 @@ functions! {
     tri(rows: usize, columns: usize, k: isize, dtype: Type, device: Place)
         => device.0.tri(rows, columns, k, dtype.0);
     meshgrid(vectors: Vec<ArrayLike>, indexing: Indexing) => gpuarray::meshgrid(&vectors, indexing.0);
-    copy(x: ArrayLike, order: Memory) => Ok(Kept(x.copy_in(order.0)));
-    astype(x: ArrayLike, dtype: Type) => checked::astype(&x, dtype.0).map(Kept);
+    copy(x: ArrayLike, order: Memory) => x.try_copy(order.0).map(Kept);
+    astype(x: ArrayLike, dtype: Type) casting(x, dtype) => checked::astype(&x, dtype.0).map(Kept);
     to_device(x: ArrayLike, device: Place) => x.to_device(device.0).map(Kept);
 }

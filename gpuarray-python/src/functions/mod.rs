@@ -2,17 +2,21 @@
 
 /// Declares functions whose bodies give a `Result` of a `Returned`, and `register`, which adds them
 /// to the module. They run through `released`, unless another function of `gil` is named first.
+/// One that casts an argument says `casting(what, to)`, and then warns as NumPy does.
 macro_rules! functions {
-    ($($name:ident($($argument:ident: $type:ty),*) => $body:expr;)*) => {
-        functions!(released: $($name($($argument: $type),*) => $body;)*);
+    ($name:ident($($first:tt)*) $($rest:tt)*) => {
+        functions!(released: $name($($first)*) $($rest)*);
     };
-    ($run:ident: $($name:ident($($argument:ident: $type:ty),*) => $body:expr;)*) => {
+    ($run:ident: $(
+        $name:ident($($argument:ident: $type:ty),*) $(casting($from:ident, $to:ident))? => $body:expr;
+    )*) => {
         $(
             #[pyo3::pyfunction]
             fn $name<'py>(
                 py: pyo3::Python<'py>,
                 $($argument: $type),*
             ) -> pyo3::PyResult<pyo3::Bound<'py, pyo3::PyAny>> {
+                $($crate::convert::warn_of_cast(py, &$from, &$to)?;)?
                 $crate::convert::Returned::into_python($crate::$run(py, move || $body)?, py)
             }
         )*

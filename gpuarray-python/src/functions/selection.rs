@@ -13,10 +13,11 @@ worded!(Update(fn(At, Term) -> Result<()>):
 );
 
 functions! {
-    update_at(update: Update, x: ArrayLike, key: Key, value: Term) => update.0(x.at(&key.items), value);
+    update_at(update: Update, x: ArrayLike, key: Key, value: Term) casting(value, x)
+        => update.0(x.at(&key.items), value);
     take(x: ArrayLike, indices: Item, axis: isize, mode: Mode) => x.take(indices.0, axis, mode.0);
     take_along_axis(x: ArrayLike, indices: ArrayLike, axis: isize) => x.take_along_axis(&indices, axis);
-    put_along_axis(x: ArrayLike, indices: ArrayLike, values: Term, axis: isize)
+    put_along_axis(x: ArrayLike, indices: ArrayLike, values: Term, axis: isize) casting(values, x)
         => x.put_along_axis(&indices, values, axis);
     bincount(x: ArrayLike, weights: Option<ArrayLike>, minlength: usize)
         => x.bincount(weights.as_deref(), minlength);

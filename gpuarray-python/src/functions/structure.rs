@@ -1,13 +1,18 @@
 //! Views, and the functions that join, split and rearrange arrays.
 
-use gpuarray::{PadMode, Scalar};
+use gpuarray::{Array, Order, PadMode, Result, Scalar};
 
-use crate::convert::{ArrayLike, Ints, Kept, Memory, Number, Over, Term, Type, worded};
+use crate::convert::{ArrayLike, Ints, Kept, Memory, Number, Over, Term, Type, Viewed, worded};
 
 worded!(Padding(fn(Scalar) -> PadMode):
     "constant" => PadMode::Constant, "edge" => |_| PadMode::Edge, "wrap" => |_| PadMode::Wrap,
     "reflect" => |_| PadMode::Reflect, "symmetric" => |_| PadMode::Symmetric,
 );
+
+/// A view with no axes becomes a scalar, which must keep its value when the array changes.
+fn unshared_if_0d(view: Array) -> Result<Array> {
+    if view.ndim() > 0 { Ok(view) } else { view.try_copy(Order::C) }
+}
 
 functions! {
     flags(x: ArrayLike) => {
@@ -15,20 +20,20 @@ functions! {
         Ok(vec![flags.is_c_contiguous(), flags.is_f_contiguous(), flags.is_writable()])
     };
     may_share_memory(a: ArrayLike, b: ArrayLike) => Ok(a.may_share_memory(&b));
-    view(x: ArrayLike) => Ok(Kept(x.view()));
-    reshape(x: ArrayLike, shape: Ints, order: Memory) => x.reshape(shape.shape(order)).map(Kept);
-    transpose(x: ArrayLike) => Ok(Kept(x.transpose()));
-    permute_dims(x: ArrayLike, axes: Ints) => x.permute_dims(axes).map(Kept);
+    view(x: Viewed) => Ok(Kept(x.view()));
+    reshape(x: Viewed, shape: Ints, order: Memory) => x.reshape(shape.shape(order)).map(Kept);
+    transpose(x: Viewed) => Ok(Kept(x.transpose()));
+    permute_dims(x: Viewed, axes: Ints) => x.permute_dims(axes).map(Kept);
     swapaxes(x: ArrayLike, a: isize, b: isize) => x.swapaxes(a, b);
-    moveaxis(x: ArrayLike, source: Ints, destination: Ints) => x.moveaxis(source, destination).map(Kept);
-    flip(x: ArrayLike, axes: Over) => x.flip(axes.0).map(Kept);
-    squeeze(x: ArrayLike, axes: Over) => x.squeeze(axes.0).map(Kept);
-    expand_dims(x: ArrayLike, axis: isize) => x.expand_dims(axis);
-    broadcast_to(x: ArrayLike, shape: Ints) => x.broadcast_to(shape).map(Kept);
+    moveaxis(x: Viewed, source: Ints, destination: Ints) => x.moveaxis(source, destination).map(Kept);
+    flip(x: Viewed, axes: Over) => x.flip(axes.0).and_then(unshared_if_0d);
+    squeeze(x: Viewed, axes: Over) => x.squeeze(axes.0).map(Kept);
+    expand_dims(x: Viewed, axis: isize) => x.expand_dims(axis);
+    broadcast_to(x: Viewed, shape: Ints) => x.broadcast_to(shape).map(Kept);
     diagonal(x: ArrayLike, k: isize, rows: isize, columns: isize) => x.diagonal(k, rows, columns);
-    real(x: ArrayLike) => Ok(Kept(x.real()));
+    real(x: Viewed) => Ok(Kept(x.real()));
     imag(x: ArrayLike) => Ok(Kept(x.imag()));
-    reinterpret(x: ArrayLike, dtype: Type) => x.reinterpret(dtype.0).map(Kept);
+    reinterpret(x: Viewed, dtype: Type) => x.reinterpret(dtype.0).map(Kept);
     strided_view(x: ArrayLike, dtype: Type, offset: usize, axes: Vec<(usize, isize)>, writable: bool)
         => gpuarray_core::internal::strided_view(&x, dtype.0, offset, &axes, writable).map(Kept);
     byte_offset(x: ArrayLike) => Ok(Scalar::Int(x.byte_offset() as i128));
@@ -43,7 +48,7 @@ functions! {
     vsplit(x: ArrayLike, at: Ints) => x.vsplit(at);
     dsplit(x: ArrayLike, at: Ints) => x.dsplit(at);
     unstack(x: ArrayLike, axis: isize)
-        => x.unstack(axis).map(|parts| parts.into_iter().map(Kept).collect::<Vec<_>>());
+        => x.unstack(axis)?.into_iter().map(unshared_if_0d).collect::<Result<Vec<_>>>();
     tile(x: ArrayLike, counts: Ints) => x.tile(counts).map(Kept);
     repeat(x: ArrayLike, counts: Term, axis: Over) => x.repeat(counts, axis.0);
     roll(x: ArrayLike, shifts: Ints, axes: Over) => x.roll(shifts, axes.0).map(Kept);

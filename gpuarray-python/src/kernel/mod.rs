@@ -14,7 +14,7 @@ use pyo3::prelude::*;
 
 use crate::array::PyArray;
 use crate::convert::Term;
-use crate::raised;
+use crate::released;
 
 thread_local! {
     /// What a user's function has raised, while the error that stands for it crosses the core.
@@ -29,7 +29,7 @@ fn carrying(exception: PyErr) -> Error {
 
 /// Runs `work` without the GIL, where it may call a user's function.
 fn computed<T: Send>(py: Python, work: impl Send + FnOnce() -> Result<T>) -> PyResult<T> {
-    py.detach(work).map_err(|error| RAISED.take().unwrap_or_else(|| raised(py, &error)))
+    released(py, work).map_err(|error| RAISED.take().unwrap_or(error))
 }
 
 fn arguments(terms: Vec<Term>) -> Arguments<'static> {

@@ -9,17 +9,27 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from .. import _core
+from .._arguments import integers
 from .._core import Array, Device
 from .._types import DeviceLike, Ints, Order
 
 Role: TypeAlias = Literal["input", "output", "in_out", "scalar"]
 
 
+def _flags(broadcastable: Any) -> list[bool] | None:
+    """The bools, as Theano gives them, or None for axis numbers."""
+    items = [*broadcastable] if np.ndim(broadcastable) > 0 else [broadcastable]
+    kinds = {isinstance(item, bool | np.bool_) for item in items}
+    if len(kinds) > 1:
+        raise TypeError(f"broadcastable takes axes or bools, not both as in {broadcastable}")
+    return items if True in kinds else None
+
+
 class ArrayType:
     """A dtype, and optionally a rank or a fixed shape, axes that have length 1, and a device.
 
     Wherever one is asked for, a dtype stands for arrays of any shape, and an array for those with
-    its dtype, shape and device.
+    its dtype, shape and device. `broadcastable` is the axes of length 1, or a bool for each axis.
     """
 
     def __init__(
@@ -33,6 +43,14 @@ class ArrayType:
     ) -> None:
         if ndim is not None and shape is not None:
             raise TypeError("an array type takes `ndim` or `shape`, not both")
+        if (flags := _flags(broadcastable)) is not None:
+            rank = len(flags) if ndim is None else ndim
+            if len(flags) != (rank if shape is None else len(integers(shape))):
+                raise ValueError(
+                    f"broadcastable needs one bool for each axis, but has {len(flags)}"
+                )
+            ndim = rank if shape is None else None
+            broadcastable = [axis for axis, flag in enumerate(flags) if flag]
         self._handle = _core.ArrayType(dtype, ndim, shape, broadcastable, device)
 
     @classmethod

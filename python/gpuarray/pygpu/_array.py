@@ -25,7 +25,7 @@ def _binary(name: str) -> Binary:
     @translated()
     def method(self: ndgpuarray, other: Any) -> Any:
         result = getattr(self.native, f"__{name}__")(unwrapped(other))
-        return result if result is NotImplemented else self._holding(result)
+        return self._holding(result) if isinstance(result, Array) else result
 
     return method
 

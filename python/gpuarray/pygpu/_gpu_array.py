@@ -226,9 +226,11 @@ class GpuArray(Unpicklable):
 
     @translated()
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        if copy is False:
-            raise ValueError("a GpuArray cannot reach the host without a copy")
-        return np.asarray(_host.download(self.native), dtype)
+        return _host.implicit_copy(self.native, dtype, copy)
+
+    @translated()
+    def __bytes__(self) -> bytes:
+        return self.native.tobytes()
 
     def __getitem__(self, key: Any) -> Self:
         return self._holding(self.native[_basic_index(key)])
@@ -253,12 +255,20 @@ class GpuArray(Unpicklable):
 
 def _basic_index(key: Any) -> tuple[Any, ...]:
     """`key` with an ellipsis, by which even one element is a view."""
-    items = [_basic_item(item) for item in (key if isinstance(key, tuple) else [key])]
+    # For pygpu, as for NumPy in its day, a list is a tuple unless it could be an index array.
+    is_tuple = isinstance(key, tuple) or (
+        isinstance(key, list) and any(map(_is_range_or_axis, key))
+    )
+    items = [_basic_item(item) for item in (key if is_tuple else [key])]
     return (*items,) if ... in items else (*items, ...)
 
 
+def _is_range_or_axis(item: Any) -> bool:
+    return item is None or item is ... or isinstance(item, slice)
+
+
 def _basic_item(item: Any) -> Any:
-    if item is None or item is ... or isinstance(item, slice):
+    if _is_range_or_axis(item):
         return item
     if isinstance(item, list | GpuArray) or (isinstance(item, Array | np.ndarray) and item.ndim):
         raise NotImplementedError("a GpuArray takes no arrays as indices; use `take1` or `native`")

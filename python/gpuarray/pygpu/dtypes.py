@@ -7,6 +7,7 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from .._host import unmasked
 from . import gpuarray
 from ._gpu_array import GpuArray
 from ._typecodes import DTYPES_BY_C_NAME, dtype_to_ctype
@@ -66,7 +67,7 @@ def get_np_obj(obj: Any) -> NDArray[Any]:
     """A host array with the dtype of `obj`, which stands for it in NumPy's promotion."""
     if isinstance(obj, GpuArray):
         return np.ones((1,) * min(obj.ndim, 1), obj.dtype)
-    return np.asarray(obj)
+    return np.asarray(unmasked(obj))
 
 
 def upcast(*dtypes: DTypeLike) -> np.dtype[Any]:

@@ -40,6 +40,10 @@ struct Mock {
 }
 
 impl Transport for Mock {
+    fn abandon(&self) {
+        unreachable!("nothing interrupts these ranks");
+    }
+
     unsafe fn queue(&self, transfer: Transfer) -> Result<()> {
         let Transfer { collective, dtype, count, send, receive } = transfer;
         let bytes = count * dtype.itemsize();

@@ -125,7 +125,7 @@ fn running_out_of_host_memory_is_an_error() -> Result<()> {
                 outcome => outcome.map(|got| assert_eq!(got, answer, "{name}")).is_ok(),
             }
         };
-        let needed = (2..500).step_by(6).position(attempt);
+        let needed = (2..500).step_by(3).position(attempt);
         refusals += needed.unwrap_or_else(|| panic!("{name} never fitted"));
     }
     // What the allocator has kept may serve an operation at once.

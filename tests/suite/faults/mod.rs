@@ -1,6 +1,7 @@
-//! Calls of the backend that fail, and memory that runs out.
+//! Calls of the backend that fail, memory that runs out, and interrupts.
 
 mod injection;
+mod interrupts;
 mod memory;
 mod operations;
 mod programs;

@@ -11,7 +11,7 @@ use crate::families::FAMILIES;
 use crate::support::{self, pattern};
 
 /// It may write its operands, and gives its results.
-type Operation = fn(&[Array]) -> Result<Vec<Array>>;
+pub type Operation = fn(&[Array]) -> Result<Vec<Array>>;
 
 fn check(
     injector: &Injector,
@@ -85,7 +85,7 @@ fn mixer() -> Result<Elementwise> {
     Elementwise::new(["x", "y"].map(|name| Parameter::in_out(name, F32)), "x += y; y -= x")
 }
 
-const COMPOSITES: &[(&str, DType, Operation)] = &[
+pub const COMPOSITES: &[(&str, DType, Operation)] = &[
     ("scatter", I32, |x| nothing(x[1].at(s![places(&x[0]), 2]).set(&x[0]))),
     ("scatter-add", F32, |x| nothing(x[1].at(s![places(&x[0]), 1]).add(&x[0]))),
     ("narrow scatter-add", DType::I8, |x| nothing(x[1].at(s![places(&x[0]), 1]).add(&x[0]))),

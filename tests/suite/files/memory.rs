@@ -88,23 +88,23 @@ fn loads_and_saves_need_little_more_memory_than_their_array() {
         return child::assert_passes(child::start_with_workers(folder.path(), 2));
     };
     let cpu = support::cpu();
-    // The device's threads and the code that they run are not the files' doing.
+    // The device's threads, and the code that is paged in, are not the files' doing.
     let warming = cpu.ones((512, 256), gpuarray::DType::ComplexF64).unwrap().transpose();
     warming.copy().eval().unwrap();
-    let before = child::memory("VmRSS");
+    let before = child::memory("RssAnon");
     let assert_within = |spare: usize, what: &str| {
-        let taken = child::memory("VmHWM") - before;
+        let taken = child::memory("VmHWM") - child::memory("RssFile") - before;
         assert!((BYTES - 4 * MIB..BYTES + spare).contains(&taken), "{what} took {taken} bytes");
     };
     for name in ["swapped.npy", "stored.npz", "deflated.npz"] {
         drop(load(cpu, &folder.join(name)).unwrap());
-        assert_within(8 * MIB, name);
+        assert_within(6 * MIB, name);
     }
     let array = load(cpu, &folder.join("stored.npz")).unwrap();
     for (name, save) in SAVES {
         save(&folder.join("saved"), &array).unwrap();
-        assert_within(8 * MIB, name);
+        assert_within(6 * MIB, name);
     }
     array.index(s![.., ..;-1]).unwrap().save_npy(folder.join("saved")).unwrap();
-    assert_within(16 * MIB, "a view");
+    assert_within(14 * MIB, "a view");
 }

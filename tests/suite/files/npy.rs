@@ -82,6 +82,9 @@ fn other_writers_headers_load() {
     for text in [
         dictionary("|u1", "(2L, 1L)"),
         dictionary("<u1", "( 2 , 1 , )"),
+        dictionary("uint8", "(2, 1)"),
+        dictionary("=B", "(2, 1)"),
+        "{u'descr': u'|u1', u'fortran_order': False, u'shape': (2L, 1L)}".to_owned(),
         r#" {"shape":(2,1),"fortran_order":True,"descr":"u1"}"#.to_owned(),
     ] {
         let array =

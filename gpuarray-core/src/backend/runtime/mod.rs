@@ -2,6 +2,7 @@
 
 mod building;
 mod fitting;
+mod slicing;
 mod templates;
 
 use std::path::PathBuf;
@@ -13,8 +14,8 @@ use super::loaded::Loaded;
 use super::pool::Pool;
 use super::stream::Stream;
 use super::{
-    Argument, Backend, BufferId, DeviceInfo, Executor, Grid, KernelInfo, Library, Prepared,
-    RawSource, Settings, Stats, waiting,
+    Argument, Backend, BufferId, DeviceInfo, Executor, Grid, KernelInfo, Length, Library, Prepared,
+    RawSource, Settings, Stats, interrupts, waiting,
 };
 use crate::error::{ErrorKind, Result, bail};
 use crate::kernels::Key;
@@ -29,6 +30,7 @@ pub(crate) struct Runtime<B: Backend> {
     disk_cache: Option<DiskCache>,
     dump_dir: Option<PathBuf>,
     vendor_libraries: bool,
+    slice_seconds: f64,
     stats: Stats,
 }
 
@@ -43,7 +45,17 @@ impl<B: Backend> Runtime<B> {
             disk_cache: settings.cache_dir.map(|dir| DiskCache::new(dir, settings.cache_bytes)),
             dump_dir: settings.dump_dir,
             vendor_libraries: settings.vendor_libraries,
+            slice_seconds: settings.slice_seconds,
             stats: Stats::default(),
+        }
+    }
+
+    /// How much of a transfer goes between two chances to stop it.
+    fn transfer_piece(&self) -> usize {
+        match (interrupts::is_enabled(), self.info.is_gpu) {
+            (false, _) => usize::MAX,
+            (true, false) => 64 << 20,
+            (true, true) => 512 << 20,
         }
     }
 }
@@ -59,6 +71,10 @@ impl<B: Backend> Executor for Runtime<B> {
         // Some drivers promise memory that they lack, and fail much later.
         let in_use = self.pool.in_use;
         if let Some(spare) = self.info.total_memory.checked_sub(in_use + capacity) {
+            // A driver waits for all queued work before it frees, and nothing can interrupt that.
+            if interrupts::is_enabled() && self.pool.must_make_room(spare) {
+                self.backend.synchronize()?;
+            }
             self.pool.make_room(spare);
             let mut buffer = self.backend.allocate(capacity);
             if buffer.is_err() && self.pool.pooled > 0 {
@@ -110,16 +126,28 @@ impl<B: Backend> Executor for Runtime<B> {
 
     fn upload(&mut self, buffer: BufferId, offset: usize, data: &[u8]) -> Result<()> {
         waiting::announce();
-        self.backend.upload(self.pool.get(buffer), offset, data)?;
+        let piece = self.transfer_piece();
+        for (number, bytes) in data.chunks(piece).enumerate() {
+            interrupts::poll()?;
+            self.backend.upload(self.pool.get(buffer), offset + number * piece, bytes)?;
+        }
         self.stats.bytes_uploaded += data.len() as u64;
         Ok(())
     }
 
     fn download(&mut self, buffer: BufferId, offset: usize, data: &mut [u8]) -> Result<()> {
         waiting::announce();
-        self.backend.download(self.pool.get(buffer), offset, data)?;
+        let piece = self.transfer_piece();
+        for (number, bytes) in data.chunks_mut(piece).enumerate() {
+            interrupts::poll()?;
+            self.backend.download(self.pool.get(buffer), offset + number * piece, bytes)?;
+        }
         self.stats.bytes_downloaded += data.len() as u64;
         Ok(())
+    }
+
+    fn length(&self, task: &Task, prepared: &mut Prepared) -> Length {
+        *prepared.length.get_or_insert_with(|| self.measure(task))
     }
 
     fn run(&mut self, task: &Task, prepared: &mut Prepared, buffers: &[BufferId]) -> Result<()> {
@@ -134,7 +162,10 @@ impl<B: Backend> Executor for Runtime<B> {
             self.stats.launches += 1;
         } else {
             let mut all = SmallVec::from_slice(buffers);
-            let result = self.run_templates(task, prepared, &mut all);
+            let result = match self.should_slice(task) {
+                true => self.run_in_slices(task, &mut all),
+                false => self.run_templates(task, prepared, &mut all),
+            };
             all[buffers.len()..].iter().for_each(|&scratch| self.pool.release(scratch));
             result?;
         }

@@ -23,25 +23,33 @@ impl<B: Backend> Runtime<B> {
                 debug_assert!(*kept == Plan::new(task, buffers.len(), kept.limits));
                 kept
             }
-            None => &*prepared.plan.insert(self.fit(task, buffers.len(), &mut prepared.kernels)?),
+            None => {
+                let plan = self.fit(task, buffers.len(), &mut prepared.kernels, false)?;
+                &*prepared.plan.insert(plan)
+            }
         };
         for &bytes in &plan.temporaries {
             buffers.push(self.allocate(bytes)?);
         }
-        let mut launches = plan.launches.iter().zip(&mut prepared.kernels);
-        launches.try_for_each(|(launch, kernel)| self.launch(launch, kernel, buffers))
+        for (launch, kernel) in plan.launches.iter().zip(&mut prepared.kernels) {
+            self.launch(launch, kernel, buffers)?;
+            self.stats.launches += 1;
+        }
+        Ok(())
     }
 
     /// Plans `task` and loads its `kernels`, in smaller groups until the device can run them all.
-    fn fit(
+    pub(super) fn fit(
         &mut self,
         task: &Task,
         buffers: usize,
         kernels: &mut SmallVec<[KernelId; 2]>,
+        in_slices: bool,
     ) -> Result<Plan> {
         let mut fitting = Fitting::new(&self.info);
         'planning: loop {
-            let plan = fitting.plan(task, buffers, &self.info)?;
+            let mut plan = fitting.plan(task, buffers, &self.info)?;
+            plan.launches.iter_mut().filter(|_| in_slices).for_each(Launch::allow_slices);
             self.compile_ahead(&plan.launches);
             kernels.clear();
             for launch in &plan.launches {
@@ -61,7 +69,7 @@ impl<B: Backend> Runtime<B> {
     }
 
     /// `kernel` is the one that ran `launch` last time, if any, and is brought up to date.
-    fn launch(
+    pub(super) fn launch(
         &mut self,
         launch: &Launch,
         kernel: &mut KernelId,
@@ -94,8 +102,8 @@ impl<B: Backend> Runtime<B> {
         // the task's operands, and those lie within their buffers by the invariant of `Layout`.
         // For a user's C within a template, the caller of `RawElementwise` has vouched.
         #[allow(unsafe_code)]
-        unsafe { self.backend.launch(&self.kernels[*kernel].0, grid, &arguments) }?;
-        self.stats.launches += 1;
-        Ok(())
+        unsafe {
+            self.backend.launch(&self.kernels[*kernel].0, grid, &arguments)
+        }
     }
 }

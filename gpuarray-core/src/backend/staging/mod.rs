@@ -16,12 +16,14 @@ use std::collections::VecDeque;
 use std::fmt::Debug;
 use std::iter;
 use std::ptr::NonNull;
+use std::time::Duration;
 
 use copier::Threads;
 use ring::{BLOCK_BYTES, BLOCKS, Ring};
 use streaming::copy_for_device;
 
-use crate::error::Result;
+use super::interrupts;
+use crate::error::{ErrorKind, Result};
 
 /// A smaller piece costs more in calls to the driver than it gains in overlap.
 const SMALLEST_PIECE: usize = 256 << 10;
@@ -67,6 +69,19 @@ pub unsafe trait Link {
 
     /// Waits for all queued work.
     fn wait(&mut self) -> Result<()>;
+
+    /// Whether [`wait_for`](Self::wait_for) would return at once.
+    fn has_reached(&self, mark: &Self::Mark) -> bool;
+
+    /// A test of whether the work queued so far has ended, well or not. Neither ever waits.
+    fn watch(&self) -> Result<impl FnMut() -> bool>;
+}
+
+/// Polls until `is_done`, where the caller can interrupt. A driver's own wait cannot be stopped.
+fn wait_interruptibly(link: &impl Link, is_done: impl FnMut() -> bool) -> Result<()> {
+    // A GPU's driver spins too. Any other device needs the cores.
+    let spin = Duration::from_micros(if link.shares_host_memory() { 50 } else { 50_000 });
+    interrupts::wait_until(spin, is_done)
 }
 
 /// A backend's uploads and downloads.
@@ -75,26 +90,35 @@ pub struct Staging<L: Link> {
     link: L,
     ring: Ring<L>,
     threads: Threads,
+    /// Whether a wait was given up, so that queued copies may be using any part of the ring.
+    is_abandoned: bool,
 }
 
 impl<L: Link> Staging<L> {
     /// It takes memory and starts threads only once a transfer needs them.
     pub fn new(link: L) -> Self {
-        Self { link, ring: Ring::new(), threads: Threads::default() }
+        Self { link, ring: Ring::new(), threads: Threads::default(), is_abandoned: false }
     }
 
     /// As [`Backend::upload`](super::Backend::upload).
     pub fn upload(&mut self, buffer: &L::Buffer, offset: usize, data: &[u8]) -> Result<()> {
         if self.link.shares_host_memory() && data.len() > BLOCK_BYTES {
+            self.await_idle()?;
             // SAFETY: the wait keeps `data` borrowed for the copy.
             let queued = unsafe { self.link.write(buffer, offset, data) };
-            return self.synchronize().and(queued);
+            return self.finish().and(queued);
         }
-        self.upload_pieces(buffer, offset, data).or_else(|error| self.synchronize().and(Err(error)))
+        if self.is_abandoned {
+            self.synchronize()?;
+        }
+        self.upload_pieces(buffer, offset, data).or_else(|error| {
+            self.is_abandoned = error.kind() == ErrorKind::Interrupted;
+            if self.is_abandoned { Err(error) } else { self.finish().and(Err(error)) }
+        })
     }
 
     fn upload_pieces(&mut self, buffer: &L::Buffer, mut offset: usize, data: &[u8]) -> Result<()> {
-        let Self { link, ring, threads } = self;
+        let Self { link, ring, threads, .. } = self;
         let copier = threads.copier_for(data.len());
         let (mut pieces, mut copying) = (data.chunks(piece_bytes(data.len())), VecDeque::new());
         loop {
@@ -118,13 +142,15 @@ impl<L: Link> Staging<L> {
     /// As [`Backend::download`](super::Backend::download).
     pub fn download(&mut self, buffer: &L::Buffer, offset: usize, data: &mut [u8]) -> Result<()> {
         if self.link.shares_host_memory() {
+            self.await_idle()?;
             // SAFETY: the wait keeps `data` borrowed for the copy.
             let queued = unsafe { self.link.read(buffer, offset, data) };
-            return self.synchronize().and(queued);
+            return self.finish().and(queued);
         }
         if data.len() > SMALLEST_PIECE {
+            self.await_idle()?;
             let copied = self.download_pieces(buffer, offset, data);
-            return self.synchronize().and(copied);
+            return self.finish().and(copied);
         }
         let place = self.ring.at(&mut self.link, 0, data.len())?;
         // SAFETY: the ring is never freed, and the host does not touch it before the wait.
@@ -142,7 +168,7 @@ impl<L: Link> Staging<L> {
         mut offset: usize,
         data: &mut [u8],
     ) -> Result<()> {
-        let Self { link, ring, threads } = self;
+        let Self { link, ring, threads, .. } = self;
         let (copier, size) = (threads.copier_for(data.len()), piece_bytes(data.len()));
         // With aligned pieces, two threads seldom wait for the same new page.
         let (head, rest) = data.split_at_mut(size - data.as_ptr().addr() % size);
@@ -173,9 +199,25 @@ impl<L: Link> Staging<L> {
 
     /// As [`Backend::synchronize`](super::Backend::synchronize).
     pub fn synchronize(&mut self) -> Result<()> {
+        self.await_idle()?;
+        self.finish()
+    }
+
+    /// Returns once a wait would be short, if the caller could interrupt a long one.
+    fn await_idle(&mut self) -> Result<()> {
+        if !interrupts::is_enabled() {
+            return Ok(());
+        }
+        let waited = self.link.watch().and_then(|is_idle| wait_interruptibly(&self.link, is_idle));
+        self.is_abandoned |= waited.is_err();
+        waited
+    }
+
+    fn finish(&mut self) -> Result<()> {
         // After a failed wait no copy is running either.
         let waited = self.link.wait();
         self.ring.clear();
+        self.is_abandoned = false;
         waited
     }
 }

@@ -2,8 +2,9 @@
 
 use std::ptr::{self, NonNull};
 
-use super::Link;
+use super::{Link, wait_interruptibly};
 use crate::backend::host::zeroed;
+use crate::backend::interrupts;
 use crate::error::Result;
 
 /// One huge page.
@@ -59,6 +60,9 @@ impl<L: Link> Ring<L> {
         if taken + length > BLOCK_BYTES {
             (block, taken) = ((block + 1) % BLOCKS, 0);
             if let Some(mark) = self.read_at[block].take() {
+                if interrupts::is_enabled() {
+                    wait_interruptibly(link, || link.has_reached(&mark))?;
+                }
                 link.wait_for(&mark)?;
             }
         }

@@ -6,7 +6,8 @@ use std::rc::Rc;
 use super::copier::LEAST_FOR_THREADS;
 use super::streaming::LEAST_STREAMED;
 use super::*;
-use crate::error::{ErrorKind, bail};
+use crate::backend::interrupts::{Interrupter, Request, interruptible};
+use crate::error::bail;
 
 type Memory = Rc<RefCell<Vec<u8>>>;
 
@@ -77,6 +78,14 @@ unsafe impl Link for Late {
 
     fn wait(&mut self) -> Result<()> {
         self.wait_for(&(self.done + self.queue.len()))
+    }
+
+    fn has_reached(&self, &mark: &usize) -> bool {
+        self.done >= mark
+    }
+
+    fn watch(&self) -> Result<impl FnMut() -> bool> {
+        Ok(|| self.queue.is_empty())
     }
 }
 
@@ -164,5 +173,22 @@ fn a_failed_copy_is_reported_and_spoils_no_later_one() {
         assert_eq!(round_trip(&mut staging, &data).unwrap_err().kind(), ErrorKind::Driver);
         assert!(staging.link.queue.is_empty());
         round_trip(&mut staging, &data).unwrap();
+    }
+}
+
+#[test]
+fn copies_that_were_given_up_spoil_no_later_one() {
+    static IMPATIENT: Interrupter =
+        Interrupter { ask: || Request::Stop, handle: || Ok(()), period: Duration::ZERO };
+    let (data, mut staging) = (pattern(RING_BYTES + BLOCK_BYTES), Staging::new(Late::default()));
+    let buffer = memory(data.len());
+    for uploads in [false, true] {
+        let given_up = interruptible(&IMPATIENT, || match uploads {
+            true => staging.upload(&buffer, 0, &data),
+            false => staging.download(&buffer, 0, &mut [0; 1000]),
+        });
+        assert_eq!(given_up.unwrap_err().kind(), ErrorKind::Interrupted);
+        assert!(!staging.link.queue.is_empty());
+        round_trip(&mut staging, &data[5..]).unwrap();
     }
 }

@@ -1,5 +1,6 @@
 //! A header's name for its element type, such as `<f4`: byte order, kind and size.
 
+use std::ffi::c_long;
 use std::fmt;
 
 use crate::dtype::{DType, Kind};
@@ -25,8 +26,7 @@ impl Descr {
 
     pub fn parse(text: &str) -> Result<Self> {
         let code = text.strip_prefix(['<', '>', '|', '=']).unwrap_or(text);
-        let mut storable = DType::ALL.iter().copied().filter(|&dtype| dtype != DType::BF16);
-        let dtype = storable.find(|&dtype| type_code(dtype) == code);
+        let dtype = by_name(text).or_else(|| by_letter(code)).or_else(|| by_kind_and_size(code));
         let dtype = dtype.ok_or_else(|| unsupported(text, code))?;
         Ok(Self { dtype, is_swapped: text.starts_with(FOREIGN_ORDER) })
     }
@@ -46,28 +46,86 @@ impl fmt::Display for Descr {
             _ if self.is_swapped => FOREIGN_ORDER,
             _ => NATIVE_ORDER,
         };
-        write!(f, "{order}{}", type_code(self.dtype))
+        write!(f, "{order}{}{}", kind_letter(self.dtype), self.dtype.itemsize())
     }
 }
 
-fn type_code(dtype: DType) -> String {
-    let letter = match dtype.kind() {
+fn kind_letter(dtype: DType) -> char {
+    match dtype.kind() {
         Kind::Bool => 'b',
         Kind::Unsigned => 'u',
         Kind::Signed => 'i',
         Kind::Float => 'f',
         Kind::Complex => 'c',
-    };
-    format!("{letter}{}", dtype.itemsize())
+    }
+}
+
+fn storable() -> impl Iterator<Item = DType> {
+    DType::ALL.iter().copied().filter(|&dtype| dtype != DType::BF16)
+}
+
+/// As NumPy writes it: `f4`.
+fn by_kind_and_size(code: &str) -> Option<DType> {
+    storable().find(|&dtype| {
+        code.strip_prefix(kind_letter(dtype)).map(str::parse) == Some(Ok(dtype.itemsize()))
+    })
+}
+
+/// By the letter of a C type, whose size is this machine's, as it is for NumPy: `f`.
+fn by_letter(code: &str) -> Option<DType> {
+    let integer = |kind: char, bytes: usize| by_kind_and_size(&format!("{kind}{bytes}"));
+    let kind = if code.starts_with(char::is_uppercase) { 'u' } else { 'i' };
+    match code {
+        "?" => Some(DType::Bool),
+        "b" | "B" => integer(kind, 1),
+        "h" | "H" => integer(kind, 2),
+        "i" | "I" => integer(kind, 4),
+        "l" | "L" => integer(kind, size_of::<c_long>()),
+        "q" | "Q" => integer(kind, 8),
+        "n" | "N" | "p" | "P" => integer(kind, size_of::<usize>()),
+        "e" => Some(DType::F16),
+        "f" => Some(DType::F32),
+        "d" => Some(DType::F64),
+        "F" => Some(DType::ComplexF32),
+        "D" => Some(DType::ComplexF64),
+        _ => None,
+    }
+}
+
+/// By a name, which takes no byte order: `float32` or `single`.
+fn by_name(name: &str) -> Option<DType> {
+    by_letter(match name {
+        "bool_" => "?",
+        "byte" => "b",
+        "ubyte" => "B",
+        "short" => "h",
+        "ushort" => "H",
+        "intc" => "i",
+        "uintc" => "I",
+        "long" => "l",
+        "ulong" => "L",
+        "longlong" => "q",
+        "ulonglong" => "Q",
+        "int" | "int_" | "intp" => "n",
+        "uint" | "uintp" => "N",
+        "half" => "e",
+        "single" => "f",
+        "float" | "double" => "d",
+        "csingle" => "F",
+        "complex" | "cdouble" => "D",
+        _ => return storable().find(|dtype| dtype.to_string() == name),
+    })
 }
 
 fn unsupported(text: &str, code: &str) -> Error {
     let (contents, remedy) = match code.as_bytes() {
-        [b'O', ..] => ("pickled Python objects", "save an array of numbers"),
+        [b'O', ..] | b"object" => ("pickled Python objects", "save an array of numbers"),
         [b'S' | b'U', ..] => ("strings", "save an array of numbers"),
         [b'M' | b'm', ..] => ("dates or times", "save them as int64"),
         [b'V', ..] => ("raw bytes", "if they are bfloat16, save them as float32"),
-        b"f12" | b"f16" | b"c24" | b"c32" => ("long doubles", "save them in double precision"),
+        b"g" | b"G" | b"f12" | b"f16" | b"c24" | b"c32" => {
+            ("long doubles", "save them in double precision")
+        }
         _ => ("elements of an unknown type", "save an array of numbers"),
     };
     let start: String = text.chars().take(20).collect();

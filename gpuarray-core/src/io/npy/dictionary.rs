@@ -75,7 +75,9 @@ impl<'a> Parser<'a> {
     }
 
     fn string(&mut self) -> Result<&'a str> {
-        let quoted_by = |quote| self.rest.strip_prefix(quote)?.split_once(quote);
+        // Python 2 wrote `u` before a Unicode string.
+        let literal = self.rest.strip_prefix(['u', 'U', 'r', 'R']).unwrap_or(self.rest);
+        let quoted_by = |quote| literal.strip_prefix(quote)?.split_once(quote);
         let (contents, rest) =
             quoted_by('\'').or_else(|| quoted_by('"')).ok_or_else(|| self.expected("a string"))?;
         self.rest = rest.trim_start();

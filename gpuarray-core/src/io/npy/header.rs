@@ -4,7 +4,7 @@ use std::io::Read;
 
 use super::descr::Descr;
 use super::dictionary;
-use crate::error::{Result, bail};
+use crate::error::{Error, Result, bail, error};
 use crate::io::format::{NPY_MAGIC, mismatch};
 use crate::io::input::{read_failure, read_up_to};
 use crate::layout::{Tuple, checked_size};
@@ -54,16 +54,17 @@ impl Header {
 
     /// The bytes of data that this header describes, which must be no more than are `available`.
     pub fn data_bytes(&self, available: u64) -> Result<usize> {
+        let needed = checked_size(&self.shape, self.descr.dtype)? * self.descr.dtype.itemsize();
+        if needed as u64 > available { Err(self.truncated(needed, available)) } else { Ok(needed) }
+    }
+
+    pub(super) fn truncated(&self, needed: usize, available: u64) -> Error {
         let (shape, dtype) = (Tuple(&self.shape), self.descr.dtype);
-        let needed = checked_size(&self.shape, dtype)? * dtype.itemsize();
-        if needed as u64 > available {
-            bail!(
-                Format,
-                "it is truncated: shape {shape} of {dtype} needs {needed} bytes of data, \
-                 and there are {available}"
-            );
-        }
-        Ok(needed)
+        error!(
+            Format,
+            "it is truncated: shape {shape} of {dtype} needs {needed} bytes of data, \
+             and there are {available}"
+        )
     }
 
     /// This header as NumPy writes it. Version 1.0 is enough for 64 axes.

@@ -1,11 +1,12 @@
 //! Loads and saves NumPy's `.npy` files, a chunk at a time.
 //!
-//! Invariant: nothing that a file says is trusted. Its claims are checked against its length
-//! before any memory is set aside for them.
+//! Invariant: nothing that a file says is trusted. Its claims are checked against its length,
+//! or against what has been read of a stream, before much memory is set aside for them.
 
 mod descr;
 mod dictionary;
 mod header;
+mod stream;
 
 use std::io::{Read, Write};
 use std::path::Path;
@@ -14,12 +15,15 @@ use self::descr::Descr;
 pub(super) use self::header::Header;
 use super::atomic;
 use super::input::{Input, read_failure};
+use crate::backend::interrupts;
 use crate::error::{During, Error, Result};
 use crate::layout::Layout;
 use crate::{Array, Device, Order, Shape};
 
 /// A view with gaps is gathered on its device in pieces of at most this many bytes.
 const PIECE_BYTES: usize = 4 << 20;
+/// The sink gets so many bytes at a time, which the slowest compression takes a tenth of a second on.
+const WRITE_BYTES: usize = 512 << 10;
 
 impl Device {
     /// Loads a `.npy` file onto this device, like `numpy.load`.
@@ -81,30 +85,42 @@ impl Array {
 impl Input {
     /// Reads one array, and nothing beyond its data. As in NumPy, anything may follow that.
     pub fn into_array(self, device: &Device) -> Result<Array> {
-        let mut source = self.source.take(self.end - self.start);
+        let mut source =
+            (&self.first_bytes[..]).chain(self.source).take(self.length.unwrap_or(u64::MAX));
         let header = Header::read(&mut source).during(&self.label)?;
-        header.data_bytes(source.limit()).during(&self.label)?;
-        read_data(device, header, &mut source).during(&self.label)
+        let bytes = header.data_bytes(source.limit()).during(&self.label)?;
+        match self.length {
+            Some(_) => read_data(device, header, &mut source),
+            None => stream::read(device, header, bytes, &mut source),
+        }
+        .during(&self.label)
     }
 }
 
 /// Reads the data that follows `header`, once the caller has checked that it is there.
 pub(super) fn read_data(device: &Device, header: Header, source: &mut dyn Read) -> Result<Array> {
+    filled(device, &header, |chunk| source.read_exact(chunk).map_err(read_failure))
+}
+
+/// The array that `header` describes. Successive calls of `fill` give its bytes as the file has them.
+fn filled(
+    device: &Device,
+    header: &Header,
+    mut fill: impl FnMut(&mut [u8]) -> Result<()>,
+) -> Result<Array> {
     let Header { descr, fortran_order, shape } = header;
-    let shape = if fortran_order { Shape::fortran(shape) } else { Shape::from(shape) };
+    let shape = if *fortran_order { Shape::fortran(&shape[..]) } else { Shape::from(&shape[..]) };
     device.from_chunks(shape, descr.dtype, |chunk| {
-        source.read_exact(chunk).map_err(read_failure)?;
-        descr.to_native_order(chunk);
-        Ok(())
+        interrupts::pause()?;
+        fill(chunk).map(|()| descr.to_native_order(chunk))
     })
 }
 
 /// The header with which `array` is saved, if the format has its dtype.
 pub(super) fn header_of(array: &Array) -> Result<Header> {
-    let layout = array.layout();
     Ok(Header {
         descr: Descr::native(array.dtype())?,
-        fortran_order: layout.is_contiguous(Order::F) && !layout.is_contiguous(Order::C),
+        fortran_order: array.layout().any_order() == Order::F,
         shape: array.shape().to_vec(),
     })
 }
@@ -120,7 +136,11 @@ pub fn write_npy(sink: &mut dyn Write, array: &Array) -> Result<()> {
 fn write_data(sink: &mut dyn Write, array: &Array) -> Result<()> {
     let (layout, bytes) = (array.layout(), array.size() * array.dtype().itemsize());
     if bytes <= PIECE_BYTES || layout.is_contiguous(Order::C) {
-        return array.to_chunks(|chunk| sink.write_all(chunk).map_err(Error::io));
+        let mut write = |bytes: &[u8]| {
+            interrupts::pause()?;
+            sink.write_all(bytes).map_err(Error::io)
+        };
+        return array.to_chunks(|chunk| chunk.chunks(WRITE_BYTES).try_for_each(&mut write));
     }
     let mut inner = layout.axes().filter(|&(extent, _)| extent > 1);
     let (rows, stride) = inner.next().expect("one element is less than a piece");

@@ -10,14 +10,15 @@ use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
 use super::{EXTENSION, in_member};
+use crate::backend::interrupts;
 use crate::error::{During, Error, Result, bail, error};
 use crate::io::format::mismatch;
-use crate::io::input::{Input, Source, read_failure};
+use crate::io::input::{Input, Source, TRUSTED_RATIO, read_failure};
 use crate::io::npy::{Header, read_data};
 use crate::{Array, Device};
 
-/// A member that claims to inflate more than this is read twice. Such data inflates quickly.
-const TRUSTED_RATIO: u64 = 4;
+/// So many bytes of a member that is read twice are inflated between two chances to be interrupted.
+const CHECKED_AT_ONCE: u64 = 4 << 20;
 /// How many names an error lists.
 const LISTED_NAMES: usize = 20;
 
@@ -38,11 +39,12 @@ impl Input {
 }
 
 impl Archive {
-    fn new(input: Input) -> Result<Self> {
+    fn new(mut input: Input) -> Result<Self> {
         if !input.is_archive() {
             return Err(mismatch(&input.first_bytes, ".npz"));
         }
-        let Input { source, label, start, end, .. } = input;
+        let (start, end) = input.measure().map_err(Error::io)?;
+        let Input { source, label, .. } = input;
         // Left to detect this, `zip` can miss the directory of NumPy's archives of 2 to 4 GiB.
         let counting_from = |origin| Config { archive_offset: ArchiveOffset::Known(origin) };
         let mut source = BufReader::new(source);
@@ -111,10 +113,17 @@ impl Archive {
         if !matches!(entry.compression(), CompressionMethod::Stored | CompressionMethod::Deflated) {
             bail!(Format, "only stored and deflated members load, and it is neither");
         }
+        // Such a member is read twice. It inflates quickly.
         if entry.size() / TRUSTED_RATIO > entry.compressed_size() {
             self.pass(number, |_, bytes, data| {
                 device.info().check_fits(bytes)?;
-                io::copy(data, &mut io::sink()).map_err(read_failure)
+                while io::copy(&mut data.take(CHECKED_AT_ONCE), &mut io::sink())
+                    .map_err(read_failure)?
+                    > 0
+                {
+                    interrupts::pause()?;
+                }
+                Ok(())
             })?;
         }
         self.pass(number, |header, _, data| read_data(device, header, data))

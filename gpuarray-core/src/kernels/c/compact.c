@@ -46,7 +46,7 @@ KERNEL void GA_GROUP_SIZE(THREADS) compact(GA_PARAMS) {
       rank_words[thread * (UNROLL / 4) + k] = sums - flags;
       own.v0 = sums >> 24;
     }
-    int before = placed + fold_earlier_lanes(of_lanes, of_blocks, own, thread, 0, 1, 0, false).v0;
+    int before = placed + fold_earlier_lanes(of_lanes, of_blocks, own, thread).v0;
     before_lane[thread] = before;
     if (thread == THREADS - 1) before_lane[THREADS] = before + own.v0;
     local_barrier();
@@ -61,7 +61,7 @@ KERNEL void GA_GROUP_SIZE(THREADS) compact(GA_PARAMS) {
   }
 
 #if !PLACES
-  ga_state before = fold_earlier_lanes(of_lanes, of_blocks, own, thread, 0, 1, 0, false);
+  ga_state before = fold_earlier_lanes(of_lanes, of_blocks, own, thread);
   if (thread == THREADS - 1) counts[chunk] = before.v0 + own.v0;
 #endif
 }

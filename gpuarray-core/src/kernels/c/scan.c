@@ -6,6 +6,16 @@
 // p.splits stretches of them. What came before its stretch is nothing, or is read through the
 // stage `carry` (IS_CARRIED), or is found by looking back (LOOKS_BACK). With ONLY_TOTALS it stores
 // just the stretch's total. With END_TO_END its one tile holds p.width whole lines in a row.
+//
+// A result is joined from the inside out, as `Scan` asks: the thread's own elements, then the near
+// lanes, the far ones, the earlier tiles and the earlier stretches. With STEPS a thread instead goes
+// on from the total of all those. With IN_TURN one thread takes all of a line's elements.
+
+#if !STEPS
+#define ga_state_step ga_state
+#define ga_identity_step ga_identity
+#define ga_widen(element) (element)
+#endif
 
 // The indices of the tile's row `r`. Where lines ABUT in memory, the first can be run past its end.
 #if END_TO_END && !ABUT
@@ -23,12 +33,19 @@
     UNROLLED for (int u = 0, r = lane; u < UNROLL; u++, r += lanes) if (r < rows) { body; } \
   }
 
+#if STEPS || IN_TURN
+#define FINISHED(total) (total)
+#else
+#define FINISHED(total) AFTER_STRETCHES(ga_combine(carried, total))
+#endif
+
 WITHIN_KERNEL int at_most(ga_index count, int most) {
   return count < most ? count : most;
 }
 
 KERNEL void GA_GROUP_SIZE_SHARING(THREADS, SHARING) scan(GA_PARAMS) {
-  LOCAL_MEM ga_state tile[THREADS * UNROLL], of_lanes[THREADS], of_blocks[BLOCKS];
+  LOCAL_MEM ga_state_step tile[THREADS * UNROLL];
+  LOCAL_MEM ga_state of_lanes[THREADS], of_blocks[BLOCKS];
   int thread = LID_0;
 #if LOOKS_BACK
   // Tiles go to groups in the order that they start, so none waits for a group that has not.
@@ -59,16 +76,20 @@ KERNEL void GA_GROUP_SIZE_SHARING(THREADS, SHARING) scan(GA_PARAMS) {
   if (left > (ga_index)p.span) left = p.span;
 #endif
   int height = lanes * UNROLL, own_row = lane * UNROLL;
-  LOCAL_MEM_ARG ga_state* own = tile + (active ? own_row * width + column : 0);
+  LOCAL_MEM_ARG ga_state_step* own = tile + (active ? own_row * width + column : 0);
 
   ga_state carried = ga_identity();
 #if IS_CARRIED
+  ga_state of_stretches = ga_identity();
+#define AFTER_STRETCHES(total) ga_combine(of_stretches, total)
   if (active) {
     carry_element c;
     carry_load(&c, line, split, GA_ARGS);
     carry_compute(&c, line, split, GA_ARGS);
-    carried = c.result;
+    of_stretches = c.result;
   }
+#else
+#define AFTER_STRETCHES(total) (total)
 #endif
 
   read_element e[UNROLL];
@@ -77,7 +98,9 @@ KERNEL void GA_GROUP_SIZE_SHARING(THREADS, SHARING) scan(GA_PARAMS) {
   GA_LOADS_FIRST();
   do {
     if (active && rows < height) {
-      UNROLLED for (int u = 0; u < UNROLL; u++) tile[u * lanes * width + thread] = ga_identity();
+      UNROLLED for (int u = 0; u < UNROLL; u++) {
+        tile[u * lanes * width + thread] = ga_identity_step();
+      }
     }
     FOR_EACH_MOVED(rows, {
       read_compute(&e[u], PLACE(r), GA_ARGS);
@@ -90,6 +113,17 @@ KERNEL void GA_GROUP_SIZE_SHARING(THREADS, SHARING) scan(GA_PARAMS) {
     GA_LOADS_FIRST();
     local_barrier();
 
+#if IN_TURN
+    if (lane == 0) {
+#pragma unroll 8
+      for (int r = 0; r < rows; r++) {
+        ga_state next = ga_combine(carried, tile[r * width + column]);
+        tile[r * width + column] = EXCLUSIVE ? carried : next;
+        carried = next;
+      }
+    }
+    local_barrier();
+#else
     // A bit for each of this thread's elements that starts a line.
     ga_uint heads = 0;
     int first_lane = 0;
@@ -102,34 +136,52 @@ KERNEL void GA_GROUP_SIZE_SHARING(THREADS, SHARING) scan(GA_PARAMS) {
     if (own_row < rows) {
       UNROLLED for (int u = 0; u < UNROLL; u++) {
         if (END_TO_END && (heads >> u % 32 & 1)) total = ga_identity();
-        total = ga_combine(total, own[u * width]);
+        total = ga_combine(total, ga_widen(own[u * width]));
       }
     }
-    ga_state running = fold_earlier_lanes(
-        of_lanes, of_blocks, total, lane, column, width, first_lane, heads != 0);
-    total = ga_combine(running, total);
+    ga_state near, far = fold_earlier_blocks(
+        of_lanes, of_blocks, total, lane, column, width, first_lane, heads != 0, &near);
+    total = ga_combine(far, ga_combine(near, total));
 #if LOOKS_BACK
     if (thread == THREADS - 1) post(slot, split == 0 ? PREFIX : OWN_TOTAL, total);
 #else
     if (lane == lanes - 1) of_lanes[column] = total;
 #endif
 
-#if !ONLY_TOTALS
+#if STEPS && !ONLY_TOTALS
+#if LOOKS_BACK
+    if (thread >= THREADS - 32) look_back(slot, split, total, of_lanes);
+    local_barrier();
+    carried = of_lanes[0];
+#endif
     if (own_row < rows) {
+      ga_state before = ga_combine(carried, ga_combine(far, near));
+      ga_state_step running = ga_resume(AFTER_STRETCHES(before));
       UNROLLED for (int u = 0; u < UNROLL; u++) {
-        if (END_TO_END && (heads >> u % 32 & 1)) running = ga_identity();
-        ga_state next = ga_combine(running, own[u * width]);
+        if (END_TO_END && (heads >> u % 32 & 1)) running = ga_identity_step();
+        ga_state_step next = ga_combine_step(running, own[u * width]);
         own[u * width] = EXCLUSIVE ? running : next;
         running = next;
       }
     }
+#elif !ONLY_TOTALS
+    if (own_row < rows) {
+      ga_state running = ga_identity();
+      UNROLLED for (int u = 0; u < UNROLL; u++) {
+        if (END_TO_END && (heads >> u % 32 & 1)) running = near = far = ga_identity();
+        ga_state next = ga_combine(running, own[u * width]);
+        own[u * width] = ga_combine(far, ga_combine(near, EXCLUSIVE ? running : next));
+        running = next;
+      }
+    }
 #endif
-#if LOOKS_BACK
+#if LOOKS_BACK && !STEPS
     if (thread >= THREADS - 32) look_back(slot, split, total, of_lanes);
     local_barrier();
     carried = of_lanes[0];
 #else
     local_barrier();
+#endif
 #endif
 
 #if !ONLY_TOTALS
@@ -137,12 +189,14 @@ KERNEL void GA_GROUP_SIZE_SHARING(THREADS, SHARING) scan(GA_PARAMS) {
     FOR_EACH_MOVED(rows, write_load(&w[u], PLACE(r), GA_ARGS))
     GA_LOADS_FIRST();
     FOR_EACH_MOVED(rows, {
-      w[u].argument = ga_combine(carried, tile[u * lanes * width + thread]);
+      w[u].argument = FINISHED(tile[u * lanes * width + thread]);
       write_compute(&w[u], PLACE(r), GA_ARGS);
       write_store(&w[u], PLACE(r), GA_ARGS);
     })
 #endif
+#if !IN_TURN
     carried = ga_combine(carried, of_lanes[column]);
+#endif
     start += height;
     rows = next_rows;
   } while (left > 0);

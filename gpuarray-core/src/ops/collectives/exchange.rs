@@ -2,6 +2,7 @@
 
 use super::{Communicator, agreement};
 use crate::array::Array;
+use crate::backend::interrupts;
 use crate::backend::network::{Collective, Transfer};
 use crate::device::Locked;
 use crate::dtype::DType;
@@ -30,6 +31,8 @@ impl Communicator {
         let ends = self.check(call, array).and_then(|()| self.ends(call_sent, &encode()?));
         let mut engine = self.device().lock();
         let ready = ends.and_then(|ends| Ok((ends.transfer(&mut engine, call_sent)?, ends)));
+        // Until its notice has gone, a rank can leave as if it had not made the call.
+        interrupts::poll()?;
         let notice = agreement::notice(call, array, ready.as_ref().err());
         let notices = self.gather_notices(&mut engine, &notice);
         let (transfer, ends) = ready?;
@@ -72,7 +75,7 @@ impl Communicator {
             _ => (true, true),
         };
         let new = || self.device().allocate(Layout::contiguous(&shape, Order::C), array.dtype());
-        let sent = sends.then(|| array.contiguous(Order::C));
+        let sent = sends.then(|| array.try_contiguous(Order::C)).transpose()?;
         Ok(Ends { sent, received: receives.then(new).transpose()? })
     }
 
@@ -93,7 +96,8 @@ impl Communicator {
         // every call with this transfer.
         unsafe { self.transport.queue(transfer) }?;
         let mut all = vec![0; self.notices.size()];
-        engine.executor.download(buffer, 0, &mut all).map(|()| all)
+        engine.executor.download(buffer, 0, &mut all).inspect_err(|_| self.transport.abandon())?;
+        Ok(all)
     }
 }
 

@@ -12,6 +12,7 @@ use encoding::Encoding;
 
 use super::elementwise::binary;
 use crate::array::Array;
+use crate::backend::interrupts;
 use crate::backend::network::{Collective, Network, ReduceOp, Transport};
 use crate::device::Device;
 use crate::dtype::DType;
@@ -92,7 +93,10 @@ impl Communicator {
     /// As for [`CliqueId::new`], or if `rank` is not below `size`, two ranks have the same GPU, or
     /// the maker of `id` cannot be reached.
     pub fn new(device: Device, id: CliqueId, rank: usize, size: usize) -> Result<Self> {
-        let join = || network_of(device)?.join(&id.to_bytes(), rank, size);
+        let join = || {
+            let network = network_of(device)?;
+            interrupts::blocking(move || network.join(&id.to_bytes(), rank, size))?
+        };
         communicator_over(device, rank, size, join).during("Communicator::new")
     }
 
@@ -194,7 +198,7 @@ impl Communicator {
             ReduceOp::Min => BinaryOp::Minimum,
         };
         let join = |total: Array, rank: usize| binary(op, total, all.index(s![rank])?);
-        (1..self.size).try_fold(all.index(s![0])?.copy(), join).map(Some)
+        (1..self.size).try_fold(all.index(s![0])?.try_copy(Order::C)?, join).map(Some)
     }
 }
 

@@ -5,6 +5,9 @@
 
 use std::f64::consts::{LN_2, PI};
 
+use crate::backend::interrupts;
+use crate::error::Result;
+
 /// The recurrence's terms are divided by 2 to this power whenever they pass it.
 pub(super) const RESCALE_BITS: i32 = 44;
 /// Enough for either Newton iteration to converge from its first guess.
@@ -39,11 +42,12 @@ pub(super) fn mode_functions(x: f64) -> impl Iterator<Item = f64> {
 
 /// The roots `r` of the Hermite polynomial of degree `n`, in ascending order, each with its
 /// Gauss-Hermite weight times `exp(r²)`. The weight alone would underflow.
-pub(super) fn quadrature(n: usize) -> Vec<(f64, f64)> {
-    let descending: Vec<_> = (0..n / 2).map(|k| refined_root(n, estimated_root(n, k))).collect();
+pub(super) fn quadrature(n: usize) -> Result<Vec<(f64, f64)>> {
+    let root = |k| interrupts::poll().map(|()| refined_root(n, estimated_root(n, k)));
+    let descending = (0..n / 2).map(root).collect::<Result<Vec<_>>>()?;
     let middle = (n % 2 == 1).then(|| refined_root(n, 0.0));
     let negative = descending.iter().map(|&(root, weight)| (-root, weight));
-    negative.chain(middle).chain(descending.iter().rev().copied()).collect()
+    Ok(negative.chain(middle).chain(descending.iter().rev().copied()).collect())
 }
 
 /// The root with `k` greater ones, to within a hundredth of their spacing: where the WKB phase,

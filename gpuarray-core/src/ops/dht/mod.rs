@@ -23,7 +23,7 @@ use std::sync::{Mutex, PoisonError};
 pub use harmonic::harmonic;
 
 use crate::array::Array;
-use crate::backend::host;
+use crate::backend::interrupts;
 use crate::device::Device;
 use crate::dtype::{DType, Native};
 use crate::error::{During, Result, bail};
@@ -73,7 +73,7 @@ impl Dht {
             );
         }
         let scale = (2.0 / (order as f64 + 1.0)).sqrt();
-        let nodes = hermite::quadrature(points as usize).into_iter();
+        let nodes = hermite::quadrature(points as usize)?.into_iter();
         let nodes = nodes.map(|(root, weight)| (scale * root, scale * weight)).collect();
         Ok(Self { modes, nodes, matrices: Mutex::default() })
     }
@@ -195,16 +195,16 @@ fn upload(
     device: Device,
     dtype: DType,
     count: usize,
-    values: impl Iterator<Item = f64>,
+    mut values: impl Iterator<Item = f64>,
 ) -> Result<Array> {
     if !dtype.is_inexact() {
         bail!(DType, "{dtype} is not a floating-point dtype");
     }
     device.info().check_dtype(dtype)?;
-    with_element!(dtype, T => {
-        let mut elements = Vec::<T>::new();
-        host::reserve(&mut elements, count)?;
-        elements.extend(values.map(Native::cast::<T>));
-        device.from_slice(&elements)
-    })
+    with_element!(dtype, T => device.from_chunks(count.into(), dtype, |chunk| {
+        for (slot, value) in chunk.chunks_exact_mut(size_of::<T>()).zip(&mut values) {
+            slot.copy_from_slice(T::as_bytes(&[value.cast::<T>()]));
+        }
+        interrupts::poll()
+    }))
 }

@@ -3,16 +3,15 @@
 //! Distinct indices need only a plain scatter, and most sums go by atomics. For the rest a stable
 //! sort brings equal offsets together, so that one thread writes each, with the same bits each run.
 
-use num_complex::Complex;
-
 use super::selection::{Pick, Selection};
 use crate::array::{Array, Operand, Parts, Term, run_task};
 use crate::dtype::{Constant, DType};
 use crate::error::Result;
-use crate::expr::{BinaryOp, Builder, Fold, Reg, limit};
+use crate::expr::{BinaryOp, Builder, Fold, Reducer, Reduction, Reg};
 use crate::layout::{Dims, reach};
 use crate::ops::elementwise::{binary, functions as f, update_call};
-use crate::ops::scan::scan;
+use crate::ops::scaled::apply_product;
+use crate::ops::scan::{running_fold, scan};
 use crate::task::{Accumulate, Task};
 
 /// `value` as an array of `dtype` on the device of `target`.
@@ -49,8 +48,8 @@ impl Selection {
         let is_uniform = picked_axes.all(|(extent, stride)| extent == 1 || stride == 0);
         drop(picked_axes);
         match op {
-            None if is_uniform => self.put(None, &offsets, values, None),
-            _ if self.is_distinct() => self.put(op, &offsets, values, None),
+            None if is_uniform => self.put(None, &offsets, vec![values], None),
+            _ if self.is_distinct() => self.put(op, &offsets, vec![values], None),
             Some(BinaryOp::Add) if self.adds_atomically(dtype) => {
                 self.accumulate(&offsets, &values)
             }
@@ -62,16 +61,22 @@ impl Selection {
     }
 
     /// Writes where `chosen`, or everywhere. No two of those writes give one element two values.
+    /// The values have one part, or the two of a scaled product.
     fn put(
         &self,
         op: Option<BinaryOp>,
         offsets: &Array,
-        mut values: Array,
+        mut parts: Vec<Array>,
         chosen: Option<Array>,
     ) -> Result<()> {
-        if let Some(op) = op {
-            values = binary(op, self.array.gather(&self.spread(offsets)?)?, values)?
-                .cast(self.array.dtype())?;
+        let old = || self.array.gather(&self.spread(offsets)?);
+        let mut values = match op {
+            None => parts.remove(0),
+            Some(op) if parts.len() == 1 => binary(op, old()?, parts.remove(0))?,
+            Some(op) => apply_product(op, &old()?, &std::mem::take(&mut parts))?,
+        };
+        if op.is_some() {
+            values = values.cast(self.array.dtype())?;
             values.eval()?;
         }
         let chosen =
@@ -114,7 +119,7 @@ impl Selection {
         let rows: Dims = [keys.size()].iter().chain(&self.rest.shape).copied().collect();
         let values =
             values.moveaxis(&picked_axes[..], (0..picked_axes.len()).collect::<Vec<_>>())?;
-        let mut values = values.reshape(&rows[..])?.gather_along(&order)?;
+        let mut values = vec![values.reshape(&rows[..])?.gather_along(&order)?];
         let as_column = |flags: Array| {
             let shape: Vec<_> =
                 (0..rows.len()).map(|axis| if axis == 0 { rows[0] } else { 1 }).collect();
@@ -122,7 +127,7 @@ impl Selection {
         };
         if let Some(op) = op {
             let starts = as_column(differs_from_neighbour(&keys, -1)?)?.broadcast_to(&rows[..])?;
-            values = combine_runs(op, &starts, &values)?;
+            values = combine_runs(op, &starts, &values[0])?;
         }
         let ends = as_column(differs_from_neighbour(&keys, 1)?)?;
         let pick = Pick::Offsets { offsets: offsets.view(), are_distinct: false };
@@ -149,31 +154,31 @@ fn differs_from_neighbour(keys: &Array, step: isize) -> Result<Array> {
     f::logical_or(f::not_equal(keys, keys.gather(&clamped)?)?, f::not_equal(place, clamped)?)
 }
 
-/// For each row, what the rows since the last of `starts` come to as one operand of `op`.
-fn combine_runs(op: BinaryOp, starts: &Array, values: &Array) -> Result<Array> {
-    let (join, dtype) = match (op, values.dtype()) {
-        (BinaryOp::Add | BinaryOp::Subtract, dtype) => (BinaryOp::Add, dtype.widened()),
-        (BinaryOp::Maximum | BinaryOp::Minimum, dtype) => (op, dtype.widened()),
-        // Factors can overflow together where they would not one after another.
-        (_, DType::F32) if values.device().info().has_f64 => (BinaryOp::Multiply, DType::F64),
-        (_, dtype) => (BinaryOp::Multiply, dtype.widened()),
+/// For each row, what the rows since the last of `starts` come to as one operand of `op`. A product
+/// of floats comes as the significand and exponent, since only the target may bring it into range.
+fn combine_runs(op: BinaryOp, starts: &Array, values: &Array) -> Result<Vec<Array>> {
+    let dtype = values.dtype().widened();
+    let reducer = match op {
+        BinaryOp::Add | BinaryOp::Subtract => Reducer::Sum,
+        BinaryOp::Maximum => Reducer::Extreme { greatest: true },
+        BinaryOp::Minimum => Reducer::Extreme { greatest: false },
+        _ if dtype.is_inexact() => Reducer::ScaledProduct,
+        _ => Reducer::Product,
     };
+    let reduction = Reduction { reducer, dtype, length: values.size() };
+    let of_run = running_fold(reduction);
+    let (parts, dtypes): (_, Vec<_>) = (of_run.identity.len(), of_run.dtypes().collect());
+
     // An accumulator is a total, and whether a run starts within what it covers.
     let mut builder = Builder::default();
-    let [a, b] = [(); 2].map(|()| builder.arguments([dtype, DType::Bool].into_iter()));
-    let joined = builder.binary(join, a[0], b[0]);
-    let state =
-        vec![builder.select(b[1], b[0], joined), builder.binary(BinaryOp::BitwiseOr, a[1], b[1])];
-    let neutral = match join {
-        BinaryOp::Add => Constant::cast(Complex::new(-0.0, -0.0), dtype),
-        BinaryOp::Multiply => Constant::cast(1, dtype),
-        extreme => limit(dtype, extreme == BinaryOp::Minimum),
-    };
-    let identity = vec![neutral, Constant::cast(false, DType::Bool)];
+    let [a, b] = [(); 2].map(|()| builder.arguments(of_run.dtypes().chain([DType::Bool])));
+    let joined = of_run.combine_in(&mut builder, &a[..parts], &b[..parts]);
+    let mut state: Vec<_> = (0..parts).map(|k| builder.select(b[parts], b[k], joined[k])).collect();
+    state.push(builder.binary(BinaryOp::BitwiseOr, a[parts], b[parts]));
+    let identity = [&of_run.identity[..], &[Constant::cast(false, DType::Bool)]].concat();
     let fold = Fold { identity, combine: builder.finish(state).0, kinds: Vec::new() };
     let lift = move |builder: &mut Builder, element: &[Reg]| {
-        vec![builder.cast(element[0], dtype), element[1]]
+        [reduction.lift(builder, element[0], None), vec![element[1]]].concat()
     };
-    Ok(scan(&[values, starts], 0.into(), fold, &[dtype], lift, |_, state| state[..1].into())?
-        .remove(0))
+    scan(&[values, starts], 0.into(), fold, &dtypes, lift, move |_, state| state[..parts].into())
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::array::{Array, Entry, Parts, run_task};
-use crate::backend::host;
+use crate::backend::{host, interrupts};
 use crate::device::Device;
 use crate::dtype::{Constant, DType, Scalar};
 use crate::error::{Result, bail};
@@ -14,6 +14,9 @@ use crate::ops::composite::select;
 use crate::ops::elementwise::functions as f;
 use crate::task::{Map, Task};
 use crate::with_element;
+
+/// The host goes through so many indices between two chances to be interrupted.
+const POLLED_EVERY: usize = 1 << 22;
 
 /// One index array.
 #[derive(Clone)]
@@ -70,7 +73,8 @@ impl Pick {
             Self::Device(indices, _) => indices.size() <= 1,
             Self::Host(indices, bounds) => {
                 let mut positions = Vec::new();
-                if host::reserve(&mut positions, indices.iter().len()).is_err() {
+                let count = indices.iter().len();
+                if count > POLLED_EVERY || host::reserve(&mut positions, count).is_err() {
                     return false;
                 }
                 positions.extend(indices.iter().filter_map(|index| bounds.resolve(index).ok()));
@@ -91,6 +95,9 @@ pub(super) fn upload_offsets(
     host::reserve(&mut listed, shape.iter().product())?;
     for offset in offsets {
         listed.push(offset?);
+        if listed.len() % POLLED_EVERY == 0 {
+            interrupts::pause()?;
+        }
     }
     device.from_slice(&listed)?.reshape(shape)
 }

@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 
 use crate::array::Array;
 use crate::error::{During, Result, bail};
-use crate::layout::{Axes, Dims, Integer, Tuple, broadcast_shapes, checked_size, resolve_axis};
+use crate::layout::{
+    Axes, Dims, Integer, Order, Tuple, broadcast_shapes, checked_size, resolve_axis,
+};
 use crate::ops::elementwise::functions as f;
 
 /// The axes that [`Array::tensordot`] sums over.
@@ -175,7 +177,7 @@ fn contract(a: &Array, b: &Array, axes: Contraction) -> Result<Array> {
     checked_size(&shape, a.dtype().promote(b.dtype()))?;
     if of_a.is_empty() {
         let padding = std::iter::repeat_n((1, 0), b.ndim());
-        return f::multiply(a.with_axes(a.layout().axes().chain(padding)), b);
+        return f::multiply(a.with_axes(a.layout().axes().chain(padding)), b)?.into_order(Order::C);
     }
 
     // Any order of the pairs gives the sum. The larger operand's memory order spares it a copy.

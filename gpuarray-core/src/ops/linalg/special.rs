@@ -2,7 +2,7 @@
 
 use crate::array::Array;
 use crate::error::{During, Result, bail};
-use crate::layout::{Dims, Tuple, broadcast_shapes};
+use crate::layout::{Dims, Order, Tuple, broadcast_shapes};
 use crate::ops::elementwise::functions as f;
 
 impl Array {
@@ -63,7 +63,7 @@ fn cross(a: &Array, b: &Array, axis: isize) -> Result<Array> {
     };
     let ahead = |x: &Array, places: isize| x.broadcast_to(&shape[..])?.roll(-places, -1);
     let term = |i, j| f::multiply(ahead(&left, i)?, ahead(&right, j)?);
-    f::subtract(term(1, 2)?, term(2, 1)?)?.moveaxis(-1, axis)
+    f::subtract(term(1, 2)?, term(2, 1)?)?.into_order(Order::C)?.moveaxis(-1, axis)
 }
 
 fn kron(a: &Array, b: &Array) -> Result<Array> {
@@ -86,11 +86,17 @@ fn matrix_power(a: &Array, exponent: u64) -> Result<Array> {
         _ => bail!(Shape, "shape {} does not end in a square matrix", Tuple(a.shape())),
     };
     let Some(highest_bit) = exponent.checked_ilog2() else {
-        return Ok(a.device().eye(side, side, 0, a.dtype())?.broadcast_to(a.shape())?.copy());
+        return a
+            .device()
+            .eye(side, side, 0, a.dtype())?
+            .broadcast_to(a.shape())?
+            .try_copy(Order::C);
     };
     let step = |power: Array, bit: u32| {
         let square = power.matmul(&power)?;
         if exponent >> bit & 1 == 1 { square.matmul(a) } else { Ok(square) }
     };
-    (0..highest_bit).rev().try_fold(if exponent == 1 { a.copy() } else { a.view() }, step)
+    (0..highest_bit)
+        .rev()
+        .try_fold(if exponent == 1 { a.try_copy(Order::C)? } else { a.view() }, step)
 }

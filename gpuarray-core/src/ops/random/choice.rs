@@ -4,7 +4,7 @@ use super::Generator;
 use crate::array::Array;
 use crate::dtype::DType;
 use crate::error::{During, Result, bail};
-use crate::layout::{Shape, Tuple, resolve_axis};
+use crate::layout::{Order, Shape, Tuple, resolve_axis};
 use crate::ops::composite::select;
 use crate::ops::elementwise::functions as f;
 use crate::ops::indexing::IndexMode;
@@ -105,7 +105,7 @@ impl Generator {
             None if replace => return self.integers(0..n, shape, DType::I64),
             Some(p) if replace => return self.by_cumulative_sum(&p, shape),
             None if n / SPARSE_RATIO >= count => self.without_repeats(n, count)?,
-            None => self.permutation(n)?.narrowed(0, 0, count).copy(),
+            None => self.permutation(n)?.narrowed(0, 0, count).try_copy(Order::C)?,
             Some(p) => self.by_race(&p, count)?,
         };
         distinct.reshape(shape)
@@ -136,8 +136,7 @@ impl Generator {
     }
 
     fn by_cumulative_sum(&mut self, p: &Array, shape: Shape) -> Result<Array> {
-        // A parallel sum rounds unevenly, which must not give an impossible choice any width.
-        let bounds = select(&f::greater(p, 0)?, p.cumulative_sum(0)?, 0)?.cumulative_max(0)?;
+        let bounds = p.cumulative_sum(0)?;
         let bounds = f::divide(&bounds, bounds.narrowed(0, p.size() - 1, 1))?;
         let inner = bounds.narrowed(0, 0, p.size() - 1);
         inner.searchsorted(self.random(shape, p.dtype())?, Side::Right)

@@ -3,7 +3,7 @@
 use crate::array::Array;
 use crate::dtype::{Constant, DType, Kind, Scalar};
 use crate::error::{During, Result, bail};
-use crate::layout::Tuple;
+use crate::layout::{Order, Tuple};
 use crate::ops::composite::{clip, select};
 use crate::ops::elementwise::functions as f;
 use crate::ops::indexing::tally;
@@ -24,6 +24,9 @@ pub enum Bins<'a> {
     Range(usize, f64, f64),
     /// The bins between these edges, which must not decrease.
     Edges(&'a Array),
+    /// Even bins from the first number to the second, whose edges the caller has spaced.
+    #[doc(hidden)]
+    Spaced(&'a Array, f64, f64),
 }
 
 impl Array {
@@ -76,6 +79,10 @@ fn histogram(x: &Array, bins: Bins, weights: Option<&Array>) -> Result<(Array, A
         Bins::Count(count) => Edges::spanning(x, count)?,
         Bins::Range(count, first, last) => Edges::between(x, count, [first, last])?,
         Bins::Edges(edges) => Edges::given(x, edges)?,
+        Bins::Spaced(edges, first, last) => {
+            let range = checked_range(edges.size().saturating_sub(1), [first, last])?;
+            Edges::even(edges.try_copy(Order::C)?, range)?
+        }
     };
     let dtype = weights.map_or(DType::I64, Array::dtype);
     let count = edges.array.size().saturating_sub(1);
@@ -104,7 +111,7 @@ impl Edges {
         if edges.ndim() != 1 {
             bail!(Shape, "the edges must be 1-D, not of shape {}", Tuple(edges.shape()));
         }
-        let array = edges.copy();
+        let array = edges.try_copy(Order::C)?;
         let [lower, upper] = both_sides(&array);
         if f::greater(lower, upper)?.any(..)?.item()? {
             bail!(Value, "the edges must not decrease; `sort` them");
@@ -172,7 +179,8 @@ impl Edges {
         {
             return Ok(None);
         }
-        let place = f::multiply(f::subtract(x, first)?, scale)?.cast(DType::I32)?;
+        let place = f::multiply(f::subtract(x.view().into_dtype(dtype)?, first)?, scale)?
+            .cast(DType::I32)?;
         clip(&place, 0, count - 1)?.cast(DType::I64).map(Some)
     }
 }

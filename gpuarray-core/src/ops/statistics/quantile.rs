@@ -1,9 +1,9 @@
 //! Medians and quantiles. Each sorts the lines once, and picks from them by rank.
 
 use crate::array::Array;
-use crate::dtype::{DType, Scalar};
+use crate::dtype::{Constant, DType, Scalar};
 use crate::error::{During, Result, bail};
-use crate::layout::{Axes, Dims, Tuple};
+use crate::layout::{Axes, Dims, Order, Tuple};
 use crate::ops::composite::select;
 use crate::ops::elementwise::functions as f;
 use crate::ops::indexing::IndexMode;
@@ -30,9 +30,13 @@ impl QuantileMethod {
         matches!(self, Self::Linear | Self::Midpoint)
     }
 
-    /// The rank of the quantile `q`, which is fractional only if the method interpolates.
-    fn rank(self, q: f64, last_rank: usize) -> f64 {
-        let exact = q * last_rank as f64;
+    /// The rank of the quantile `q`, which is fractional only if the method interpolates. NumPy
+    /// finds it in the dtype of `q`, whose rounding can decide between two elements.
+    fn rank(self, q: f64, dtype: DType, last_rank: usize) -> f64 {
+        let rounded = |value: f64| Constant::cast(value, dtype).scalar().cast::<f64>();
+        let last = last_rank as f64;
+        let exact = if rounded(last).is_finite() { rounded(q * rounded(last)) } else { q * last };
+        let exact = exact.min(last);
         match self {
             Self::Linear => exact,
             Self::Lower => exact.floor(),
@@ -80,7 +84,9 @@ impl Array {
     /// ```
     pub fn quantile(&self, q: f64, axes: impl Into<Axes>, method: QuantileMethod) -> Result<Array> {
         Ranked::for_quantiles(self, &[q], &axes.into(), method)
-            .and_then(|ranked| ranked.quantile(q, method)?.reshape(&ranked.shape[..]))
+            .and_then(|ranked| {
+                ranked.quantile(q, method)?.into_order(Order::C)?.reshape(&ranked.shape[..])
+            })
             .during("quantile")
     }
 
@@ -96,9 +102,23 @@ impl Array {
         axes: impl Into<Axes>,
         method: QuantileMethod,
     ) -> Result<Array> {
-        Ranked::for_quantiles(self, q, &axes.into(), method)
+        self.quantiles_of(q, DType::F64, axes.into(), method)
+    }
+
+    /// [`quantiles`](Self::quantiles), for shares that were given in the real `dtype`.
+    #[doc(hidden)]
+    pub fn quantiles_of(
+        &self,
+        q: &[f64],
+        dtype: DType,
+        axes: Axes,
+        method: QuantileMethod,
+    ) -> Result<Array> {
+        Ranked::for_quantiles(self, q, &axes, method)
             .and_then(|ranked| {
-                ranked.quantiles(q, method)?.reshape([&[q.len()], &ranked.shape[..]].concat())
+                ranked
+                    .quantiles(q, dtype, method)?
+                    .reshape([&[q.len()], &ranked.shape[..]].concat())
             })
             .during("quantiles")
     }
@@ -153,10 +173,10 @@ impl Ranked {
     }
 
     fn quantile(&self, q: f64, method: QuantileMethod) -> Result<Array> {
-        let rank = method.rank(q, self.len() - 1);
+        let rank = method.rank(q, DType::F64, self.len() - 1);
         let below = self.at(rank as usize)?;
         if !method.interpolates() {
-            return self.unless_nan(below.copy());
+            return self.unless_nan(below.try_copy(Order::C)?);
         }
         let dtype = Scalar::Float(q).promote(below.dtype());
         let (below, above) = (below.cast(dtype)?, self.at(rank as usize + 1)?.cast(dtype)?);
@@ -165,8 +185,8 @@ impl Ranked {
         self.unless_nan(f::add(if is_from_above { above } else { below }, step)?)
     }
 
-    fn quantiles(&self, q: &[f64], method: QuantileMethod) -> Result<Array> {
-        let ranks: Vec<_> = q.iter().map(|&q| method.rank(q, self.len() - 1)).collect();
+    fn quantiles(&self, q: &[f64], dtype: DType, method: QuantileMethod) -> Result<Array> {
+        let ranks: Vec<_> = q.iter().map(|&q| method.rank(q, dtype, self.len() - 1)).collect();
         let pick = |beyond: &dyn Fn(f64) -> bool| {
             let whole = ranks.iter().map(|&rank| rank as usize + usize::from(beyond(rank)));
             let picked = self.sorted.take(whole.collect::<Vec<_>>(), 0, IndexMode::Clip)?;

@@ -13,7 +13,7 @@ use crate::dtype::result_type;
 use crate::error::{During, Result};
 use crate::expr::BinaryOp;
 use crate::graph::Op;
-use crate::layout::{Dims, checked_size, diagonal_stride};
+use crate::layout::{Dims, Order, checked_size, diagonal_stride, memory_order};
 
 /// The sum of products that `subscripts` describes, like `numpy.einsum`.
 ///
@@ -52,6 +52,7 @@ fn evaluate(subscripts: &str, operands: &[&Array]) -> Result<Array> {
         factors.push(Factor::new(operand, labels));
     }
 
+    let is_in_c_order = has_c_order(&factors, &output, &extents);
     let uses = Uses::count(&factors, &output);
     for factor in &mut factors {
         factor.array = factor.array.view().into_dtype(dtype)?;
@@ -63,7 +64,25 @@ fn evaluate(subscripts: &str, operands: &[&Array]) -> Result<Array> {
         let b = factors.remove(second);
         factors[first] = factors[first].times(&b, &uses)?;
     }
-    Ok(factors[0].arranged(&output))
+    let result = factors[0].arranged(&output);
+    // A sum or product is a new array even if it has one term, and a scalar is never a view.
+    if operands.len() == 1 && !output.is_empty() && extents.len() == output.len() {
+        return Ok(result);
+    }
+    let is_shared = operands.iter().any(|operand| operand.may_share_memory(&result));
+    let result = if is_shared { result.cast(dtype)? } else { result };
+    if is_in_c_order { result.into_order(Order::C) } else { Ok(result) }
+}
+
+/// Whether NumPy's result has C order. It orders one loop over all the labels by the strides.
+fn has_c_order(factors: &[Factor], output: &[Label], extents: &BTreeMap<Label, usize>) -> bool {
+    let summed = extents.keys().filter(|label| !output.contains(label));
+    let labels: Vec<_> = output.iter().chain(summed).collect();
+    let shape: Dims = labels.iter().map(|label| extents[label]).collect();
+    let strides = |factor: &Factor| Vec::from_iter(labels.iter().map(|label| factor.axis(label).1));
+    let strides: Vec<_> = factors.iter().map(strides).collect();
+    let order = memory_order(&shape, &Vec::from_iter(strides.iter().map(Vec::as_slice)));
+    order.into_iter().filter(|&axis| axis < output.len() && shape[axis] > 1).is_sorted()
 }
 
 /// How many of the factors and the output have each label.

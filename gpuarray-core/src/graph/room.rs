@@ -1,0 +1,48 @@
+//! Finds room on the host for more values ahead of time, since Rust aborts when it has none.
+
+use super::value::Value;
+use super::{Engine, Graph};
+use crate::backend::host;
+use crate::error::Result;
+
+/// Room is found for so many more values at a time.
+const STEP: usize = 4096;
+/// One operation adds fewer values than this.
+const SLACK: usize = 1024;
+/// What a value can take in the lists that grow beside the arena, which double all at once.
+const BYTES_IN_LISTS: usize = 64;
+
+impl Engine {
+    /// Checks that one more operation can be recorded.
+    #[inline]
+    pub fn check_room(&mut self) -> Result<()> {
+        let graph = &mut self.graph;
+        // What was freed may have been put to other uses since.
+        graph.room = graph.room.min(graph.values.len() + STEP);
+        if graph.values.len() < graph.room {
+            return Ok(());
+        }
+        graph.find_room().or_else(|_| {
+            self.executor.empty_pool();
+            self.graph.find_room()
+        })
+    }
+}
+
+impl Graph {
+    #[cold]
+    fn find_room(&mut self) -> Result<()> {
+        let (count, capacity) = (self.values.len(), self.values.capacity());
+        if count < STEP {
+            // The headroom is for such small amounts.
+            self.room = STEP;
+            return Ok(());
+        }
+        let growth = if count + STEP + SLACK > capacity { capacity.max(STEP + SLACK) } else { 0 };
+        let bytes = growth * size_of::<Value>() + count * BYTES_IN_LISTS;
+        host::check_headroom(bytes)?;
+        self.values.try_reserve(STEP + SLACK).map_err(|_| host::refusal(bytes))?;
+        self.room = count + STEP;
+        Ok(())
+    }
+}

@@ -1,0 +1,69 @@
+//! How much a task does, and what it writes.
+
+use smallvec::SmallVec;
+
+use super::{Stage, Task};
+use crate::expr::Instr;
+
+/// The work of moving a byte, and of an access at a computed offset, which may miss the caches.
+const BYTE: usize = 2;
+const RANDOM_ACCESS: usize = 64;
+/// The work for each element of a template that does much more than run its stages.
+const SORT_OR_TRANSFORM: usize = 256;
+
+impl Stage {
+    fn work(&self, shape: &[usize]) -> f64 {
+        let each =
+            1 + self.program.cost() + RANDOM_ACCESS * (self.gathered.len() + self.scattered.len());
+        let bytes: f64 = self.operands().map(|operand| operand.traffic(shape) as f64).sum();
+        size(shape) * each as f64 + bytes * BYTE as f64
+    }
+}
+
+fn size(shape: &[usize]) -> f64 {
+    shape.iter().map(|&extent| extent as f64).product()
+}
+
+impl Task {
+    /// Roughly how many instructions it takes, with each loop run only a few times.
+    pub(crate) fn work(&self) -> f64 {
+        let stages = self.stages();
+        let elements = size(stages[0].1);
+        let template = match self {
+            Self::Map(_) | Self::Compact(_) => 0.0,
+            Self::Matmul(task) => {
+                let term = if task.sum_dtype().is_complex() { 4.0 } else { 1.0 };
+                size(&task.shape) * task.extents()[2] as f64 * term
+            }
+            Self::Reduce(task) => elements * task.fold.combine.cost() as f64,
+            Self::Accumulate(_) | Self::RawMap(_) => elements * RANDOM_ACCESS as f64,
+            Self::Rows(_) | Self::Scan(_) | Self::TopK(_) => elements * 16.0,
+            Self::Fft(_) | Self::Sort(_) => elements * SORT_OR_TRANSFORM as f64,
+        };
+        template + stages.iter().map(|(stage, shape)| stage.work(shape)).sum::<f64>()
+    }
+
+    /// Whether a program of its loops, for as long as the data says.
+    pub(crate) fn has_loop(&self) -> bool {
+        let mut nodes = self.stages().into_iter().flat_map(|(stage, _)| &stage.program.nodes);
+        nodes.any(|node| node.instr == Instr::Loop)
+    }
+
+    /// The numbers of the buffers whose old contents it may overwrite. A sort, top-k or compaction
+    /// fills only arrays that were made for it.
+    pub(crate) fn overwritten(&self) -> SmallVec<[usize; 4]> {
+        let mut written = SmallVec::new();
+        match self {
+            Self::Sort(_) | Self::TopK(_) | Self::Compact(_) => return written,
+            Self::Accumulate(task) => written.push(task.buffer),
+            _ => {}
+        }
+        for (stage, _) in self.stages() {
+            written.extend(stage.outputs.iter().filter_map(|output| output.buffer));
+            written.extend_from_slice(&stage.scattered);
+        }
+        written.sort_unstable();
+        written.dedup();
+        written
+    }
+}
