@@ -100,8 +100,12 @@ impl<'a> Folder<'a> {
         count: usize,
         registers: &mut Registers,
     ) {
-        let joined = self.combine(totals, |part| other[part].bytes(), count, registers);
-        write(totals, &joined);
+        let some = |part: usize| &other[part].bytes()[self.bytes(part, &(0..count))];
+        let parts: Results = (0..other.len()).map(some).collect();
+        if !self.native.as_ref().is_some_and(|native| native.join(totals, &parts)) {
+            let joined = self.combine(totals, |part| parts[part], count, registers);
+            write(totals, &joined);
+        }
     }
 
     /// Joins `rows` of `width` accumulators, as a tree, into the first of them.

@@ -2,7 +2,7 @@
 
 use super::{Map, Operand, Stage, StageBuilder};
 use crate::dtype::DType;
-use crate::expr::Reg;
+use crate::expr::{BinaryOp, Reg};
 use crate::layout::Dims;
 
 /// For each element of a shape, adds a value to the element of `buffer` at an offset. Offsets may
@@ -15,11 +15,14 @@ pub struct Accumulate {
     pub buffer: usize,
     /// Real, and of 4 or 8 bytes.
     pub dtype: DType,
+    /// The CPU takes the elements in turn, so it can also multiply or divide floats.
+    pub op: BinaryOp,
 }
 
 impl Accumulate {
     /// `offset` counts from the first element of `target`.
     pub(crate) fn new(
+        op: BinaryOp,
         shape: &[usize],
         mut load: StageBuilder,
         [offset, value]: [Reg; 2],
@@ -32,6 +35,7 @@ impl Accumulate {
             load: stage,
             buffer: target.buffer.expect("a target has one"),
             dtype: target.dtype,
+            op,
         }
     }
 }

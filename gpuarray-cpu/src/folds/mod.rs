@@ -27,6 +27,11 @@ trait Joiner: Send + Sync {
 
     /// Sets the lanes of `totals`, from `first` on, to the totals of rows of `length`.
     fn fold_rows(&self, totals: &mut [Lanes], first: usize, lifted: &[&[u8]], length: usize);
+
+    /// Joins whole accumulators into the first of `totals`, unless the fold's program is as fast.
+    fn join(&self, _totals: &mut [Lanes], _others: &[&[u8]]) -> bool {
+        false
+    }
 }
 
 /// A fold that can also give running totals.
@@ -98,6 +103,11 @@ impl NativeFold {
         for (joiner, parts) in self.runs() {
             joiner.absorb(&mut totals[parts.clone()], &lifted[parts]);
         }
+    }
+
+    /// Joins whole accumulators into the first of `totals`, if a loop does so.
+    pub fn join(&self, totals: &mut [Lanes], others: &[&[u8]]) -> bool {
+        matches!(&self.0[..], [(_, only)] if only.join(totals, others))
     }
 
     /// Sets the lanes of `totals`, from `first` on, to the totals of rows of `length`.

@@ -7,15 +7,23 @@ use std::ops::Mul;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use gpuarray_core::Complex;
-use num_traits::{One, Zero};
+use num_traits::{Float, One, Zero};
 
 use super::{DEPTH, Joiner, Running, WIDTH, scan_wide_rows};
 use crate::lanes::Lanes;
 use crate::simd::vectorised;
 
 pub(super) trait Factor: Pod + Mul<Output = Self> + One + Zero + Send + Sync {
+    type Size: Float;
+
+    /// About its magnitude.
+    fn size(self) -> Self::Size;
+
     /// Whether it is finite, and too large to have lost bits to underflow.
-    fn is_in_range(self) -> bool;
+    #[inline(always)]
+    fn is_in_range(self) -> bool {
+        (self.size() >= Float::min_positive_value()) & (self.size() <= Float::max_value())
+    }
 
     /// The same number as a significand below 4 and far from underflow, and a power of two.
     fn near_one(self) -> (Self, i32);
@@ -34,9 +42,11 @@ macro_rules! factors {
             }
 
             impl Factor for $T {
+                type Size = $T;
+
                 #[inline(always)]
-                fn is_in_range(self) -> bool {
-                    (self.abs() >= <$T>::MIN_POSITIVE) & (self.abs() <= <$T>::MAX)
+                fn size(self) -> $T {
+                    self.abs()
                 }
 
                 #[inline(always)]
@@ -47,9 +57,11 @@ macro_rules! factors {
             }
 
             impl Factor for Complex<$T> {
+                type Size = $T;
+
                 #[inline(always)]
-                fn is_in_range(self) -> bool {
-                    self.l1_norm().is_in_range()
+                fn size(self) -> $T {
+                    self.l1_norm()
                 }
 
                 #[inline(always)]
@@ -62,6 +74,37 @@ macro_rules! factors {
     )*};
 }
 factors!(f32: u32, 127; f64: u64, 1023;);
+
+/// The least size that each of `N` lanes has seen, and their sum, which keeps an infinity or a NaN.
+struct Sizes<T: Factor, const N: usize>([T::Size; N], [T::Size; N]);
+
+impl<T: Factor, const N: usize> Sizes<T, N> {
+    #[inline(always)]
+    fn new() -> Self {
+        Self([One::one(); N], [Zero::zero(); N])
+    }
+
+    #[inline(always)]
+    fn note(&mut self, numbers: &[T; N]) {
+        for ((least, sum), number) in self.0.iter_mut().zip(&mut self.1).zip(numbers) {
+            let size = number.size();
+            (*least, *sum) = (if size < *least { size } else { *least }, *sum + size);
+        }
+    }
+
+    /// Multiplies plainly, and notes the products.
+    #[inline(always)]
+    fn multiply(&mut self, totals: &mut [T; N], by: &[T; N]) {
+        totals.iter_mut().zip(by).for_each(|(total, &factor)| *total = *total * factor);
+        self.note(totals);
+    }
+
+    #[inline(always)]
+    fn are_in_range(&self) -> bool {
+        let (low, high) = (Float::min_positive_value(), Float::max_value());
+        self.0.iter().zip(&self.1).fold(true, |all, (&a, &b)| all & (a >= low) & (b <= high))
+    }
+}
 
 /// Multiplies each of `N` significands, with its exponent, by a factor.
 #[inline(always)]
@@ -79,6 +122,65 @@ fn multiply<T: Factor, const N: usize>(totals: &mut [T; N], exponents: &mut [i64
     for ((total, exponent), factor) in totals.iter_mut().zip(exponents).zip(by) {
         let ((a, a_shift), (b, b_shift)) = (total.near_one(), factor.near_one());
         (*total, *exponent) = (a * b, *exponent + i64::from(a_shift + b_shift));
+    }
+}
+
+/// The product of `row`, if plain arithmetic stays in range.
+#[inline(always)]
+fn plain_total<T: Factor>(row: &[T]) -> Option<T> {
+    let (groups, rest) = row.as_chunks::<WIDTH>();
+    let (mut total, mut of_total, mut is_right) = ([T::one()], Sizes::new(), true);
+    if let Some((first, others)) = groups.split_first() {
+        let (mut totals, mut sizes) = (*first, Sizes::new());
+        for group in others {
+            sizes.multiply(&mut totals, group);
+        }
+        // Left in sight, the joins below would make the compiler use narrow vectors above.
+        let (totals, sizes) = std::hint::black_box((totals, sizes));
+        let (mut quarter, mut of_quarter) = ([T::one(); WIDTH / 4], Sizes::new());
+        for part in totals.as_chunks().0 {
+            of_quarter.multiply(&mut quarter, part);
+        }
+        for factor in quarter {
+            of_total.multiply(&mut total, &[factor]);
+        }
+        is_right = sizes.are_in_range() & of_quarter.are_in_range();
+    }
+    for &factor in rest {
+        of_total.multiply(&mut total, &[factor]);
+    }
+    (is_right & of_total.are_in_range()).then_some(total[0])
+}
+
+/// Multiplies lanes of significands, with their exponents, by as many `factors`.
+#[inline(always)]
+fn multiply_lanes<T: Factor>(totals: &mut [T], exponents: &mut [i64], factors: &[T]) {
+    let (factors, last_factors) = factors.as_chunks::<WIDTH>();
+    let (totals, last_totals) = totals.split_at_mut(factors.len() * WIDTH);
+    let (exponents, last_exponents) = exponents.split_at_mut(totals.len());
+    let (totals, exponents) = (totals.as_chunks_mut().0, exponents.as_chunks_mut().0);
+    let (mut old, stretches) = ([[T::one(); WIDTH]; DEPTH], totals.chunks_mut(DEPTH));
+    for ((totals, exponents), factors) in
+        stretches.zip(exponents.chunks_mut(DEPTH)).zip(factors.chunks(DEPTH))
+    {
+        let mut sizes = Sizes::new();
+        for ((totals, old), factors) in totals.iter_mut().zip(&mut old).zip(factors) {
+            let mut products = *totals;
+            sizes.multiply(&mut products, factors);
+            (*old, *totals) = (*totals, products);
+        }
+        if !std::hint::black_box(sizes).are_in_range() {
+            for (((totals, old), exponents), factors) in
+                totals.iter_mut().zip(&old).zip(exponents).zip(factors)
+            {
+                *totals = *old;
+                multiply(totals, exponents, factors);
+            }
+        }
+    }
+    let lanes = last_totals.as_chunks_mut().0.iter_mut().zip(last_exponents.as_chunks_mut().0);
+    for ((total, exponent), &factor) in lanes.zip(last_factors) {
+        multiply(total, exponent, &[factor]);
     }
 }
 
@@ -113,17 +215,16 @@ pub(super) struct Product<T>(pub T);
 impl<T: Factor> Joiner for Product<T> {
     fn absorb(&self, totals: &mut [Lanes], lifted: &[&[u8]]) {
         let [significands, exponents] = totals else { unreachable!("a product has two parts") };
-        let (factors, last_factors) = cast_slice::<u8, T>(lifted[0]).as_chunks::<WIDTH>();
-        let (totals, last_totals) = significands.elements().split_at_mut(factors.len() * WIDTH);
-        let (exponents, last_exponents) = exponents.elements().split_at_mut(totals.len());
-        let lanes = totals.as_chunks_mut().0.iter_mut().zip(exponents.as_chunks_mut().0);
-        vectorised!(for ((totals, exponents), factors) in lanes.zip(factors) {
-            multiply(totals, exponents, factors);
-        });
-        let lanes = last_totals.as_chunks_mut().0.iter_mut().zip(last_exponents.as_chunks_mut().0);
-        for ((total, exponent), &factor) in lanes.zip(last_factors) {
-            multiply(total, exponent, &[factor]);
-        }
+        let factors = cast_slice::<u8, T>(lifted[0]);
+        vectorised!(multiply_lanes(significands.elements(), exponents.elements(), factors));
+    }
+
+    fn join(&self, totals: &mut [Lanes], others: &[&[u8]]) -> bool {
+        self.absorb(totals, others);
+        let exponents =
+            totals[1].elements::<i64>().iter_mut().zip(cast_slice::<u8, i64>(others[1]));
+        exponents.for_each(|(exponent, other)| *exponent += other);
+        true
     }
 
     fn fold_rows(&self, totals: &mut [Lanes], first: usize, lifted: &[&[u8]], length: usize) {
@@ -132,12 +233,42 @@ impl<T: Factor> Joiner for Product<T> {
         let lanes = lanes.zip(&mut exponents.elements()[first..]);
         let rows = cast_slice::<u8, T>(lifted[0]).chunks_exact(length);
         vectorised!(for ((significand, exponent), row) in lanes.zip(rows) {
-            (*significand, *exponent) = total(row);
+            (*significand, *exponent) = match plain_total(row) {
+                Some(all) => (all, 0),
+                None => total(row),
+            };
         });
     }
 }
 
 impl<T: Factor> Product<T> {
+    /// `scan_line` with a step of 1, in loops that vectorise.
+    #[inline(always)]
+    fn scan_dense_line(&self, mut before: T, lifted: &[T], out: &mut [T]) {
+        let ((given, rest), mut sizes) = (lifted.as_chunks::<DEPTH>(), Sizes::new());
+        let (blocks, last) = out.split_at_mut(given.len() * DEPTH);
+        let blocks = blocks.as_chunks_mut::<DEPTH>().0;
+        for (lifted, block) in given.iter().zip(&mut *blocks) {
+            let mut local = self.0;
+            for (out, &factor) in block.iter_mut().zip(lifted) {
+                local = local * factor;
+                *out = local;
+            }
+        }
+        for block in &*blocks {
+            sizes.note(block);
+        }
+        if !std::hint::black_box(sizes).are_in_range() {
+            return self.scan_line(before, lifted, out, 1);
+        }
+        for block in blocks {
+            let local = block[DEPTH - 1];
+            block.iter_mut().for_each(|total| *total = before * *total);
+            before = before * local;
+        }
+        self.scan_line(before, rest, last, 1);
+    }
+
     /// Scans every `step`th element. Short blocks are scanned apart, which is faster than one chain.
     #[inline(always)]
     fn scan_line(&self, mut before: T, lifted: &[T], out: &mut [T], step: usize) {
@@ -166,7 +297,7 @@ impl<T: Factor> Running for Product<T> {
         let lifted = cast_slice::<u8, T>(lifted);
         let (above, out) = cast_slice_mut::<u8, T>(rows).split_at_mut(width);
         if width == 1 {
-            vectorised!(self.scan_line(above[0], lifted, out, 1));
+            vectorised!(self.scan_dense_line(above[0], lifted, out));
         } else if width < WIDTH {
             for (column, &before) in above.iter().enumerate() {
                 self.scan_line(before, &lifted[column..], &mut out[column..], width);

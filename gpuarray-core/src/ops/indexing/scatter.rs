@@ -56,6 +56,9 @@ impl Selection {
             Some(BinaryOp::Subtract) if self.adds_atomically(dtype) => {
                 self.accumulate(&offsets, &f::negative(&values)?)
             }
+            Some(op @ (BinaryOp::Multiply | BinaryOp::Divide)) if self.goes_in_turn(dtype) => {
+                update_at(op, &self.array, &self.spread(&offsets)?, &values)
+            }
             _ => self.put_sorted(op, &offsets, &values),
         }
     }
@@ -91,10 +94,17 @@ impl Selection {
             && (size == 4 || size == 8 && self.array.device().info().has_64_bit_atomics)
     }
 
+    /// Whether one thread can apply the values as NumPy's loop does. A task may reorder its axes.
+    fn goes_in_turn(&self, dtype: DType) -> bool {
+        let is_on_cpu = self.array.device().info().backend == "cpu";
+        let is_plain = dtype == self.array.dtype() && matches!(dtype, DType::F32 | DType::F64);
+        is_on_cpu && is_plain && self.picked.len() == 1
+    }
+
     fn accumulate(&self, offsets: &Array, values: &Array) -> Result<()> {
         let spread = self.spread(offsets)?;
         if !values.dtype().is_complex() {
-            return add_at(&self.array, &spread, values);
+            return update_at(BinaryOp::Add, &self.array, &spread, values);
         }
         // Both parts go in one launch, so that a failure cannot leave only one of them added.
         // Squeezing leaves room for their axis.
@@ -103,7 +113,7 @@ impl Selection {
         let values = parts(values)?;
         let part = self.array.device().linear(&[2], 0, &[1])?;
         let spread = f::add(split(&f::multiply(spread, 2)?)?, part)?;
-        add_at(&parts(&self.array)?, &spread, &values)
+        update_at(BinaryOp::Add, &parts(&self.array)?, &spread, &values)
     }
 
     fn put_sorted(&self, op: Option<BinaryOp>, offsets: &Array, values: &Array) -> Result<()> {
@@ -140,10 +150,15 @@ impl Selection {
     }
 }
 
-/// Adds `values` to `target` at `offsets`, which have their shape and may repeat.
-pub(super) fn add_at(target: &Array, offsets: &Array, values: &Array) -> Result<()> {
+/// Updates `target` with `values` at `offsets`, which have their shape and may repeat.
+pub(super) fn update_at(
+    op: BinaryOp,
+    target: &Array,
+    offsets: &Array,
+    values: &Array,
+) -> Result<()> {
     run_task(&[offsets, values], &[], &[target], |Parts { load, values: regs, targets, .. }| {
-        Task::Accumulate(Accumulate::new(values.shape(), load, [regs[0], regs[1]], &targets[0]))
+        Task::Accumulate(Accumulate::new(op, values.shape(), load, [regs[0], regs[1]], &targets[0]))
     })
 }
 
