@@ -82,7 +82,8 @@ def updated(name: str, array: Array, other: Any) -> Any:
 
 def _equality(name: str, array: Array, other: Any) -> Any:
     """`==` or `!=` with what no dtype holds. Python's own fallback would give one bool for all."""
-    compare, kind = _EQUALITIES[name], type(other)
+    compare = _EQUALITIES[name]
+    kind: Any = type(other)
     is_one_object = not isinstance(other, np.ndarray) and np.ndim(other) == 0
     if is_one_object and kind.__eq__(other, 0) is NotImplemented:
         theirs = getattr(kind, f"__{compare.__name__}__")(other, array)

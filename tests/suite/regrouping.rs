@@ -66,7 +66,7 @@ fn a_running_sum_of_weights_never_falls_and_a_zero_leaves_it() -> Result<()> {
 fn factors(pattern: usize, length: usize) -> Vec<f32> {
     let factor = |i: usize| match pattern {
         0 => {
-            if i % 2 == 0 {
+            if i.is_multiple_of(2) {
                 1024.0
             } else {
                 1.0 / 1024.0
@@ -81,7 +81,7 @@ fn factors(pattern: usize, length: usize) -> Vec<f32> {
         }
         // Down to 2^-100, and then to and fro between that and 2^100.
         _ => {
-            if (i + 5) / 10 % 2 == 0 {
+            if ((i + 5) / 10).is_multiple_of(2) {
                 2f32.powi(-20)
             } else {
                 2f32.powi(20)

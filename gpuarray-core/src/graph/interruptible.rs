@@ -43,7 +43,10 @@ impl Graph {
         };
         let ran = executor.run(&kernel.task, prepared, buffers);
         let settle = |(id, backup)| match ran {
-            Ok(()) => Ok(executor.release(backup)),
+            Ok(()) => {
+                executor.release(backup);
+                Ok(())
+            }
             Err(_) => self.restore(id, backup, executor),
         };
         backups.into_iter().map(settle).fold(Ok(()), Result::and).and(ran)
