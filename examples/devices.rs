@@ -1,9 +1,16 @@
-//! Lists the devices that gpuarray finds, and says why any was skipped.
+//! Lists the devices that gpuarray finds, and says why any was skipped. With `--check`, it also runs
+//! the known-answer tests on each, for a bug report.
 
-fn main() -> gpuarray::Result<()> {
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use gpuarray::{Device, ErrorKind};
+
+fn main() -> gpuarray::Result<ExitCode> {
+    let mut opened = Vec::new();
     for (name, device) in gpuarray::devices() {
         let info = match device {
-            Ok(device) => device.info(),
+            Ok(device) => opened.push_mut(device).info(),
             Err(reason) => {
                 println!("{name:10} skipped: {reason}");
                 continue;
@@ -15,5 +22,28 @@ fn main() -> gpuarray::Result<()> {
         println!("{name:10} {}: {gibibytes:.1} GiB, {units} compute units{lacks}", info.name);
     }
     println!("default: {}", gpuarray::default_device()?);
-    Ok(())
+
+    let checks = std::env::args().any(|argument| argument == "--check");
+    let failures: usize = opened.into_iter().filter(|_| checks).map(check).sum();
+    Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Prints the verdict of each test, and counts the failures.
+fn check(device: Device) -> usize {
+    println!("\n{device:?} {}", device.info().driver);
+    let mut failures = 0;
+    for test in gpuarray::known_answer_tests() {
+        // The name goes out first, so that it shows which test a driver crashed in.
+        print!("  {test:24}");
+        let _ = io::stdout().flush();
+        match device.check_answers(test) {
+            Ok(()) => println!("ok"),
+            Err(error) if error.kind() == ErrorKind::Unsupported => println!("skipped: {error}"),
+            Err(error) => {
+                println!("FAILED: {error}");
+                failures += 1;
+            }
+        }
+    }
+    failures
 }

@@ -1,62 +1,85 @@
 //! Finds and opens devices by name. Each is opened once, and shared from then on.
 
-use std::env;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use gpuarray_core::{Device, Error, ErrorKind, Result};
 
-/// The backends, in the order in which the default device is looked for.
-const BACKENDS: [&str; 3] = ["cuda", "opencl", "cpu"];
+pub(crate) const BACKENDS: [&str; 3] = ["cuda", "opencl", "cpu"];
 
 /// The names that users have given, in order.
 static REGISTERED: Mutex<Vec<(String, Device)>> = Mutex::new(Vec::new());
 
-/// A device that a backend has listed.
-struct Listed {
-    id: String,
-    is_gpu: bool,
-    open: Box<dyn FnOnce() -> Result<Device>>,
+/// The kinds of device, from the most wanted to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[allow(dead_code, reason = "each backend is optional")]
+pub(crate) enum Class {
+    Cuda,
+    DiscreteGpu,
+    IntegratedGpu,
+    Cpu,
+    /// An OpenCL driver for the processor, which is slower than the cpu backend.
+    Emulated,
 }
 
-fn refused(message: String) -> Error {
+/// A device that a backend has listed.
+pub(crate) struct Listed {
+    pub id: String,
+    /// The hardware's name, if that is known before it is opened.
+    pub name: Option<String>,
+    pub class: Class,
+    pub has_f64: bool,
+    pub open: Box<dyn FnOnce() -> Result<Device>>,
+}
+
+pub(crate) fn refused(message: String) -> Error {
     Error::new(ErrorKind::Device, message)
 }
 
-/// The devices of `backend`, GPUs first. The list is never empty.
-fn list(backend: &str) -> Result<Vec<Listed>> {
+/// The devices of `backend`, the most wanted first. The list is never empty.
+pub(crate) fn list(backend: &str) -> Result<Vec<Listed>> {
     let mut listed: Vec<Listed> = match backend {
         #[cfg(feature = "cuda")]
         "cuda" => (0..gpuarray_cuda::Cuda::device_count()?)
             .map(|n| Listed {
                 id: format!("cuda{n}"),
-                is_gpu: true,
+                name: None,
+                class: Class::Cuda,
+                has_f64: true,
                 open: Box::new(move || gpuarray_cuda::Cuda::open(n).map(Device::new)),
             })
             .collect(),
         #[cfg(feature = "opencl")]
         "opencl" => gpuarray_opencl::devices()?
             .into_iter()
-            .map(|(address, is_gpu)| Listed {
-                id: address.to_string(),
-                is_gpu,
-                open: Box::new(move || gpuarray_opencl::OpenCl::open(address).map(Device::new)),
+            .map(|found| Listed {
+                id: found.address.to_string(),
+                name: Some(found.name),
+                class: match (found.is_gpu, found.shares_host_memory) {
+                    (true, false) => Class::DiscreteGpu,
+                    (true, true) => Class::IntegratedGpu,
+                    (false, _) => Class::Emulated,
+                },
+                has_f64: found.has_f64,
+                open: Box::new(move || {
+                    gpuarray_opencl::OpenCl::open(found.address).map(Device::new)
+                }),
             })
             .collect(),
         #[cfg(feature = "cpu")]
         "cpu" => {
             let open = Box::new(|| Ok(Device::new(gpuarray_cpu::Cpu::default())));
-            vec![Listed { id: "cpu".into(), is_gpu: false, open }]
+            vec![Listed { id: "cpu".into(), name: None, class: Class::Cpu, has_f64: true, open }]
         }
         _ => Err(refused(format!("gpuarray was built without its `{backend}` feature")))?,
     };
     if listed.is_empty() {
         return Err(refused("the driver has no device".into()));
     }
-    listed.sort_by_key(|device| !device.is_gpu);
+    listed.sort_by_key(|device| device.class);
     Ok(listed)
 }
 
-fn open(listed: Listed) -> Result<Device> {
+pub(crate) fn open(listed: Listed) -> Result<Device> {
     static CPU: OnceLock<Device> = OnceLock::new();
     static OPEN: Mutex<Vec<Device>> = Mutex::new(Vec::new());
     // A forked child must get the CPU even if another thread had that lock, to open a GPU.
@@ -125,7 +148,7 @@ pub fn registered_devices() -> Vec<(String, Device)> {
 /// Opens a device by name: `cpu`, `cuda`, `cudaN`, `opencl`, `openclP:D`, or a name given to
 /// [`register_device`].
 ///
-/// `cuda` and `opencl` take that backend's first device that opens, a GPU if there is one.
+/// `cuda` and `opencl` take that backend's first device that opens, a discrete GPU if there is one.
 /// `openclP:D` is device `D` of platform `P`. The same name always gives the same [`Device`].
 ///
 /// # Errors
@@ -147,32 +170,6 @@ pub fn device(name: &str) -> Result<Device> {
         Some(opened) => opened.map_err(|error| because(error.to_string())),
         None => Err(because(format!("this backend has only {}", ids.join(", ")))),
     }
-}
-
-/// The device named by `GPUARRAY_DEVICE`; without it a CUDA GPU, else an OpenCL GPU, else the CPU.
-///
-/// The choice is made once, on the first call that succeeds.
-///
-/// # Errors
-/// [`ErrorKind::Device`] if the named device cannot be opened. No other is tried in its place.
-pub fn default_device() -> Result<Device> {
-    static DEFAULT: OnceLock<Device> = OnceLock::new();
-    if let Some(&device) = DEFAULT.get() {
-        return Ok(device);
-    }
-    let chosen = match env::var_os("GPUARRAY_DEVICE").filter(|name| !name.is_empty()) {
-        Some(name) => device(&name.to_string_lossy())
-            .map_err(|error| refused(format!("GPUARRAY_DEVICE: {error}")))?,
-        None => {
-            let all = BACKENDS.into_iter().filter_map(|backend| list(backend).ok()).flatten();
-            // An OpenCL driver for the processor is slower than the cpu backend.
-            let wanted = all.filter(|d| d.is_gpu || d.id == "cpu" || !cfg!(feature = "cpu"));
-            open_first(wanted).unwrap_or_else(|| {
-                Err(refused("no device was found; `gpuarray::devices` gives the reasons".into()))
-            })?
-        }
-    };
-    Ok(*DEFAULT.get_or_init(|| chosen))
 }
 
 /// Opens every device. Each item is a name and its device, or why that device or that whole

@@ -2,7 +2,7 @@
 //! is stable.
 //!
 //! Each module uses only those listed before it: `error`, `dtype`, `layout`, `index`, `expr`,
-//! `task`, `kernels`, `backend`, `graph`, `device`, `array`, `ops`, `user` and `io`.
+//! `task`, `kernels`, `backend`, `graph`, `device`, `array`, `ops`, `user`, `io` and `known_answers`.
 //! `docs/architecture.md` says why.
 
 #![deny(unsafe_code)]
@@ -18,6 +18,7 @@ mod graph;
 mod index;
 mod io;
 mod kernels;
+mod known_answers;
 mod layout;
 mod ops;
 #[allow(missing_docs, reason = "public only through `internal`")]
@@ -31,6 +32,7 @@ pub use dtype::{Casting, DType, Element, Kind, Loss, Scalar, derive_out_dtype, r
 pub use error::{Error, ErrorKind, Result};
 pub use half::{bf16, f16};
 pub use io::{save_npz, save_npz_compressed};
+pub use known_answers::known_answer_tests;
 pub use layout::{Axes, Integers, Order, Shape};
 pub use num_complex::Complex;
 pub use ops::closeness::Tolerance;

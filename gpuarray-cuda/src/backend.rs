@@ -44,6 +44,11 @@ impl Cuda {
         Ok(count as usize)
     }
 
+    /// After `device_count`: whether NVIDIA's driver is there, even broken, and may have a GPU.
+    pub fn is_installed() -> bool {
+        driver::is_installed()
+    }
+
     /// Opens GPU number `ordinal`.
     ///
     /// # Errors
@@ -55,13 +60,13 @@ impl Cuda {
         }
         let gpu = Gpu::new(ordinal)?;
         let (driver_version, capability) = (driver::version()?, gpu.capability()?);
-        let newest_usable = wheels::newest_usable(driver_version, capability);
-        wheels::NVRTC.load(newest_usable);
-        let compiler = Compiler::new(capability)?;
-        compiler.check_driver(driver_version)?;
+        let compiler = Compiler::new(capability, driver_version)?;
         let mut info = gpu.info()?;
         (info.id, info.binary_id) = (format!("cuda{ordinal}"), compiler.id());
+        let (major, minor) = (driver_version / 1000, driver_version % 1000 / 10);
+        info.driver = format!("CUDA {major}.{minor} with {}", compiler.name());
 
+        let newest_usable = wheels::newest_usable(driver_version, capability);
         let queue = Queue::new(gpu.primary_context()?, newest_usable)?;
         Ok(Self {
             ordinal,

@@ -3,6 +3,7 @@
 //! cudarc panics when a library or symbol is missing, so nothing calls it before [`start`].
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use cudarc::driver::sys::{self, CUresult};
 use cudarc::driver::{DriverError, result};
@@ -11,6 +12,8 @@ use gpuarray_core::{Error, ErrorKind, Result};
 
 /// CUDA 12.0, in the driver's numbering. Any newer function is found by [`newer_function`].
 const OLDEST_DRIVER: usize = 12_000;
+
+static IS_INSTALLED: AtomicBool = AtomicBool::new(false);
 
 /// A kernel's faults, after which every call fails in the same way.
 const FATAL: [CUresult; 9] = [
@@ -53,16 +56,29 @@ pub(crate) fn start() -> Result<()> {
     START.guard("the CUDA driver", load)
 }
 
+/// Whether [`start`] has found a driver that has a GPU, or that fails before it can tell.
+pub(crate) fn is_installed() -> bool {
+    IS_INSTALLED.load(Ordering::Relaxed)
+}
+
 fn load() -> Result<()> {
     static PRESENT: OnceLock<bool> = OnceLock::new();
     // SAFETY: loading NVIDIA's driver library runs only its own initialisers.
     if !PRESENT.get_or_init(|| unsafe { sys::is_culib_present() }) {
         return Err(unavailable("NVIDIA's driver library (libcuda) was not found"));
     }
-    result::init().map_err(|error| unavailable(describe(error, "cuInit").to_string()))?;
+    let started = result::init();
+    let absent = [CUresult::CUDA_ERROR_NO_DEVICE, CUresult::CUDA_ERROR_STUB_LIBRARY];
+    IS_INSTALLED.store(!started.is_err_and(|error| absent.contains(&error.0)), Ordering::Relaxed);
+    started.map_err(|error| {
+        unavailable(format!("{}; see what `nvidia-smi` reports", describe(error, "cuInit")))
+    })?;
     match version()? {
         OLDEST_DRIVER.. => Ok(()),
-        old => Err(unavailable(format!("the driver supports CUDA {}; 12 is needed", old / 1000))),
+        old => Err(unavailable(format!(
+            "the driver supports CUDA {}, and 12 is needed; update the driver",
+            old / 1000
+        ))),
     }
 }
 

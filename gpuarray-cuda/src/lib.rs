@@ -11,10 +11,12 @@ mod context;
 mod cufft;
 mod driver;
 mod event;
+mod functions;
 mod gpu;
 mod interop;
 mod kernel;
 mod nccl;
+mod nvrtc;
 mod queue;
 mod wheels;
 

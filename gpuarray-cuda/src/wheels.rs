@@ -1,15 +1,16 @@
-//! Finds NVIDIA's libraries in its Python wheels, which are on no library path.
+//! Finds NVIDIA's libraries: on the library path, and in its Python wheels, which are on none.
 //!
 //! cudarc asks for a library by name, and the loader answers with one of that name that is already
-//! loaded. So each is loaded from its wheel just before its first use. A toolkit on the library
-//! path still wins, since cudarc asks first for the name without a version, which only that has.
+//! loaded. So each is loaded from its wheel just before its first use, unless a toolkit has it.
 
-use std::iter;
 use std::mem;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 static FOLDERS: OnceLock<Vec<PathBuf>> = OnceLock::new();
+
+/// The major versions of CUDA that we can use, newest first.
+const MAJORS: [usize; 2] = [13, 12];
 
 /// Names the folders of the Python package `nvidia`. Only the first call counts.
 pub fn set_wheel_folders(folders: Vec<PathBuf>) {
@@ -18,26 +19,49 @@ pub fn set_wheel_folders(folders: Vec<PathBuf>) {
 
 /// A library that a wheel may hold.
 pub(crate) struct Wheel {
-    name_in_toolkit: &'static str,
-    /// Its path for each major version of CUDA, newest first.
-    paths: [(usize, &'static str); 2],
+    /// Its path within `nvidia`, for each of `MAJORS`.
+    paths: [&'static str; 2],
     tried: OnceLock<()>,
 }
 
-pub(crate) static NVRTC: Wheel =
-    Wheel::new("libnvrtc.so", "cu13/lib/libnvrtc.so.13", "cuda_nvrtc/lib/libnvrtc.so.12");
-pub(crate) static CUBLAS: Wheel =
-    Wheel::new("libcublas.so", "cu13/lib/libcublas.so.13", "cublas/lib/libcublas.so.12");
-pub(crate) static CUFFT: Wheel =
-    Wheel::new("libcufft.so", "cu13/lib/libcufft.so.12", "cufft/lib/libcufft.so.11");
-/// The wheels for both versions install the same file.
+pub(crate) static NVRTC: Wheel = Wheel::new(
+    ["cu13/lib/libnvrtc.so.13", "cuda_nvrtc/lib/libnvrtc.so.12"],
+    ["cu13/bin/x86_64/nvrtc64_130_0.dll", "cuda_nvrtc/bin/nvrtc64_120_0.dll"],
+);
+pub(crate) static CUBLAS: Wheel = Wheel::new(
+    ["cu13/lib/libcublas.so.13", "cublas/lib/libcublas.so.12"],
+    ["cu13/bin/x86_64/cublas64_13.dll", "cublas/bin/cublas64_12.dll"],
+);
+pub(crate) static CUFFT: Wheel = Wheel::new(
+    ["cu13/lib/libcufft.so.12", "cufft/lib/libcufft.so.11"],
+    ["cu13/bin/x86_64/cufft64_12.dll", "cufft/bin/cufft64_11.dll"],
+);
+/// The wheels for both versions install the same file, and there are none for Windows.
 pub(crate) static NCCL: Wheel =
-    Wheel::new("libnccl.so", "nccl/lib/libnccl.so.2", "nccl/lib/libnccl.so.2");
+    Wheel { paths: ["nccl/lib/libnccl.so.2"; 2], tried: OnceLock::new() };
 
 /// The newest major version of CUDA that runs on a driver and a GPU.
 pub(crate) fn newest_usable(driver_version: usize, capability: usize) -> usize {
     // CUDA 13 dropped the GPUs before Turing.
-    if capability < 75 { 12 } else { driver_version / 1000 }
+    if capability < 75 { 12 } else { MAJORS[0].min(driver_version / 1000) }
+}
+
+/// The major versions up to `newest`, newest first.
+pub(crate) fn majors(newest: usize) -> impl Iterator<Item = usize> {
+    MAJORS.into_iter().filter(move |&major| major <= newest)
+}
+
+/// Loads one of NVIDIA's libraries, by its name or its full path.
+pub(crate) fn open(path: &Path) -> Result<libloading::Library, libloading::Error> {
+    #[cfg(windows)]
+    if path.is_absolute() {
+        use libloading::os::windows::{LOAD_WITH_ALTERED_SEARCH_PATH, Library};
+        // SAFETY: as below. The flag finds what it needs beside it, such as cuBLASLt.
+        return unsafe { Library::load_with_flags(path, LOAD_WITH_ALTERED_SEARCH_PATH) }
+            .map(Into::into);
+    }
+    // SAFETY: loading one of NVIDIA's libraries runs only its own initialisers.
+    unsafe { libloading::Library::new(path) }
 }
 
 /// Whether `library` has all of `symbols`. cudarc would panic at a call of a missing one.
@@ -47,28 +71,39 @@ pub(crate) fn has_symbols(library: &libloading::Library, symbols: &[&str]) -> bo
 }
 
 impl Wheel {
-    const fn new(
-        name_in_toolkit: &'static str,
-        cuda_13: &'static str,
-        cuda_12: &'static str,
-    ) -> Self {
-        Self { name_in_toolkit, paths: [(13, cuda_13), (12, cuda_12)], tried: OnceLock::new() }
+    const fn new(on_linux: [&'static str; 2], on_windows: [&'static str; 2]) -> Self {
+        Self { paths: if cfg!(windows) { on_windows } else { on_linux }, tried: OnceLock::new() }
+    }
+
+    fn path(&self, major: usize) -> &'static Path {
+        Path::new(self.paths[MAJORS[0] - major])
+    }
+
+    /// The name by which the library of CUDA `major` is found on the library path.
+    pub fn name(&self, major: usize) -> PathBuf {
+        self.path(major).file_name().expect("each path ends in a file").into()
+    }
+
+    /// Where wheels would have the library of CUDA `major`.
+    pub fn in_wheels(&self, major: usize) -> impl Iterator<Item = PathBuf> {
+        // Windows takes only its own separator in such a path.
+        let path: PathBuf = self.path(major).components().collect();
+        FOLDERS.get().into_iter().flatten().map(move |folder| folder.join(&path))
     }
 
     /// Loads for good the toolkit's copy, or else the newest in a wheel up to CUDA `newest`.
     pub fn load(&self, newest: usize) {
         self.tried.get_or_init(|| {
-            let in_wheels = self.candidates(FOLDERS.get().map_or(&[], |f| f), newest);
-            // If both were loaded, the toolkit's cuBLAS would run on the wheel's cuBLASLt.
-            let mut paths = iter::once(PathBuf::from(self.name_in_toolkit)).chain(in_wheels);
-            // SAFETY: loading one of NVIDIA's libraries runs only its own initialisers.
-            mem::forget(paths.find_map(|path| unsafe { libloading::Library::new(path) }.ok()));
+            // If both were loaded, the toolkit's cuBLAS would run on the wheel's cuBLASLt. On Linux
+            // only a toolkit has the name without a version, for which cudarc asks first.
+            let in_toolkit = |major| match cfg!(windows) {
+                true => self.name(major),
+                false => self.name(major).with_extension(""),
+            };
+            let in_wheels = majors(newest).flat_map(|major| self.in_wheels(major));
+            let mut paths = majors(newest).map(in_toolkit).chain(in_wheels);
+            mem::forget(paths.find_map(|path| open(&path).ok()));
         });
-    }
-
-    fn candidates(&self, folders: &[PathBuf], newest: usize) -> Vec<PathBuf> {
-        let usable = self.paths.iter().filter(|&&(major, _)| major <= newest);
-        usable.flat_map(|(_, path)| folders.iter().map(move |folder| folder.join(path))).collect()
     }
 }
 
@@ -78,10 +113,15 @@ mod tests {
 
     #[test]
     fn the_newest_wheel_that_the_driver_and_the_gpu_can_run_goes_first() {
-        let found = |driver, gpu| CUFFT.candidates(&["nvidia".into()], newest_usable(driver, gpu));
-        let [new, old] = ["nvidia/cu13/lib/libcufft.so.12", "nvidia/cufft/lib/libcufft.so.11"]
-            .map(PathBuf::from);
-        assert_eq!(found(13_000, 90), [new, old.clone()]);
-        assert_eq!([found(12_090, 90), found(13_000, 70)], [[old.clone()], [old]]);
+        let found = |driver, gpu| -> Vec<_> {
+            majors(newest_usable(driver, gpu)).map(|major| CUFFT.name(major)).collect()
+        };
+        let names = match cfg!(windows) {
+            true => ["cufft64_12.dll", "cufft64_11.dll"],
+            false => ["libcufft.so.12", "libcufft.so.11"],
+        };
+        let both = names.map(PathBuf::from);
+        assert_eq!([found(13_000, 90), found(14_000, 90)], [&both[..]; 2]);
+        assert_eq!([found(12_090, 90), found(13_000, 70)], [&both[1..]; 2]);
     }
 }

@@ -3,13 +3,26 @@
 // Each operation rounds on its own, so that fusion changes no bit.
 #pragma OPENCL FP_CONTRACT OFF
 
-// PoCL 3.1 crashes on a function that is handed a kernel's local array and is not inlined.
-// On NVIDIA, such a call would move the caller's arrays out of registers. Oclgrind cannot run
-// what forced inlining emits.
-#if defined(POCL_DEVICE_ADDRESS_BITS) || defined(cl_nv_pragma_unroll)
-#define WITHIN_KERNEL static inline __attribute__((always_inline))
-#else
+// PoCL and Mesa crash on a function that is handed a kernel's local array and is not inlined.
+// On NVIDIA, such a call would move the caller's arrays out of registers.
+#ifdef GA_CANNOT_INLINE
 #define WITHIN_KERNEL static inline
+#else
+#define WITHIN_KERNEL static inline __attribute__((always_inline))
+#endif
+
+// The driver would drop a store to a field that only a copy of the whole struct reads.
+#ifdef GA_LOSES_FIELD_STORES
+#define struct volatile struct
+#endif
+
+// The driver would cancel a cast that rounds against a cast back. It cannot tell that this is 0.
+#ifdef GA_FOLDS_CASTS
+#define GA_OPAQUE_ZERO (get_work_dim() >> 2)
+#define GA_ROUNDED_f32(x) as_float(as_uint(x) ^ GA_OPAQUE_ZERO)
+#define GA_ROUNDED_f64(x) as_double(as_ulong(x) ^ GA_OPAQUE_ZERO)
+#else
+#define GA_OPAQUE_ZERO 0
 #endif
 
 #define KERNEL __kernel
@@ -101,5 +114,5 @@ WITHIN_KERNEL ga_float ga_f16_to_f32(ga_ushort bits) {
 WITHIN_KERNEL ga_ushort ga_f32_to_f16(ga_float x) {
   ga_ushort bits;
   vstore_half_rte(x, 0, (half *)&bits);
-  return bits;
+  return bits ^ GA_OPAQUE_ZERO;
 }

@@ -63,12 +63,39 @@ pub(crate) fn is_gpu(device: &Device) -> bool {
     device.dev_type().is_ok_and(|claimed| claimed & types == device::CL_DEVICE_TYPE_GPU)
 }
 
-/// Every OpenCL device, with whether it is a GPU.
+/// Whether the device uses the host's memory, as a processor and an integrated GPU do.
+pub(crate) fn shares_host_memory(device: &Device) -> bool {
+    !is_gpu(device) || device.host_unified_memory().unwrap_or(false)
+}
+
+pub(crate) fn has_extension(device: &Device, wanted: &str) -> bool {
+    device.extensions().is_ok_and(|all| all.split_whitespace().any(|name| name == wanted))
+}
+
+/// What can be told of a device without opening it.
+#[derive(Debug)]
+#[allow(missing_docs)]
+pub struct Found {
+    pub address: Address,
+    pub name: String,
+    pub is_gpu: bool,
+    pub shares_host_memory: bool,
+    pub has_f64: bool,
+}
+
+/// Every OpenCL device.
 ///
 /// # Errors
 /// If the OpenCL library is missing, or there is no device.
-pub fn devices() -> Result<Vec<(Address, bool)>> {
-    Ok(list()?.into_iter().map(|(address, _, device)| (address, is_gpu(&device))).collect())
+pub fn devices() -> Result<Vec<Found>> {
+    let describe = |(address, _, device): (Address, Platform, Device)| Found {
+        address,
+        name: device.name().unwrap_or_default(),
+        is_gpu: is_gpu(&device),
+        shares_host_memory: shares_host_memory(&device),
+        has_f64: has_extension(&device, "cl_khr_fp64"),
+    };
+    Ok(list()?.into_iter().map(describe).collect())
 }
 
 pub(crate) fn find(address: Address) -> Result<(Platform, Device)> {

@@ -12,9 +12,10 @@ mod handles;
 mod kernel;
 mod properties;
 mod queue;
+mod workarounds;
 
 #[doc(hidden)]
 pub use {
     backend::OpenCl,
-    discovery::{Address, devices},
+    discovery::{Address, Found, devices},
 };

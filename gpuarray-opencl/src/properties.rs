@@ -7,8 +7,9 @@ use opencl3::device::{self, Device};
 use opencl3::error_codes::ClError;
 use opencl3::platform::Platform;
 
-use crate::discovery::{Address, is_gpu};
+use crate::discovery::{Address, has_extension, is_gpu, shares_host_memory};
 use crate::errors::{failed, unavailable};
+use crate::workarounds;
 
 #[derive(Debug)]
 pub(crate) struct Properties {
@@ -26,12 +27,12 @@ impl Properties {
             return Err(unavailable(format!("the device lacks {lack}")));
         }
         let nvidia_generation = device.compute_capability_major_nv().ok();
-        let options = build_options(device, nvidia_generation).map_err(&queried)?;
+        let options = build_options(platform, device, nvidia_generation).map_err(&queried)?;
         let info = describe(address, platform, device, &options).map_err(queried)?;
         Ok(Self {
             build_options: CString::new(options).expect("the options are ours, and have no NUL"),
             is_nvidia: nvidia_generation.is_some(),
-            shares_host_memory: !info.is_gpu || device.host_unified_memory().unwrap_or(false),
+            shares_host_memory: shares_host_memory(&device),
             info,
         })
     }
@@ -56,8 +57,13 @@ fn version_of(text: &str) -> Option<(u32, u32)> {
     Some((major.parse().ok()?, minor.parse().ok()?))
 }
 
-fn build_options(device: Device, nvidia_generation: Option<u32>) -> Result<String, ClError> {
+fn build_options(
+    platform: Platform,
+    device: Device,
+    nvidia_generation: Option<u32>,
+) -> Result<String, ClError> {
     let mut options = String::from("-w");
+    options += workarounds::options(&platform.name()?, &device.driver_version()?, is_gpu(&device));
     if device.single_fp_config()? & device::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0 {
         options += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
@@ -82,15 +88,14 @@ fn describe(
 ) -> Result<DeviceInfo, ClError> {
     let mut info = DeviceInfo::default();
     (info.id, info.backend, info.name) = (address.to_string(), "opencl".into(), device.name()?);
-    let extensions = device.extensions()?;
-    let has = |wanted| extensions.split_whitespace().any(|extension| extension == wanted);
+    let has = |wanted| has_extension(&device, wanted);
     if has("cl_khr_pci_bus_info") {
         let pci = device.pcibusinfokhr_intel()?;
         let (domain, bus, slot) = (pci.pci_domain, pci.pci_bus, pci.pci_device);
         info.pci_address = Some(format!("{domain:04x}:{bus:02x}:{slot:02x}.{}", pci.pci_function));
     }
-    info.binary_id =
-        format!("{} {} {} {options}", platform.version()?, info.name, device.driver_version()?);
+    info.driver = format!("{} {}", platform.name()?, device.driver_version()?);
+    info.binary_id = format!("{} {} {} {options}", platform.version()?, info.name, info.driver);
     (info.is_gpu, info.has_f64) = (is_gpu(&device), has("cl_khr_fp64"));
     info.has_64_bit_atomics = has("cl_khr_int64_base_atomics");
     info.compute_units = device.max_compute_units()? as usize;

@@ -6,7 +6,7 @@ use gpuarray::{Device, Result};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 
-use crate::convert::extracted;
+use crate::convert::{Type, extracted, numpy_dtype};
 use crate::released;
 
 /// A GPU or the CPU, on which arrays live. `gpuarray.device` opens one by name.
@@ -45,9 +45,17 @@ extracted!(Place, |object| {
         let name: &str = object.extract()?;
         return open(py, || gpuarray::device(name)).map(Self);
     }
-    let chosen = known(py).default;
-    let default = chosen.map_or_else(|| open(py, gpuarray::default_device), Ok)?;
-    Ok(Self(*known(py).default.get_or_insert(default)))
+    if let Some(default) = known(py).default {
+        return Ok(Self(default));
+    }
+    let found = open(py, gpuarray::default_device)?;
+    // Another thread may have come first while the GIL was released.
+    let is_first = known(py).default.is_none();
+    let default = *known(py).default.get_or_insert(found);
+    if let Some(warning) = gpuarray::default_device_warning().filter(|_| is_first) {
+        py.import("gpuarray._errors")?.call_method1("warn_of_default", (warning,))?;
+    }
+    Ok(Self(default))
 });
 
 /// A dictionary of the named fields or methods of a value.
@@ -80,8 +88,8 @@ impl PyDevice {
     /// The device's name and limits.
     #[getter]
     fn info<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        dictionary!(py, self.0.info(); id, backend, name, pci_address, binary_id, is_gpu,
-            has_f64, has_64_bit_atomics, compute_units, total_memory, largest_buffer,
+        dictionary!(py, self.0.info(); id, backend, name, pci_address, binary_id, driver,
+            is_gpu, has_f64, has_64_bit_atomics, compute_units, total_memory, largest_buffer,
             local_memory, max_group_size, max_group_shape, max_groups, max_argument_bytes)
     }
 
@@ -116,6 +124,12 @@ impl PyDevice {
 #[pyo3(signature = (name, /))]
 fn device(name: Place) -> PyDevice {
     PyDevice(name.0)
+}
+
+/// The device's stand-in for a dtype that comes from NumPy's rules, and not from the caller.
+#[pyfunction]
+fn inferred(py: Python<'_>, dtype: Type, device: Place) -> PyResult<Bound<'_, PyAny>> {
+    numpy_dtype(py, device.0.info().inferred(dtype.0)).cloned()
 }
 
 /// Makes `device` the one on which new arrays are put, in every thread.
@@ -156,12 +170,27 @@ fn registered_devices(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
     registered.map(|(name, device)| (name, PyDevice(device))).into_py_dict(py)
 }
 
+/// The names of the known-answer tests.
+#[pyfunction]
+fn known_answer_tests() -> Vec<&'static str> {
+    gpuarray::known_answer_tests().collect()
+}
+
+/// Runs one of the known-answer tests, and raises unless its answers are right.
+#[pyfunction]
+fn check_answers(py: Python, device: Place, test: &str) -> PyResult<()> {
+    released(py, || device.0.check_answers(test))
+}
+
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<PyDevice>()?;
     module.add_function(wrap_pyfunction!(device, module)?)?;
+    module.add_function(wrap_pyfunction!(inferred, module)?)?;
     module.add_function(wrap_pyfunction!(set_default_device, module)?)?;
     module.add_function(wrap_pyfunction!(register_device, module)?)?;
     module.add_function(wrap_pyfunction!(registered_devices, module)?)?;
     module.add_function(wrap_pyfunction!(survey, module)?)?;
+    module.add_function(wrap_pyfunction!(known_answer_tests, module)?)?;
+    module.add_function(wrap_pyfunction!(check_answers, module)?)?;
     module.add_function(wrap_pyfunction!(opened_devices, module)?)
 }

@@ -34,6 +34,7 @@ from ._einsum import *
 from ._elementwise import *
 from ._errors import CompileError as CompileError
 from ._errors import DeviceError as DeviceError
+from ._errors import DeviceWarning as DeviceWarning
 from ._errors import UnsupportedError as UnsupportedError
 from ._files import *
 from ._index_tricks import *

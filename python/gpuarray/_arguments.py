@@ -119,7 +119,7 @@ def accumulator(a: ArrayLike, dtype: DTypeLike, out: Array | None) -> tuple[Arra
     if dtype is not None or not isinstance(out, Array):
         return a, dtype
     a, _ = operands(a, out)
-    return a, _core.result_type([a.dtype, out.dtype])
+    return a, _core.inferred(_core.result_type([a.dtype, out.dtype]), a.device)
 
 
 def mean_accumulator(

@@ -49,7 +49,7 @@ def full(
 ) -> Array:
     """An array filled with a number, or with an array that broadcasts to `shape`."""
     if isinstance(fill_value, int | float | complex | np.generic):
-        dtype = np.asarray(fill_value).dtype if dtype is None else dtype
+        dtype = _core.inferred(np.asarray(fill_value).dtype, device) if dtype is None else dtype
         return _core.full(shape, fill_value, dtype, order, device)
     return _core.copy(
         _core.broadcast_to(asanyarray(fill_value, dtype, device=device), shape), order

@@ -84,7 +84,10 @@ def kind_of(dtype: np.dtype[Any]) -> str:
 
 
 def result_type(*arrays_and_dtypes: Array | DTypeLike | complex) -> np.dtype[Any]:
-    """The dtype that arithmetic on the arguments gives. Python's numbers are weak."""
+    """The dtype that arithmetic on the arguments gives. Python's numbers are weak.
+
+    For an array on a device with no float64, it is that only if an argument names it.
+    """
     values: tuple[Any, ...] = arrays_and_dtypes
     if not values:
         raise ValueError("result_type: at least one array or dtype is required")
@@ -93,7 +96,15 @@ def result_type(*arrays_and_dtypes: Array | DTypeLike | complex) -> np.dtype[Any
     for weak, kinds in _ABSORBED_BY.items():
         if kind_of(result) not in kinds and weak in map(type, values):
             result = _core.result_type([result, complex64 if kind_of(result) == "f" else weak])
+    if result.char in "dD" and not any(map(_names_a_wide_dtype, values)):
+        array = next((value for value in values if isinstance(value, Array)), None)
+        return result if array is None else _core.inferred(result, array.device)
     return result
+
+
+def _names_a_wide_dtype(value: Any) -> builtins.bool:
+    is_number = type(value) in _ABSORBED_BY or isinstance(value, np.generic)
+    return not is_number and dtype_of(value).char in "dD"
 
 
 def promote_types(type1: DTypeLike, type2: DTypeLike, /) -> np.dtype[Any]:

@@ -8,7 +8,7 @@ from typing import Any
 from . import _core
 from ._arguments import checked_out, deliver, operands, order_for, order_letter
 from ._core import Array
-from ._dtypes import checked_common_dtype
+from ._dtypes import checked_common_dtype, result_type
 from ._types import AnyOrder, Casting, DTypeLike
 
 __all__ = ["einsum"]
@@ -52,7 +52,7 @@ def einsum(
         subscripts += f"->{_spelled(arguments[-1])}" if len(arguments) % 2 else ""
         arrays = operands(*arguments[:-1:2])
     if dtype is None and out is not None:
-        dtype = _core.result_type([array.dtype for array in [*arrays, checked_out("einsum", out)]])
+        dtype = result_type(*arrays, checked_out("einsum", out))
     if arrays and (dtype is not None or casting != "safe"):
         dtype = checked_common_dtype("einsum", arrays, dtype, casting)
         arrays = [array if array.dtype == dtype else _core.astype(array, dtype) for array in arrays]

@@ -113,7 +113,7 @@ def _inexact(x: ArrayLike) -> Array:
 
 def _float_power(x1: ArrayLike, x2: ArrayLike) -> Array:
     x1, x2 = operands(x1, x2)
-    return power(_core.astype(x1, result_type(x1, "float64")), x2)
+    return power(_core.astype(x1, _core.inferred(result_type(x1, "float64"), x1.device)), x2)
 
 
 def _heaviside(x1: ArrayLike, x2: ArrayLike) -> Array:

@@ -19,6 +19,10 @@ class CompileError(ValueError):
     """A kernel's source has a mistake."""
 
 
+class DeviceWarning(UserWarning):
+    """A GPU is present, and could not be the default device."""
+
+
 _BY_KIND: dict[str, type[Exception]] = {
     "Axis": np.exceptions.AxisError,
     "Compile": CompileError,
@@ -39,13 +43,23 @@ def check_choice(name: str, option: str, value: object, choices: Sequence[object
         raise ValueError(f"{name}: {option} must be one of {list(choices)}, not {value!r}")
 
 
-def warn_of_dropped_parts() -> None:
-    """NumPy's warning for a cast from complex to real, at the line of the user's that made it."""
+def _warn(message: str, category: type[Warning]) -> None:
+    """Warns at the line of the user's that led here."""
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "gpuarray":
         frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def warn_of_dropped_parts() -> None:
+    """NumPy's warning for a cast from complex to real."""
     message = "Casting complex values to real discards the imaginary part"
-    warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=level)
+    _warn(message, np.exceptions.ComplexWarning)
+
+
+def warn_of_default(message: str) -> None:
+    """Says why a GPU is not the default device."""
+    _warn(message, DeviceWarning)
 
 
 def exception(kind: str, message: str, errno: int | None) -> Exception:

@@ -85,11 +85,29 @@ def _numbers(value: Any, dtype: Any = None) -> NDArray[Any]:
     return host
 
 
+def _is_numbers(value: Any) -> bool:
+    """Whether it is a number or lists of numbers, with no array to say what their dtype is."""
+    if isinstance(value, list | tuple):
+        return all(map(_is_numbers, value))
+    return np.isscalar(value)
+
+
+def _for_device(value: Any, device: Device | str | None) -> NDArray[Any]:
+    """`value` on the host, where numbers take the device's default dtypes."""
+    host = _numbers(value)
+    if host.dtype.char in "dD" and not isinstance(value, np.ndarray):
+        dtype = _core.inferred(host.dtype, device)
+        if dtype != host.dtype and _is_numbers(value):
+            return host.astype(dtype)
+    return host
+
+
 def as_array(value: Any, dtype: Any, device: Device | str | None) -> Array:
     """A new array for what is not one. Arrays in a list are joined without leaving the device."""
     dtype = None if dtype is None else as_dtype(dtype)
     if not isinstance(value, list | tuple) or (found := first_device(value)) is None:
-        return upload(_numbers(value, dtype), device)
+        host = _for_device(value, device) if dtype is None else _numbers(value, dtype)
+        return upload(host, device)
     place = found if device is None else _core.device(device)
     parts = [part if isinstance(part, Array) else as_array(part, dtype, place) for part in value]
     if device is not None:
@@ -108,7 +126,7 @@ def as_operand(value: Any, device: Device | None) -> Array:
         return as_array(value, None, device)
     if (foreign := from_foreign(value, device, None)) is not None:
         return foreign
-    host = _numbers(value)
+    host = _for_device(value, device)
     if host.ndim == 0:
         return _core.full((), as_number(host), host.dtype, "C", device)
     return upload(host, device)

@@ -30,15 +30,14 @@ class NamespaceInfo:
         return tuple(devices())
 
     def default_dtypes(self, *, device: DeviceLike = None) -> dict[str, np.dtype[Any]]:
-        """NumPy's defaults. They hold on every device, even one that lacks float64."""
-        _core.device(device)
+        """NumPy's defaults, or float32 and complex64 on a device that lacks float64."""
         kinds = {
             "real floating": "f8",
             "complex floating": "c16",
             "integral": "i8",
             "indexing": "i8",
         }
-        return {kind: np.dtype(code) for kind, code in kinds.items()}
+        return {kind: _core.inferred(code, device) for kind, code in kinds.items()}
 
     def dtypes(
         self, *, device: DeviceLike = None, kind: str | tuple[str, ...] | None = None

@@ -41,8 +41,8 @@ def arange(
         raise TypeError("arange: a stop is required")
     given = (0 if start is None else start, stop, 1 if step is None else step)
     numbers = [n if isinstance(n, int | float) else as_number(n) for n in given]
-    if dtype is None:
-        dtype = np.int64 if all(isinstance(n, int) for n in numbers) else np.float64
+    if dtype is None and all(isinstance(n, int) for n in numbers):
+        dtype = np.int64
     if any(_is_narrow(n) for n in given):
         numbers = _rounded_range(*(asnumpy(n)[()] if hasattr(n, "dtype") else n for n in given))
     return _core.arange(numbers[0], numbers[1], numbers[2], dtype, device)
@@ -111,7 +111,8 @@ def linspace(
         ends = terms(*(asanyarray(e, device=device) if device and np.ndim(e) else e for e in ends))
     first, last = ends
     inexact = result_type(first, last, 1.0)
-    dtype = inexact if dtype is None else as_dtype(dtype)
+    place = device or first_device(ends)
+    dtype = _core.inferred(inexact, place) if dtype is None else as_dtype(dtype)
     steps = num - bool(endpoint)
     are_numbers = np.isscalar(first) and np.isscalar(last)
     if are_numbers and inexact in (np.float64, np.complex128):
@@ -120,7 +121,7 @@ def linspace(
         span: Any = inexact.type(last) - inexact.type(first)
     else:
         # NumPy computes in the dtype of the ends, whatever the result's is.
-        place = device or first_device(ends)
+        inexact = _core.inferred(inexact, place)
         first, last = (asanyarray(end, inexact, device=place) for end in ends)
         span = last - first
         positions = arange(num, device=span.device)[(..., *[None] * span.ndim)]
@@ -178,10 +179,10 @@ def fromfunction(
     function: Callable[..., _Result],
     shape: Ints,
     *,
-    dtype: DTypeLike = float,
+    dtype: DTypeLike = None,
     device: DeviceLike = None,
     **kwargs: Any,
 ) -> _Result:
     """What `function` gives for the arrays of indices along each axis."""
-    ranges = [arange(extent, dtype=dtype, device=device) for extent in integers(shape)]
+    ranges = [_core.arange(0, extent, 1, dtype, device) for extent in integers(shape)]
     return function(*meshgrid(*ranges, indexing="ij"), **kwargs)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from . import _core
 from ._arguments import axis_of, operand, operands, terms
 from ._core import Array
+from ._dtypes import result_type
 from ._sorting import lexsort
 from ._types import ArrayLike
 
@@ -140,7 +141,7 @@ def union1d(ar1: ArrayLike, ar2: ArrayLike) -> Array:
 def intersect1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False) -> Array:
     """The sorted values that are in both arrays."""
     ar1, ar2 = operands(ar1, ar2)
-    values = _core.astype(unique_values(ar1), _core.result_type([ar1.dtype, ar2.dtype]))
+    values = _core.astype(unique_values(ar1), result_type(ar1, ar2))
     return values[isin(values, ar2)]
 
 

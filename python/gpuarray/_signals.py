@@ -31,8 +31,8 @@ def interp(
         raise ValueError("interp: the period cannot be 0")
     if xp.ndim != 1 or xp.shape != fp.shape:
         raise ValueError(f"interp: the points must be 1-D and alike, not {xp.shape} and {fp.shape}")
-    period = abs(period)
-    x, xp = (_core.astype(positions, "f8") % period for positions in (x, xp))
+    period, dtype = abs(period), _core.inferred("f8", x.device)
+    x, xp = (_core.astype(positions, dtype) % period for positions in (x, xp))
     order = _core.argsort(xp, 0, False)
     xp, fp = (_core.take(points, order, 0, "clip") for points in (xp, fp))
     xp = _core.concat([xp[-1:] - period, xp, xp[:1] + period], 0)

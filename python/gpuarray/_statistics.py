@@ -57,7 +57,7 @@ def quantile(
     dtype = shares.dtype if shares.dtype.kind == "f" else np.float64
     result = _core.quantiles(a, shares.ravel().tolist(), dtype, axis, keepdims, method)
     if method in ("linear", "midpoint") and shares.dtype.kind == "f":
-        result = _core.astype(result, _core.result_type([a.dtype, shares.dtype]))
+        result = _core.astype(result, _core.inferred(result_type(a, shares.dtype), a.device))
     result = _core.reshape(result, shares.shape + result.shape[1:], "C")
     return deliver("quantile", result[()], out)
 
@@ -117,7 +117,7 @@ def average(
         total = _core.full((), count, mean.dtype, "C", a.device)
     else:
         at_least = np.dtype(np.float64) if a.dtype.kind in "biu" else a.dtype
-        dtype = _core.result_type([at_least, weights.dtype])
+        dtype = _core.inferred(result_type(at_least, weights), a.device)
         weights = _core.astype(_aligned(weights, a, axis), dtype)
         total = _core.sum(weights, axis, keepdims, None)
         if not _core.all(total, None, False):

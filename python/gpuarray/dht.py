@@ -39,11 +39,11 @@ class Dht:
         """The number of points in the grid."""
         return self._handle.points
 
-    def grid(self, *, dtype: DTypeLike = float, device: DeviceLike = None) -> Array:
+    def grid(self, *, dtype: DTypeLike = None, device: DeviceLike = None) -> Array:
         """The positions of the points, in ascending order."""
         return self._handle.grid(dtype, device)
 
-    def weights(self, *, dtype: DTypeLike = float, device: DeviceLike = None) -> Array:
+    def weights(self, *, dtype: DTypeLike = None, device: DeviceLike = None) -> Array:
         """The weights of the points, with which a sum over the grid stands for an integral."""
         return self._handle.weights(dtype, device)
 

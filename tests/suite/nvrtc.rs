@@ -74,7 +74,7 @@ pub fn compiles(kernels: u64, program: impl Fn(Device) -> Result<()>) {
 }
 
 pub fn compiles_with(settings: Settings, kernels: u64, program: impl Fn(Device) -> Result<()>) {
-    match Compiler::new(90) {
+    match Compiler::new(90, 13_000) {
         Ok(compiler) => {
             let device = Device::with_settings(CompileOnly(compiler), settings);
             program(device).unwrap();
@@ -102,7 +102,7 @@ fn every_operation_and_cast_compiles_for_every_dtype() {
 #[test]
 fn kernels_compiled_together_are_those_compiled_apart() {
     compiles(0, |_| {
-        let compiler = Compiler::new(90)?;
+        let compiler = Compiler::new(90, 13_000)?;
         let source = |vocabulary, body| {
             let prelude = gpuarray_cuda::prelude(vocabulary);
             format!("{prelude}KERNEL void k(float* x) {{ {body}; }}")

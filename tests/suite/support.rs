@@ -65,9 +65,16 @@ pub fn is_sanitized() -> bool {
     std::env::var_os("GPUARRAY_TEST_SANITIZER").is_some()
 }
 
-/// No disk cache, so that counts of compiles do not depend on earlier runs.
+/// No disk cache, so that counts of compiles do not depend on earlier runs. Without one, every device
+/// would repeat the known-answer tests.
 pub fn settings() -> Settings {
-    Settings { fuse: true, exact_buffers: is_sanitized(), cache_dir: None, ..Settings::from_env() }
+    Settings {
+        fuse: true,
+        exact_buffers: is_sanitized(),
+        cache_dir: None,
+        checks_driver: false,
+        ..Settings::from_env()
+    }
 }
 
 /// A device that no other test uses, so that its counters are this test's alone.

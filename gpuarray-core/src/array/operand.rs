@@ -78,3 +78,16 @@ impl<'a> Term<'a> {
         })
     }
 }
+
+impl Array {
+    /// The stand-in on this array's device for a `dtype` that comes from NumPy's rules.
+    #[inline]
+    pub(crate) fn inferred(&self, dtype: DType) -> DType {
+        self.device().info().inferred(dtype)
+    }
+
+    /// The dtype of arithmetic between this array and one of `other`.
+    pub(crate) fn promoted(&self, other: DType) -> DType {
+        self.inferred(self.dtype().promote(other))
+    }
+}

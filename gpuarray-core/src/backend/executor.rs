@@ -1,5 +1,6 @@
 //! What the graph asks of a device, whatever its backend.
 
+use super::runtime::KnownAnswerTest;
 use super::stream::Stream;
 use super::{Argument, BufferId, Grid, KernelInfo, Length, Library, Prepared, RawSource, Stats};
 use crate::error::Result;
@@ -34,6 +35,8 @@ pub(crate) trait Executor: Send {
         grid: Grid,
         arguments: &[Argument<BufferId>],
     ) -> Result<()>;
+    /// Runs a known-answer test now, whatever its last verdict was.
+    fn check_answers(&mut self, test: &dyn KnownAnswerTest) -> Result<()>;
     fn has_library_for(&mut self, work: Library) -> bool;
     fn synchronize(&mut self) -> Result<()>;
     fn free_memory(&mut self) -> Option<usize>;

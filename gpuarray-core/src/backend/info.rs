@@ -17,6 +17,9 @@ pub struct DeviceInfo {
     pub pci_address: Option<String>,
     /// Names the compiler and its target. Devices that agree on it share compiled kernels.
     pub binary_id: String,
+    /// The driver and its version, for messages. If it is not empty, each kind of kernel must pass
+    /// a known-answer test under it first.
+    pub driver: String,
     /// Whether this is a GPU, rather than a processor or a simulator.
     pub is_gpu: bool,
     /// Whether the device has f64 and complex f64.
@@ -67,14 +70,26 @@ impl DeviceInfo {
         Ok(())
     }
 
-    pub(crate) fn widest_float(&self) -> DType {
-        if self.has_f64 { DType::F64 } else { DType::F32 }
+    /// The dtype of floats for which none is named: f64, or f32 if the device has no f64.
+    pub fn default_float(&self) -> DType {
+        self.inferred(DType::F64)
+    }
+
+    /// The device's stand-in for a `dtype` that comes from NumPy's rules, and not from the caller.
+    #[doc(hidden)]
+    #[inline]
+    pub fn inferred(&self, dtype: DType) -> DType {
+        match dtype {
+            DType::F64 if !self.has_f64 => DType::F32,
+            DType::ComplexF64 if !self.has_f64 => DType::ComplexF32,
+            _ => dtype,
+        }
     }
 
     #[inline]
     pub(crate) fn check_dtype(&self, dtype: DType) -> Result<()> {
         if !self.has_f64 && dtype.real_part() == DType::F64 {
-            bail!(Unsupported, "{} has no {dtype}; cast the operands to 32-bit floats", self.id);
+            bail!(Unsupported, "{} has no {dtype}; use {}", self.id, self.inferred(dtype));
         }
         Ok(())
     }

@@ -36,7 +36,7 @@ pub(crate) use library::Library;
 pub(crate) use pool::BufferId;
 pub(crate) use prepared::{Length, Prepared};
 pub(crate) use raw_source::RawSource;
-pub(crate) use runtime::Runtime;
+pub(crate) use runtime::{KnownAnswerTest, Runtime};
 pub(crate) use settings::Settings;
 pub(crate) use stream::{Fence, Stream};
 

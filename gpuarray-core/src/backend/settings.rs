@@ -16,6 +16,8 @@ pub struct Settings {
     /// Whether each buffer has just the bytes asked for, so that a sanitizer sees any overrun.
     pub exact_buffers: bool,
     pub vendor_libraries: bool,
+    /// Whether each kind of kernel must pass a known-answer test before it is used.
+    pub checks_driver: bool,
     /// How many kernels a device keeps loaded: so many of its own, and as many of users'.
     pub loaded_kernels: usize,
     /// How many shapes of graph a device remembers the plan for.
@@ -34,6 +36,7 @@ impl Default for Settings {
             always_mask_writes: false,
             exact_buffers: false,
             vendor_libraries: true,
+            checks_driver: true,
             loaded_kernels: 4096,
             remembered_plans: const { NonZeroUsize::new(512).unwrap() },
             slice_seconds: 0.05,

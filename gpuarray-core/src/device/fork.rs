@@ -62,12 +62,17 @@ impl Device {
     #[cold]
     pub(super) fn stand_in(&self) -> Device {
         *self.0.stand_in.get_or_init(|| {
-            let backend = StandIn(DeviceInfo { survives_fork: true, ..self.info().clone() });
-            let (info, error) = (backend.info(), forks::inherited(&self.info().id));
-            let runtime = Runtime::new(backend, info.clone(), Settings::from_env());
-            Self::with_engine(info, Engine::lost(Box::new(runtime), error))
+            let info = DeviceInfo { survives_fork: true, ..self.info().clone() };
+            Self::open(info.clone(), lost_engine(info))
         })
     }
+}
+
+/// An engine that only gives errors.
+pub(super) fn lost_engine(info: DeviceInfo) -> Engine {
+    let error = forks::inherited(&info.id);
+    let runtime = Runtime::new(StandIn(info.clone()), info, Settings::default());
+    Engine::lost(Box::new(runtime), error)
 }
 
 /// A backend that never has a buffer or a kernel.

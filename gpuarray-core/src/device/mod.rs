@@ -3,6 +3,7 @@
 mod exit;
 mod fork;
 mod reservation;
+mod temporary;
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
@@ -10,9 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
 use std::time::Duration;
 
-use crate::backend::{
-    Backend, DeviceInfo, Library, Runtime, Settings, Stats, forks, interrupts, waiting,
-};
+use crate::backend::{DeviceInfo, Library, Stats, forks, interrupts, waiting};
 use crate::error::{During, Result};
 use crate::graph::{CellId, Engine, Owner};
 
@@ -41,6 +40,8 @@ struct Shared {
     /// Of the process that opened it.
     generation: u64,
     stand_in: OnceLock<Device>,
+    /// Whether it works within a call on another device, which an exit waits for.
+    is_temporary: bool,
 }
 
 impl Shared {
@@ -98,21 +99,18 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Device {
-    /// Makes a device of a backend of your own. For the built-in ones, use `gpuarray::device`.
-    pub fn new(backend: impl Backend) -> Self {
-        Self::with_settings(backend, Settings::from_env())
+    /// A device that stays open until exit.
+    pub(crate) fn open(info: DeviceInfo, engine: Engine) -> Self {
+        let device = Self::with_engine(info, engine, false);
+        if device.info().survives_fork {
+            device.keep_through_forks();
+        }
+        device.finish_calls_at_exit();
+        device
     }
 
-    #[doc(hidden)]
-    pub fn with_settings(backend: impl Backend, settings: Settings) -> Self {
-        let info = backend.info();
-        let runtime = Runtime::new(backend, info.clone(), settings.clone());
-        let engine = Engine::new(Box::new(runtime), &settings, info.is_gpu);
-        Self::with_engine(info, engine)
-    }
-
-    fn with_engine(info: DeviceInfo, engine: Engine) -> Self {
-        let device = Self(Box::leak(Box::new(Shared {
+    fn with_engine(info: DeviceInfo, engine: Engine, is_temporary: bool) -> Self {
+        Self(Box::leak(Box::new(Shared {
             info,
             engine: Mutex::new(engine),
             turn: Mutex::default(),
@@ -121,12 +119,8 @@ impl Device {
             has_dropped: false.into(),
             generation: forks::watched_generation(),
             stand_in: OnceLock::new(),
-        })));
-        if device.info().survives_fork {
-            device.keep_through_forks();
-        }
-        device.finish_calls_at_exit();
-        device
+            is_temporary,
+        })))
     }
 
     /// The device's name and limits.
@@ -175,7 +169,7 @@ impl Device {
         let shared = self.shared();
         let at_once = shared.try_engine().filter(|_| !shared.is_awaited.load(Ordering::Relaxed));
         let mut engine = at_once.unwrap_or_else(|| shared.engine_in_turn());
-        if exit::must_pause() {
+        if exit::must_pause() && !shared.is_temporary {
             drop(engine);
             exit::pause();
             engine = shared.engine_in_turn();

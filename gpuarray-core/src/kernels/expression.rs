@@ -108,7 +108,14 @@ fn to_bits(value: &str, dtype: DType) -> String {
 
 /// The casts that `Builder::cast` leaves: 16-bit floats meet only f32, and f64 when narrowing.
 fn cast(a: &str, from: DType, to: DType) -> String {
-    let (target, part) = (c_type(to), c_type(to.real_part()));
+    let part = to.real_part();
+    // A compiler must not join a cast that rounds with the next one.
+    let (from_size, size) = (from.real_part().itemsize(), part.itemsize());
+    let rounds = part.is_inexact() && (from_size > size || from_size == size && from.is_integer());
+    let to_part = |x: &str| match rounds {
+        true => format!("GA_ROUNDED_{}(({}){x})", part.suffix(), c_type(part)),
+        false => format!("({}){x}", c_type(part)),
+    };
     match (from, to) {
         (DType::F16, _) => format!("ga_f16_to_f32({a})"),
         (DType::BF16, _) => format!("ga_f32_from_bits((ga_uint){a} << 16)"),
@@ -120,10 +127,13 @@ fn cast(a: &str, from: DType, to: DType) -> String {
         _ => match (from.kind(), to.kind()) {
             (Kind::Complex, Kind::Bool) => format!("{a}.x != 0 || {a}.y != 0"),
             (_, Kind::Bool) => format!("{a} != 0"),
-            (Kind::Complex, _) => format!("ga_make_{}(({part}){a}.x, ({part}){a}.y)", to.suffix()),
-            (_, Kind::Complex) => format!("ga_make_{}(({part}){a}, 0)", to.suffix()),
+            (Kind::Complex, _) => {
+                let [x, y] = ["x", "y"].map(|field| to_part(&format!("{a}.{field}")));
+                format!("ga_make_{}({x}, {y})", to.suffix())
+            }
+            (_, Kind::Complex) => format!("ga_make_{}({}, 0)", to.suffix(), to_part(a)),
             (Kind::Float, Kind::Signed | Kind::Unsigned) => saturate(a, from, to),
-            _ => format!("({target}){a}"),
+            _ => to_part(a),
         },
     }
 }

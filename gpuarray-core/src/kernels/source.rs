@@ -8,7 +8,7 @@ use super::library::{c_type, definitions_for};
 use super::raw::VOCABULARY;
 use super::stage::{Pointer, tuple_type};
 use crate::dtype::DType;
-use crate::expr::{Fold, Instr};
+use crate::expr::{Fold, Instr, Program};
 use crate::task::Stepping;
 
 impl Key {
@@ -20,6 +20,11 @@ impl Key {
     /// Whether the source holds a user's C, which may use all of CLUDA.
     pub fn is_raw(&self) -> bool {
         self.raw.is_some()
+    }
+
+    /// The programs of its stages.
+    pub fn programs(&self) -> impl Iterator<Item = &Program> {
+        self.stages.iter().map(|stage| &*stage.program)
     }
 
     /// CLUDA source. With `words_in_buffer`, the last parameter points to the words instead of

@@ -47,7 +47,7 @@ fn close(a: &Array, b: Term, tolerance: Tolerance) -> Result<Array> {
     // An inexact `b` keeps the difference from wrapping.
     let [b, bound, b_is_finite, b_is_nan]: [Operand; 4] = match b {
         Term::Array(b) => {
-            let b = b.cast(Scalar::Float(1.0).promote(b.dtype()))?;
+            let b = b.cast(b.inferred(Scalar::Float(1.0).promote(b.dtype())))?;
             let bound = f::add(f::multiply(f::abs(&b)?, relative)?, absolute)?;
             let (is_finite, is_nan) = (f::isfinite(&b)?, f::isnan(&b)?);
             [b.into(), bound.into(), is_finite.into(), is_nan.into()]

@@ -1,6 +1,7 @@
 //! Elementwise functions that are made of the table's operations, and fuse like them.
 
 use super::elementwise::functions as f;
+use super::reduce::total_dtype;
 use crate::array::{Arg, Array, Call, Operand, Term};
 use crate::dtype::{DType, Scalar};
 use crate::error::{During, Result, bail, or_panic};
@@ -25,7 +26,7 @@ pub fn select<'a, 'b>(
 ) -> Result<Array> {
     let (a, b) = (a.into(), b.into());
     let (a, b) = (a.term(), b.term());
-    let dtype = a.dtype_beside(b).promote(b.dtype_beside(a));
+    let dtype = condition.inferred(a.dtype_beside(b).promote(b.dtype_beside(a)));
     let call = || {
         Ok(Call::new(
             Op::Select,
@@ -61,7 +62,7 @@ pub fn clip<'a>(
         Term::Array(array) => dtype.promote(array.dtype()),
         Term::Scalar(scalar) => scalar.promote(dtype),
     });
-    x.cast(dtype).and_then(|x| f::minimum(f::maximum(x, min)?, max)).during("clip")
+    x.cast(x.inferred(dtype)).and_then(|x| f::minimum(f::maximum(x, min)?, max)).during("clip")
 }
 
 /// `floor_divide` and `remainder` together, like `numpy.divmod`.
@@ -109,6 +110,10 @@ pub fn round_to(x: &Array, decimals: i32) -> Result<Array> {
         return f::round(x);
     } else if x.dtype() == DType::Bool {
         bail!(DType, "round_to: bool has no decimals to round to {decimals} places");
+    } else if x.dtype().is_integer() && !x.device().info().has_f64 {
+        return round_integers(x, decimals.unsigned_abs())
+            .and_then(|rounded| rounded.into_dtype(x.dtype())?.into_order(x.layout().any_order()))
+            .during("round_to");
     }
     // NumPy's power is this product, which rounds unlike `powi`. It is infinite from 309 on.
     let scale = (0..decimals.unsigned_abs().min(309)).fold(1.0, |scale, _| scale * 10.0);
@@ -119,6 +124,17 @@ pub fn round_to(x: &Array, decimals: i32) -> Result<Array> {
     map_parts(x, round)
         .and_then(|rounded| rounded.into_dtype(x.dtype())?.into_order(x.layout().any_order()))
         .during("round_to")
+}
+
+/// The nearest multiples of a power of ten, by integer arithmetic, since f32 would lose digits.
+fn round_integers(x: &Array, zeros: u32) -> Result<Array> {
+    let wide = x.cast(total_dtype(x.dtype()))?;
+    let fits = |unit: &i128| *unit <= wide.dtype().integer_range().1;
+    let Some(unit) = 10i128.checked_pow(zeros).filter(fits) else { return x.zeros_like() };
+    let (units, rest) = divmod(&wide, Scalar::Int(unit))?;
+    // An odd count tips a tie upwards.
+    let is_up = f::greater(f::add(rest, f::bitwise_and(&units, 1)?)?, Scalar::Int(unit / 2))?;
+    f::multiply(f::add(units, is_up)?, Scalar::Int(unit))
 }
 
 /// `function` of a real array, or of each part of a complex one.

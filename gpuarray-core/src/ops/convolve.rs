@@ -81,7 +81,7 @@ fn check_vectors(a: &Array, b: &Array) -> Result<()> {
 
 /// The dot product of `short` with each window of `long`, over whose ends the windows may hang.
 fn slide(long: &Array, short: &Array, overhang @ (before, _): (usize, usize)) -> Result<Array> {
-    let dtype = long.dtype().promote(short.dtype());
+    let dtype = long.promoted(short.dtype());
     let hangs = overhang != (0, 0);
     let padded =
         if hangs { long.pad(&[overhang], PadMode::Constant(0.into()))? } else { long.view() };

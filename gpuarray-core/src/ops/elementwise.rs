@@ -11,7 +11,7 @@ use crate::{binary_ops, unary_ops};
 
 /// Applies a row of the table to an array.
 pub fn unary(op: UnaryOp, x: &Array) -> Result<Array> {
-    let dtype = op.takes().dtype(x.dtype(), x.dtype());
+    let dtype = x.inferred(op.takes().dtype(x.dtype(), x.dtype()));
     if op.device_text(dtype).is_none() {
         bail!(DType, "{}: not defined for {dtype}{}", op.name(), remedy(dtype));
     }
@@ -63,7 +63,11 @@ fn unary_call(op: UnaryOp, x: &Array, dtype: DType) -> Call<'_> {
 
 fn binary_call<'a>(op: BinaryOp, a: Term<'a>, b: Term<'a>) -> Result<Call<'a>> {
     let (a_dtype, b_dtype) = (a.dtype_beside(b), b.dtype_beside(a));
-    let dtype = op.takes().dtype(a_dtype, b_dtype);
+    let in_numpy = op.takes().dtype(a_dtype, b_dtype);
+    let dtype = match (a, b) {
+        (Term::Array(array), _) | (_, Term::Array(array)) => array.inferred(in_numpy),
+        _ => in_numpy,
+    };
     if op.device_text(dtype).is_none() {
         bail!(DType, "not defined for {a_dtype} and {b_dtype}{}", remedy(dtype));
     }
@@ -77,10 +81,14 @@ fn binary_call<'a>(op: BinaryOp, a: Term<'a>, b: Term<'a>) -> Result<Call<'a>> {
     {
         return Ok(Call::new(Op::Call(power), [Arg::Array(base)], dtype));
     }
-    if op.holds_for(Ordering::Equal).is_some()
-        && let Some(call) = integer_comparison(op, a, b)
-    {
-        return Ok(call);
+    if op.holds_for(Ordering::Equal).is_some() {
+        if dtype != in_numpy
+            && let Some((a, b)) = as_integers(op, a, b)
+        {
+            return binary_call(op, a, b);
+        } else if let Some(call) = integer_comparison(op, a, b) {
+            return Ok(call);
+        }
     }
     Ok(Call::new(Op::Binary(op, dtype), [a.to_arg(dtype)?, b.to_arg(dtype)?], op.gives(dtype)))
 }
@@ -98,6 +106,24 @@ fn power_shortcut(exponent: Scalar, dtype: DType) -> Result<Option<UnaryOp>> {
         Scalar::Float(0.5) => Some(UnaryOp::Sqrt),
         _ => None,
     })
+}
+
+/// Integers that compare as an array of integers and a float do. f32 would round the array.
+fn as_integers<'a>(op: BinaryOp, a: Term<'a>, b: Term<'a>) -> Option<(Term<'a>, Term<'a>)> {
+    let (bound, array_is_less) = match (a, b) {
+        (Term::Array(_), Term::Scalar(Scalar::Float(bound))) => (bound, Ordering::Less),
+        (Term::Scalar(Scalar::Float(bound)), Term::Array(_)) => (bound, Ordering::Greater),
+        _ => return None,
+    };
+    // The bound moves to the neighbouring integer on whose side of it the test puts a tie.
+    let as_tie = |side: Ordering| op.holds_for(side) == op.holds_for(Ordering::Equal);
+    let whole = Term::Scalar(Scalar::Int(match bound {
+        _ if bound.is_nan() => return None,
+        _ if as_tie(array_is_less) => bound.floor() as i128,
+        _ if as_tie(array_is_less.reverse()) || bound.fract() == 0.0 => bound.ceil() as i128,
+        _ => i128::MAX,
+    }));
+    Some(if array_is_less == Ordering::Less { (a, whole) } else { (whole, b) })
 }
 
 /// A comparison of integers that no one dtype holds, which must still be exact.
@@ -146,7 +172,7 @@ macro_rules! unary_functions {
             $(#[$doc])*
             ///
             /// # Errors
-            /// If the operation is not defined for the dtype, or the device lacks the result's.
+            /// If the operation is not defined for the dtype.
             pub fn $name(x: &Array) -> Result<Array> {
                 unary(UnaryOp::$variant, x)
             }

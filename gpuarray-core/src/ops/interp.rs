@@ -47,7 +47,7 @@ fn interp(x: &Array, xp: &Array, fp: &Array, ends: [Option<Scalar>; 2]) -> Resul
     if x.dtype().is_complex() || xp.dtype().is_complex() {
         bail!(DType, "the positions are {} and {}, but must be real", x.dtype(), xp.dtype());
     }
-    let dtype = fp.dtype().promote(DType::F64);
+    let dtype = fp.promoted(DType::F64);
     ends.iter().flatten().try_for_each(|end| end.to_constant(dtype).map(drop))?;
 
     let xp = table(xp)?;
@@ -61,9 +61,9 @@ fn interp(x: &Array, xp: &Array, fp: &Array, ends: [Option<Scalar>; 2]) -> Resul
     from_parts(&real, &segments.evaluate(&fp.imag(), ends.map(|end| end.map(|z| z.im)), 0.0)?)
 }
 
-/// A real vector as contiguous f64, whose positions are its offsets.
+/// A real vector as contiguous default floats, whose positions are its offsets.
 fn table(vector: &Array) -> Result<Array> {
-    vector.view().into_dtype(DType::F64)?.try_contiguous(Order::C)
+    vector.view().into_dtype(vector.inferred(DType::F64))?.try_contiguous(Order::C)
 }
 
 /// Where each of `x` lies among `xp`.

@@ -113,7 +113,7 @@ fn join_pieces(mut pieces: Vec<&Array>, axis: usize) -> Result<Array> {
     let (device, shape) = (first(&pieces)?.device(), joined_shape(&pieces, axis)?);
     pieces.iter().try_for_each(|piece| piece.check_on(device))?;
     let dtype = result_type(&pieces.iter().map(|piece| piece.dtype()).collect::<Vec<_>>())?;
-    device.info().check_dtype(dtype)?;
+    let dtype = device.info().inferred(dtype);
     // For NumPy's order here, a stride of 0 is the least of all, and an empty piece has a say.
     let vote = |(extent, stride): (usize, isize)| if extent == 1 { 0 } else { stride.abs() + 1 };
     let votes: Vec<Strides> =

@@ -81,8 +81,7 @@ fn matmul(a: &Array, b: &Array, precision: Precision) -> Result<Array> {
     let m = shape.len();
     shape.extend([rows, columns]);
 
-    let dtype = a.dtype().promote(b.dtype());
-    a.device().info().check_dtype(dtype)?;
+    let dtype = a.promoted(b.dtype());
     let product = match checked_size(&shape, dtype)? == 0 || depth == 0 {
         true => a.device().zeros(&shape[..], dtype)?,
         false => Product { shape, depth, dtype, for_library: None }.of(&left, &right, precision)?,

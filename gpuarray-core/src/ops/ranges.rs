@@ -108,7 +108,7 @@ impl Device {
         let scalar = |z: Complex<f64>| if is_complex { Scalar::Complex(z) } else { z.re.into() };
         let (start, stop): (Complex<f64>, Complex<f64>) = (start.cast(), stop.cast());
         let steps = count.saturating_sub(ends_on_stop.into()).max(1) as f64;
-        let mut y = positions.cast(self.info().widest_float())?;
+        let mut y = positions.cast(self.info().default_float())?;
         // NumPy divides a complex number by multiplying it with a reciprocal.
         let step = if is_complex { (stop - start) * steps.recip() } else { (stop - start) / steps };
         y = match step.cast::<bool>() {

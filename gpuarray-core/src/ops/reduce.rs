@@ -18,9 +18,9 @@ pub(super) fn total_dtype(dtype: DType) -> DType {
     }
 }
 
-/// The dtype of a mean: integers give f64.
-pub(super) fn mean_dtype(dtype: DType) -> DType {
-    Takes::Quotient.dtype(dtype, dtype)
+/// The dtype of a mean of `x`: integers give the device's default float.
+pub(super) fn mean_dtype(x: &Array) -> DType {
+    x.inferred(Takes::Quotient.dtype(x.dtype(), x.dtype()))
 }
 
 /// Reductions. `axes` is one axis, a list such as `[0, 2]`, `..` for all, or any of those within
@@ -66,7 +66,7 @@ impl Array {
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
     pub fn mean(&self, axes: impl Into<Axes>) -> Result<Array> {
-        self.mean_as(axes, mean_dtype(self.dtype()))
+        self.mean_as(axes, mean_dtype(self))
     }
 
     /// [`mean`](Self::mean) in `dtype`, which must be floating-point.
@@ -84,7 +84,7 @@ impl Array {
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
     pub fn var(&self, axes: impl Into<Axes>, ddof: impl Into<f64>) -> Result<Array> {
-        self.var_as(axes, ddof, mean_dtype(self.dtype()))
+        self.var_as(axes, ddof, mean_dtype(self))
     }
 
     /// [`var`](Self::var) in `dtype`, which must be floating-point.
@@ -100,7 +100,7 @@ impl Array {
 
     /// The standard deviation, like `numpy.std`: the square root of [`var`](Self::var).
     pub fn std(&self, axes: impl Into<Axes>, ddof: impl Into<f64>) -> Result<Array> {
-        self.std_as(axes, ddof, mean_dtype(self.dtype()))
+        self.std_as(axes, ddof, mean_dtype(self))
     }
 
     /// [`std`](Self::std) in `dtype`, which must be floating-point.
@@ -172,7 +172,7 @@ impl Array {
 
     /// The mean of the elements that are not NaN, like `numpy.nanmean`.
     pub fn nanmean(&self, axes: impl Into<Axes>) -> Result<Array> {
-        self.nanmean_as(axes, mean_dtype(self.dtype()))
+        self.nanmean_as(axes, mean_dtype(self))
     }
 
     /// [`nanmean`](Self::nanmean) in `dtype`, which must be floating-point.
@@ -193,7 +193,7 @@ impl Array {
 
     fn spread_skipping_nan(&self, axes: Axes, ddof: f64, root: bool) -> Result<Array> {
         let reducer = Reducer::Variance { ddof, root, skips_nan: self.dtype().is_inexact() };
-        self.reduce(reducer, axes, mean_dtype(self.dtype()))
+        self.reduce(reducer, axes, mean_dtype(self))
     }
 
     /// The least element that is not NaN, like `numpy.nanmin`. No elements is an error.

@@ -30,7 +30,7 @@ impl Array {
     /// Both sides are compared in their common dtype. A scalar is never rounded to the array's.
     ///
     /// # Errors
-    /// If the array is not 1-D, the devices differ, or the device lacks the common dtype.
+    /// If the array is not 1-D, or the devices differ.
     ///
     /// ```
     /// use gpuarray::Side;
@@ -53,7 +53,7 @@ impl Array {
     /// Whether each element equals one of `test_elements`, like `numpy.isin`. NaN equals nothing.
     ///
     /// # Errors
-    /// If the devices differ, or the device lacks the common dtype.
+    /// If the devices differ.
     ///
     /// ```
     /// let cpu = gpuarray::device("cpu")?;
@@ -84,7 +84,7 @@ impl Array {
             Term::Scalar(scalar) => {
                 let dtypes = [self.dtype(), scalar.default_dtype(), DType::U64];
                 let dtype = dtypes.into_iter().find(|&dtype| holds(dtype, scalar));
-                self.device().filled_with(scalar, dtype.unwrap_or(DType::F64))
+                self.device().filled_with(scalar, self.inferred(dtype.unwrap_or(DType::F64)))
             }
         }
     }
@@ -92,8 +92,7 @@ impl Array {
     /// Looks up each of `values` in this sorted 1-D array.
     fn search(&self, values: &Array, answer: Answer) -> Result<Array> {
         let (device, shape) = (self.device(), values.shape());
-        let common = self.dtype().promote(values.dtype());
-        device.info().check_dtype(common)?;
+        let common = self.promoted(values.dtype());
         let dtype = if answer == Answer::Presence { DType::Bool } else { DType::I64 };
 
         if self.size() == 0 {

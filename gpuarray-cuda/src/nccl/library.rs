@@ -2,12 +2,13 @@
 //! wheels and runtime packages install.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ptr;
 use std::sync::OnceLock;
-use std::{mem, ptr};
 
 use cudarc::driver::sys::CUstream;
 use gpuarray_core::{Error, ErrorKind, Result};
 
+use crate::functions::functions;
 use crate::wheels;
 
 /// `ncclUnhandledCudaError`.
@@ -18,32 +19,10 @@ pub(super) type Comm = *mut c_void;
 
 /// `ncclUniqueId`.
 #[repr(C)]
-pub(super) struct UniqueId(pub [u8; 128]);
+pub(crate) struct UniqueId(pub [u8; 128]);
 
-/// Declares the table of functions, as `nccl.h` has them. An enum is an int, and so is an address
-/// on the GPU.
-macro_rules! functions {
-    ($($field:ident = $symbol:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {
-        pub(super) struct Library {
-            $(pub $field: unsafe extern "C" fn($($argument: $type),*) -> $result,)*
-        }
-
-        impl Library {
-            fn load(name: &str) -> Result<Self, libloading::Error> {
-                // SAFETY: loading NCCL runs only its own initialisers.
-                let library = unsafe { libloading::Library::new(name) }?;
-                // SAFETY: each has its type in NCCL 2, and the library is never unloaded.
-                let functions = unsafe {
-                    Self { $($field: *library.get(stringify!($symbol).as_bytes())?,)* }
-                };
-                mem::forget(library);
-                Ok(functions)
-            }
-        }
-    };
-}
-
-functions! {
+// As `nccl.h` has them. An enum is an int, and so is an address on the GPU.
+functions!(Library {
     error_string = ncclGetErrorString(status: c_int) -> *const c_char;
     last_error = ncclGetLastError(comm: Comm) -> *const c_char;
     unique_id = ncclGetUniqueId(id: *mut UniqueId) -> c_int;
@@ -60,7 +39,7 @@ functions! {
         root: c_int, comm: Comm, stream: CUstream) -> c_int;
     all_gather = ncclAllGather(send: usize, receive: usize, sent: usize, dtype: c_int,
         comm: Comm, stream: CUstream) -> c_int;
-}
+});
 
 impl Library {
     /// `newest_usable` is the newest major version of CUDA whose libraries run here.
@@ -75,7 +54,9 @@ impl Library {
     }
 
     fn open(name: &str) -> Result<Self> {
-        Self::load(name).map_err(|error| {
+        // SAFETY: the functions have these types in NCCL 2.
+        let found = wheels::open(name.as_ref()).and_then(|library| unsafe { Self::find(library) });
+        found.map_err(|error| {
             let cause = std::error::Error::source(&error).unwrap_or(&error);
             let message = format!(
                 "collectives need NCCL 2.13 or later ({cause}); put the folder of {name} on the \

@@ -1,6 +1,6 @@
 //! NumPy's dtypes.
 
-use gpuarray::DType;
+use gpuarray::{DType, Device};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -51,3 +51,15 @@ extracted!(Type, |object| {
     let dtype = *dtype.expect("`as_dtype` gives only these");
     numpy_dtype(py, dtype).map(|_| Self(dtype))
 });
+
+/// A dtype, or `None` for the default float of the device on which an array is made.
+#[derive(Clone, Copy)]
+pub struct TypeOrDefault(Option<Type>);
+
+extracted!(TypeOrDefault, |object| object.extract().map(Self));
+
+impl TypeOrDefault {
+    pub fn on(self, device: Device) -> DType {
+        self.0.map_or(device.info().default_float(), |dtype| dtype.0)
+    }
+}

@@ -9,7 +9,7 @@ mod options;
 mod results;
 
 pub use casts::warn_of_cast;
-pub use dtypes::Type;
+pub use dtypes::{Type, TypeOrDefault, numpy_dtype};
 pub use operands::{ArrayLike, Arrays, Number, Term, Viewed, is_plain, operand};
 pub use options::{Flag, Ints, Memory, Over};
 use pyo3::prelude::*;

@@ -2,29 +2,29 @@
 
 use gpuarray::{MeshIndexing, checked};
 
-use crate::convert::{ArrayLike, Ints, Kept, Memory, Number, Type, worded};
+use crate::convert::{ArrayLike, Ints, Kept, Memory, Number, Type, TypeOrDefault, worded};
 use crate::device::Place;
 
 worded!(Indexing(MeshIndexing): "xy" => MeshIndexing::Xy, "ij" => MeshIndexing::Ij);
 
 functions! {
-    empty(shape: Ints, dtype: Type, order: Memory, device: Place)
-        => device.0.empty(shape.shape(order), dtype.0).map(Kept);
-    full(shape: Ints, value: Number, dtype: Type, order: Memory, device: Place)
-        => device.0.full(shape.shape(order), value.0, dtype.0).map(Kept);
+    empty(shape: Ints, dtype: TypeOrDefault, order: Memory, device: Place)
+        => device.0.empty(shape.shape(order), dtype.on(device.0)).map(Kept);
+    full(shape: Ints, value: Number, dtype: TypeOrDefault, order: Memory, device: Place)
+        => device.0.full(shape.shape(order), value.0, dtype.on(device.0)).map(Kept);
     empty_like(x: ArrayLike) => x.empty_like().map(Kept);
     full_like(x: ArrayLike, value: Number) => x.full_like(value.0).map(Kept);
-    arange(start: Number, stop: Number, step: Number, dtype: Type, device: Place)
-        => device.0.arange(start.0, stop.0, step.0, dtype.0);
+    arange(start: Number, stop: Number, step: Number, dtype: TypeOrDefault, device: Place)
+        => device.0.arange(start.0, stop.0, step.0, dtype.on(device.0));
     linspace(start: Number, stop: Number, count: usize, endpoint: bool, dtype: Type, device: Place)
         => match endpoint {
             true => device.0.linspace(start.0..=stop.0, count, dtype.0),
             false => device.0.linspace(start.0..stop.0, count, dtype.0),
         };
-    eye(rows: usize, columns: usize, k: isize, dtype: Type, device: Place)
-        => device.0.eye(rows, columns, k, dtype.0);
-    tri(rows: usize, columns: usize, k: isize, dtype: Type, device: Place)
-        => device.0.tri(rows, columns, k, dtype.0);
+    eye(rows: usize, columns: usize, k: isize, dtype: TypeOrDefault, device: Place)
+        => device.0.eye(rows, columns, k, dtype.on(device.0));
+    tri(rows: usize, columns: usize, k: isize, dtype: TypeOrDefault, device: Place)
+        => device.0.tri(rows, columns, k, dtype.on(device.0));
     meshgrid(vectors: Vec<ArrayLike>, indexing: Indexing) => gpuarray::meshgrid(&vectors, indexing.0);
     copy(x: ArrayLike, order: Memory) => x.try_copy(order.0).map(Kept);
     astype(x: ArrayLike, dtype: Type) casting(x, dtype) => checked::astype(&x, dtype.0).map(Kept);

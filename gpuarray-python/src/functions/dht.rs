@@ -4,7 +4,7 @@ use gpuarray::dht;
 use pyo3::prelude::*;
 
 use crate::array::PyArray;
-use crate::convert::{ArrayLike, Over, Type};
+use crate::convert::{ArrayLike, Over, TypeOrDefault};
 use crate::device::Place;
 use crate::released;
 
@@ -28,12 +28,12 @@ impl Dht {
         self.0.points()
     }
 
-    fn grid(&self, py: Python, dtype: Type, device: Place) -> PyResult<PyArray> {
-        released(py, || self.0.grid(device.0, dtype.0)).map(PyArray)
+    fn grid(&self, py: Python, dtype: TypeOrDefault, device: Place) -> PyResult<PyArray> {
+        released(py, || self.0.grid(device.0, dtype.on(device.0))).map(PyArray)
     }
 
-    fn weights(&self, py: Python, dtype: Type, device: Place) -> PyResult<PyArray> {
-        released(py, || self.0.weights(device.0, dtype.0)).map(PyArray)
+    fn weights(&self, py: Python, dtype: TypeOrDefault, device: Place) -> PyResult<PyArray> {
+        released(py, || self.0.weights(device.0, dtype.on(device.0))).map(PyArray)
     }
 
     fn forward(&self, py: Python, samples: ArrayLike, axes: Over) -> PyResult<PyArray> {

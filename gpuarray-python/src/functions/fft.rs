@@ -3,7 +3,7 @@
 use gpuarray::fft::{self as transforms, Norm};
 use gpuarray::{Array, Result};
 
-use crate::convert::{ArrayLike, Ints, Over, Type, worded};
+use crate::convert::{ArrayLike, Ints, Over, TypeOrDefault, worded};
 use crate::device::Place;
 
 worded!(Scaling(Norm): "backward" => Norm::Backward, "ortho" => Norm::Ortho, "forward" => Norm::Forward);
@@ -20,8 +20,8 @@ functions! {
     };
     fftshift(x: ArrayLike, axes: Over) => transforms::fftshift(&x, axes.0);
     ifftshift(x: ArrayLike, axes: Over) => transforms::ifftshift(&x, axes.0);
-    fftfreq(n: usize, spacing: f64, dtype: Type, device: Place)
-        => transforms::fftfreq(device.0, n, spacing, dtype.0);
-    rfftfreq(n: usize, spacing: f64, dtype: Type, device: Place)
-        => transforms::rfftfreq(device.0, n, spacing, dtype.0);
+    fftfreq(n: usize, spacing: f64, dtype: TypeOrDefault, device: Place)
+        => transforms::fftfreq(device.0, n, spacing, dtype.on(device.0));
+    rfftfreq(n: usize, spacing: f64, dtype: TypeOrDefault, device: Place)
+        => transforms::rfftfreq(device.0, n, spacing, dtype.on(device.0));
 }

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use gpuarray::{Array, Result, random};
 use pyo3::prelude::*;
 
-use crate::convert::{ArrayLike, Ints, Returned, Term, Type};
+use crate::convert::{ArrayLike, Ints, Returned, Term, Type, TypeOrDefault};
 use crate::device::{Place, PyDevice};
 use crate::released;
 
@@ -49,8 +49,8 @@ impl Generator {
         self.with(py, |rng| Ok(Self(Mutex::new(rng.spawn()))))
     }
 
-    fn random<'py>(&self, py: Python<'py>, shape: Ints, dtype: Type) -> Drawn<'py> {
-        self.draw(py, |rng| rng.random(shape, dtype.0))
+    fn random<'py>(&self, py: Python<'py>, shape: Ints, dtype: TypeOrDefault) -> Drawn<'py> {
+        self.draw(py, |rng| rng.random(shape, dtype.on(rng.device())))
     }
 
     fn uniform<'py>(
@@ -59,9 +59,9 @@ impl Generator {
         low: Term,
         high: Term,
         shape: Ints,
-        dtype: Type,
+        dtype: TypeOrDefault,
     ) -> Drawn<'py> {
-        self.draw(py, |rng| rng.uniform(low, high, shape, dtype.0))
+        self.draw(py, |rng| rng.uniform(low, high, shape, dtype.on(rng.device())))
     }
 
     /// Both bounds are included.
@@ -83,9 +83,9 @@ impl Generator {
         mean: Term,
         std: Term,
         shape: Ints,
-        dtype: Type,
+        dtype: TypeOrDefault,
     ) -> Drawn<'py> {
-        self.draw(py, |rng| rng.normal(mean, std, shape, dtype.0))
+        self.draw(py, |rng| rng.normal(mean, std, shape, dtype.on(rng.device())))
     }
 
     fn exponential<'py>(
@@ -93,9 +93,9 @@ impl Generator {
         py: Python<'py>,
         scale: Term,
         shape: Ints,
-        dtype: Type,
+        dtype: TypeOrDefault,
     ) -> Drawn<'py> {
-        self.draw(py, |rng| rng.exponential(scale, shape, dtype.0))
+        self.draw(py, |rng| rng.exponential(scale, shape, dtype.on(rng.device())))
     }
 
     fn gamma<'py>(
@@ -104,9 +104,9 @@ impl Generator {
         k: Term,
         scale: Term,
         shape: Ints,
-        dtype: Type,
+        dtype: TypeOrDefault,
     ) -> Drawn<'py> {
-        self.draw(py, |rng| rng.gamma(k, scale, shape, dtype.0))
+        self.draw(py, |rng| rng.gamma(k, scale, shape, dtype.on(rng.device())))
     }
 
     fn vonmises<'py>(
@@ -115,9 +115,9 @@ impl Generator {
         mu: Term,
         kappa: Term,
         shape: Ints,
-        dtype: Type,
+        dtype: TypeOrDefault,
     ) -> Drawn<'py> {
-        self.draw(py, |rng| rng.vonmises(mu, kappa, shape, dtype.0))
+        self.draw(py, |rng| rng.vonmises(mu, kappa, shape, dtype.on(rng.device())))
     }
 
     fn permutation<'py>(&self, py: Python<'py>, n: usize) -> Drawn<'py> {

@@ -2,12 +2,17 @@
 
 mod building;
 mod fitting;
+mod lending;
 mod slicing;
 mod templates;
+mod verdicts;
 
 use std::path::PathBuf;
 
+use lending::Lendable;
 use smallvec::SmallVec;
+pub(crate) use verdicts::KnownAnswerTest;
+use verdicts::Outstanding;
 
 use super::disk_cache::DiskCache;
 use super::loaded::Loaded;
@@ -22,7 +27,7 @@ use crate::kernels::Key;
 use crate::task::Task;
 
 pub(crate) struct Runtime<B: Backend> {
-    backend: B,
+    backend: Lendable<B>,
     info: DeviceInfo,
     pool: Pool<B::Buffer>,
     kernels: Loaded<Key, (B::Kernel, KernelInfo)>,
@@ -31,11 +36,16 @@ pub(crate) struct Runtime<B: Backend> {
     dump_dir: Option<PathBuf>,
     vendor_libraries: bool,
     slice_seconds: f64,
+    outstanding: Vec<Outstanding>,
     stats: Stats,
 }
 
 impl<B: Backend> Runtime<B> {
     pub fn new(backend: B, info: DeviceInfo, settings: Settings) -> Self {
+        Self::of_lendable(Lendable::new(backend), info, settings)
+    }
+
+    fn of_lendable(backend: Lendable<B>, info: DeviceInfo, settings: Settings) -> Self {
         Self {
             backend,
             info,
@@ -46,6 +56,7 @@ impl<B: Backend> Runtime<B> {
             dump_dir: settings.dump_dir,
             vendor_libraries: settings.vendor_libraries,
             slice_seconds: settings.slice_seconds,
+            outstanding: Vec::new(),
             stats: Stats::default(),
         }
     }
@@ -201,6 +212,10 @@ impl<B: Backend> Executor for Runtime<B> {
         unsafe { self.backend.launch(kernel, grid, &native) }?;
         self.stats.launches += 1;
         Ok(())
+    }
+
+    fn check_answers(&mut self, test: &dyn KnownAnswerTest) -> Result<()> {
+        self.examine(test)
     }
 
     fn has_library_for(&mut self, work: Library) -> bool {

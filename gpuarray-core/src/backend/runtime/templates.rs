@@ -50,6 +50,7 @@ impl<B: Backend> Runtime<B> {
         'planning: loop {
             let mut plan = fitting.plan(task, buffers, &self.info)?;
             plan.launches.iter_mut().filter(|_| in_slices).for_each(Launch::allow_slices);
+            plan.launches.iter().try_for_each(|launch| self.check_trusted(&launch.key))?;
             self.compile_ahead(&plan.launches);
             kernels.clear();
             for launch in &plan.launches {

@@ -22,7 +22,7 @@ KERNEL void GA_GROUP_SIZE(THREADS) compact(GA_PARAMS) {
   LOCAL_MEM_ARG ga_ubyte* ranks = (LOCAL_MEM_ARG ga_ubyte*)rank_words;
   ga_long first = chunk == 0 ? 0 : counts[chunk - 1];
   ga_uint placed = 0, room = counts[chunk] - first;
-  if (room == 0) return;
+  if (room == 0) rest = 0;
   packed += first;
 #endif
 

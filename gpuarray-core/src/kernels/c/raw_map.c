@@ -4,7 +4,7 @@
 WITHIN_KERNEL void ga_apply(ga_in_element* in, ga_out_element* out);
 
 KERNEL void GA_GROUP_SIZE(THREADS) ga_raw_map(GA_PARAMS) {
-  ga_index first = (ga_index)GID_0 * (THREADS * UNROLL) + LID_0, count = p.count;
+  ga_index first = (ga_index)GID_0 * (THREADS * UNROLL) + (ga_index)LID_0, count = p.count;
   ga_in_element in[UNROLL];
   // Beyond the end a thread loads the last element, so that no branch parts its loads.
   UNROLLED for (int u = 0; u < UNROLL; u++) {

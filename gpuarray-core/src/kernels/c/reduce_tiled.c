@@ -36,7 +36,7 @@ KERNEL void GA_GROUP_SIZE(THREADS) reduce_tiled(GA_PARAMS) {
 #if LANES > 1
   LOCAL_MEM ga_state handed_over[TALL * WIDE][THREADS / 2];
 #endif
-  ga_uint thread = LID_0 % THREADS;
+  ga_uint thread = (ga_uint)LID_0 % THREADS;
   int x = thread % ACROSS, y = thread / ACROSS % DOWN, lane = thread / TILE_THREADS;
   ga_index group = GID_0, band = GA_DIVIDE(group, across), layer = GA_DIVIDE(band, down);
   ga_index batch = GA_DIVIDE(layer, splits), split = layer - batch * (ga_index)p.splits;

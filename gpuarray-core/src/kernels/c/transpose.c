@@ -12,7 +12,8 @@ KERNEL void GA_GROUP_SIZE(THREADS) transpose(GA_PARAMS) {
   ga_index x0 = (group - band * (ga_index)p.across) * SIDE;
   ga_index y0 = (band - batch * (ga_index)p.down) * SIDE;
   ga_index columns = (ga_index)p.width - x0, rows = (ga_index)p.height - y0;
-  int lane = LID_0 % SIDE, first = LID_0 / SIDE;
+  ga_uint thread = LID_0;
+  int lane = thread % SIDE, first = thread / SIDE;
 
   main_element e[STEPS];
   UNROLLED for (int s = 0; s < STEPS; s++) {

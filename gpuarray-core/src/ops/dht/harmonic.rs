@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::f64::consts::LN_2;
 
+use super::MOST_POINTS;
 use super::hermite::{RESCALE_BITS, ground_state_peak};
-use super::{MOST_POINTS, inexact_dtype};
 use crate::array::{Arg, Array};
 use crate::dtype::Constant;
 use crate::error::{During, Result, bail};
@@ -12,6 +12,7 @@ use crate::expr::UnaryOp::{Abs, Exp, Sqrt};
 use crate::expr::{Builder, Formula};
 use crate::layout::Layout;
 use crate::ops::composite::clip;
+use crate::ops::reduce::mean_dtype;
 
 /// This far beyond its turning point, a mode function is below the least f64.
 const TAIL: f64 = 40.0;
@@ -40,7 +41,7 @@ fn evaluate(mode: usize, x: &Array) -> Result<Array> {
     if mode >= MOST_POINTS {
         bail!(Value, "the mode is {mode}, but must be below {MOST_POINTS}");
     }
-    let dtype = inexact_dtype(x)?;
+    let dtype = mean_dtype(x);
     // With `x` bounded, no step of the recurrence can outrun the rescaling.
     let (wide, reach) = (dtype.widened(), (2.0 * mode as f64 + 1.0).sqrt() + TAIL);
     let x = clip(&x.cast(wide)?, -reach, reach)?;

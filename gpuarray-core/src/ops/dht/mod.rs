@@ -135,7 +135,7 @@ impl Dht {
             let shape = Tuple(input.shape());
             bail!(Shape, "axis {axis} of shape {shape} does not match the {length} {unit}");
         }
-        let dtype = inexact_dtype(input)?;
+        let dtype = mean_dtype(input);
         if axes.is_empty() {
             return input.cast(dtype);
         }
@@ -182,12 +182,6 @@ fn apply(matrix: &Array, x: &Array, axis: usize) -> Result<Array> {
         _ => matrix.matmul(&x.reshape((before, length, after))?)?,
     };
     product.reshape(&shape[..])
-}
-
-/// The dtype of a result for `x`, which its device must have.
-fn inexact_dtype(x: &Array) -> Result<DType> {
-    let dtype = mean_dtype(x.dtype());
-    x.device().info().check_dtype(dtype).map(|()| dtype)
 }
 
 /// The `count` `values` as a 1-D array. They are rounded on the host, as the device may lack f64.

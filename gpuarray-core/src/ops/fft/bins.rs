@@ -68,6 +68,6 @@ fn frequencies(cycles: &Array, n: usize, spacing: f64, dtype: DType) -> Result<A
     if dtype.kind() != Kind::Float {
         bail!(DType, "{dtype} is not a real floating-point dtype");
     }
-    let widest = cycles.device().info().widest_float();
+    let widest = cycles.device().info().default_float();
     f::multiply(cycles.cast(widest)?, (n as f64 * spacing).recip())?.cast(dtype)
 }

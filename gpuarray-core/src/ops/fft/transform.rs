@@ -47,8 +47,7 @@ pub(super) fn transform(
         (_, Some(&halved)) => spectrum[halved] = signal[halved] / 2 + 1,
         (_, None) => bail!(Value, "a real transform needs at least one axis"),
     }
-    let dtype = x.dtype().complex_for().unwrap_or(DType::ComplexF64);
-    x.device().info().check_dtype(dtype)?;
+    let dtype = x.inferred(x.dtype().complex_for().unwrap_or(DType::ComplexF64));
     checked_size(&signal, dtype)?;
 
     let is_flipped = symmetry == Symmetry::InSignal;

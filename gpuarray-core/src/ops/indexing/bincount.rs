@@ -53,7 +53,7 @@ impl Array {
         }
         // Another thread may have changed the elements since they were measured.
         let bins = clip(&bins()?, 0, length.saturating_sub(1))?;
-        tally(bins, weights, length, weights.map_or(DType::I64, |_| DType::F64))
+        tally(bins, weights, length, weights.map_or(DType::I64, |_| self.inferred(DType::F64)))
     }
 }
 

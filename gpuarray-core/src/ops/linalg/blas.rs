@@ -110,14 +110,13 @@ fn update(
     [a, b].iter().try_for_each(|operand| operand.check_on(out.device()))?;
     out.check_writable()?;
     check_shapes(signature)?;
-    let dtype = a.dtype().promote(b.dtype()).promote(out.dtype().real_part());
+    let dtype = out.inferred(a.dtype().promote(b.dtype()).promote(out.dtype().real_part()));
     check_cast(alpha.promote(beta.promote(dtype)), out.dtype())?;
-    out.device().info().check_dtype(dtype)?;
 
     out.device().indivisibly(|| {
         let new =
             scaled(alpha, || product(a.view().into_dtype(dtype)?, b.view().into_dtype(dtype)?))?;
-        let old = scaled(beta, || out.view().into_dtype(dtype.promote(out.dtype())))?;
+        let old = scaled(beta, || out.view().into_dtype(out.promoted(dtype)))?;
         out.assign(match (new, old) {
             (Some(new), Some(old)) => f::add(new, old)?.into(),
             (Some(term), None) | (None, Some(term)) => term.into(),

@@ -43,8 +43,7 @@ fn norm(x: &Array, axes: Axes, order: f64) -> Result<Array> {
         bail!(Value, "the order is NaN; it must be a number or an infinity");
     }
     let empty_axis = axes.find_empty(x.shape())?;
-    let inexact = mean_dtype(x.dtype());
-    x.device().info().check_dtype(inexact)?;
+    let inexact = mean_dtype(x);
     let (x, dtype) = (x.cast(inexact.widened())?, inexact.real_part());
 
     let norm = match (order, empty_axis) {

@@ -159,8 +159,7 @@ fn vecdot(a: &Array, b: &Array, axis: isize) -> Result<Array> {
         bail!(Shape, "shapes {a} and {b} do not broadcast apart from axis {axis}");
     };
 
-    let dtype = a.dtype().promote(b.dtype());
-    a.device().info().check_dtype(dtype)?;
+    let dtype = a.promoted(b.dtype());
     // Broadcasting comes first, or the cast and the conjugate would each be stored.
     let left = left.broadcast_to(&shape[..])?.into_dtype(dtype.widened())?;
     let left = if a.dtype().is_complex() { f::conj(&left)? } else { left };
@@ -174,7 +173,7 @@ fn contract(a: &Array, b: &Array, axes: Contraction) -> Result<Array> {
     let (rows, columns): (Dims, Dims) = (free(a, &of_a), free(b, &of_b));
     let shape: Dims =
         rows.iter().map(|&i| a.shape()[i]).chain(columns.iter().map(|&i| b.shape()[i])).collect();
-    checked_size(&shape, a.dtype().promote(b.dtype()))?;
+    checked_size(&shape, a.promoted(b.dtype()))?;
     if of_a.is_empty() {
         let padding = std::iter::repeat_n((1, 0), b.ndim());
         return f::multiply(a.with_axes(a.layout().axes().chain(padding)), b)?.into_order(Order::C);

@@ -124,7 +124,7 @@ impl Generator {
             DType::F32 => f32::EPSILON.into(),
             _ => f64::EPSILON,
         };
-        let p = p.cast(self.device.info().widest_float())?;
+        let p = p.cast(self.device.info().default_float())?;
         let total = select(&f::less(&p, 0)?, f64::NAN, &p)?.sum(..)?;
         let excess: f32 = f::subtract(total, 1)?.cast(DType::F32)?.item()?;
         if excess.is_nan() {

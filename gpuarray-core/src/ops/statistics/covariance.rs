@@ -22,7 +22,7 @@ impl Array {
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
     pub fn cov(&self, ddof: impl Into<f64>) -> Result<Array> {
-        self.cov_as(ddof, self.dtype().promote(DType::F64))
+        self.cov_as(ddof, self.promoted(DType::F64))
     }
 
     /// [`cov`](Self::cov) in `dtype`, which must be floating-point.
@@ -47,7 +47,7 @@ impl Array {
 
     /// Pearson's correlation coefficients, like `numpy.corrcoef`, in f64 or complex f64.
     pub fn corrcoef(&self) -> Result<Array> {
-        self.corrcoef_as(self.dtype().promote(DType::F64))
+        self.corrcoef_as(self.promoted(DType::F64))
     }
 
     /// [`corrcoef`](Self::corrcoef) in `dtype`, which must be floating-point.
@@ -98,10 +98,11 @@ fn variables(x: &Array) -> Result<Array> {
     }
 }
 
-/// An f64 weight for each observation in `rows`, which is 1 if none is given.
+/// A floating-point weight for each observation in `rows`, which is 1 if none is given.
 fn checked_weights(rows: &Array, name: &str, weights: Option<&Array>) -> Result<Array> {
     let count = rows.shape()[1];
-    let Some(weights) = weights else { return rows.device().ones(count, DType::F64) };
+    let dtype = rows.inferred(DType::F64);
+    let Some(weights) = weights else { return rows.device().ones(count, dtype) };
     if weights.shape() != [count] {
         let shape = Tuple(weights.shape());
         bail!(Shape, "{name} of shape {shape} do not match the {count} observations");
@@ -110,7 +111,7 @@ fn checked_weights(rows: &Array, name: &str, weights: Option<&Array>) -> Result<
     } else if f::less(weights, 0)?.any(..)?.item()? {
         bail!(Value, "the {name} must not be negative");
     }
-    weights.cast(DType::F64)
+    weights.cast(dtype)
 }
 
 /// `scale` times the product of each row of `left` with the conjugate of each row of `right`.

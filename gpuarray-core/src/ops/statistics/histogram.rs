@@ -59,7 +59,7 @@ impl Array {
     pub fn histogram_density(&self, bins: Bins, weights: Option<&Array>) -> Result<(Array, Array)> {
         let density = || {
             let (counts, edges) = histogram(self, bins, weights)?;
-            let heights = f::divide(&counts, edges.diff(1, 0)?.cast(DType::F64)?)?;
+            let heights = f::divide(&counts, edges.diff(1, 0)?.cast(self.inferred(DType::F64))?)?;
             Ok((f::divide(heights, counts.sum(..)?)?, edges))
         };
         density().during("histogram_density")
@@ -90,8 +90,8 @@ fn histogram(x: &Array, bins: Bins, weights: Option<&Array>) -> Result<(Array, A
         return Ok((x.device().zeros(0, dtype)?, edges.array));
     }
     let wide = match dtype.kind() {
-        Kind::Float | Kind::Complex if x.device().info().has_f64 => dtype.promote(DType::F64),
-        _ => total_dtype(dtype).widened(),
+        Kind::Float | Kind::Complex => x.inferred(dtype.promote(DType::F64)),
+        _ => total_dtype(dtype),
     };
     let weights = weights.map(|weights| weights.cast(wide)).transpose()?;
     let totals = tally(edges.bins_of(x)?, weights.as_ref(), count + 1, wide)?;
@@ -186,7 +186,7 @@ impl Edges {
 }
 
 fn edge_dtype(x: &Array) -> DType {
-    Scalar::Float(0.0).promote(x.dtype())
+    x.inferred(Scalar::Float(0.0).promote(x.dtype()))
 }
 
 /// Each bin's lower edge, and each one's upper edge.

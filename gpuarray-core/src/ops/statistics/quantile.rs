@@ -178,7 +178,7 @@ impl Ranked {
         if !method.interpolates() {
             return self.unless_nan(below.try_copy(Order::C)?);
         }
-        let dtype = Scalar::Float(q).promote(below.dtype());
+        let dtype = below.inferred(Scalar::Float(q).promote(below.dtype()));
         let (below, above) = (below.cast(dtype)?, self.at(rank as usize + 1)?.cast(dtype)?);
         let (is_from_above, share) = from_nearer_end(rank);
         let step = f::multiply(f::subtract(&above, &below)?, share)?;
@@ -191,7 +191,7 @@ impl Ranked {
             let whole = ranks.iter().map(|&rank| rank as usize + usize::from(beyond(rank)));
             let picked = self.sorted.take(whole.collect::<Vec<_>>(), 0, IndexMode::Clip)?;
             let is_cast = method.interpolates() && !picked.dtype().is_inexact();
-            if is_cast { picked.cast(DType::F64) } else { Ok(picked) }
+            if is_cast { picked.cast(picked.inferred(DType::F64)) } else { Ok(picked) }
         };
         let below = pick(&|_| false)?;
         if !method.interpolates() {
@@ -200,7 +200,12 @@ impl Ranked {
         let shares: Vec<_> = ranks.iter().map(|&rank| from_nearer_end(rank).1).collect();
         let mut column = Dims::from_elem(1, self.sorted.ndim());
         column[0] = q.len();
-        let shares = self.sorted.device().from_slice(&shares)?.reshape(&column[..])?;
+        let device = self.sorted.device();
+        let shares = match device.info().has_f64 {
+            true => device.from_slice(&shares),
+            false => device.from_slice(&Vec::from_iter(shares.iter().map(|&share| share as f32))),
+        };
+        let shares = shares?.reshape(&column[..])?;
         let step = f::multiply(f::subtract(pick(&|_| true)?, below)?, shares)?;
         self.unless_nan(f::add(pick(&|rank| from_nearer_end(rank).0)?, step)?)
     }

@@ -129,22 +129,23 @@ WITHIN_KERNEL void next_round(
     ga_complex* v, LOCAL_MEM_ARG ga_real* tile, seat from, seat to, int done, int radix, int next) {
   // A gap after each transformed block spreads the threads over the memory's banks.
   int block = done * radix, spaced = block + (radix % 8 == 0 && done < 32 ? done : 0);
+  ga_real parts[2][LARGEST_RADIX];
+  UNROLLED for (int i = 0; i < TURNS(radix) * radix; i++) parts[0][i] = v[i].x, parts[1][i] = v[i].y;
   UNROLLED for (int part = 0; part < 2; part++) {
     if (part > 0 || done > 1) local_barrier();
     UNROLLED for (int i = 0; i < TURNS(radix) * radix; i++) {
       ga_uint b = butterfly_of(from, i / radix, radix);
       int slot = from.piece * PITCH + b / done * spaced + b % done;
-      if (has_turn(from, i / radix, radix)) tile[slot + i % radix * done] = part ? v[i].y : v[i].x;
+      if (has_turn(from, i / radix, radix)) tile[slot + i % radix * done] = parts[part][i];
     }
     local_barrier();
     UNROLLED for (int i = 0; i < TURNS(next) * next; i++) {
       ga_uint b = butterfly_of(to, i / next, next);
       int slot = to.piece * PITCH + b / block * spaced + b % block;
-      ga_real x = tile[slot + i % next * (BUTTERFLIES(next) / block * spaced)];
-      if (part) v[i].y = x;
-      else v[i].x = x;
+      parts[part][i] = tile[slot + i % next * (BUTTERFLIES(next) / block * spaced)];
     }
   }
+  UNROLLED for (int i = 0; i < TURNS(next) * next; i++) v[i] = make_complex(parts[0][i], parts[1][i]);
   UNROLLED for (int turn = 0; turn < TURNS(next); turn++) {
     twiddle(v + turn * next, next, false, 0, butterfly_of(to, turn, next) % block, block * next);
     butterfly(v + turn * next, next);

@@ -45,6 +45,7 @@ fn evaluate(subscripts: &str, operands: &[&Array]) -> Result<Array> {
     let shapes: Vec<_> = operands.iter().map(|operand| operand.shape()).collect();
     let Subscripts { inputs, output, extents } = Subscripts::parse(subscripts, &shapes)?;
     let dtype = result_type(&Vec::from_iter(operands.iter().map(|operand| operand.dtype())))?;
+    let dtype = operands[0].inferred(dtype);
     checked_size(&output.iter().map(|label| extents[label]).collect::<Dims>(), dtype)?;
     let mut factors = Vec::new();
     for (operand, labels) in operands.iter().zip(&inputs) {
