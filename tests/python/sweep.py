@@ -71,11 +71,15 @@ def flattened(value):
     return [value]
 
 
-def run(call, xp, layout="matrix", dtype="f8", parameter=float, **given):
-    """Makes the call. `given` replaces inputs, each by a function of the one that it would be."""
+def run(call, xp, layout="matrix", dtype="f8", parameter=float, narrow=np.dtype, **given):
+    """Makes the call. `given` replaces inputs, each by a function of the one that it would be.
+
+    `narrow` maps the dtypes of the inputs.
+    """
     shape, arrange = LAYOUTS[layout]
     positions = np.arange(np.prod(shape, dtype=int)).reshape(shape)
-    memory = {name: xp.array(ELEMENTS[name](positions, dtype)) for name in inputs_of(call)}
+    hosts = {name: ELEMENTS[name](positions, dtype) for name in inputs_of(call)}
+    memory = {name: xp.array(host.astype(narrow(host.dtype))) for name, host in hosts.items()}
     inputs = {name: arrange(xp, x) for name, x in memory.items()}
     inputs |= {name: change(inputs[name]) for name, change in given.items()}
     names = {**inputs, "xp": xp, "p": parameter, "copy": copy, "pickle": pickle}

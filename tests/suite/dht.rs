@@ -10,7 +10,7 @@ use crate::fixture::{self, list};
 use crate::outcome::{
     Mismatches, Verdict, axes, integer, integers, refusals, same, sample, upload,
 };
-use crate::rigged::rigged;
+use crate::rigged::without_f64;
 use crate::support::{self, is_simulator, is_slow_to_compile, pattern};
 
 fn dht(case: &Value) -> Dht {
@@ -157,7 +157,7 @@ fn forward_is_exact_for_the_power_of_its_order() -> Result<()> {
 
 #[test]
 fn empty_batches_and_devices_without_f64_work() -> Result<()> {
-    let (device, dht) = (rigged("cpu", |info| info.has_f64 = false).0, Dht::new(3, 1, 2)?);
+    let (device, dht) = (without_f64("cpu"), Dht::new(3, 1, 2)?);
     assert_eq!(dht.inverse(&device.ones((0, 3), DType::F32)?, 1)?.shape(), [0, 5]);
     assert_eq!(dht.forward(&device.ones((5, 0), DType::F32)?, 0)?.shape(), [3, 0]);
     let modes = dht.forward(&harmonic(1, &dht.grid(device, DType::F32)?)?, ..)?;

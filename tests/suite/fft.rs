@@ -143,7 +143,6 @@ fn shifts_and_frequencies_match_numpy() {
 fn bad_arguments_are_named() {
     let (cpu, mut all) = (support::cpu(), Mismatches::default());
     let (x, z) = (cpu.ones((2, 1), F32).unwrap(), cpu.ones(4, ComplexF32).unwrap());
-    let (no_f64, _) = rigged("cpu", |info| info.has_f64 = false);
     refusals! { all;
         fft::fft(&x, 2) => Axis ["fft", "axis 2"];
         fft::fft(&cpu.ones((), F32).unwrap(), -1) => Axis ["fft", "axis -1"];
@@ -153,7 +152,6 @@ fn bad_arguments_are_named() {
         fft::irfft(&x, 1) => Value ["irfft", "length 0", "(2, 1)"];
         fft::rfft(&z, 0) => DType ["rfft", "complex64"];
         fft::ihfft(&x, [0; 0]) => Value ["ihfft", "axis"];
-        fft::fft(&no_f64.ones(4, DType::I32).unwrap(), 0) => Unsupported ["fft", "complex128"];
         fft::fftshift(&x, 2) => Axis ["fftshift", "axis 2"];
         fft::fftfreq(cpu, 0, 1.0, F32) => Value ["fftfreq", "0 samples"];
         fft::rfftfreq(cpu, 4, 1.0, DType::I32) => DType ["rfftfreq", "int32"];

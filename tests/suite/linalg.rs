@@ -5,7 +5,6 @@ use serde_json::Value;
 
 use crate::fixture::{self, list, text};
 use crate::outcome::{Mismatches, axes, compare, integer, integers, refusals, sample, upload};
-use crate::rigged::rigged;
 use crate::support::{self, is_slow_to_compile, pattern};
 
 /// The same elements in the given one of three layouts.
@@ -126,7 +125,6 @@ fn mistakes_are_errors_that_name_the_shapes() -> Result<()> {
     let ones = |shape: &[usize]| cpu.ones(shape, DType::F32).unwrap();
     let (a, b, elsewhere) = (ones(&[2, 3]), ones(&[4, 3]), support::cpu().ones(3, DType::F32)?);
     let (many_axes, vast) = (ones(&[1; 40]), ones(&[]).broadcast_to(1u64 << 40)?);
-    let integers = rigged("cpu", |info| info.has_f64 = false).0.ones(3, DType::I32)?;
     refusals! { mismatches;
         a.dot(&b) => Shape ["dot", "(2, 3)", "(4, 3)"];
         a.dot(&ones(&[1])) => Shape ["dot", "(2, 3)", "(1,)"];
@@ -148,7 +146,6 @@ fn mistakes_are_errors_that_name_the_shapes() -> Result<()> {
         many_axes.tensordot(&many_axes, 1) => Shape ["tensordot", "78 axes"];
         a.vector_norm(.., f64::NAN) => Value ["vector_norm", "NaN"];
         ones(&[2, 0]).vector_norm(1, f64::NEG_INFINITY) => Value ["vector_norm", "(2, 0)"];
-        integers.vector_norm(0, 2) => Unsupported ["vector_norm", "float64"];
     }
     mismatches.assert_none();
     Ok(())

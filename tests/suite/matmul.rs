@@ -329,8 +329,7 @@ fn long_sums_of_16_bit_floats_are_rounded_once() -> Result<()> {
 fn errors_name_both_shapes() -> Result<()> {
     let (cpu, mut mismatches) = (support::cpu(), Mismatches::default());
     let ones = |shape: &[usize]| cpu.ones(shape, I32).unwrap();
-    let narrow = rigged("cpu", |info| info.has_f64 = false).0;
-    let (whole, real) = (narrow.ones(2, I32)?, narrow.ones(2, F32)?);
+    let elsewhere = support::cpu().ones(2, I32)?;
     let long = ones(&[1, 1]).broadcast_to((1usize << 40, 1))?;
     refusals! { mismatches;
         ones(&[2, 3]).matmul(&ones(&[4, 5])) => Shape ["matmul", "(2, 3) and (4, 5)", "3 against 4"];
@@ -338,8 +337,7 @@ fn errors_name_both_shapes() -> Result<()> {
         ones(&[2, 1, 3]).matmul(&ones(&[4, 3, 1])) => Shape ["matmul", "(2, 1, 3) and (4, 3, 1)", "batch"];
         ones(&[]).matmul(&ones(&[3])) => Shape ["matmul", "() and (3,)", "0-d"];
         long.matmul(&long.transpose()) => Shape ["matmul", "too large"];
-        ones(&[2]).matmul(&whole) => Device ["matmul", "to_device"];
-        real.matmul(&whole) => Unsupported ["matmul", "has no"];
+        ones(&[2]).matmul(&elsewhere) => Device ["matmul", "to_device"];
     }
     mismatches.assert_none();
     Ok(())

@@ -37,6 +37,8 @@ struct Damage {
     fails_launches: bool,
     fault: Option<Fault>,
     first_failed: Option<Call>,
+    miscompiled: Option<[&'static str; 2]>,
+    compiled: Vec<String>,
 }
 
 impl Breaker {
@@ -62,6 +64,22 @@ impl Breaker {
         self.damage().first_failed
     }
 
+    /// Makes the compiler read `wrong` wherever a source has `right`.
+    pub fn miscompile(&self, right: &'static str, wrong: &'static str) {
+        self.damage().miscompiled = Some([right, wrong]);
+    }
+
+    /// The name of each kernel that the backend has been asked to compile.
+    pub fn compiled(&self) -> Vec<String> {
+        self.damage().compiled.clone()
+    }
+
+    fn as_compiled(&self, source: &str, entry: &str) -> String {
+        let damage = &mut *self.damage();
+        damage.compiled.push(entry.into());
+        damage.miscompiled.map_or(source.into(), |[right, wrong]| source.replace(right, wrong))
+    }
+
     fn check(&self, call: Call) -> Result<()> {
         let damage = &mut *self.damage();
         let kind = match &mut damage.fault {
@@ -82,6 +100,10 @@ impl Breaker {
 /// A private device `id` whose properties `limit` has changed.
 pub fn rigged(id: &str, limit: fn(&mut DeviceInfo)) -> (Device, Breaker) {
     rigged_with(id, limit, support::settings())
+}
+
+pub fn without_f64(id: &str) -> Device {
+    rigged(id, |info| info.has_f64 = false).0
 }
 
 pub fn rigged_with(id: &str, limit: fn(&mut DeviceInfo), settings: Settings) -> (Device, Breaker) {
@@ -146,6 +168,7 @@ impl<B: Backend> Backend for Rigged<B> {
 
     fn compile(&mut self, source: &str, entry: &str) -> Result<(usize, Option<Vec<u8>>)> {
         self.breaker.check(Call::Compile)?;
+        let source = &self.breaker.as_compiled(source, entry);
         if !self.numbers.contains_key(source) {
             let (kernel, _) = self.inner.compile(&self.without_what_it_lacks(source), entry)?;
             self.numbers.insert(source.into(), self.kernels.len());

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::fixture::{self, dtype, list, text};
 use crate::outcome::{Mismatches, compare, integer, refusals, sample, upload};
-use crate::rigged::rigged;
+use crate::rigged::{rigged, without_f64};
 use crate::support::{self, assert_identical, is_simulator, is_slow_to_compile, pattern};
 use crate::templates::agree;
 
@@ -65,7 +65,7 @@ fn nonzero_matches_numpy_in_either_memory_order() {
 #[test]
 fn errors_name_the_operation() -> Result<()> {
     let (a, mut mismatches) = (support::cpu().ones((2, 3), DType::I8)?, Mismatches::default());
-    let narrow = rigged("cpu", |info| info.has_f64 = false).0.ones(3, DType::I8)?;
+    let narrow = without_f64("cpu").ones(3, DType::I8)?;
     refusals! { mismatches;
         a.cumulative_sum(2) => Axis ["cumulative_sum", "axis 2", "2 axes"];
         a.cumulative_min(Along::exclusive(-3)) => Axis ["cumulative_min", "axis -3"];

@@ -4,7 +4,7 @@
 //! launch's group. `rigged` also hides from the compiler what the device is said to lack.
 
 use gpuarray::DType::{self, ComplexF32, ComplexF64, F32, I8, I64};
-use gpuarray::{Device, DeviceInfo, ErrorKind, Result, checked, s};
+use gpuarray::{Device, DeviceInfo, ErrorKind, Result, s};
 
 use crate::families::{FAMILIES, Family};
 use crate::rigged::rigged;
@@ -95,26 +95,6 @@ fn scratch_beyond_the_largest_buffer_is_refused() -> Result<()> {
         assert_eq!(x.sum(..)?.item::<f32>()?, 521.0);
     }
     Ok(())
-}
-
-#[test]
-fn a_device_without_f64_says_so() {
-    let (device, _) = rigged("cpu", |info| info.has_f64 = false);
-    let a = device.from_slice(&[1, 2]).unwrap();
-    let refusals = [
-        device.zeros(2, DType::ComplexF64),
-        device.from_slice(&[1.0f64]),
-        checked::divide(&a, 2),
-        checked::less(&a, 0.5),
-        checked::astype(&a, DType::F64),
-        a.mean(..),
-    ];
-    for refusal in refusals {
-        let error = refusal.unwrap_err();
-        assert_eq!(error.kind(), ErrorKind::Unsupported);
-        assert!(error.to_string().contains("cpu has no "), "{error}");
-    }
-    assert_eq!(a.astype(DType::F32).var(.., 0).unwrap().item::<f32>().unwrap(), 0.25);
 }
 
 #[test]

@@ -126,9 +126,11 @@ pub fn is_simulator(device: &Device) -> bool {
     device.info().name.contains("Oclgrind")
 }
 
-/// PoCL takes a third of a second over each kernel, so it gets few programs on large arrays.
+/// A driver for the processor takes a third of a second over each kernel, so it gets few programs on
+/// large arrays, unless `GPUARRAY_TEST_PATIENT` is set.
 pub fn is_slow_to_compile(device: &Device) -> bool {
-    device.info().backend == "opencl" && !device.info().is_gpu && !is_simulator(device)
+    let is_emulated = device.info().backend == "opencl" && !device.info().is_gpu;
+    is_emulated && !is_simulator(device) && std::env::var_os("GPUARRAY_TEST_PATIENT").is_none()
 }
 
 /// How much `counter` grows while `work` runs.

@@ -30,7 +30,10 @@ fn map_covers_whole_tiles_and_the_rest() {
         for [n] in affordable(device, &[[1], [255], [1023], [1024], [1025], [2049], [3_000_001]]) {
             agree(device, &format!("{n} elements"), |d| {
                 let (a, b) = (pattern(d, &[n + 1], DType::F32, 1), pattern(d, &[n], DType::F32, 2));
-                Ok(vec![a.index(s![1..])? * &b + 1, a.flip(0)?.astype(DType::F64)])
+                Ok(vec![
+                    a.index(s![1..])? * &b + 1,
+                    a.flip(0)?.astype(device.info().default_float()),
+                ])
             });
         }
     }
@@ -112,6 +115,27 @@ fn every_family_takes_a_program_too_costly_to_unroll() -> Result<()> {
     Ok(())
 }
 
+fn every_family_takes(dtype: DType) -> Result<()> {
+    for device in support::template_devices().filter(|device| !support::is_simulator(device)) {
+        for family in FAMILIES {
+            let input = pattern(device, &family.shape(), device.info().inferred(dtype), 1);
+            family.check(|| input.view())?;
+        }
+    }
+    Ok(())
+}
+
+/// A complex number is a vector to OpenCL, which some compilers lose across a barrier.
+#[test]
+fn every_family_takes_complex_numbers() -> Result<()> {
+    every_family_takes(DType::ComplexF64)
+}
+
+#[test]
+fn every_family_takes_bytes() -> Result<()> {
+    every_family_takes(DType::I8)
+}
+
 #[test]
 fn transposes_use_every_size_of_square() {
     let shapes =
@@ -124,12 +148,13 @@ fn transposes_use_every_size_of_square() {
                 Ok(vec![b.transpose().copy(), a - b.transpose()])
             });
         }
+        let [real, complex] = [DType::F64, DType::ComplexF64].map(|d| device.info().inferred(d));
         agree(device, "batches of several staged dtypes", |d| {
             let turned =
                 |dtype, seed| pattern(d, &[2, 35, 3, 70], dtype, seed).permute_dims([0, 3, 2, 1]);
-            let sum = turned(DType::U8, 1)? + turned(DType::ComplexF64, 2)?;
-            let in_place = pattern(d, &[2, 70, 3, 35], DType::ComplexF64, 3);
-            in_place.at(s![...]).add(turned(DType::F64, 4)?.flip(1)?)?;
+            let sum = turned(DType::U8, 1)? + turned(complex, 2)?;
+            let in_place = pattern(d, &[2, 70, 3, 35], complex, 3);
+            in_place.at(s![...]).add(turned(real, 4)?.flip(1)?)?;
             Ok(vec![
                 pattern(d, &[2, 70, 3, 35], DType::I16, 5) - turned(DType::U8, 1)? * 2,
                 sum.copy_in(Order::C),

@@ -12,6 +12,7 @@ use proptest::prelude::*;
 use steps::{Step, View, program};
 
 use crate::interop::{alias_on, order};
+use crate::rigged::without_f64;
 use crate::support::{self, assert_identical, pattern};
 
 /// Runs `steps` on the model and on `device` side by side. Steps that NumPy would refuse must
@@ -19,11 +20,16 @@ use crate::support::{self, assert_identical, pattern};
 fn run([device, outsider]: [Device; 2], side: usize, steps: &[Step]) {
     let mut arrays: Vec<(Array, Model)> = Vec::new();
     let mut outside: Vec<(Array, Model)> = Vec::new();
+    let info = device.info();
+    // The model's arithmetic must infer the dtypes that the device does.
+    let reference = if info.has_f64 { support::shared_cpu() } else { without_f64("cpu") };
+    let upload = |model: &Model| model.upload_to(reference);
     for (number, step) in steps.iter().enumerate() {
         let pick = |choice: usize| &arrays[choice % arrays.len()];
         let what = format!("step {number}");
         let made = match *step {
             Step::New { dtype, seed } => {
+                let dtype = info.inferred(dtype);
                 let model = Model::of(&pattern(support::shared_cpu(), &[side, side], dtype, seed));
                 Some((pattern(device, &[side, side], dtype, seed), model))
             }
@@ -31,7 +37,7 @@ fn run([device, outsider]: [Device; 2], side: usize, steps: &[Step]) {
             Step::Compute { function, operands } => {
                 let operands = operands.map(pick);
                 let got = function.apply(operands.map(|(array, _)| array));
-                let want = function.apply(operands.map(|(_, model)| model.upload()).each_ref());
+                let want = function.apply(operands.map(|(_, model)| upload(model)).each_ref());
                 assert_eq!(failure(&got), failure(&want), "{what}");
                 got.ok().zip(want.ok().map(|want| Model::of(&want)))
             }
@@ -45,9 +51,9 @@ fn run([device, outsider]: [Device; 2], side: usize, steps: &[Step]) {
             Step::Write { update, target, source } => {
                 let [(target, target_model), (source, source_model)] =
                     [target, source].map(|(of, view)| aliasing_view(pick(of), view));
-                let (got, written) = (update.apply(&target, &source), target_model.upload());
+                let (got, written) = (update.apply(&target, &source), upload(&target_model));
                 if target.flags().is_writable() {
-                    let want = update.apply(&written, &source_model.upload());
+                    let want = update.apply(&written, &upload(&source_model));
                     assert_eq!(failure(&got), failure(&want), "{what}");
                     target_model.assign(&written);
                 } else {

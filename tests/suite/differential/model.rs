@@ -5,7 +5,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use gpuarray::{Array, DType, Order};
+use gpuarray::{Array, DType, Device, Order};
 use ndarray::{ArrayD, Axis, Slice};
 
 use super::steps::View;
@@ -31,9 +31,13 @@ impl Model {
     }
 
     pub fn upload(&self) -> Array {
+        self.upload_to(shared_cpu())
+    }
+
+    pub fn upload_to(&self, cpu: Device) -> Array {
         let (all, size) = (self.bytes.borrow(), self.dtype.itemsize());
         let shown = self.places.iter().flat_map(|&place| &all[place * size..][..size]);
-        let flat = shared_cpu().from_slice(&shown.copied().collect::<Vec<u8>>()).unwrap();
+        let flat = cpu.from_slice(&shown.copied().collect::<Vec<u8>>()).unwrap();
         flat.reinterpret(self.dtype).unwrap().reshape(self.places.shape()).unwrap()
     }
 

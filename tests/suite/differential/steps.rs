@@ -85,7 +85,7 @@ impl Function {
             Self::Unary(op) => unary(op, &real()),
             Self::Binary(op) => binary(op, a, b),
             Self::WithScalar(op, scalar) => binary(op, a, scalar),
-            Self::Cast(dtype) => Ok(a.astype(dtype)),
+            Self::Cast(dtype) => Ok(a.astype(a.device().info().inferred(dtype))),
             Self::Copy => Ok(a.copy()),
             Self::Imag => checked::add(a.imag(), 1),
             Self::Select => checked::select(a, b, c),

@@ -5,7 +5,7 @@ use gpuarray::kernel::{ArrayType, Code, Elementwise, Parameter};
 use gpuarray::{ErrorKind, Result, Shape, s};
 
 use crate::outcome::{Mismatches, refusals};
-use crate::rigged::rigged;
+use crate::rigged::without_f64;
 use crate::support::{assert_identical, cpu, devices, launches, pattern};
 
 /// `(sum, state, x, scale)`, which writes two arrays.
@@ -157,7 +157,7 @@ fn a_load_out_of_range_or_a_runaway_loop_is_an_error_that_writes_nothing() -> Re
 
 #[test]
 fn literals_need_f64_only_where_c_computes_in_it() -> Result<()> {
-    let (device, _) = rigged("cpu", |info| info.has_f64 = false);
+    let device = without_f64("cpu");
     let (x, at) = (device.ones(1, F32)?, device.ones(1, I32)?);
     let scaled = gathering("float half = 1 / 2.0; y = m * half").apply((&x, &at))?;
     assert_eq!(scaled[0].item::<f32>()?, 0.5);
