@@ -8,24 +8,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from stand_ins import add_driver
 
 import gpuarray as xp
 
-# Enough of a driver to open an H100, so that NVRTC's loading is tested with no GPU. Attribute 75
-# is the major number of the compute capability.
-DRIVER = """
-int cuInit(unsigned flags) { return 0; }
-int cuDriverGetVersion(int *version) { *version = VERSION; return 0; }
-int cuDeviceGetCount(int *count) { *count = 1; return 0; }
-int cuDeviceGet(int *device, int ordinal) { *device = 0; return 0; }
-int cuDeviceGetAttribute(int *value, int name, int device) { *value = 9 * (name == 75); return 0; }
-int cuDeviceGetName(char *name, int length, int device) { *name = 0; return 0; }
-int cuDeviceTotalMem_v2(unsigned long *bytes, int device) { *bytes = 1 << 30; return 0; }
-int cuDevicePrimaryCtxRetain(void **context, int device) { *context = 0; return 0; }
-int cuCtxGetCurrent(void **context) { *context = 0; return 0; }
-int cuCtxSetCurrent(void *context) { return 0; }
-int cuStreamCreate(void **stream, unsigned flags) { *stream = 0; return 0; }
-"""
 SCRIPT = """
 import contextlib, json, re, sys
 import gpuarray as xp
@@ -56,8 +42,7 @@ def loaded_after(steps: list[str], library_path: str) -> list[list[str]]:
 @pytest.mark.parametrize("version", [12_090, 13_000])
 def test_nvrtc_is_loaded_if_the_driver_can_run_it(tmp_path: Path, version: int) -> None:
     need("cu13/lib/libnvrtc.so.13")
-    build = ["cc", "-shared", "-fPIC", f"-DVERSION={version}", "-xc", "-", "-o", "libcuda.so"]
-    subprocess.run(build, input=DRIVER, text=True, cwd=tmp_path, check=True)
+    add_driver(tmp_path, version)
     if version >= 13_000:
         steps = ["", "xp.device('cuda')"]
         assert loaded_after(steps, str(tmp_path)) == [[], ["nvrtc"]]

@@ -52,7 +52,13 @@ DEFINE_FACTOR(right, WIDTH, RIGHT_ALONG_DEPTH, columns)
 
 WITHIN_KERNEL void multiply_slab(
     ga_sum sums[ROWS][COLUMNS], LOCAL_MEM_ARG const ga_run* slab, int y, int x) {
-  UNROLLED for (int term = 0; term < DEPTH; term++) {
+  // AMD's compiler would load the whole slab ahead of the products, and run out of registers.
+#ifdef __AMDGCN__
+#pragma unroll 1
+#else
+#pragma unroll
+#endif
+  for (int term = 0; term < DEPTH; term++) {
     ga_run a[ROWS / RUN], b[COLUMNS / RUN];
     UNROLLED for (int r = 0; r < ROWS / RUN; r++) a[r] = slab[term * PITCH(HEIGHT) + r * DOWN + y];
     UNROLLED for (int c = 0; c < COLUMNS / RUN; c++) {

@@ -9,13 +9,16 @@ WITHIN_KERNEL top_cut cut_at(
     LOCAL_MEM_ARG top_workspace* w, int step, GLOBAL_MEM const ga_ulong* saved,
     GLOBAL_MEM const ga_uint* counted, GA_PARAMS) {
   top_cut cut = open_cut(p.k, p.count);
-  if (step == 1) return cut;
-  saved += 4 * (step - 2);
-  cut.low = saved[0], cut.high = saved[1], cut.wanted = saved[2], cut.tied = saved[3];
-  if (step > TALLY_STEP || cut.tied == cut.wanted) return cut;
-  for (int bin = LID_0; bin < BINS; bin += THREADS) w->bins[bin] = counted[(step - 2) * BINS + bin];
-  local_barrier();
-  return narrow_cut(w, cut, 8 * (TALLY_STEP - step));
+  if (step > 1) {
+    saved += 4 * (step - 2);
+    cut.low = saved[0], cut.high = saved[1], cut.wanted = saved[2], cut.tied = saved[3];
+  }
+  if ((step > 1) & (step <= TALLY_STEP) & (cut.tied != cut.wanted)) {
+    for (int bin = LID_0; bin < BINS; bin += THREADS) w->bins[bin] = counted[(step - 2) * BINS + bin];
+    local_barrier();
+    cut = narrow_cut(w, cut, 8 * (TALLY_STEP - step));
+  }
+  return cut;
 }
 
 KERNEL void GA_GROUP_SIZE(THREADS) top_k_split(GA_PARAMS) {
@@ -27,7 +30,6 @@ KERNEL void GA_GROUP_SIZE(THREADS) top_k_split(GA_PARAMS) {
     for (int bin = thread; bin < KEY_BYTES * BINS; bin += THREADS) {
       histograms[(ga_long)group * KEY_BYTES * BINS + bin] = 0;
     }
-    return;
   }
   ga_long line = GA_DIVIDE(group, splits);
   int split = group - line * p.splits;
@@ -36,11 +38,7 @@ KERNEL void GA_GROUP_SIZE(THREADS) top_k_split(GA_PARAMS) {
   GLOBAL_MEM ga_uint* tally = tallies + line * p.splits * 2;
 
   top_cut cut = cut_at(&w, step, saved, counted, GA_ARGS);
-  if (step <= TALLY_STEP && split == 0 && thread == 0) {
-    saved += 4 * (step - 1);
-    saved[0] = cut.low, saved[1] = cut.high, saved[2] = cut.wanted, saved[3] = cut.tied;
-  }
-  if (step < TALLY_STEP && cut.tied == cut.wanted) return;
+  bool is_idle = (step == 0) | ((step < TALLY_STEP) & (cut.tied == cut.wanted));
 
   ga_uint above = 0, tied = 0;
   if (step > TALLY_STEP) {
@@ -50,6 +48,7 @@ KERNEL void GA_GROUP_SIZE(THREADS) top_k_split(GA_PARAMS) {
   }
   clear_bins(&w);
   int start = split * p.span, end = start + p.span < p.count ? start + p.span : p.count;
+  if (is_idle) end = start;
   for (int first = start; first < end; first += CAPACITY) {
     int count = end - first < CAPACITY ? end - first : CAPACITY;
 #if OF_MAXIMA
@@ -69,6 +68,10 @@ KERNEL void GA_GROUP_SIZE(THREADS) top_k_split(GA_PARAMS) {
     }
   }
 
+  if (step > 0 && step <= TALLY_STEP && split == 0 && thread == 0) {
+    saved += 4 * (step - 1);
+    saved[0] = cut.low, saved[1] = cut.high, saved[2] = cut.wanted, saved[3] = cut.tied;
+  }
   if (step < TALLY_STEP) {
     for (int bin = thread; bin < BINS; bin += THREADS) {
       if (w.bins[bin] != 0) atom_add_Ig(&counted[(step - 1) * BINS + bin], w.bins[bin]);
