@@ -5,11 +5,9 @@ This is Reikna's DHT, not the Hartley transform. The modes are the orthonormal H
 
 from __future__ import annotations
 
-from numpy.typing import DTypeLike
-
 from . import _core
 from ._core import Array
-from ._types import ArrayLike, DeviceLike, Ints
+from ._types import ArrayLike, DeviceLike, DTypeLike, Ints
 
 __all__ = ["Dht", "harmonic"]
 

@@ -54,7 +54,7 @@ def add_driver(folder, version, gpus=(90,), status=0):
 
 
 def add_nvrtc(folder, major, minor, *, as_wheel):
-    """Puts one on the library path, where a toolkit also has it under a plain name, or in a wheel."""
+    """Puts one in a wheel, or on the library path, where it also has a name with no version."""
     path = folder / (IN_WHEELS[major] if as_wheel else "") / f"libnvrtc.so.{major}"
     source = NVRTC + "".join(f"void nvrtc{name}(void) {{}}\n" for name in UNCALLED.split())
     targets = "75,86,90" if major >= 13 else "50,61,75,86,90"

@@ -241,7 +241,7 @@ def test_variance_with_a_large_mean():
 def test_python_scalars_take_the_array_dtype():
     same(dev([100, 250], np.uint8) + 10, [110, 4], np.uint8)
     same(dev([0.1, 0.2], np.float32) == 0.1, [True, False])
-    same(dev([1, 6], np.int16) / 4, [0.25, 1.5], np.float64)
+    same(dev([1, 6], np.int16) / 4, [0.25, 1.5], xp.zeros(()).dtype)
     same(dev([1, 2], np.float32) * 2j, [2j, 4j], np.complex64)
     with pytest.raises(OverflowError):
         host(dev([1], np.int8) + 200)
@@ -425,7 +425,7 @@ def test_saved_views_scalars_and_empties_are_read_by_numpy(tmp_path):
 
 
 def test_a_zero_factor_is_not_lost_to_an_overflow_elsewhere():
-    same(xp.prod(xp.arange(300.0)), 0.0)
+    same(xp.prod(xp.arange(300.0)), 0.0, xp.zeros(()).dtype)
     same(xp.nanprod(dev([0.0, nan] + [1e30] * 99)), 0.0)
     same(xp.prod(dev([1e200] * 9), initial=0), 0.0)
     close(xp.prod(dev([1e60] * 9), initial=1e-300), 1e240, 1e-14)
