@@ -60,6 +60,8 @@ impl<B: Backend> Runtime<B> {
     /// Runs `test`, and keeps its verdict. An error on the way is no verdict.
     pub(super) fn examine(&mut self, test: &dyn KnownAnswerTest) -> Result<()> {
         waiting::announce();
+        // The test cannot be interrupted, so it must not be the one to wait for the user's work.
+        self.backend.synchronize()?;
         let fault = match self.run_aside(test) {
             Err(error) if error.kind() == ErrorKind::OutOfMemory && self.pool.pooled > 0 => {
                 self.empty_pool();

@@ -13,7 +13,7 @@ WITHIN_KERNEL top_cut cut_at(
     saved += 4 * (step - 2);
     cut.low = saved[0], cut.high = saved[1], cut.wanted = saved[2], cut.tied = saved[3];
   }
-  if ((step > 1) & (step <= TALLY_STEP) & (cut.tied != cut.wanted)) {
+  if (step > 1 && step <= TALLY_STEP && cut.tied != cut.wanted) {
     for (int bin = LID_0; bin < BINS; bin += THREADS) w->bins[bin] = counted[(step - 2) * BINS + bin];
     local_barrier();
     cut = narrow_cut(w, cut, 8 * (TALLY_STEP - step));
@@ -38,7 +38,7 @@ KERNEL void GA_GROUP_SIZE(THREADS) top_k_split(GA_PARAMS) {
   GLOBAL_MEM ga_uint* tally = tallies + line * p.splits * 2;
 
   top_cut cut = cut_at(&w, step, saved, counted, GA_ARGS);
-  bool is_idle = (step == 0) | ((step < TALLY_STEP) & (cut.tied == cut.wanted));
+  bool is_idle = step == 0 || (step < TALLY_STEP && cut.tied == cut.wanted);
 
   ga_uint above = 0, tied = 0;
   if (step > TALLY_STEP) {
