@@ -77,8 +77,13 @@ pub fn memory(field: &str) -> usize {
 /// Lets this process allocate only so many more bytes, whether or not it touches them.
 #[cfg(target_os = "linux")]
 pub fn limit_allocation(bytes: usize) {
-    let most = (memory("VmData") + bytes) as _;
-    let limit = libc::rlimit { rlim_cur: most, rlim_max: libc::RLIM_INFINITY };
+    limit_data(memory("VmData") + bytes);
+}
+
+/// The same, for the bytes in all.
+#[cfg(target_os = "linux")]
+pub fn limit_data(bytes: usize) {
+    let limit = libc::rlimit { rlim_cur: bytes as _, rlim_max: libc::RLIM_INFINITY };
     // SAFETY: `limit` outlives the call.
     assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_DATA, &limit) }, 0);
 }

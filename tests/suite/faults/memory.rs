@@ -117,9 +117,12 @@ fn running_out_of_host_memory_is_an_error() -> Result<()> {
     ];
     let mut refusals = 0;
     for (name, operation, answer) in operations {
+        // Measured once, or what the allocator keeps of each attempt would add to the next one's room.
+        cpu.empty_pool();
+        let held = child::memory("VmData");
         let attempt = |room: usize| {
             cpu.empty_pool();
-            child::limit_allocation(room << 20);
+            child::limit_data(held + (room << 20));
             match operation() {
                 Err(error) if error.kind() == ErrorKind::OutOfMemory => false,
                 outcome => outcome.map(|got| assert_eq!(got, answer, "{name}")).is_ok(),
