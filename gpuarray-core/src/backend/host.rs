@@ -91,25 +91,26 @@ fn note_taken(bytes: usize) -> Result<()> {
 
 /// Takes the bytes and the headroom, and gives them back untouched.
 fn has_room(bytes: usize) -> bool {
-    let headroom = HEADROOM.load(Ordering::Relaxed);
-    block(bytes.saturating_add(headroom)).is_some() || has_room_in_pieces(bytes, headroom)
+    let wanted = bytes.saturating_add(HEADROOM.load(Ordering::Relaxed));
+    // Freed arrays leave gaps between those that are kept, and most of the headroom may lie there.
+    can_take(wanted) || can_take(wanted - gaps().min(LEAST_HEADROOM - 2 * TRIED_EVERY))
 }
 
-/// Freed arrays leave gaps between those that are kept, and most of the headroom may lie there.
-#[cold]
-fn has_room_in_pieces(bytes: usize, headroom: usize) -> bool {
-    const PIECE: usize = 64 << 10;
-    let whole = headroom - LEAST_HEADROOM + 2 * TRIED_EVERY;
-    let (count, mut pieces) = ((headroom - whole) / PIECE, Vec::new());
-    let Some(_whole) = block(bytes.saturating_add(whole)) else { return false };
-    pieces.try_reserve_exact(count).is_ok()
-        && (0..count).all(|_| block(PIECE).map(|piece| pieces.push(piece)).is_some())
-}
-
-fn block(bytes: usize) -> Option<Vec<u8>> {
-    let mut block = Vec::new();
+fn can_take(bytes: usize) -> bool {
     // The compiler would otherwise leave the allocation out.
-    black_box(&mut block).try_reserve_exact(bytes).ok().map(|()| block)
+    black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).is_ok()
+}
+
+/// The free bytes that the allocator holds, where it tells. Taking them to find out would leave each
+/// thread's arena larger for good.
+#[cold]
+#[allow(unsafe_code)]
+fn gaps() -> usize {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it takes no arguments, and locks each arena while it counts.
+    return unsafe { libc::mallinfo() }.fordblks as u32 as usize;
+    #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+    0
 }
 
 #[cold]

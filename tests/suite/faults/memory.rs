@@ -117,7 +117,7 @@ fn running_out_of_host_memory_is_an_error() -> Result<()> {
     ];
     let mut refusals = 0;
     for (name, operation, answer) in operations {
-        // Measured once, or what the allocator keeps of each attempt would add to the next one's room.
+        // Measured once, or what the allocator keeps of an attempt would add to the next one's room.
         cpu.empty_pool();
         let held = child::memory("VmData");
         let attempt = |room: usize| {
@@ -128,7 +128,8 @@ fn running_out_of_host_memory_is_an_error() -> Result<()> {
                 outcome => outcome.map(|got| assert_eq!(got, answer, "{name}")).is_ok(),
             }
         };
-        let needed = (2..500).step_by(3).position(attempt);
+        // Each worker's arena may come to keep blocks of its own.
+        let needed = (2..4000).step_by(3).position(attempt);
         refusals += needed.unwrap_or_else(|| panic!("{name} never fitted"));
     }
     // What the allocator has kept may serve an operation at once.
