@@ -16,11 +16,12 @@
 #define struct volatile struct
 #endif
 
-// The driver would cancel a cast that rounds against a cast back. It cannot tell that this is 0.
+// The driver would cancel a cast that rounds against a cast back, and drop an addition of +0. It
+// cannot tell that this is 0.
 #ifdef GA_FOLDS_CASTS
 #define GA_OPAQUE_ZERO (get_work_dim() >> 2)
-#define GA_ROUNDED_f32(x) as_float(as_uint(x) ^ GA_OPAQUE_ZERO)
-#define GA_ROUNDED_f64(x) as_double(as_ulong(x) ^ GA_OPAQUE_ZERO)
+#define GA_OPAQUE_f32(x) as_float(as_uint(x) ^ GA_OPAQUE_ZERO)
+#define GA_OPAQUE_f64(x) as_double(as_ulong(x) ^ GA_OPAQUE_ZERO)
 #else
 #define GA_OPAQUE_ZERO 0
 #endif

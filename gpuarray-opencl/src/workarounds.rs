@@ -1,6 +1,6 @@
 //! The build options that keep a driver clear of its own faults, where no form of the templates does.
 //!
-//! `cluda.h` has what the macros do, and `docs/drivers.md` the faults.
+//! `cluda.h` has what the macros do, and `docs/kernels.md` the faults.
 
 /// The options for a platform of this name, with a driver of this version.
 pub(crate) fn options(platform: &str, version: &str, is_gpu: bool) -> &'static str {
@@ -10,7 +10,8 @@ pub(crate) fn options(platform: &str, version: &str, is_gpu: bool) -> &'static s
         "rusticl" if version < [26, 1] => " -DGA_FOLDS_CASTS -DGA_LOSES_FIELD_STORES",
         "rusticl" => " -DGA_FOLDS_CASTS",
         // It adds barriers of its own, and in optimised code puts some where only some threads go.
-        "Portable Computing Language" if !is_gpu && version >= [4, 0] => " -cl-opt-disable",
+        // Earlier versions abort on an unused local array unless they optimise.
+        "Portable Computing Language" if !is_gpu && version >= [7, 0] => " -cl-opt-disable",
         // It cannot run what forced inlining emits.
         "Oclgrind" => " -DGA_CANNOT_INLINE",
         _ => "",
@@ -29,7 +30,7 @@ mod tests {
             [true, true, false, false]
         );
         let pocl = |version, is_gpu| options("Portable Computing Language", version, is_gpu);
-        assert_eq!([pocl("3.1+debian", false), pocl("7.1", true)], [""; 2]);
+        assert_eq!([pocl("5.0+debian", false), pocl("7.1", true)], [""; 2]);
         assert_eq!(pocl("7.1", false), " -cl-opt-disable");
     }
 }

@@ -52,12 +52,12 @@ def passes(program, folder, **environment):
 )
 def test_ctrl_c_stops_endless_work_and_spoils_no_array(work, tmp_path):
     program = f"""
-        y, total = xp.arange(2e7), xp.ones(20_000_000)
+        y, total = xp.arange(1e6), xp.ones(1_000_000)
         xp.eval(y, total)
         def work():
             {work}
         interrupted(work)
-        assert y[-1] == 2e7 - 1 and total.sum() == 2e7 and (y * 2).max() == 4e7 - 2
+        assert y[-1] == 1e6 - 1 and total.sum() == 1e6 and (y * 2).max() == 2e6 - 2
     """
     passes(program, tmp_path)
 

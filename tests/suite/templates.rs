@@ -1,6 +1,6 @@
 //! Each template against the CPU, on both sides of each of its thresholds.
 
-use gpuarray::{Array, DType, Device, Order, Result, s};
+use gpuarray::{Along, Array, DType, Device, Order, Result, s};
 
 use crate::families::FAMILIES;
 use crate::rigged::rigged;
@@ -57,6 +57,19 @@ fn map_packs_narrow_elements_only_where_they_are_aligned() {
                 });
             }
         }
+    }
+}
+
+#[test]
+fn casts_round_and_saturate_where_a_compiler_might_drop_them() {
+    for device in support::compiling_devices() {
+        let float = device.info().default_float();
+        agree(device, "casts", |d| {
+            let x = pattern(d, &[70, 40], DType::F32, 1).index(s![.., ..37])? * 41.5;
+            let near_a_tie = d.from_slice(&[1.003_906_2f32])?.astype(float) + 1e-12;
+            let zeros = d.from_slice(&[-0f32; 3])?.cumulative_sum(Along::exclusive(0))?;
+            Ok(vec![x.astype(DType::I8), near_a_tie.astype(DType::BF16), zeros])
+        });
     }
 }
 

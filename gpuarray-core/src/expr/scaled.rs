@@ -4,8 +4,9 @@
 //! where that loop does not, and an infinity that then meets a zero gives NaN.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
-use super::{BinaryOp, Builder, Fold, Formula, Reducer, Reduction, Reg, UnaryOp};
+use super::{BinaryOp, Builder, Fold, Formula, Program, Reducer, Reduction, Reg, UnaryOp};
 use crate::dtype::{Constant, DType};
 
 /// The number `significand * 2^exponent`. The significand may be any float or complex number.
@@ -46,6 +47,26 @@ impl Scaled {
             [a.binary(op, b), given + a_shift.binary(exponents, b_shift).cast(DType::I64)]
         });
         Self { significand, exponent }
+    }
+
+    /// A product of two that does not scale them, and then whether that was safe, as it mostly is.
+    pub fn shortcut(dtype: DType) -> Arc<Program> {
+        let mut builder = Builder::default();
+        let [a, b] = [(); 2].map(|()| Self::arguments(&mut builder, dtype));
+        let results = formulas(&mut builder, a.significand, |x| {
+            let (product, format) = (x * x.with_reg(b.significand), Format::of(dtype));
+            // The smaller part of a complex product needs room below the greater.
+            let (size, least) = match dtype.is_complex() {
+                true => {
+                    let [re, im] = [UnaryOp::Real, UnaryOp::Imag].map(|part| product.unary(part));
+                    (re.unary(UnaryOp::Abs) + im.unary(UnaryOp::Abs), -format.bias / 4)
+                }
+                false => (product.unary(UnaryOp::Abs), 1 - format.bias),
+            };
+            let is_safe = size.gt(2f64.powi(least)) & size.lt(f64::INFINITY);
+            [product, x.with_reg(a.exponent) + x.with_reg(b.exponent), is_safe]
+        });
+        builder.finish(results.into()).0
     }
 
     /// The plain number.

@@ -25,6 +25,11 @@ pub(super) fn statements_where(
     let mut text = String::new();
     for (number, node) in program.nodes.iter().enumerate().filter(|node| wanted(node.0)) {
         let value = match node.instr {
+            Instr::Constant(value)
+                if node.dtype.widened() == node.dtype && is_float_zero(value) =>
+            {
+                zero(node.dtype)
+            }
             Instr::Constant(value) => constant(value),
             Instr::Cast(a) => cast(&name(a), program.dtype(a), node.dtype),
             Instr::Bitcast(a) => from_bits(&to_bits(&name(a), program.dtype(a)), node.dtype),
@@ -76,6 +81,17 @@ fn control(instr: Instr) -> String {
     }
 }
 
+fn is_float_zero(value: Constant) -> bool {
+    value.dtype.is_inexact() && value.words().iter().all(|&word| word == 0)
+}
+
+/// A +0 that no compiler drops from a sum, in which it turns -0 into +0.
+fn zero(dtype: DType) -> String {
+    let part =
+        format!("GA_OPAQUE_{}({})", dtype.real_part().suffix(), from_bits("0", dtype.real_part()));
+    if dtype.is_complex() { format!("ga_make_{}({part}, {part})", dtype.suffix()) } else { part }
+}
+
 pub(super) fn constant(value: Constant) -> String {
     from_words(value.dtype, |word| format!("(ga_ulong){:#x}u", value.words()[word]))
 }
@@ -113,7 +129,7 @@ fn cast(a: &str, from: DType, to: DType) -> String {
     let (from_size, size) = (from.real_part().itemsize(), part.itemsize());
     let rounds = part.is_inexact() && (from_size > size || from_size == size && from.is_integer());
     let to_part = |x: &str| match rounds {
-        true => format!("GA_ROUNDED_{}(({}){x})", part.suffix(), c_type(part)),
+        true => format!("GA_OPAQUE_{}(({}){x})", part.suffix(), c_type(part)),
         false => format!("({}){x}", c_type(part)),
     };
     match (from, to) {
@@ -150,6 +166,7 @@ fn saturate(a: &str, from: DType, to: DType) -> String {
         limit(min),
         bound(max + 1),
         limit(max),
-        c_type(to)
+        // Mesa 25 crashes on a cast straight to 8 bits.
+        c_type(if to.itemsize() < 4 { DType::I32 } else { to })
     )
 }

@@ -8,7 +8,7 @@ use super::library::{c_type, definitions_for};
 use super::raw::VOCABULARY;
 use super::stage::{Pointer, tuple_type};
 use crate::dtype::DType;
-use crate::expr::{Fold, Instr, Program};
+use crate::expr::{Fold, FoldKind, Instr, Program, Scaled};
 use crate::task::Stepping;
 
 impl Key {
@@ -124,11 +124,19 @@ impl Key {
 fn fold_functions(fold: &Fold, suffix: &str) -> String {
     let state = format!("ga_state{suffix}");
     let dtypes: Vec<_> = fold.dtypes().collect();
-    let combine = statements(&fold.combine, |instr, _| match instr {
+    let argument = |instr, _| match instr {
         Instr::Argument(slot) if slot < dtypes.len() => format!("a.v{slot}"),
         Instr::Argument(slot) => format!("b.v{}", slot - dtypes.len()),
         _ => unreachable!("a fold reads only its arguments"),
-    });
+    };
+    let mut combine = statements(&fold.combine, argument);
+    if fold.kinds == [FoldKind::ScaledProduct] {
+        let shortcut = Scaled::shortcut(dtypes[0]);
+        let (&is_safe, results) = shortcut.results.split_last().expect("it has three");
+        let (steps, is_safe) = (statements(&shortcut, argument), name(is_safe));
+        let early = returning(&state, results.iter().copied().map(name));
+        combine = format!("  {{\n{steps}  if ({is_safe}) {{\n{early}  }}\n  }}\n{combine}");
+    }
     format!(
         "typedef {} {state};\n\n\
          WITHIN_KERNEL {state} ga_identity{suffix}(void) {{\n{}}}\n\n\

@@ -24,9 +24,9 @@ WITHIN_KERNEL ga_index ga_quotient(ga_uint i, ga_uint multiplier, ga_uint shift)
 #ifndef GA_LOADS_FIRST
 #define GA_LOADS_FIRST()
 #endif
-#ifndef GA_ROUNDED_f32
-#define GA_ROUNDED_f32(x) (x)
-#define GA_ROUNDED_f64(x) (x)
+#ifndef GA_OPAQUE_f32
+#define GA_OPAQUE_f32(x) (x)
+#define GA_OPAQUE_f64(x) (x)
 #endif
 #ifndef GA_LOAD_ONCE
 #define GA_LOAD_ONCE(address) *(address)

@@ -47,7 +47,7 @@ WITHIN_KERNEL $T ga_pow_halves_$t($T a, int halves) {
     return halves > 0 ? power : scale2 * (whole == 2 ? 1 : whole == 3 ? scale : scale2) / power;
   }
   // Two negative numbers have such powers: -0, which adding 0 makes +0, and -inf.
-  factor = a == -INFINITY ? INFINITY : a + 0;
+  factor = a == -INFINITY ? INFINITY : a + GA_OPAQUE_$t(($T)0);
   if (halves > 0) {
     return sqrt(factor) * factor * (whole == 1 ? 1 : whole == 2 ? factor : factor * factor);
   }
@@ -82,7 +82,7 @@ WITHIN_KERNEL $T ga_minimum_$t($T a, $T b) {
 // Narrows to f32 so that rounding on to 16 bits gives what one rounding would: an inexact
 // result keeps an odd last bit, and so never looks like a tie.
 WITHIN_KERNEL ga_float ga_round_to_odd_$t($T a) {
-  ga_float nearest = (ga_float)a;
+  ga_float nearest = GA_OPAQUE_f32((ga_float)a);
   if (nearest == a || a != a) return nearest;
   return ga_f32_from_bits((ga_f32_to_bits(nearest) - (fabs(($T)nearest) > fabs(a))) | 1);
 }

@@ -115,11 +115,15 @@ KERNEL void GA_GROUP_SIZE_SHARING(THREADS, SHARING) scan(GA_PARAMS) {
 
 #if IN_TURN
     if (lane == 0) {
-#pragma unroll 8
-      for (int r = 0; r < rows; r++) {
-        ga_state next = ga_combine(carried, tile[r * width + column]);
-        tile[r * width + column] = EXCLUSIVE ? carried : next;
-        carried = next;
+      for (int first = 0; first < rows; first += UNROLL) {
+        // A load would otherwise wait for the store before it. Beyond `rows` lie identities.
+        ga_state given[UNROLL];
+        UNROLLED for (int u = 0; u < UNROLL; u++) given[u] = tile[(first + u) * width + column];
+        UNROLLED for (int u = 0; u < UNROLL; u++) {
+          ga_state next = ga_combine(carried, given[u]);
+          tile[(first + u) * width + column] = EXCLUSIVE ? carried : next;
+          carried = next;
+        }
       }
     }
     local_barrier();

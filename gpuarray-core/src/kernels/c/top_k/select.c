@@ -65,7 +65,7 @@ WITHIN_KERNEL void count_bytes(
 
 // Narrows the cut to the bin in which the winners end.
 WITHIN_KERNEL top_cut narrow_cut(LOCAL_MEM_ARG top_workspace* w, top_cut cut, int shift) {
-  int first = (int)LID_0 * BINS_A_THREAD;
+  int first = LID_0 * BINS_A_THREAD;
   ga_uint bins[BINS_A_THREAD], mine = 0, total;
   UNROLLED for (int b = 0; b < BINS_A_THREAD; b++) {
     bins[b] = first + b < BINS ? w->bins[first + b] : 0;
@@ -96,7 +96,7 @@ WITHIN_KERNEL void sift(
     LOCAL_MEM_ARG top_workspace* w, LOCAL_MEM_ARG const top_key* keys, int count, top_cut cut,
     ga_uint* above, ga_uint* tied, bool lists, LIST_MEM top_number* winners, int first) {
   // An odd run keeps the threads on different banks.
-  int run = (count + THREADS - 1) / THREADS | 1, start = (int)LID_0 * run;
+  int run = (count + THREADS - 1) / THREADS | 1, start = LID_0 * run;
   int end = start + run < count ? start + run : count;
   // The low half counts the keys above, and the high half the tied.
   ga_uint mine = 0, total;
