@@ -2,8 +2,8 @@
 //! is stable.
 //!
 //! Each module uses only those listed before it: `error`, `dtype`, `layout`, `index`, `expr`,
-//! `task`, `kernels`, `backend`, `graph`, `device`, `array`, `ops`, `user`, `io` and `known_answers`.
-//! `docs/architecture.md` says why.
+//! `task`, `kernels`, `backend`, `runtime`, `graph`, `device`, `array`, `ops`, `user`, `io` and
+//! `known_answers`. `docs/architecture.md` says why.
 
 #![deny(unsafe_code)]
 
@@ -21,6 +21,7 @@ mod kernels;
 mod known_answers;
 mod layout;
 mod ops;
+mod runtime;
 #[allow(missing_docs, reason = "public only through `internal`")]
 mod task;
 mod user;
@@ -97,17 +98,9 @@ pub mod random {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::array::{ToIndex, download_bytes, slice_index, strided_view, upload_bytes};
-    pub use crate::backend::forks::{DriverStart, generation};
-    pub use crate::backend::host::{
-        THREAD_BYTES, check_room, check_room_to_start, leave_room_for, reserve, zeroed,
-    };
-    pub use crate::backend::interrupts;
     pub use crate::backend::library::Library;
     pub use crate::backend::network::{Collective, Network, Transfer, Transport};
-    pub use crate::backend::settings::Settings;
-    pub use crate::backend::staging::{Link, Staging};
     pub use crate::backend::stream::{Fence, Stream};
-    pub use crate::backend::waiting::watching_for_waits;
     pub use crate::dtype::{Constant, Native};
     pub use crate::expr::{
         BinaryOp, BinaryVisitor, Fold, FoldKind, Instr, Node, Program, Reg, Scatter, UnaryOp,
@@ -119,6 +112,14 @@ pub mod internal {
     pub use crate::ops::elementwise::{binary, in_place, unary};
     pub use crate::ops::random::philox_on_device;
     pub use crate::ops::scaled::prod_from;
+    pub use crate::runtime::forks::{DriverStart, generation};
+    pub use crate::runtime::host::{
+        THREAD_BYTES, check_room, check_room_to_start, leave_room_for, reserve, zeroed,
+    };
+    pub use crate::runtime::interrupts;
+    pub use crate::runtime::settings::Settings;
+    pub use crate::runtime::staging::{Link, Staging};
+    pub use crate::runtime::waiting::watching_for_waits;
     pub use crate::task::{
         Accumulate, Compact, Earlier, Fft, FftKind, Lines, Map, Matmul, Operand, Pass, Reduce,
         Rows, Scan, Sort, Stage, Step, Stepping, Task, TopK, blas_form,

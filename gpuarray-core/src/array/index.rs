@@ -4,11 +4,11 @@ use std::ops::{Range, RangeFrom, RangeFull, RangeTo};
 use std::sync::Arc;
 
 use super::Array;
-use crate::backend::host;
 use crate::dtype::DType;
 use crate::error::{During, Result};
 use crate::index::{HostIndices, Item, Slice};
 use crate::layout::{Dims, Integer, Shape};
+use crate::runtime::host;
 
 /// One item of an index expression. [`s!`](crate::s) makes them; the constructors and `From` serve
 /// expressions that are put together at run time.

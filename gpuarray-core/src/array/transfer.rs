@@ -2,11 +2,11 @@
 
 use super::Array;
 use super::create::contiguous;
-use crate::backend::host;
 use crate::device::Device;
 use crate::dtype::{DType, Element};
 use crate::error::{During, Result, bail, error};
 use crate::layout::{Order, Shape, Tuple};
+use crate::runtime::host;
 
 /// Streamed transfers stage this many bytes at a time, a whole number of any dtype's elements.
 pub(crate) const CHUNK_BYTES: usize = 4 << 20;

@@ -54,7 +54,7 @@ pub struct DeviceInfo {
 }
 
 impl DeviceInfo {
-    pub(super) fn cannot_share<T>(&self) -> Result<T> {
+    pub(crate) fn cannot_share<T>(&self) -> Result<T> {
         bail!(
             Unsupported,
             "{} cannot share memory by its address; copy to a cuda or cpu device with `to_device`",
@@ -115,7 +115,7 @@ macro_rules! stats {
         /// A device's counters since it was opened, from [`Device::stats`](crate::Device::stats).
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
         pub struct Stats {
-            $(pub(super) $name: $type,)*
+            $(pub(crate) $name: $type,)*
         }
 
         impl Stats {

@@ -6,38 +6,16 @@
 //!
 //! `examples/cpp_backend` is a whole backend, and `docs/extending.md` lists CLUDA's words.
 
-mod disk_cache;
-mod executor;
-pub(crate) mod exits;
-pub(crate) mod forks;
 mod grid;
-pub(crate) mod host;
 pub(crate) mod info;
-#[doc(hidden)]
-pub mod interrupts;
 pub(crate) mod library;
-mod loaded;
 pub(crate) mod network;
-mod pool;
-mod prepared;
-mod private_files;
-mod raw_source;
-mod runtime;
-pub(crate) mod settings;
-pub(crate) mod staging;
 pub(crate) mod stream;
-pub(crate) mod waiting;
 
-pub(crate) use executor::Executor;
 pub use grid::Grid;
 pub use info::KernelInfo;
 pub(crate) use info::{DeviceInfo, Stats};
 pub(crate) use library::Library;
-pub(crate) use pool::BufferId;
-pub(crate) use prepared::{Length, Prepared};
-pub(crate) use raw_source::RawSource;
-pub(crate) use runtime::{KnownAnswerTest, Runtime};
-pub(crate) use settings::Settings;
 pub(crate) use stream::{Fence, Stream};
 
 use crate::error::Result;

@@ -10,7 +10,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use super::{Device, lock};
-use crate::backend::{exits, waiting};
+use crate::runtime::{exits, waiting};
 
 /// How long the exit waits for calls in progress. Other threads pause for twice as long.
 const PATIENCE: Duration = Duration::from_secs(10);

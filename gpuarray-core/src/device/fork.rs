@@ -9,12 +9,10 @@ use std::convert::Infallible;
 use std::sync::{Mutex, MutexGuard, Once};
 
 use super::{Device, Shared, lock};
-use crate::backend::{
-    Argument, Backend, DeviceInfo, Grid, KernelInfo, Runtime, Settings, Vocabulary, forks,
-    interrupts,
-};
+use crate::backend::{Argument, Backend, DeviceInfo, Grid, KernelInfo, Vocabulary};
 use crate::error::Result;
 use crate::graph::{CellId, Engine};
+use crate::runtime::{Runtime, Settings, forks, interrupts};
 
 static SURVIVORS: Mutex<Vec<Device>> = Mutex::new(Vec::new());
 

@@ -11,9 +11,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
 use std::time::Duration;
 
-use crate::backend::{DeviceInfo, Library, Stats, forks, interrupts, waiting};
+use crate::backend::{DeviceInfo, Library, Stats};
 use crate::error::{During, Result};
 use crate::graph::{CellId, Engine, Owner};
+use crate::runtime::{forks, interrupts, waiting};
 
 /// A GPU or the CPU, on which arrays live. It is a cheap handle, and stays open until exit.
 ///

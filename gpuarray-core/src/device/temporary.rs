@@ -2,8 +2,9 @@
 
 use super::fork::lost_engine;
 use super::{Device, lock};
-use crate::backend::{DeviceInfo, Executor, Settings};
+use crate::backend::DeviceInfo;
 use crate::graph::Engine;
+use crate::runtime::{Executor, Settings};
 
 /// Drops the device's executor, on the way out of a panic too.
 struct Closing(Device);

@@ -12,10 +12,10 @@ use super::plans::Plans;
 use super::shared::Leaving;
 use super::value::{State, Value};
 use super::{CellId, Edge, Graph, Input, Inputs, Op, Recipe, ValueId};
-use crate::backend::{Executor, Settings};
 use crate::dtype::{Constant, DType};
 use crate::error::{Error, Result};
 use crate::layout::Layout;
+use crate::runtime::{Executor, Settings};
 
 /// All of a device's state, which its lock guards.
 pub(crate) struct Engine {

@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 use super::fusion::Step;
 use super::value::{State, Value};
 use super::{CellId, Engine, Fusing, Input, Op, ValueId};
-use crate::backend::BufferId;
 use crate::error::Result;
+use crate::runtime::BufferId;
 
 impl Engine {
     /// Evaluates the cell's contents, and gives their buffer.

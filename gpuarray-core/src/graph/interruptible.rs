@@ -8,9 +8,9 @@ use smallvec::{SmallVec, smallvec};
 use super::fusion::{Binding, Kernel};
 use super::value::State;
 use super::{Graph, ValueId};
-use crate::backend::{BufferId, Executor, Length, Prepared, interrupts};
 use crate::dtype::DType;
 use crate::error::{ErrorKind, Result};
+use crate::runtime::{BufferId, Executor, Length, Prepared, interrupts};
 use crate::task::{Map, Operand, StageBuilder, Task};
 
 /// A backup is made only of a buffer for each of whose bytes the task does this much work. The copy

@@ -5,7 +5,7 @@
 
 use super::footprint::Estimate;
 use super::{Engine, Graph, ValueId};
-use crate::backend::interrupts;
+use crate::runtime::interrupts;
 
 /// The most operations, and views of buffers, that a pending value may depend on.
 pub(super) const MAX_OPS: usize = 128;

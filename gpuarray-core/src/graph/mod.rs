@@ -44,9 +44,9 @@ pub(crate) use value::{Edge, Input, Inputs, Op, Recipe};
 use value::{Pending, State, Value};
 pub(crate) use write::PartialWrite;
 
-use crate::backend::BufferId;
 use crate::dtype::DType;
 use crate::layout::Layout;
+use crate::runtime::BufferId;
 
 slotmap::new_key_type! {
     /// The storage that an array and its views share.

@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 use super::fusion::{self, Binding, Kernel, Step};
 use super::outline::{Description, Outline};
 use super::{Edge, Graph, ValueId};
-use crate::backend::Prepared;
+use crate::runtime::Prepared;
 
 pub(super) struct Plans {
     outline: Outline,

@@ -3,8 +3,8 @@
 //! Any call of a driver can be the one that lacks it, since some allocate at a buffer's first use.
 
 use super::Engine;
-use crate::backend::interrupts;
 use crate::error::{ErrorKind, Result};
+use crate::runtime::interrupts;
 
 impl Engine {
     /// Runs `attempt`, and once more after freeing what can be freed if it lacked memory.

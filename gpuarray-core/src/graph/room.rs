@@ -2,8 +2,8 @@
 
 use super::value::Value;
 use super::{Engine, Graph};
-use crate::backend::host;
 use crate::error::Result;
+use crate::runtime::host;
 
 /// Room is found for so many more values at a time.
 const STEP: usize = 4096;

@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 use super::fusion::{self, Binding, Kernel, Step};
 use super::value::State;
 use super::{Edge, Engine, Graph, ValueId};
-use crate::backend::{BufferId, Executor, Prepared};
 use crate::error::Result;
+use crate::runtime::{BufferId, Executor, Prepared};
 
 impl Engine {
     /// Runs the kernel of `step`, or else hands back the obstacle that it is.

@@ -6,10 +6,11 @@
 
 use super::value::{Pending, State, Value};
 use super::{CellId, Engine, Graph, Input, ValueId};
-use crate::backend::{BufferId, Fence, waiting};
+use crate::backend::Fence;
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::layout::{Layout, Order};
+use crate::runtime::{BufferId, waiting};
 
 /// Keeps foreign memory alive. Dropping it runs foreign code, so the lock must not be held.
 pub(crate) type Owner = Box<dyn Send>;

@@ -1,8 +1,8 @@
 //! Copies bytes between the host and a cell's contents.
 
 use super::{CellId, Engine, Input, Op};
-use crate::backend::BufferId;
 use crate::error::Result;
+use crate::runtime::BufferId;
 
 impl Engine {
     /// Writes `data` at byte `start` of a new cell, which nothing can have read yet.

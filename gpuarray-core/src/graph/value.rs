@@ -12,11 +12,11 @@ use super::footprint::Estimate;
 use super::limits::MAX_OPS;
 use super::shared::Shared;
 use super::{Producing, Reducing, ValueId};
-use crate::backend::BufferId;
 use crate::dtype::{Constant, DType};
 use crate::error::{Error, Result};
 use crate::expr::{BinaryOp, Program, UnaryOp};
 use crate::layout::{Layout, Strides};
+use crate::runtime::BufferId;
 
 /// What a pending value computes. The result is then cast to the value's dtype.
 #[derive(Clone)]

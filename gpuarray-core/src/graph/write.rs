@@ -5,10 +5,10 @@ use rustc_hash::FxHashSet;
 use super::fusion::Step;
 use super::value::Value;
 use super::{CellId, Edge, Engine, Input, Op, Recipe, ValueId};
-use crate::backend::BufferId;
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::layout::{Layout, Region};
+use crate::runtime::BufferId;
 
 /// A write into part of an array, whose source is pinned until [`Engine::finish_write`].
 #[must_use]

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::{Builder, NamedTempFile};
 
-use crate::backend::interrupts;
 use crate::error::{Error, Result};
+use crate::runtime::interrupts;
 
 /// Linux follows no more symbolic links than this.
 const MAX_LINKS: usize = 40;

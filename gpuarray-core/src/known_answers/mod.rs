@@ -1,7 +1,7 @@
 //! Known-answer tests, which catch a driver that compiles a template wrongly.
 //!
 //! Each is a few operations on small whole numbers, whose results the host works out with plain
-//! loops. Any conforming device gets them exactly. `backend/runtime/verdicts.rs` says when they run.
+//! loops. Any conforming device gets them exactly. `runtime/verdicts.rs` says when they run.
 
 mod answers;
 mod elementwise;
@@ -11,11 +11,12 @@ mod totals;
 
 use answers::{Failure, Outcome};
 
-use crate::backend::{Backend, DeviceInfo, Executor, KnownAnswerTest, Runtime, Settings};
+use crate::backend::{Backend, DeviceInfo};
 use crate::device::Device;
 use crate::error::{During, Result, error};
 use crate::graph::Engine;
 use crate::kernels::Key;
+use crate::runtime::{Executor, KnownAnswerTest, Runtime, Settings};
 
 /// The kernels that a test vouches for.
 enum Subject {

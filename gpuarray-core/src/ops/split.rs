@@ -1,9 +1,9 @@
 //! Cuts an array into views along an axis.
 
 use crate::array::Array;
-use crate::backend::host;
 use crate::error::{During, Result, bail};
 use crate::layout::{Integers, Tuple, resolve_axis};
+use crate::runtime::host;
 
 impl Array {
     /// Views of consecutive parts along `axis`, like `numpy.split`. `at` is a number of equal

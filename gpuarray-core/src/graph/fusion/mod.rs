@@ -266,10 +266,10 @@ mod tests {
     use smallvec::smallvec;
 
     use super::*;
-    use crate::backend::BufferId;
     use crate::expr::UnaryOp;
     use crate::graph::{Input, Op, Recipe};
     use crate::layout::Order;
+    use crate::runtime::BufferId;
 
     fn square() -> Layout {
         Layout::contiguous(&[4, 4], Order::C)

@@ -15,9 +15,9 @@ use self::descr::Descr;
 pub(super) use self::header::Header;
 use super::atomic;
 use super::input::{Input, read_failure};
-use crate::backend::interrupts;
 use crate::error::{During, Error, Result};
 use crate::layout::Layout;
+use crate::runtime::interrupts;
 use crate::{Array, Device, Order, Shape};
 
 /// A view with gaps is gathered on its device in pieces of at most this many bytes.

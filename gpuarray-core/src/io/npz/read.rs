@@ -10,11 +10,11 @@ use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
 use super::{EXTENSION, in_member};
-use crate::backend::interrupts;
 use crate::error::{During, Error, Result, bail, error};
 use crate::io::format::mismatch;
 use crate::io::input::{Input, Source, TRUSTED_RATIO, read_failure};
 use crate::io::npy::{Header, read_data};
+use crate::runtime::interrupts;
 use crate::{Array, Device};
 
 /// So many bytes of a member that is read twice are inflated between two chances to be interrupted.

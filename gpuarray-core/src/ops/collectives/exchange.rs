@@ -2,12 +2,12 @@
 
 use super::{Communicator, agreement};
 use crate::array::Array;
-use crate::backend::interrupts;
 use crate::backend::network::{Collective, Transfer};
 use crate::device::Locked;
 use crate::dtype::DType;
 use crate::error::{Result, bail};
 use crate::layout::{Dims, Layout, Order, Tuple, checked_size};
+use crate::runtime::interrupts;
 
 /// The arrays, both in C order, that one rank's transfer reads and fills.
 struct Ends {

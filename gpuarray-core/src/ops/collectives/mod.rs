@@ -12,13 +12,13 @@ use encoding::Encoding;
 
 use super::elementwise::binary;
 use crate::array::Array;
-use crate::backend::interrupts;
 use crate::backend::network::{Collective, Network, ReduceOp, Transport};
 use crate::device::Device;
 use crate::dtype::DType;
 use crate::error::{During, Result, bail};
 use crate::expr::BinaryOp;
 use crate::layout::{Layout, Order};
+use crate::runtime::interrupts;
 use crate::s;
 
 /// One rank of a clique: a thread or process with a CUDA device of its own.

@@ -5,8 +5,8 @@
 
 use std::f64::consts::{LN_2, PI};
 
-use crate::backend::interrupts;
 use crate::error::Result;
+use crate::runtime::interrupts;
 
 /// The recurrence's terms are divided by 2 to this power whenever they pass it.
 pub(super) const RESCALE_BITS: i32 = 44;

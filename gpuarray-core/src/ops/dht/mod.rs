@@ -23,12 +23,12 @@ use std::sync::{Mutex, PoisonError};
 pub use harmonic::harmonic;
 
 use crate::array::Array;
-use crate::backend::interrupts;
 use crate::device::Device;
 use crate::dtype::{DType, Native};
 use crate::error::{During, Result, bail};
 use crate::layout::{Axes, Dims, Tuple};
 use crate::ops::reduce::mean_dtype;
+use crate::runtime::interrupts;
 use crate::with_element;
 
 /// The grid takes time, and each matrix memory, as the square of this: seconds and gigabytes.

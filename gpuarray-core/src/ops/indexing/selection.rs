@@ -3,7 +3,6 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::array::{Array, Entry, Parts, run_task};
-use crate::backend::{host, interrupts};
 use crate::device::Device;
 use crate::dtype::{Constant, DType, Scalar};
 use crate::error::{Result, bail};
@@ -12,6 +11,7 @@ use crate::index::{Bounds, HostIndices, check_rank, common_shape};
 use crate::layout::{Dims, Layout, checked_size};
 use crate::ops::composite::select;
 use crate::ops::elementwise::functions as f;
+use crate::runtime::{host, interrupts};
 use crate::task::{Map, Task};
 use crate::with_element;
 

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use super::check_device;
 use crate::array::Arg;
-use crate::backend::{Argument, Grid, KernelInfo, RawSource, Vocabulary};
+use crate::backend::{Argument, Grid, KernelInfo, Vocabulary};
 use crate::device::Device;
 use crate::error::{Result, bail, error};
 use crate::kernels::raw_text;
+use crate::runtime::RawSource;
 use crate::user::signature::{Slot, bind, check_names};
 use crate::user::{Arguments, ArrayType, Parameter, Role};
 

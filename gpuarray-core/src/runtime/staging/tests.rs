@@ -6,8 +6,8 @@ use std::rc::Rc;
 use super::copier::LEAST_FOR_THREADS;
 use super::streaming::LEAST_STREAMED;
 use super::*;
-use crate::backend::interrupts::{Interrupter, Request, interruptible};
 use crate::error::bail;
+use crate::runtime::interrupts::{Interrupter, Request, interruptible};
 
 type Memory = Rc<RefCell<Vec<u8>>>;
 

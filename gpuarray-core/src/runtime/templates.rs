@@ -4,10 +4,11 @@ use smallvec::SmallVec;
 
 use super::Runtime;
 use super::fitting::Fitting;
-use crate::backend::loaded::KernelId;
-use crate::backend::{Argument, Backend, BufferId, Executor, Grid, Prepared};
+use crate::backend::{Argument, Backend, Grid};
 use crate::error::{Result, bail};
 use crate::kernels::{Launch, Plan};
+use crate::runtime::loaded::KernelId;
+use crate::runtime::{BufferId, Executor, Prepared};
 use crate::task::Task;
 
 impl<B: Backend> Runtime<B> {

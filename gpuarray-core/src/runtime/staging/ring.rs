@@ -3,9 +3,9 @@
 use std::ptr::{self, NonNull};
 
 use super::{Link, wait_interruptibly};
-use crate::backend::host::zeroed;
-use crate::backend::interrupts;
 use crate::error::Result;
+use crate::runtime::host::zeroed;
+use crate::runtime::interrupts;
 
 /// One huge page.
 pub(super) const BLOCK_BYTES: usize = 2 << 20;

@@ -1,7 +1,7 @@
 //! A user's kernel, as the runtime compiles and finds it.
 
-use super::Vocabulary;
 use super::disk_cache::fingerprint;
+use crate::backend::Vocabulary;
 
 pub(crate) struct RawSource {
     /// The prelude that goes in front, if any.

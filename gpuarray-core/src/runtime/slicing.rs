@@ -5,8 +5,9 @@ use std::time::Instant;
 use smallvec::SmallVec;
 
 use super::Runtime;
-use crate::backend::{Backend, BufferId, Executor, Length, interrupts};
+use crate::backend::Backend;
 use crate::error::Result;
+use crate::runtime::{BufferId, Executor, Length, interrupts};
 use crate::task::Task;
 
 /// Instructions a second on one compute unit of a GPU, and of a processor.

@@ -8,10 +8,11 @@ use std::panic::{self, AssertUnwindSafe};
 use blake3::Hash;
 
 use super::Runtime;
-use crate::backend::disk_cache::fingerprint;
-use crate::backend::{Backend, DeviceInfo, Executor, Settings, Vocabulary, interrupts, waiting};
+use crate::backend::{Backend, DeviceInfo, Vocabulary};
 use crate::error::{During, ErrorKind, Result, bail};
 use crate::kernels::Key;
+use crate::runtime::disk_cache::fingerprint;
+use crate::runtime::{Executor, Settings, interrupts, waiting};
 
 /// Some operations whose results the host can work out.
 pub(crate) trait KnownAnswerTest: Sync {

@@ -1,8 +1,7 @@
 //! What the graph asks of a device, whatever its backend.
 
-use super::runtime::KnownAnswerTest;
-use super::stream::Stream;
-use super::{Argument, BufferId, Grid, KernelInfo, Length, Library, Prepared, RawSource, Stats};
+use super::{BufferId, KnownAnswerTest, Length, Prepared, RawSource};
+use crate::backend::{Argument, Grid, KernelInfo, Library, Stats, Stream};
 use crate::error::Result;
 use crate::task::Task;
 
@@ -12,7 +11,7 @@ pub(crate) trait Executor: Send {
     fn release(&mut self, buffer: BufferId);
     fn address(&self, buffer: BufferId) -> Result<usize>;
     /// # Safety
-    /// As for [`Backend::borrow`](super::Backend::borrow). The buffer goes back through `forget`, never `release`.
+    /// As for [`Backend::borrow`](crate::backend::Backend::borrow). The buffer goes back through `forget`, never `release`.
     #[allow(unsafe_code)]
     unsafe fn borrow(&mut self, address: usize, bytes: usize) -> Result<BufferId>;
     fn forget(&mut self, buffer: BufferId);
@@ -27,7 +26,7 @@ pub(crate) trait Executor: Send {
     /// Compiles a user's kernel, unless a cache has it.
     fn inspect_raw(&mut self, source: &RawSource) -> Result<KernelInfo>;
     /// # Safety
-    /// As for [`Backend::launch`](super::Backend::launch).
+    /// As for [`Backend::launch`](crate::backend::Backend::launch).
     #[allow(unsafe_code)]
     unsafe fn launch_raw(
         &mut self,

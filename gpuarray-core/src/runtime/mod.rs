@@ -1,27 +1,42 @@
 //! Runs tasks on a backend, with its memory pool and its kernel caches.
 
 mod building;
+mod disk_cache;
+mod executor;
+pub(crate) mod exits;
 mod fitting;
+pub(crate) mod forks;
+pub(crate) mod host;
+pub mod interrupts;
 mod lending;
+mod loaded;
+mod pool;
+mod prepared;
+mod private_files;
+mod raw_source;
+pub(crate) mod settings;
 mod slicing;
+pub(crate) mod staging;
 mod templates;
 mod verdicts;
+pub(crate) mod waiting;
 
 use std::path::PathBuf;
 
+use disk_cache::DiskCache;
+pub(crate) use executor::Executor;
 use lending::Lendable;
+use loaded::Loaded;
+pub(crate) use pool::BufferId;
+use pool::Pool;
+pub(crate) use prepared::{Length, Prepared};
+pub(crate) use raw_source::RawSource;
+pub(crate) use settings::Settings;
 use smallvec::SmallVec;
 pub(crate) use verdicts::KnownAnswerTest;
 use verdicts::Outstanding;
 
-use super::disk_cache::DiskCache;
-use super::loaded::Loaded;
-use super::pool::Pool;
-use super::stream::Stream;
-use super::{
-    Argument, Backend, BufferId, DeviceInfo, Executor, Grid, KernelInfo, Length, Library, Prepared,
-    RawSource, Settings, Stats, interrupts, waiting,
-};
+use crate::backend::{Argument, Backend, DeviceInfo, Grid, KernelInfo, Library, Stats, Stream};
 use crate::error::{ErrorKind, Result, bail};
 use crate::kernels::Key;
 use crate::task::Task;

@@ -3,11 +3,12 @@
 use std::fs;
 
 use super::Runtime;
-use crate::backend::disk_cache::fingerprint;
-use crate::backend::loaded::KernelId;
-use crate::backend::{Backend, RawSource, Vocabulary, exits, waiting};
+use crate::backend::{Backend, Vocabulary};
 use crate::error::{Error, Result};
 use crate::kernels::{Key, Launch};
+use crate::runtime::disk_cache::fingerprint;
+use crate::runtime::loaded::KernelId;
+use crate::runtime::{RawSource, exits, waiting};
 
 impl<B: Backend> Runtime<B> {
     /// Tells the backend of the kernels that no cache has, if there are several.
