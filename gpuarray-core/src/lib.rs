@@ -98,9 +98,9 @@ pub mod random {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::array::{ToIndex, download_bytes, slice_index, strided_view, upload_bytes};
-    pub use crate::backend::library::Library;
+    pub use crate::backend::interop::{Fence, Interop, Stream};
+    pub use crate::backend::library::{Libraries, ProductOffer, TransformOffer};
     pub use crate::backend::network::{Collective, Network, Transfer, Transport};
-    pub use crate::backend::stream::{Fence, Stream};
     pub use crate::dtype::{Constant, Native};
     pub use crate::expr::{
         BinaryOp, BinaryVisitor, Fold, FoldKind, Instr, Node, Program, Reg, Scatter, UnaryOp,
@@ -122,6 +122,6 @@ pub mod internal {
     pub use crate::runtime::waiting::watching_for_waits;
     pub use crate::task::{
         Accumulate, Compact, Earlier, Fft, FftKind, Lines, Map, Matmul, Operand, Pass, Reduce,
-        Rows, Scan, Sort, Stage, Step, Stepping, Task, TopK, blas_form,
+        Rows, Scan, Sort, Stage, Step, Stepping, Task, TopK,
     };
 }

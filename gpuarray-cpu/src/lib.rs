@@ -33,7 +33,8 @@ use std::thread;
 
 use gpuarray_core::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
 use gpuarray_core::internal::{
-    Library, Task, check_room_to_start, generation, interrupts, leave_room_for,
+    Interop, Libraries, ProductOffer, Stream, Task, TransformOffer, check_room_to_start,
+    generation, interrupts, leave_room_for,
 };
 use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
 use memory::Memory;
@@ -185,7 +186,7 @@ impl Backend for Cpu {
             bytes => bytes as usize,
         };
         info.largest_buffer = info.total_memory;
-        info.survives_fork = true;
+        (info.survives_fork, info.lacks_compiler, info.accumulates_in_turn) = (true, true, true);
         info
     }
 
@@ -236,20 +237,45 @@ impl Backend for Cpu {
         Ok(())
     }
 
-    fn address(&self, buffer: &Memory) -> Result<usize> {
-        Ok(buffer.as_raw().expose_provenance())
+    fn interop(&self) -> Option<&dyn Interop<Memory>> {
+        Some(self)
     }
 
-    unsafe fn borrow(&mut self, address: usize, bytes: usize) -> Result<Memory> {
+    fn libraries(&mut self) -> Option<&mut dyn Libraries<Memory>> {
+        Some(self)
+    }
+}
+
+impl Interop<Memory> for Cpu {
+    fn address(&self, buffer: &Memory) -> usize {
+        buffer.as_raw().expose_provenance()
+    }
+
+    unsafe fn borrow(&self, address: usize, bytes: usize) -> Result<Memory> {
         // SAFETY: the caller's promise is passed on.
         Ok(unsafe { Memory::borrowed(address, bytes) })
     }
 
-    fn has_library_for(&mut self, work: Library) -> bool {
-        match work {
-            Library::Matmul(dtype) => matmul::takes(dtype),
-            Library::Fft => true,
-        }
+    fn stream(&self) -> Option<&dyn Stream> {
+        None
+    }
+}
+
+impl Libraries<Memory> for Cpu {
+    fn takes_product(&mut self, product: &ProductOffer) -> bool {
+        matmul::takes(product.dtype)
+    }
+
+    fn reads_matrices(&mut self, _: [usize; 2], _: &[isize]) -> bool {
+        true
+    }
+
+    fn has_transforms(&mut self) -> bool {
+        true
+    }
+
+    fn takes_transform(&mut self, _: &TransformOffer) -> bool {
+        true
     }
 
     unsafe fn run(&mut self, task: &Task, buffers: &[&Memory]) -> Option<Result<()>> {

@@ -41,7 +41,7 @@ impl Memory {
     }
 
     /// # Safety
-    /// As for `Backend::borrow`.
+    /// As for `Interop::borrow`.
     pub(crate) unsafe fn borrowed(address: usize, bytes: usize) -> Self {
         let start = ptr::with_exposed_provenance_mut(address);
         Self(Bytes::Borrowed(ptr::slice_from_raw_parts_mut(start, bytes)))

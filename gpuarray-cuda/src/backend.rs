@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use cudarc::driver::sys;
 use gpuarray_core::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
-use gpuarray_core::internal::{Library, Staging, Stream, Task};
+use gpuarray_core::internal::{Interop, Libraries, Staging, Stream};
 use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
 
 use crate::blas::Blas;
@@ -14,6 +14,7 @@ use crate::cufft::Cufft;
 use crate::driver::{self, check, unavailable};
 use crate::gpu::Gpu;
 use crate::kernel::Kernel;
+use crate::libraries::Vendor;
 use crate::queue::Queue;
 use crate::wheels;
 
@@ -27,8 +28,7 @@ pub struct Cuda {
     compiler: Compiler,
     /// Images that await `compile`, by their source.
     compiled_ahead: HashMap<String, Vec<u8>>,
-    blas: Blas,
-    cufft: Cufft,
+    vendor: Vendor,
 }
 
 impl Cuda {
@@ -63,7 +63,7 @@ impl Cuda {
         let compiler = Compiler::new(capability, driver_version)?;
         let mut info = gpu.info()?;
         (info.id, info.binary_id) = (format!("cuda{ordinal}"), compiler.id());
-        let (major, minor) = (driver_version / 1000, driver_version % 1000 / 10);
+        let (major, minor) = driver::major_and_minor(driver_version);
         info.driver = format!("CUDA {major}.{minor} with {}", compiler.name());
 
         let newest_usable = wheels::newest_usable(driver_version, capability);
@@ -74,8 +74,7 @@ impl Cuda {
             staging: Staging::new(queue),
             compiler,
             compiled_ahead: HashMap::new(),
-            blas: Blas::new(queue),
-            cufft: Cufft::new(queue, info.total_memory),
+            vendor: Vendor { blas: Blas::new(queue), cufft: Cufft::new(queue, info.total_memory) },
             info,
         })
     }
@@ -103,7 +102,7 @@ impl Backend for Cuda {
     }
 
     fn trim(&mut self) {
-        self.cufft.release();
+        self.vendor.cufft.release();
     }
 
     fn upload(&mut self, buffer: &Buffer, offset: usize, data: &[u8]) -> Result<()> {
@@ -148,11 +147,21 @@ impl Backend for Cuda {
         self.staging.synchronize()
     }
 
-    fn address(&self, buffer: &Buffer) -> Result<usize> {
-        Ok(buffer.address as usize)
+    fn interop(&self) -> Option<&dyn Interop<Buffer>> {
+        Some(self)
     }
 
-    unsafe fn borrow(&mut self, address: usize, bytes: usize) -> Result<Buffer> {
+    fn libraries(&mut self) -> Option<&mut dyn Libraries<Buffer>> {
+        Some(&mut self.vendor)
+    }
+}
+
+impl Interop<Buffer> for Cuda {
+    fn address(&self, buffer: &Buffer) -> usize {
+        buffer.address as usize
+    }
+
+    unsafe fn borrow(&self, address: usize, bytes: usize) -> Result<Buffer> {
         let _entered = self.queue.context.enter()?;
         // The last byte is an element's, which the first need not be.
         let ordinal = ordinal_of(address + bytes - 1)?;
@@ -165,24 +174,5 @@ impl Backend for Cuda {
 
     fn stream(&self) -> Option<&dyn Stream> {
         Some(&self.queue)
-    }
-
-    fn has_library_for(&mut self, work: Library) -> bool {
-        match work {
-            Library::Matmul(dtype) => self.blas.takes(dtype),
-            Library::Fft => self.cufft.is_present(),
-        }
-    }
-
-    unsafe fn run(&mut self, task: &Task, buffers: &[&Buffer]) -> Option<Result<()>> {
-        match task {
-            // SAFETY: the caller vouches for the task.
-            Task::Matmul(task) => unsafe { self.blas.multiply(task, buffers) },
-            Task::Fft(task) if task.is_for_library => {
-                // SAFETY: the caller vouches for the task, and only cuFFT's presence marks it.
-                unsafe { self.cufft.run(task, buffers) }.transpose()
-            }
-            _ => None,
-        }
     }
 }

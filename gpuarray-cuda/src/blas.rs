@@ -8,12 +8,15 @@ use cudarc::cublas::sys::{
     self, cublasComputeType_t as Compute, cublasOperation_t as Operation, cublasStatus_t as Status,
     cudaDataType_t as DataType,
 };
-use gpuarray_core::internal::{Matmul, Operand};
+use gpuarray_core::internal::{Matmul, Operand, ProductOffer};
 use gpuarray_core::{DType, Error, ErrorKind, Precision, Result};
 
 use crate::buffer::Buffer;
 use crate::queue::Queue;
 use crate::wheels;
+
+/// Up to this many rows and columns, the templates are much faster.
+const SMALL_SIDE: usize = 16;
 
 const SYMBOLS: [&str; 5] = [
     "cublasCreate_v2",
@@ -51,9 +54,10 @@ impl Blas {
         Self { queue, handle: None }
     }
 
-    /// Whether the library is there, starts, and multiplies `dtype`.
-    pub fn takes(&mut self, dtype: DType) -> bool {
-        data_type(dtype).is_some() && self.handle().is_some()
+    /// Whether the library is there, starts, multiplies this dtype, and beats the templates.
+    pub fn takes(&mut self, product: &ProductOffer) -> bool {
+        let is_small = product.rows.max(product.columns) <= SMALL_SIDE || product.is_thin;
+        !is_small && data_type(product.dtype).is_some() && self.handle().is_some()
     }
 
     /// A failure is not remembered, since its usual cause is a GPU that is full for now.
@@ -174,9 +178,24 @@ struct Matrix<'a> {
 
 impl<'a> Matrix<'a> {
     fn new(operand: &'a Operand, extents: [usize; 2], buffers: &[&Buffer]) -> Option<Self> {
-        let (is_by_rows, pitch) = gpuarray_core::internal::blas_form(extents, &operand.strides)?;
+        let (is_by_rows, pitch) = form(extents, &operand.strides)?;
         let bytes = operand.offset as usize * operand.dtype.itemsize();
         let address = buffers[operand.buffer?].address as usize + bytes;
         Some(Self { operand, address, is_by_rows, pitch: pitch.try_into().ok()? })
     }
+}
+
+/// How BLAS sees a stack of matrices with these `extents`, if it can: whether the last axis is the
+/// contiguous one, and the stride of the other.
+pub(crate) fn form([rows, columns]: [usize; 2], strides: &[isize]) -> Option<(bool, usize)> {
+    let (batch, &[row_stride, column_stride]) = strides.split_last_chunk()?;
+    // The stride of an axis of length 1 is never taken, and may be anything.
+    let pitch = |(lines, pitch): (usize, isize), (length, step): (usize, isize)| {
+        let pitch = if lines == 1 { length } else { pitch.try_into().ok()? };
+        ((length == 1 || step == 1) && pitch >= length).then_some(pitch)
+    };
+    let (rows, columns) = ((rows, row_stride), (columns, column_stride));
+    let by_rows = pitch(rows, columns).map(|pitch| (true, pitch));
+    let form = by_rows.or_else(|| pitch(columns, rows).map(|pitch| (false, pitch)));
+    form.filter(|_| batch.iter().all(|&stride| stride >= 0))
 }

@@ -6,7 +6,7 @@ use std::{hint, thread};
 use gpuarray_core::Result;
 use gpuarray_core::backend::Vocabulary;
 
-use crate::driver::unavailable;
+use crate::driver::{major_and_minor, unavailable};
 use crate::nvrtc::Nvrtc;
 use crate::wheels;
 
@@ -53,7 +53,7 @@ impl Compiler {
     /// # Errors
     /// If no copy suits both, with the remedy.
     pub fn new(capability: usize, driver_version: usize) -> Result<Self> {
-        let driver = (driver_version / 1000, driver_version % 1000 / 10);
+        let driver = major_and_minor(driver_version);
         let newest = wheels::newest_usable(driver_version, capability);
         let mut refusal = None;
         for nvrtc in wheels::majors(newest).flat_map(Nvrtc::all) {

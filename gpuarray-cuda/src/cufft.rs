@@ -6,9 +6,10 @@ use std::sync::OnceLock;
 
 use cudarc::cufft::sys::{self, cufftResult as Status, cufftType as Type};
 use cudarc::driver::sys as driver;
-use gpuarray_core::internal::{Fft, FftKind, Operand};
+use gpuarray_core::internal::{Fft, FftKind, Operand, TransformOffer};
 use gpuarray_core::{DType, Error, ErrorKind, Result};
 use lru::LruCache;
+use smallvec::SmallVec;
 
 use crate::buffer::Buffer;
 use crate::context::Context;
@@ -16,6 +17,9 @@ use crate::driver::check;
 use crate::queue::Queue;
 use crate::wheels;
 
+/// The most axes and elements that cuFFT is given.
+const MOST_AXES: usize = 3;
+const MOST_ELEMENTS: usize = i32::MAX as usize;
 const KEPT_PLANS: usize = 32;
 /// The workspace is kept between transforms if it takes no more than one part in so many of memory.
 const KEPT_WORKSPACE_SHARE: usize = 16;
@@ -48,6 +52,24 @@ fn succeeded(status: Status) -> Result<bool> {
         }
         status => Ok(status == Status::CUFFT_SUCCESS),
     }
+}
+
+/// Whether the transform is laid out as a [`Batch`], and the template is no faster.
+fn suits(transform: &TransformOffer) -> bool {
+    let &TransformOffer { kind, dtype, signal, axes, order, .. } = transform;
+    let moving = order.iter().rev().copied().filter(|&axis| signal[axis] > 1);
+    let innermost: SmallVec<[usize; MOST_AXES]> = moving.take(axes.len()).collect();
+    let is_real = matches!(kind, FftKind::FromReal | FftKind::ToReal);
+    let are_innermost = axes.iter().all(|axis| innermost.contains(axis))
+        && (!is_real || innermost.first() == axes.last());
+    let fits = axes.len() <= MOST_AXES && signal.iter().product::<usize>() <= MOST_ELEMENTS;
+    let is_aligned = transform.byte_offset.is_multiple_of(16);
+
+    // cuFFT needs one more pass to copy the input, and another to scale. The template does more
+    // arithmetic instead, which only in double precision can be scarce.
+    let template_wins =
+        kind == FftKind::ToReal && dtype == DType::ComplexF32 && transform.is_smooth;
+    is_aligned && transform.is_dense && are_innermost && fits && !template_wins
 }
 
 /// A batch of transforms, as cuFFT describes it.
@@ -134,6 +156,10 @@ impl Cufft {
         Self { queue, plans, workspace: None, most_kept_bytes }
     }
 
+    pub fn takes(&self, transform: &TransformOffer) -> bool {
+        suits(transform) && self.is_present()
+    }
+
     pub fn is_present(&self) -> bool {
         static PRESENT: OnceLock<bool> = OnceLock::new();
         wheels::CUFFT.load(self.queue.newest_usable);
@@ -152,7 +178,7 @@ impl Cufft {
     /// Queues the transform. `None` leaves it to the templates.
     ///
     /// # Safety
-    /// cuFFT is present, and `task` is one for a library that keeps its invariants for `buffers`.
+    /// `task` keeps its invariants for `buffers`, and [`takes`](Self::takes) has accepted it.
     pub unsafe fn run(&mut self, task: &Fft, buffers: &[&Buffer]) -> Result<Option<()>> {
         let _entered = self.queue.context.enter()?;
         let Some((handle, workspace_bytes)) = self.plan(Batch::of(task))? else { return Ok(None) };

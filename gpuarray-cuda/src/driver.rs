@@ -77,7 +77,7 @@ fn load() -> Result<()> {
         OLDEST_DRIVER.. => Ok(()),
         old => Err(unavailable(format!(
             "the driver supports CUDA {}, and 12 is needed; update the driver",
-            old / 1000
+            major_and_minor(old).0
         ))),
     }
 }
@@ -88,6 +88,11 @@ pub(crate) fn version() -> Result<usize> {
     // SAFETY: the driver is loaded, and writes one int.
     check(unsafe { sys::cuDriverGetVersion(&mut version) }, "cuDriverGetVersion")?;
     Ok(version as usize)
+}
+
+/// The two numbers of a [`version`].
+pub(crate) fn major_and_minor(version: usize) -> (usize, usize) {
+    (version / 1000, version % 1000 / 10)
 }
 
 /// A function that older drivers lack.

@@ -15,6 +15,7 @@ mod functions;
 mod gpu;
 mod interop;
 mod kernel;
+mod libraries;
 mod nccl;
 mod nvrtc;
 mod queue;

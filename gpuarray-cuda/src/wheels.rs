@@ -7,6 +7,8 @@ use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use crate::driver::major_and_minor;
+
 static FOLDERS: OnceLock<Vec<PathBuf>> = OnceLock::new();
 
 /// The major versions of CUDA that we can use, newest first.
@@ -43,7 +45,7 @@ pub(crate) static NCCL: Wheel =
 /// The newest major version of CUDA that runs on a driver and a GPU.
 pub(crate) fn newest_usable(driver_version: usize, capability: usize) -> usize {
     // CUDA 13 dropped the GPUs before Turing.
-    if capability < 75 { 12 } else { MAJORS[0].min(driver_version / 1000) }
+    if capability < 75 { 12 } else { MAJORS[0].min(major_and_minor(driver_version).0) }
 }
 
 /// The major versions up to `newest`, newest first.

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use gpuarray::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
 use gpuarray::{Device, DeviceInfo, Error, ErrorKind, Result};
-use gpuarray_core::internal::{Library, Settings, Task};
+use gpuarray_core::internal::{Interop, Libraries, ProductOffer, Settings, Task, TransformOffer};
 
 use crate::support::{self, with_backend};
 
@@ -205,12 +205,30 @@ impl<B: Backend> Backend for Rigged<B> {
         self.inner.trim();
     }
 
-    fn address(&self, buffer: &B::Buffer) -> Result<usize> {
-        self.inner.address(buffer)
+    fn interop(&self) -> Option<&dyn Interop<B::Buffer>> {
+        self.inner.interop()
     }
 
-    fn has_library_for(&mut self, work: Library) -> bool {
-        self.inner.has_library_for(work)
+    fn libraries(&mut self) -> Option<&mut dyn Libraries<B::Buffer>> {
+        Some(self)
+    }
+}
+
+impl<B: Backend> Libraries<B::Buffer> for Rigged<B> {
+    fn takes_product(&mut self, product: &ProductOffer) -> bool {
+        self.inner.libraries().is_some_and(|inner| inner.takes_product(product))
+    }
+
+    fn reads_matrices(&mut self, extents: [usize; 2], strides: &[isize]) -> bool {
+        self.inner.libraries().is_some_and(|inner| inner.reads_matrices(extents, strides))
+    }
+
+    fn has_transforms(&mut self) -> bool {
+        self.inner.libraries().is_some_and(|inner| inner.has_transforms())
+    }
+
+    fn takes_transform(&mut self, transform: &TransformOffer) -> bool {
+        self.inner.libraries().is_some_and(|inner| inner.takes_transform(transform))
     }
 
     unsafe fn run(&mut self, task: &Task, buffers: &[&B::Buffer]) -> Option<Result<()>> {
@@ -218,6 +236,6 @@ impl<B: Backend> Backend for Rigged<B> {
             return Some(Err(error));
         }
         // SAFETY: the caller's promise is passed on.
-        unsafe { self.inner.run(task, buffers) }
+        unsafe { self.inner.libraries()?.run(task, buffers) }
     }
 }

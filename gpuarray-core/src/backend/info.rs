@@ -1,7 +1,7 @@
 //! What a device is, and what it has done.
 
 use crate::dtype::DType;
-use crate::error::{Result, bail};
+use crate::error::{Error, Result, bail, error};
 
 /// A device's fixed properties. A backend starts from `default()` and fills them in.
 #[derive(Clone, Debug, Default)]
@@ -51,11 +51,22 @@ pub struct DeviceInfo {
     /// Whether the device and its arrays still work in a forked child.
     #[doc(hidden)]
     pub survives_fork: bool,
+    /// Whether the backend runs every task itself, and so has no templates.
+    #[doc(hidden)]
+    pub lacks_compiler: bool,
+    /// Whether a scatter that accumulates takes its elements one after another, as NumPy's loop does.
+    #[doc(hidden)]
+    pub accumulates_in_turn: bool,
 }
 
 impl DeviceInfo {
-    pub(crate) fn cannot_share<T>(&self) -> Result<T> {
-        bail!(
+    /// Whether tasks become kernels, made from the templates.
+    pub(crate) fn compiles_kernels(&self) -> bool {
+        !self.lacks_compiler
+    }
+
+    pub(crate) fn cannot_share(&self) -> Error {
+        error!(
             Unsupported,
             "{} cannot share memory by its address; copy to a cuda or cpu device with `to_device`",
             self.id

@@ -1,11 +1,84 @@
-//! The work for which a backend may have a library.
+//! A backend's own ways to run whole tasks, and the rules for what they take.
+//!
+//! A library fuses nothing, so the core asks it when an operation is called, and then gives it plain
+//! operands. Its answers must not depend on timing, since a library and a template round differently.
 
 use crate::dtype::DType;
+use crate::error::Result;
+use crate::task::{FftKind, Task};
 
-/// Work that a backend may hand to a library.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum Library {
-    Matmul(DType),
-    Fft,
+/// A matrix product that a library is offered.
+#[derive(Clone, Copy, Debug)]
+pub struct ProductOffer {
+    /// Of both factors and the result.
+    pub dtype: DType,
+    /// A stack times one matrix counts as one product.
+    pub rows: usize,
+    /// Counted as the rows are.
+    pub columns: usize,
+    /// Whether it would leave most of a tile idle. A template is made for such products.
+    pub is_thin: bool,
+}
+
+/// A Fourier transform that a library is offered. Its result is dense, with its axes in `order`.
+#[derive(Clone, Copy, Debug)]
+pub struct TransformOffer<'a> {
+    /// One to real numbers has a single axis, if the library has any transforms.
+    pub kind: FftKind,
+    /// The complex dtype in which it computes.
+    pub dtype: DType,
+    /// The shape of the signal.
+    pub signal: &'a [usize],
+    /// Those that are transformed. A real transform halves the last.
+    pub axes: &'a [usize],
+    /// All axes, from outermost in memory to innermost.
+    pub order: &'a [usize],
+    /// Whether the input is dense in that order too.
+    pub is_dense: bool,
+    /// The byte of its buffer at which the input starts.
+    pub byte_offset: usize,
+    /// Whether the template's butterflies alone can transform the last of the `axes`.
+    pub is_smooth: bool,
+}
+
+/// What runs tasks without the templates: a vendor's libraries, or all of the CPU backend.
+#[allow(unsafe_code, reason = "declares the call that runs a task")]
+pub trait Libraries<Buffer> {
+    /// Whether it wants this product.
+    fn takes_product(&mut self, product: &ProductOffer) -> bool;
+
+    /// Whether it reads a stack of matrices with these strides. If not, it gets a copy in C order.
+    fn reads_matrices(&mut self, extents: [usize; 2], strides: &[isize]) -> bool;
+
+    /// Whether it takes any transforms at all.
+    fn has_transforms(&mut self) -> bool;
+
+    /// Whether it wants this transform.
+    fn takes_transform(&mut self, transform: &TransformOffer) -> bool;
+
+    /// Runs a whole task. `None` leaves it to the templates.
+    ///
+    /// # Safety
+    /// `task` keeps the invariants stated on its type, for these `buffers`. If it is marked as one
+    /// for a library, these rules have accepted it.
+    unsafe fn run(&mut self, task: &Task, buffers: &[&Buffer]) -> Option<Result<()>>;
+}
+
+/// The rules of a backend's [`Libraries`], for callers that do not know its type of buffer.
+pub(crate) enum Question<'a> {
+    TakesProduct(ProductOffer),
+    ReadsMatrices([usize; 2], &'a [isize]),
+    HasTransforms,
+    TakesTransform(TransformOffer<'a>),
+}
+
+impl Question<'_> {
+    pub fn put_to<Buffer>(&self, libraries: &mut dyn Libraries<Buffer>) -> bool {
+        match self {
+            Self::TakesProduct(product) => libraries.takes_product(product),
+            Self::ReadsMatrices(extents, strides) => libraries.reads_matrices(*extents, strides),
+            Self::HasTransforms => libraries.has_transforms(),
+            Self::TakesTransform(transform) => libraries.takes_transform(transform),
+        }
+    }
 }

@@ -8,18 +8,17 @@
 
 mod grid;
 pub(crate) mod info;
+pub(crate) mod interop;
 pub(crate) mod library;
 pub(crate) mod network;
-pub(crate) mod stream;
 
 pub use grid::Grid;
 pub use info::KernelInfo;
 pub(crate) use info::{DeviceInfo, Stats};
-pub(crate) use library::Library;
-pub(crate) use stream::{Fence, Stream};
+pub(crate) use interop::{Fence, Interop, Stream};
+pub(crate) use library::{Libraries, ProductOffer, Question, TransformOffer};
 
 use crate::error::Result;
-use crate::task::Task;
 
 /// How much of CLUDA a kernel needs from [`Backend::prelude`]. Giving more does no harm.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,39 +109,15 @@ pub trait Backend: Send + 'static {
     #[doc(hidden)]
     fn trim(&mut self) {}
 
-    /// Where `buffer` starts, if other libraries can use it by its address.
+    /// The part that shares memory with other libraries, if there is one.
     #[doc(hidden)]
-    fn address(&self, _buffer: &Self::Buffer) -> Result<usize> {
-        self.info().cannot_share()
-    }
-
-    /// A buffer for someone else's `bytes` bytes at `address`, which dropping it does not free.
-    ///
-    /// # Safety
-    /// `address` is aligned as a buffer is, and all that is read or written through it is valid.
-    #[doc(hidden)]
-    unsafe fn borrow(&mut self, _address: usize, _bytes: usize) -> Result<Self::Buffer> {
-        self.info().cannot_share()
-    }
-
-    /// The queue, if work on shared memory can outlast the call that asked for it.
-    #[doc(hidden)]
-    fn stream(&self) -> Option<&dyn Stream> {
+    fn interop(&self) -> Option<&dyn Interop<Self::Buffer>> {
         None
     }
 
-    /// Whether [`run`](Self::run) takes such work on plain operands. It may load a library to tell.
+    /// The part that runs whole tasks without the templates, if there is one.
     #[doc(hidden)]
-    fn has_library_for(&mut self, _work: Library) -> bool {
-        false
-    }
-
-    /// Runs a whole task some other way than by the templates, which `None` asks for.
-    ///
-    /// # Safety
-    /// `task` keeps the invariants stated on its type, for these `buffers`.
-    #[doc(hidden)]
-    unsafe fn run(&mut self, _task: &Task, _buffers: &[&Self::Buffer]) -> Option<Result<()>> {
+    fn libraries(&mut self) -> Option<&mut dyn Libraries<Self::Buffer>> {
         None
     }
 }

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
 use std::time::Duration;
 
-use crate::backend::{DeviceInfo, Library, Stats};
+use crate::backend::{DeviceInfo, Question, Stats};
 use crate::error::{During, Result};
 use crate::graph::{CellId, Engine, Owner};
 use crate::runtime::{forks, interrupts, waiting};
@@ -155,9 +155,9 @@ impl Device {
         self.retrying(Engine::synchronize).during("synchronize")
     }
 
-    /// Whether the backend has a library for `work`, which takes only plain operands.
-    pub(crate) fn has_library_for(&self, work: Library) -> bool {
-        self.lock().executor.has_library_for(work)
+    /// What the backend's libraries say. They take only plain operands.
+    pub(crate) fn ask_libraries(&self, question: Question) -> bool {
+        self.lock().executor.ask_libraries(&question)
     }
 
     #[inline]

@@ -5,14 +5,14 @@ use std::hash::Hash;
 use smallvec::smallvec;
 
 use crate::array::{Arg, Array, Call, produce};
-use crate::backend::Library;
+use crate::backend::{ProductOffer, Question};
 use crate::dtype::DType;
 use crate::error::{During, Result, bail, error};
 use crate::expr::{BinaryOp, Builder, Regs};
 use crate::graph::{Description, Fusing, Load, Loads, Op, Producer};
 use crate::kernels::suits_direct_product;
 use crate::layout::{Dims, Layout, MAX_AXES, Order, Tuple, broadcast_shapes, checked_size};
-use crate::task::{Matmul, Precision, Stage, Task, blas_form};
+use crate::task::{Matmul, Precision, Stage, Task};
 
 /// Up to this many terms, a thread sums a matrix-vector product's row faster than a reduction does.
 const FEW_TERMS: usize = 4;
@@ -22,8 +22,6 @@ const MANY_TERMS: usize = 64;
 /// With so few outputs and so many terms, the tiled reduction is twice as fast as cuBLAS in f32.
 const ONE_TILE: usize = 1024;
 const DEEP: usize = 1 << 16;
-/// Up to this many rows and columns, the templates are much faster than cuBLAS.
-const SMALL_SIDE: usize = 16;
 
 impl Array {
     /// The matrix product, like `numpy.matmul` and Python's `@`.
@@ -117,11 +115,15 @@ impl Product {
         if (shares_little || suits_tiled_sum) && self.shape.len() < MAX_AXES {
             return self.by_reduction(&stacks);
         }
-        let is_small = rows.max(columns) <= SMALL_SIDE || suits_direct_product(extents);
-        // The CPU has no templates.
-        let wants_library = !is_small || !device.info().is_gpu;
-        let offered =
-            |&dtype: &DType| wants_library && device.has_library_for(Library::Matmul(dtype));
+        let is_thin = suits_direct_product(extents);
+        let offered = |&dtype: &DType| {
+            device.ask_libraries(Question::TakesProduct(ProductOffer {
+                dtype,
+                rows,
+                columns,
+                is_thin,
+            }))
+        };
         match [dtype, dtype.widened()].into_iter().find(offered) {
             Some(taken) => {
                 let [left, right] =
@@ -200,7 +202,7 @@ impl Producer for Product {
     }
 }
 
-/// `stack` as a library takes it: in `dtype`, and on a GPU with BLAS's strides. A matrix that a
+/// `stack` as a library takes it: in `dtype`, and with strides that it can read. A matrix that a
 /// batch axis repeats comes just once, so that it is not copied many times.
 fn plain(stack: &Array, dtype: DType) -> Result<Array> {
     let (batch, extents) = split(stack.shape());
@@ -210,6 +212,6 @@ fn plain(stack: &Array, dtype: DType) -> Result<Array> {
     if stack.dtype() != dtype {
         stack = stack.cast(dtype)?;
     }
-    let is_taken = !stack.device().info().is_gpu || blas_form(extents, stack.strides()).is_some();
+    let is_taken = stack.device().ask_libraries(Question::ReadsMatrices(extents, stack.strides()));
     if is_taken { Ok(stack) } else { stack.try_copy(Order::C) }
 }

@@ -1,7 +1,7 @@
 //! What the graph asks of a device, whatever its backend.
 
 use super::{BufferId, KnownAnswerTest, Length, Prepared, RawSource};
-use crate::backend::{Argument, Grid, KernelInfo, Library, Stats, Stream};
+use crate::backend::{Argument, Grid, KernelInfo, Question, Stats, Stream};
 use crate::error::Result;
 use crate::task::Task;
 
@@ -11,7 +11,8 @@ pub(crate) trait Executor: Send {
     fn release(&mut self, buffer: BufferId);
     fn address(&self, buffer: BufferId) -> Result<usize>;
     /// # Safety
-    /// As for [`Backend::borrow`](crate::backend::Backend::borrow). The buffer goes back through `forget`, never `release`.
+    /// As for [`Interop::borrow`](crate::backend::Interop::borrow). The buffer goes back through
+    /// `forget`, never `release`.
     #[allow(unsafe_code)]
     unsafe fn borrow(&mut self, address: usize, bytes: usize) -> Result<BufferId>;
     fn forget(&mut self, buffer: BufferId);
@@ -36,7 +37,8 @@ pub(crate) trait Executor: Send {
     ) -> Result<()>;
     /// Runs a known-answer test now, whatever its last verdict was.
     fn check_answers(&mut self, test: &dyn KnownAnswerTest) -> Result<()>;
-    fn has_library_for(&mut self, work: Library) -> bool;
+    /// False if the backend has no libraries, or the user has turned them off.
+    fn ask_libraries(&mut self, question: &Question) -> bool;
     fn synchronize(&mut self) -> Result<()>;
     fn free_memory(&mut self) -> Option<usize>;
     fn stats(&self) -> Stats;

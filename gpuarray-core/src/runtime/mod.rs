@@ -36,7 +36,9 @@ use smallvec::SmallVec;
 pub(crate) use verdicts::KnownAnswerTest;
 use verdicts::Outstanding;
 
-use crate::backend::{Argument, Backend, DeviceInfo, Grid, KernelInfo, Library, Stats, Stream};
+use crate::backend::{
+    Argument, Backend, DeviceInfo, Grid, Interop, KernelInfo, Question, Stats, Stream,
+};
 use crate::error::{ErrorKind, Result, bail};
 use crate::kernels::Key;
 use crate::task::Task;
@@ -73,6 +75,22 @@ impl<B: Backend> Runtime<B> {
             slice_seconds: settings.slice_seconds,
             outstanding: Vec::new(),
             stats: Stats::default(),
+        }
+    }
+
+    fn interop(&self) -> Result<&dyn Interop<B::Buffer>> {
+        self.backend.interop().ok_or_else(|| self.info.cannot_share())
+    }
+
+    /// `None` leaves `task` to the templates.
+    fn run_in_library(&mut self, task: &Task, buffers: &[BufferId]) -> Option<Result<()>> {
+        let libraries = self.backend.libraries()?;
+        let native: SmallVec<[_; 8]> = buffers.iter().map(|&id| self.pool.get(id)).collect();
+        // SAFETY: only the scheduler makes tasks, and it keeps their invariants. An operation marks
+        // one for a library only after asking.
+        #[allow(unsafe_code)]
+        unsafe {
+            libraries.run(task, &native)
         }
     }
 
@@ -124,14 +142,14 @@ impl<B: Backend> Executor for Runtime<B> {
     }
 
     fn address(&self, buffer: BufferId) -> Result<usize> {
-        self.backend.address(self.pool.get(buffer))
+        Ok(self.interop()?.address(self.pool.get(buffer)))
     }
 
     #[allow(unsafe_code)]
     unsafe fn borrow(&mut self, address: usize, bytes: usize) -> Result<BufferId> {
         waiting::announce();
         // SAFETY: the caller's promise is passed on.
-        let buffer = unsafe { self.backend.borrow(address, bytes) }?;
+        let buffer = unsafe { self.interop()?.borrow(address, bytes) }?;
         Ok(self.pool.adopt(buffer, 0))
     }
 
@@ -141,7 +159,7 @@ impl<B: Backend> Executor for Runtime<B> {
 
     fn stream(&self) -> Option<&dyn Stream> {
         waiting::announce();
-        self.backend.stream()
+        self.backend.interop()?.stream()
     }
 
     fn empty_pool(&mut self) {
@@ -173,23 +191,18 @@ impl<B: Backend> Executor for Runtime<B> {
     }
 
     fn length(&self, task: &Task, prepared: &mut Prepared) -> Length {
-        *prepared.length.get_or_insert_with(|| self.measure(task))
+        self.estimate(task, prepared).length
     }
 
     fn run(&mut self, task: &Task, prepared: &mut Prepared, buffers: &[BufferId]) -> Result<()> {
         waiting::announce();
-        let native: SmallVec<[_; 8]> = buffers.iter().map(|&id| self.pool.get(id)).collect();
-        // SAFETY: only the scheduler makes tasks, and it keeps their invariants.
-        #[allow(unsafe_code)]
-        let ran = unsafe { self.backend.run(task, &native) };
-        drop(native);
-        if let Some(result) = ran {
+        if let Some(result) = self.run_in_library(task, buffers) {
             result?;
             self.stats.launches += 1;
         } else {
             let mut all = SmallVec::from_slice(buffers);
-            let result = match self.should_slice(task) {
-                true => self.run_in_slices(task, &mut all),
+            let result = match self.should_slice(task, prepared) {
+                true => self.run_in_slices(task, prepared, &mut all),
                 false => self.run_templates(task, prepared, &mut all),
             };
             all[buffers.len()..].iter().for_each(|&scratch| self.pool.release(scratch));
@@ -233,10 +246,11 @@ impl<B: Backend> Executor for Runtime<B> {
         self.examine(test)
     }
 
-    fn has_library_for(&mut self, work: Library) -> bool {
+    fn ask_libraries(&mut self, question: &Question) -> bool {
         waiting::announce();
-        // The CPU has no templates to turn to.
-        (self.vendor_libraries || !self.info.is_gpu) && self.backend.has_library_for(work)
+        // Without templates there is nothing else to turn to.
+        let are_allowed = self.vendor_libraries || !self.info.compiles_kernels();
+        are_allowed && self.backend.libraries().is_some_and(|libraries| question.put_to(libraries))
     }
 
     fn synchronize(&mut self) -> Result<()> {

@@ -14,7 +14,15 @@ pub(crate) struct Prepared {
     /// For each of the plan's launches.
     pub(super) kernels: SmallVec<[KernelId; 2]>,
     pub(super) bytes_moved: Option<u64>,
-    pub(super) length: Option<Length>,
+    pub(super) estimate: Option<Estimate>,
+}
+
+/// How long a task is expected to take.
+#[derive(Clone, Copy)]
+pub(super) struct Estimate {
+    /// It can be out by a factor of ten or more.
+    pub seconds: f64,
+    pub length: Length,
 }
 
 /// How long a task may take, beside how soon an interrupt should stop it.

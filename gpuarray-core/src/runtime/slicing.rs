@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 use super::Runtime;
 use crate::backend::Backend;
 use crate::error::Result;
-use crate::runtime::{BufferId, Executor, Length, interrupts};
+use crate::runtime::prepared::Estimate;
+use crate::runtime::{BufferId, Executor, Length, Prepared, interrupts};
 use crate::task::Task;
 
 /// Instructions a second on one compute unit of a GPU, and of a processor.
@@ -19,33 +20,37 @@ const RESIDENT_GROUPS: usize = 8;
 const MOST_GROWTH: f64 = 8.0;
 
 impl<B: Backend> Runtime<B> {
-    /// The seconds that `task` should take. It can be out by a factor of ten or more.
-    pub(super) fn expected_seconds(&self, task: &Task) -> f64 {
-        let speed = if self.info.is_gpu { GPU_SPEED } else { PROCESSOR_SPEED };
-        task.work() / (speed * self.info.compute_units.max(1) as f64)
+    /// It is worked out once for each task, since that walks all of its programs.
+    #[inline]
+    pub(super) fn estimate(&self, task: &Task, prepared: &mut Prepared) -> Estimate {
+        *prepared.estimate.get_or_insert_with(|| self.measure(task))
     }
 
-    pub(super) fn measure(&self, task: &Task) -> Length {
-        match self.expected_seconds(task) / self.slice_seconds {
+    fn measure(&self, task: &Task) -> Estimate {
+        let speed = if self.info.is_gpu { GPU_SPEED } else { PROCESSOR_SPEED };
+        let seconds = task.work() / (speed * self.info.compute_units.max(1) as f64);
+        let length = match seconds / self.slice_seconds {
             // A GPU cannot stop within a loop, and a processor can.
             _ if !self.info.is_gpu && task.has_loop() => Length::Long,
             slices if slices < 0.1 => Length::Brief,
             slices if slices < 2.0 => Length::Medium,
             _ => Length::Long,
-        }
+        };
+        Estimate { seconds, length }
     }
 
     /// Whether the templates should run `task` in slices. A user's C numbers the groups itself.
-    pub(super) fn should_slice(&self, task: &Task) -> bool {
+    pub(super) fn should_slice(&self, task: &Task, prepared: &mut Prepared) -> bool {
         interrupts::is_enabled()
             && !matches!(task, Task::RawMap(_))
-            && self.expected_seconds(task) >= self.slice_seconds
+            && self.estimate(task, prepared).seconds >= self.slice_seconds
     }
 
     /// As `run_templates`, but waits after each slice, and stops there at an interrupt.
     pub(super) fn run_in_slices(
         &mut self,
         task: &Task,
+        prepared: &mut Prepared,
         buffers: &mut SmallVec<[BufferId; 8]>,
     ) -> Result<()> {
         let mut kernels = SmallVec::new();
@@ -55,7 +60,7 @@ impl<B: Backend> Runtime<B> {
         }
         let fewest =
             self.info.compute_units.max(1) * if self.info.is_gpu { RESIDENT_GROUPS } else { 1 };
-        let first_share = self.slice_seconds / self.expected_seconds(task) / MOST_GROWTH;
+        let first_share = self.slice_seconds / self.estimate(task, prepared).seconds / MOST_GROWTH;
         for (launch, kernel) in plan.launches.iter_mut().zip(&mut kernels) {
             let (all, mut done) = (launch.groups, 0);
             let mut wanted = all as f64 * first_share;

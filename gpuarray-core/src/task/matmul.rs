@@ -109,18 +109,3 @@ impl Matmul {
         self.store.program.arguments[0]
     }
 }
-
-/// How BLAS sees a stack of matrices with these `extents`, if it can: whether the last axis is the
-/// contiguous one, and the stride of the other.
-pub fn blas_form([rows, columns]: [usize; 2], strides: &[isize]) -> Option<(bool, usize)> {
-    let (batch, &[row_stride, column_stride]) = strides.split_last_chunk()?;
-    // The stride of an axis of length 1 is never taken, and may be anything.
-    let pitch = |(lines, pitch): (usize, isize), (length, step): (usize, isize)| {
-        let pitch = if lines == 1 { length } else { pitch.try_into().ok()? };
-        ((length == 1 || step == 1) && pitch >= length).then_some(pitch)
-    };
-    let (rows, columns) = ((rows, row_stride), (columns, column_stride));
-    let by_rows = pitch(rows, columns).map(|pitch| (true, pitch));
-    let form = by_rows.or_else(|| pitch(columns, rows).map(|pitch| (false, pitch)));
-    form.filter(|_| batch.iter().all(|&stride| stride >= 0))
-}

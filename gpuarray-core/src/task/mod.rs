@@ -24,7 +24,7 @@ pub use compact::Compact;
 pub use fft::{Fft, FftKind};
 pub use lines::Lines;
 pub use map::Map;
-pub use matmul::{Factor, Matmul, Precision, blas_form};
+pub use matmul::{Factor, Matmul, Precision};
 pub use raw_map::RawMap;
 pub use reduce::Reduce;
 pub(crate) use rows::Total;

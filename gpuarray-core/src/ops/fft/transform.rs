@@ -6,7 +6,7 @@ use smallvec::smallvec;
 
 use super::Over;
 use crate::array::{Array, produce};
-use crate::backend::Library;
+use crate::backend::{Question, TransformOffer};
 use crate::dtype::DType;
 use crate::error::{Result, bail};
 use crate::expr::{Builder, Regs};
@@ -16,10 +16,6 @@ use crate::layout::{Dims, Layout, checked_size, memory_order};
 use crate::ops::elementwise::functions as f;
 use crate::ops::pad::PadMode;
 use crate::task::{Fft, FftKind, Stage, Task};
-
-/// The most axes and elements that a GPU's library is given.
-const LIBRARY_AXES: usize = 3;
-const LIBRARY_SIZE: usize = i32::MAX as usize;
 
 /// Which side of a real transform is Hermitian.
 #[derive(Clone, Copy, PartialEq)]
@@ -108,8 +104,8 @@ impl Transforming {
         self.axes.retain(|axis| self.signal[*axis] > 1 || *axis == last && (is_real || !has_work));
 
         let device = input.device();
-        let has_library = device.has_library_for(Library::Fft);
-        if has_library && self.kind == FftKind::ToReal && self.axes.len() > 1 {
+        let is_to_real_over_many = self.kind == FftKind::ToReal && self.axes.len() > 1;
+        if is_to_real_over_many && device.ask_libraries(Question::HasTransforms) {
             // Libraries want a Hermitian input, which can be arranged only along a single axis.
             let axes = self.axes.drain(..self.axes.len() - 1).collect();
             let signal = self.spectrum.clone();
@@ -125,32 +121,23 @@ impl Transforming {
             input = input.cast(from)?;
         }
         let layout = Layout::dense(shape, self.order.iter().copied());
-        self.is_for_library =
-            has_library && (!device.info().is_gpu || self.suits_gpu_library(&input));
+        self.is_for_library = device.ask_libraries(Question::TakesTransform(self.offer(&input)));
         let fusing = if self.is_for_library { Fusing::Plain } else { Fusing::Full };
         produce(self, &[&input], fusing, layout, to)
     }
 
-    /// Whether `input` is laid out as [`Fft::is_for_library`] asks, and the template is no faster.
-    fn suits_gpu_library(&self, input: &Array) -> bool {
+    fn offer(&self, input: &Array) -> TransformOffer<'_> {
         let dense = Layout::dense(input.shape(), self.order.iter().copied());
-        let is_aligned = (input.layout().offset * input.dtype().itemsize()).is_multiple_of(16);
-        let is_dense = dense.squeezed().strides == input.layout().squeezed().strides;
-
-        let moving = self.order.iter().rev().copied().filter(|&axis| self.signal[axis] > 1);
-        let innermost: Dims = moving.take(self.axes.len()).collect();
-        let halved = self.axes[self.axes.len() - 1];
-        let are_innermost = self.axes.iter().all(|axis| innermost.contains(axis))
-            && (!self.kind.is_real() || innermost[0] == halved);
-        let size: usize = self.signal.iter().product();
-        let fits = self.axes.len() <= LIBRARY_AXES && size <= LIBRARY_SIZE;
-
-        // The library needs one more pass to copy the input, and another to scale. The template
-        // does more arithmetic instead, which only in double precision can be scarce.
-        let template_wins = self.kind == FftKind::ToReal
-            && self.dtype == DType::ComplexF32
-            && is_smooth(self.signal[halved]);
-        is_aligned && is_dense && are_innermost && fits && !template_wins
+        TransformOffer {
+            kind: self.kind,
+            dtype: self.dtype,
+            signal: &self.signal,
+            axes: &self.axes,
+            order: &self.order,
+            is_dense: dense.squeezed().strides == input.layout().squeezed().strides,
+            byte_offset: input.layout().offset * input.dtype().itemsize(),
+            is_smooth: is_smooth(self.signal[self.axes[self.axes.len() - 1]]),
+        }
     }
 }
 

@@ -96,9 +96,9 @@ impl Selection {
 
     /// Whether one thread can apply the values as NumPy's loop does. A task may reorder its axes.
     fn goes_in_turn(&self, dtype: DType) -> bool {
-        let is_on_cpu = self.array.device().info().backend == "cpu";
+        let takes_turns = self.array.device().info().accumulates_in_turn;
         let is_plain = dtype == self.array.dtype() && matches!(dtype, DType::F32 | DType::F64);
-        is_on_cpu && is_plain && self.picked.len() == 1
+        takes_turns && is_plain && self.picked.len() == 1
     }
 
     fn accumulate(&self, offsets: &Array, values: &Array) -> Result<()> {

@@ -1,9 +1,25 @@
-//! Orders a device's work against that of other libraries on the same GPU.
+//! Shares a device's memory with other libraries, and orders its work against theirs.
 
 use std::ffi::c_void;
 
 use super::network::Network;
 use crate::error::Result;
+
+/// A backend whose memory other libraries can use by its address.
+#[allow(unsafe_code, reason = "declares the call that takes a foreign address")]
+pub trait Interop<Buffer> {
+    /// Where `buffer` starts.
+    fn address(&self, buffer: &Buffer) -> usize;
+
+    /// A buffer for someone else's `bytes` bytes at `address`, which dropping it does not free.
+    ///
+    /// # Safety
+    /// `address` is aligned as a buffer is, and all that is read or written through it is valid.
+    unsafe fn borrow(&self, address: usize, bytes: usize) -> Result<Buffer>;
+
+    /// The queue, if work on shared memory can outlast the call that asked for it.
+    fn stream(&self) -> Option<&dyn Stream>;
+}
 
 /// The CUDA stream on which a backend queues its work.
 #[allow(unsafe_code, reason = "declares the calls that take a foreign handle")]

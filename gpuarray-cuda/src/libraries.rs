@@ -1,0 +1,44 @@
+//! cuBLAS and cuFFT, as one part of the backend.
+
+use gpuarray_core::Result;
+use gpuarray_core::internal::{Libraries, ProductOffer, Task, TransformOffer};
+
+use crate::blas::{self, Blas};
+use crate::buffer::Buffer;
+use crate::cufft::Cufft;
+
+#[derive(Debug)]
+pub(crate) struct Vendor {
+    pub blas: Blas,
+    pub cufft: Cufft,
+}
+
+impl Libraries<Buffer> for Vendor {
+    fn takes_product(&mut self, product: &ProductOffer) -> bool {
+        self.blas.takes(product)
+    }
+
+    fn reads_matrices(&mut self, extents: [usize; 2], strides: &[isize]) -> bool {
+        blas::form(extents, strides).is_some()
+    }
+
+    fn has_transforms(&mut self) -> bool {
+        self.cufft.is_present()
+    }
+
+    fn takes_transform(&mut self, transform: &TransformOffer) -> bool {
+        self.cufft.takes(transform)
+    }
+
+    unsafe fn run(&mut self, task: &Task, buffers: &[&Buffer]) -> Option<Result<()>> {
+        match task {
+            // SAFETY: the caller vouches for the task.
+            Task::Matmul(task) => unsafe { self.blas.multiply(task, buffers) },
+            Task::Fft(task) if task.is_for_library => {
+                // SAFETY: the caller vouches for the task, and that `takes` has accepted it.
+                unsafe { self.cufft.run(task, buffers) }.transpose()
+            }
+            _ => None,
+        }
+    }
+}
