@@ -98,6 +98,7 @@ pub mod random {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::array::{ToIndex, download_bytes, slice_index, strided_view, upload_bytes};
+    pub use crate::backend::compiler::{Compiled, Compiler};
     pub use crate::backend::interop::{Fence, Interop, Stream};
     pub use crate::backend::library::{Libraries, ProductOffer, TransformOffer};
     pub use crate::backend::network::{Collective, Network, Transfer, Transport};

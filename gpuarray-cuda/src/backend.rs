@@ -1,10 +1,10 @@
 //! One GPU, as a backend.
 
-use std::collections::HashMap;
+use std::sync::Arc;
 
 use cudarc::driver::sys;
 use gpuarray_core::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
-use gpuarray_core::internal::{Interop, Libraries, Staging, Stream};
+use gpuarray_core::internal::{self, Interop, Libraries, Staging, Stream};
 use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
 
 use crate::blas::Blas;
@@ -25,9 +25,7 @@ pub struct Cuda {
     info: DeviceInfo,
     queue: Queue,
     staging: Staging<Queue>,
-    compiler: Compiler,
-    /// Images that await `compile`, by their source.
-    compiled_ahead: HashMap<String, Vec<u8>>,
+    compiler: Arc<Compiler>,
     vendor: Vendor,
 }
 
@@ -72,8 +70,7 @@ impl Cuda {
             ordinal,
             queue,
             staging: Staging::new(queue),
-            compiler,
-            compiled_ahead: HashMap::new(),
+            compiler: Arc::new(compiler),
             vendor: Vendor { blas: Blas::new(queue), cufft: Cufft::new(queue, info.total_memory) },
             info,
         })
@@ -114,14 +111,9 @@ impl Backend for Cuda {
     }
 
     fn compile(&mut self, source: &str, entry: &str) -> Result<(Kernel, Option<Vec<u8>>)> {
-        let ahead = self.compiled_ahead.remove(source);
-        let binary = ahead.map_or_else(|| self.compiler.compile(source), Ok)?;
+        let binary = self.compiler.compile(source)?;
         // SAFETY: this device's compiler has made the binary.
         Ok((unsafe { self.load(&binary, entry) }?, Some(binary)))
-    }
-
-    fn compile_ahead(&mut self, sources: Vec<String>) {
-        self.compiled_ahead = self.compiler.compile_together(sources);
     }
 
     unsafe fn load(&mut self, binary: &[u8], entry: &str) -> Result<Kernel> {
@@ -145,6 +137,10 @@ impl Backend for Cuda {
 
     fn synchronize(&mut self) -> Result<()> {
         self.staging.synchronize()
+    }
+
+    fn compiler(&self) -> Option<Arc<dyn internal::Compiler<Kernel>>> {
+        Some(self.compiler.clone())
     }
 
     fn interop(&self) -> Option<&dyn Interop<Buffer>> {

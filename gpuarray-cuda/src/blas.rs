@@ -54,10 +54,11 @@ impl Blas {
         Self { queue, handle: None }
     }
 
-    /// Whether the library is there, starts, multiplies this dtype, and beats the templates.
-    pub fn takes(&mut self, product: &ProductOffer) -> bool {
+    /// Whether the library is there, multiplies this dtype, and beats the templates.
+    pub fn takes(&self, product: &ProductOffer) -> bool {
         let is_small = product.rows.max(product.columns) <= SMALL_SIDE || product.is_thin;
-        !is_small && data_type(product.dtype).is_some() && self.handle().is_some()
+        let is_installed = || wheels::CUBLAS.is_in_a_wheel(self.queue.newest_usable) || self.load();
+        !is_small && data_type(product.dtype).is_some() && is_installed()
     }
 
     /// A failure is not remembered, since its usual cause is a GPU that is full for now.
@@ -66,14 +67,19 @@ impl Blas {
         self.handle
     }
 
-    fn open(&self) -> Option<sys::cublasHandle_t> {
-        static PRESENT: OnceLock<bool> = OnceLock::new();
-        let _entered = self.queue.context.enter().ok()?;
+    /// Whether the library loads, with all that we call.
+    fn load(&self) -> bool {
+        static IS_LOADED: OnceLock<bool> = OnceLock::new();
         wheels::CUBLAS.load(self.queue.newest_usable);
         // SAFETY: loading cuBLAS runs only its own initialisers.
-        let look =
-            || unsafe { sys::is_culib_present() && wheels::has_symbols(sys::culib(), &SYMBOLS) };
-        if !PRESENT.get_or_init(look) {
+        *IS_LOADED.get_or_init(|| unsafe {
+            sys::is_culib_present() && wheels::has_symbols(sys::culib(), &SYMBOLS)
+        })
+    }
+
+    fn open(&self) -> Option<sys::cublasHandle_t> {
+        let _entered = self.queue.context.enter().ok()?;
+        if !self.load() {
             return None;
         }
         let mut handle = ptr::null_mut();

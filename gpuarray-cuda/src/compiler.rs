@@ -1,17 +1,14 @@
 //! Compiles CUDA source for one kind of GPU, with the NVRTC that suits it. That needs no GPU.
 
-use std::collections::HashMap;
-use std::{hint, thread};
+use std::hint;
 
 use gpuarray_core::Result;
 use gpuarray_core::backend::Vocabulary;
+use gpuarray_core::internal::{self, Compiled};
 
 use crate::driver::{major_and_minor, unavailable};
 use crate::nvrtc::Nvrtc;
 use crate::wheels;
-
-/// As much as a main thread usually has, since NVRTC recurses deeply.
-const STACK_BYTES: usize = 8 << 20;
 
 /// These leave out declarations that no template uses, which take a fifth of a small one's time.
 const LEAN_OPTIONS: [&str; 3] =
@@ -125,16 +122,11 @@ impl Compiler {
         }
         self.nvrtc.compile(source, &options, self.makes_cubin)
     }
+}
 
-    /// The image of each source, compiled on a thread of its own. Any that fails is left out.
-    pub fn compile_together(&self, sources: Vec<String>) -> HashMap<String, Vec<u8>> {
-        thread::scope(|scope| {
-            let start = |source: String| {
-                let compile = move || self.compile(&source).ok().map(|image| (source, image));
-                thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, compile).ok()
-            };
-            let threads: Vec<_> = sources.into_iter().filter_map(start).collect();
-            threads.into_iter().filter_map(|thread| thread.join().ok()?).collect()
-        })
+/// The image is loaded only when it is needed, since loading can wait for the GPU.
+impl<Kernel> internal::Compiler<Kernel> for Compiler {
+    fn compile(&self, source: &str, _: &str) -> Result<Compiled<Kernel>> {
+        Self::compile(self, source).map(Compiled::Binary)
     }
 }

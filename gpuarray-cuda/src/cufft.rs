@@ -157,14 +157,19 @@ impl Cufft {
     }
 
     pub fn takes(&self, transform: &TransformOffer) -> bool {
-        suits(transform) && self.is_present()
+        suits(transform) && self.is_installed()
     }
 
-    pub fn is_present(&self) -> bool {
-        static PRESENT: OnceLock<bool> = OnceLock::new();
+    pub fn is_installed(&self) -> bool {
+        wheels::CUFFT.is_in_a_wheel(self.queue.newest_usable) || self.load()
+    }
+
+    /// Whether the library loads, with all that we call.
+    fn load(&self) -> bool {
+        static IS_LOADED: OnceLock<bool> = OnceLock::new();
         wheels::CUFFT.load(self.queue.newest_usable);
         // SAFETY: loading cuFFT runs only its own initialisers.
-        *PRESENT.get_or_init(|| unsafe {
+        *IS_LOADED.get_or_init(|| unsafe {
             sys::is_culib_present() && wheels::has_symbols(sys::culib(), &SYMBOLS)
         })
     }
@@ -218,6 +223,9 @@ impl Cufft {
     /// The handle of a plan, and the bytes of workspace that it needs.
     fn plan(&mut self, batch: Batch) -> Result<Option<(sys::cufftHandle, usize)>> {
         if !self.plans.contains(&batch) {
+            if !self.load() {
+                return Ok(None);
+            }
             if self.plans.len() >= KEPT_PLANS {
                 self.plans.pop_lru();
             }

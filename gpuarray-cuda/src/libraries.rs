@@ -1,4 +1,8 @@
 //! cuBLAS and cuFFT, as one part of the backend.
+//!
+//! Each takes hundreds of milliseconds to start. So it is started when its first task runs, not when
+//! that is accepted: by then other threads are compiling the kernels around it. If it cannot start,
+//! the templates run the task.
 
 use gpuarray_core::Result;
 use gpuarray_core::internal::{Libraries, ProductOffer, Task, TransformOffer};
@@ -23,11 +27,19 @@ impl Libraries<Buffer> for Vendor {
     }
 
     fn has_transforms(&mut self) -> bool {
-        self.cufft.is_present()
+        self.cufft.is_installed()
     }
 
     fn takes_transform(&mut self, transform: &TransformOffer) -> bool {
         self.cufft.takes(transform)
+    }
+
+    fn name_for(&mut self, task: &Task) -> Option<&'static str> {
+        match task {
+            Task::Matmul(task) => task.for_library.map(|_| "cuBLAS"),
+            Task::Fft(task) => task.is_for_library.then_some("cuFFT"),
+            _ => None,
+        }
     }
 
     unsafe fn run(&mut self, task: &Task, buffers: &[&Buffer]) -> Option<Result<()>> {

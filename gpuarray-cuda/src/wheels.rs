@@ -24,6 +24,7 @@ pub(crate) struct Wheel {
     /// Its path within `nvidia`, for each of `MAJORS`.
     paths: [&'static str; 2],
     tried: OnceLock<()>,
+    is_in_a_wheel: OnceLock<bool>,
 }
 
 pub(crate) static NVRTC: Wheel = Wheel::new(
@@ -39,8 +40,7 @@ pub(crate) static CUFFT: Wheel = Wheel::new(
     ["cu13/bin/x86_64/cufft64_12.dll", "cufft/bin/cufft64_11.dll"],
 );
 /// The wheels for both versions install the same file, and there are none for Windows.
-pub(crate) static NCCL: Wheel =
-    Wheel { paths: ["nccl/lib/libnccl.so.2"; 2], tried: OnceLock::new() };
+pub(crate) static NCCL: Wheel = Wheel::at(["nccl/lib/libnccl.so.2"; 2]);
 
 /// The newest major version of CUDA that runs on a driver and a GPU.
 pub(crate) fn newest_usable(driver_version: usize, capability: usize) -> usize {
@@ -74,7 +74,11 @@ pub(crate) fn has_symbols(library: &libloading::Library, symbols: &[&str]) -> bo
 
 impl Wheel {
     const fn new(on_linux: [&'static str; 2], on_windows: [&'static str; 2]) -> Self {
-        Self { paths: if cfg!(windows) { on_windows } else { on_linux }, tried: OnceLock::new() }
+        Self::at(if cfg!(windows) { on_windows } else { on_linux })
+    }
+
+    const fn at(paths: [&'static str; 2]) -> Self {
+        Self { paths, tried: OnceLock::new(), is_in_a_wheel: OnceLock::new() }
     }
 
     fn path(&self, major: usize) -> &'static Path {
@@ -91,6 +95,12 @@ impl Wheel {
         // Windows takes only its own separator in such a path.
         let path: PathBuf = self.path(major).components().collect();
         FOLDERS.get().into_iter().flatten().map(move |folder| folder.join(&path))
+    }
+
+    /// Whether a wheel up to CUDA `newest` has the file. It is not loaded.
+    pub fn is_in_a_wheel(&self, newest: usize) -> bool {
+        let look = || majors(newest).flat_map(|major| self.in_wheels(major)).any(|p| p.is_file());
+        *self.is_in_a_wheel.get_or_init(look)
     }
 
     /// Loads for good the toolkit's copy, or else the newest in a wheel up to CUDA `newest`.

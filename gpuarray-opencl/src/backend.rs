@@ -1,13 +1,15 @@
 //! One OpenCL device, as a backend.
 
-use gpuarray_core::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
-use gpuarray_core::internal::Staging;
-use gpuarray_core::{DeviceInfo, Result};
-use opencl3::program;
+use std::sync::Arc;
 
+use gpuarray_core::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
+use gpuarray_core::internal::{self, Staging};
+use gpuarray_core::{DeviceInfo, Result};
+
+use crate::compiler::Compiler;
 use crate::copies::Copies;
 use crate::discovery::{self, Address};
-use crate::handles::{Buffer, Program};
+use crate::handles::Buffer;
 use crate::kernel::Kernel;
 use crate::properties::Properties;
 use crate::queue::Queue;
@@ -18,6 +20,7 @@ pub struct OpenCl {
     properties: Properties,
     queue: Queue,
     staging: Staging<Copies>,
+    compiler: Arc<Compiler>,
 }
 
 impl OpenCl {
@@ -30,7 +33,9 @@ impl OpenCl {
         let properties = Properties::of(address, platform, device)?;
         let queue = Queue::new(&device)?;
         let staging = Staging::new(Copies::new(queue.share()?, properties.shares_host_memory));
-        Ok(Self { properties, queue, staging })
+        let options = properties.build_options.clone();
+        let compiler = Arc::new(Compiler { context: queue.context, options });
+        Ok(Self { properties, queue, staging, compiler })
     }
 }
 
@@ -71,20 +76,13 @@ impl Backend for OpenCl {
     }
 
     fn compile(&mut self, source: &str, entry: &str) -> Result<(Kernel, Option<Vec<u8>>)> {
-        let program = program::create_program_with_source(self.queue.context.get(), &[source])
-            .map_err(|code| self.queue.refusal("clCreateProgramWithSource", code))?;
-        let kernel =
-            Kernel::build(&self.queue, &self.properties, (Program(program), source), entry)?;
-        let binary = kernel.binary();
-        Ok((kernel, binary))
+        self.compiler.build_source(source, entry, &|call, code| self.queue.refusal(call, code))
     }
 
     unsafe fn load(&mut self, binary: &[u8], entry: &str) -> Result<Kernel> {
-        let (context, devices) = (self.queue.context.get(), self.queue.context.devices());
-        // SAFETY: the device belongs to the context, and the caller vouches for the binary.
-        let program = unsafe { program::create_program_with_binary(context, devices, &[binary]) }
-            .map_err(|code| self.queue.refusal("clCreateProgramWithBinary", code))?;
-        Kernel::build(&self.queue, &self.properties, (Program(program), ""), entry)
+        let refusal = |call, code| self.queue.refusal(call, code);
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.compiler.build_binary(binary, entry, &refusal) }
     }
 
     fn inspect(&mut self, kernel: &Kernel) -> Result<KernelInfo> {
@@ -106,5 +104,12 @@ impl Backend for OpenCl {
 
     fn synchronize(&mut self) -> Result<()> {
         self.staging.synchronize()
+    }
+
+    fn compiler(&self) -> Option<Arc<dyn internal::Compiler<Kernel>>> {
+        // Oclgrind is not thread-safe, and a driver for the processor needs the cores to run kernels.
+        let info = &self.properties.info;
+        let works_ahead = info.is_gpu && !info.name.contains("Oclgrind");
+        works_ahead.then(|| self.compiler.clone() as _)
     }
 }

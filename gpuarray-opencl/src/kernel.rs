@@ -1,19 +1,18 @@
-//! Builds a kernel, asks the driver about it, and sets its arguments.
+//! Finds a program's kernel, asks the driver about it, and sets its arguments.
 
 use std::ffi::{CString, c_void};
 use std::ptr;
 
 use gpuarray_core::backend::{Argument, KernelInfo};
 use gpuarray_core::{Error, ErrorKind, Result};
-use opencl3::error_codes::{self, ClError};
+use opencl3::error_codes;
 use opencl3::types::{cl_device_id, cl_mem};
 use opencl3::{kernel, program};
 
-use crate::build_log;
+use crate::compiler::Refusal;
 use crate::errors::failed;
 use crate::handles::{Buffer, Function, Program};
 use crate::properties::Properties;
-use crate::queue::Queue;
 
 /// OpenCL refuses a local array of no bytes. This size is also that of no other kind of argument,
 /// so a last parameter that the caller forgot is refused and not taken for the local array.
@@ -27,35 +26,15 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    /// `source` is empty for a program made from a binary.
-    pub(crate) fn build(
-        queue: &Queue,
-        properties: &Properties,
-        (program, source): (Program, &str),
-        entry: &str,
-    ) -> Result<Self> {
-        let (device, options) = (queue.context.default_device(), &properties.build_options);
-        let built = program::build_program(program.0, &[device], options, None, ptr::null_mut());
-        built.map_err(|code| {
-            let log =
-                program::get_program_build_info(program.0, device, program::CL_PROGRAM_BUILD_LOG);
-            let log = build_log::renumbered(&log.map(String::from).unwrap_or_default(), source);
-            let error = queue.refusal("clBuildProgram", code);
-            match error.kind() {
-                ErrorKind::OutOfMemory if !log.contains("error") => error,
-                _ => Error::new(
-                    ErrorKind::Compile,
-                    format!("clBuildProgram failed: {}\n{log}", ClError(code)),
-                ),
-            }
-        })?;
+    /// The kernel `entry` of a `program` that has been built.
+    pub(crate) fn new(program: Program, entry: &str, refusal: Refusal) -> Result<Self> {
         let name = CString::new(entry).map_err(|e| Error::new(ErrorKind::Value, e.to_string()))?;
         let function =
             Function(kernel::create_kernel(program.0, &name).map_err(|code| match code {
                 error_codes::CL_INVALID_KERNEL_NAME => {
                     Error::new(ErrorKind::Compile, format!("the source has no kernel {entry:?}"))
                 }
-                _ => queue.refusal("clCreateKernel", code),
+                _ => refusal("clCreateKernel", code),
             })?);
         let parameters = kernel::get_kernel_info(function.0, kernel::CL_KERNEL_NUM_ARGS);
         let parameters = parameters.map_err(failed("clGetKernelInfo"))?.to_uint() as usize;

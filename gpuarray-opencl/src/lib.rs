@@ -5,6 +5,7 @@
 
 mod backend;
 mod build_log;
+mod compiler;
 mod copies;
 mod discovery;
 mod errors;

@@ -10,6 +10,7 @@ mod broadcasts;
 mod child;
 mod choice;
 mod collectives;
+mod compile_ahead;
 mod creation;
 mod deferred;
 mod devices;

@@ -100,7 +100,7 @@ fn every_operation_and_cast_compiles_for_every_dtype() {
 }
 
 #[test]
-fn kernels_compiled_together_are_those_compiled_apart() {
+fn kernels_compiled_side_by_side_are_those_compiled_apart() {
     compiles(0, |_| {
         let compiler = Compiler::new(90, 13_000)?;
         let source = |vocabulary, body| {
@@ -114,11 +114,13 @@ fn kernels_compiled_together_are_those_compiled_apart() {
             source(Vocabulary::Whole, texture),
             source(Vocabulary::Templates, "*x = missing"),
         ];
-        let images = compiler.compile_together(sources.to_vec());
-        assert_eq!(images.len(), 2);
-        for source in &sources[..2] {
-            assert!(images[source] == compiler.compile(source)?);
-        }
+        let images = std::thread::scope(|scope| {
+            let threads =
+                sources.each_ref().map(|text| scope.spawn(|| compiler.compile(text).ok()));
+            threads.map(|thread| thread.join().unwrap())
+        });
+        assert_eq!(images.each_ref().map(Option::is_some), [true, true, false]);
+        assert!(images == sources.map(|source| compiler.compile(&source).ok()));
         Ok(())
     });
 }

@@ -231,6 +231,10 @@ impl<B: Backend> Libraries<B::Buffer> for Rigged<B> {
         self.inner.libraries().is_some_and(|inner| inner.takes_transform(transform))
     }
 
+    fn name_for(&mut self, task: &Task) -> Option<&'static str> {
+        self.inner.libraries()?.name_for(task)
+    }
+
     unsafe fn run(&mut self, task: &Task, buffers: &[&B::Buffer]) -> Option<Result<()>> {
         if let Err(error) = self.breaker.check(Call::Launch) {
             return Some(Err(error));

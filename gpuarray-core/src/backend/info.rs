@@ -57,6 +57,8 @@ pub struct DeviceInfo {
     /// Whether a scatter that accumulates takes its elements one after another, as NumPy's loop does.
     #[doc(hidden)]
     pub accumulates_in_turn: bool,
+    /// Whether it only stands in for a device, to collect the sources of kernels. Nothing runs.
+    pub(crate) is_dry_run: bool,
 }
 
 impl DeviceInfo {

@@ -56,6 +56,9 @@ pub trait Libraries<Buffer> {
     /// Whether it wants this transform.
     fn takes_transform(&mut self, transform: &TransformOffer) -> bool;
 
+    /// The name of what [`run`](Self::run) means to give `task` to, if anything.
+    fn name_for(&mut self, task: &Task) -> Option<&'static str>;
+
     /// Runs a whole task. `None` leaves it to the templates.
     ///
     /// # Safety

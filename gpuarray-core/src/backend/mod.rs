@@ -6,12 +6,16 @@
 //!
 //! `examples/cpp_backend` is a whole backend, and `docs/extending.md` lists CLUDA's words.
 
+pub(crate) mod compiler;
 mod grid;
 pub(crate) mod info;
 pub(crate) mod interop;
 pub(crate) mod library;
 pub(crate) mod network;
 
+use std::sync::Arc;
+
+pub(crate) use compiler::{Compiled, Compiler};
 pub use grid::Grid;
 pub use info::KernelInfo;
 pub(crate) use info::{DeviceInfo, Stats};
@@ -101,13 +105,15 @@ pub trait Backend: Send + 'static {
     /// Waits for all queued work.
     fn synchronize(&mut self) -> Result<()>;
 
-    /// Says that these kernels are about to be compiled, which a backend may do side by side.
-    #[doc(hidden)]
-    fn compile_ahead(&mut self, _sources: Vec<String>) {}
-
     /// Frees the memory that the backend keeps on the device for later work.
     #[doc(hidden)]
     fn trim(&mut self) {}
+
+    /// The part that compiles kernels side by side, if there is one. Asked once.
+    #[doc(hidden)]
+    fn compiler(&self) -> Option<Arc<dyn Compiler<Self::Kernel>>> {
+        None
+    }
 
     /// The part that shares memory with other libraries, if there is one.
     #[doc(hidden)]

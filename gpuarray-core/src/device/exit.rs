@@ -1,8 +1,8 @@
 //! What becomes of a device when the process exits.
 //!
 //! A driver or compiler crashes if it is taken apart while in use. So the thread that exits waits
-//! for the calls in progress, and other threads start no more. Neither waits for ever, since a
-//! kernel may never end, and a later handler may be waiting for one of those threads.
+//! for the calls and compiles in progress, and other threads start no more. Neither waits for ever,
+//! since a kernel may never end, and a later handler may be waiting for one of those threads.
 
 use std::cell::Cell;
 use std::sync::{Mutex, OnceLock};
@@ -31,6 +31,7 @@ extern "C" fn finish_calls() {
     for device in devices.into_iter().filter(|device| !device.is_inherited()) {
         while began.elapsed() < PATIENCE {
             if let Some(mut engine) = device.0.try_engine() {
+                engine.executor.stop_compiling_ahead(*began + PATIENCE);
                 // Other drivers compile and run their queue on threads of this process.
                 if !device.info().is_gpu {
                     let _ = engine.executor.synchronize();

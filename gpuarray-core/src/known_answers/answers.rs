@@ -45,7 +45,12 @@ pub(super) fn expect_where<T: Element + Debug>(
     want: impl IntoIterator<Item = T>,
     agree: impl Fn(&T, &T) -> bool,
 ) -> Outcome {
-    let (got, want) = (got.to_vec::<T>()?, Vec::from_iter(want));
+    let (is_dry_run, got) = (got.device().info().is_dry_run, got.to_vec::<T>()?);
+    // Nothing was computed, and the test must go on to show the rest of its kernels.
+    if is_dry_run {
+        return Ok(());
+    }
+    let want = Vec::from_iter(want);
     let fault = match got.iter().zip(&want).position(|(got, want)| !agree(got, want)) {
         Some(i) => format!("element {i} of {what} is {:?}, not {:?}", got[i], want[i]),
         None if got.len() == want.len() => return Ok(()),

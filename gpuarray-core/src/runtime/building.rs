@@ -1,41 +1,26 @@
-//! Finds a kernel: among those loaded, else in the disk cache, else by compiling it.
+//! Finds a kernel: among those loaded, else in the disk cache, else from the compiler.
 
 use std::fs;
 
 use super::Runtime;
-use crate::backend::{Backend, Vocabulary};
+use crate::backend::{Backend, Compiled, Vocabulary};
 use crate::error::{Error, Result};
-use crate::kernels::{Key, Launch};
+use crate::kernels::Key;
 use crate::runtime::disk_cache::fingerprint;
 use crate::runtime::loaded::KernelId;
 use crate::runtime::{RawSource, exits, waiting};
 
 impl<B: Backend> Runtime<B> {
-    /// Tells the backend of the kernels that no cache has, if there are several.
-    pub(super) fn compile_ahead(&mut self, launches: &[Launch]) {
-        let keys = launches.iter().map(|launch| &launch.key);
-        let unloaded = keys.filter(|key| !self.kernels.contains(key));
-        if launches.len() < 2 || unloaded.clone().count() < 2 {
-            return;
-        }
-        waiting::announce();
-        let prelude = self.backend.prelude(Vocabulary::Templates);
-        let mut sources: Vec<_> =
-            unloaded.map(|key| prelude.to_owned() + &key.source(false)).collect();
-        sources.sort_unstable();
-        sources.dedup();
-        if let Some(cache) = &self.disk_cache {
-            sources.retain(|source| !cache.has(fingerprint(&self.info.binary_id, source)));
-        }
-        self.backend.compile_ahead(sources);
+    pub(super) fn source_of(&self, key: &Key, is_spilled: bool) -> String {
+        let vocabulary = if key.is_raw() { Vocabulary::Whole } else { Vocabulary::Templates };
+        self.backend.prelude(vocabulary).to_owned() + &key.source(is_spilled)
     }
 
     pub(super) fn load(&mut self, key: &Key, is_spilled: bool) -> Result<KernelId> {
         if let Some(id) = self.kernels.find(key) {
             return Ok(id);
         }
-        let vocabulary = if key.is_raw() { Vocabulary::Whole } else { Vocabulary::Templates };
-        let kernel = self.build(Some(vocabulary), &key.source(is_spilled), key.entry())?;
+        let kernel = self.build(&self.source_of(key, is_spilled), key.entry())?;
         let info = self.backend.inspect(&kernel)?;
         self.kernels.insert(key.clone(), (kernel, info), || self.backend.synchronize())
     }
@@ -45,23 +30,18 @@ impl<B: Backend> Runtime<B> {
         if let Some(id) = self.raw_kernels.find(&source.id) {
             return Ok(id);
         }
-        let kernel = self.build(source.vocabulary, &source.text, &source.entry)?;
+        let prelude = source.vocabulary.map_or("", |words| self.backend.prelude(words)).to_owned();
+        let kernel = self.build(&(prelude + &source.text), &source.entry)?;
         let info = self.backend.inspect(&kernel)?;
         self.raw_kernels.insert(source.id, (kernel, info), || self.backend.synchronize())
     }
 
     /// Loads the kernel from the disk cache, or else compiles it.
-    fn build(
-        &mut self,
-        vocabulary: Option<Vocabulary>,
-        text: &str,
-        entry: &str,
-    ) -> Result<B::Kernel> {
-        let source = vocabulary.map_or("", |words| self.backend.prelude(words)).to_owned() + text;
-        let name = fingerprint(&self.info.binary_id, &source);
+    fn build(&mut self, source: &str, entry: &str) -> Result<B::Kernel> {
+        let name = fingerprint(&self.info.binary_id, source);
         if let Some(folder) = &self.dump_dir {
             let path = folder.join(format!("{entry}-{}.c", &name.to_hex()[..12]));
-            let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, &source));
+            let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, source));
             written.map_err(|e| {
                 Error::io(e).during(format_args!("GPUARRAY_DUMP: {}", path.display()))
             })?;
@@ -74,7 +54,15 @@ impl<B: Backend> Runtime<B> {
                 return Ok(kernel);
             }
         }
-        let (kernel, binary) = self.backend.compile(&source, entry)?;
+        let (kernel, binary) = match self.compile_queue.as_ref().and_then(|q| q.take(name)) {
+            Some(Compiled::Kernel(kernel, binary)) => (kernel, binary),
+            // SAFETY: this backend's compiler has just made the binary.
+            #[allow(unsafe_code)]
+            Some(Compiled::Binary(binary)) => {
+                (unsafe { self.backend.load(&binary, entry) }?, Some(binary))
+            }
+            None => self.backend.compile(source, entry)?,
+        };
         self.stats.compiles += 1;
         exits::stay_ahead();
         if let (Some(cache), Some(binary)) = (&mut self.disk_cache, binary) {

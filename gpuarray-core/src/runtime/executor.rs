@@ -1,5 +1,7 @@
 //! What the graph asks of a device, whatever its backend.
 
+use std::time::Instant;
+
 use super::{BufferId, KnownAnswerTest, Length, Prepared, RawSource};
 use crate::backend::{Argument, Grid, KernelInfo, Question, Stats, Stream};
 use crate::error::Result;
@@ -21,6 +23,11 @@ pub(crate) trait Executor: Send {
     fn upload(&mut self, buffer: BufferId, offset: usize, data: &[u8]) -> Result<()>;
     fn download(&mut self, buffer: BufferId, offset: usize, data: &mut [u8]) -> Result<()>;
     fn length(&self, task: &Task, prepared: &mut Prepared) -> Length;
+    /// Says that these tasks are about to run, each with so many buffers. The kernels that they lack
+    /// start to compile on other threads. It is only a hint, and does not wait.
+    fn compile_ahead(&mut self, tasks: &mut dyn Iterator<Item = (&Task, usize)>);
+    /// Waits until `deadline` for those threads to end. Later kernels are compiled on demand.
+    fn stop_compiling_ahead(&mut self, deadline: Instant);
     /// The task's operands lie within these `buffers`. Where interrupts are enabled, it may stop
     /// with its outputs partly written.
     fn run(&mut self, task: &Task, prepared: &mut Prepared, buffers: &[BufferId]) -> Result<()>;

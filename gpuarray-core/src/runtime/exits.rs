@@ -15,7 +15,6 @@ static HANDLER: OnceLock<extern "C" fn()> = OnceLock::new();
 pub(crate) fn at_exit(handler: extern "C" fn()) {
     HANDLER.get_or_init(|| handler);
     stay_ahead();
-    #[cfg(target_os = "linux")]
     watch_thread();
 }
 
@@ -38,7 +37,7 @@ pub(super) fn stay_ahead() {
 /// Calls the handler when this thread ends, if it is the main one.
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
-fn watch_thread() {
+pub(super) fn watch_thread() {
     struct Watch;
 
     impl Drop for Watch {
@@ -54,3 +53,6 @@ fn watch_thread() {
     thread_local!(static WATCH: Watch = const { Watch });
     let _ = WATCH.try_with(|_| ());
 }
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn watch_thread() {}

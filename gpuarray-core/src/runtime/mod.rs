@@ -1,7 +1,10 @@
 //! Runs tasks on a backend, with its memory pool and its kernel caches.
 
+mod ahead;
 mod building;
+mod compile_queue;
 mod disk_cache;
+mod dry_run;
 mod executor;
 pub(crate) mod exits;
 mod fitting;
@@ -22,7 +25,11 @@ mod verdicts;
 pub(crate) mod waiting;
 
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::thread;
+use std::time::Instant;
 
+use compile_queue::CompileQueue;
 use disk_cache::DiskCache;
 pub(crate) use executor::Executor;
 use lending::Lendable;
@@ -49,6 +56,8 @@ pub(crate) struct Runtime<B: Backend> {
     pool: Pool<B::Buffer>,
     kernels: Loaded<Key, (B::Kernel, KernelInfo)>,
     raw_kernels: Loaded<blake3::Hash, (B::Kernel, KernelInfo)>,
+    /// `None` if the backend compiles only on demand.
+    compile_queue: Option<Arc<CompileQueue<B::Kernel>>>,
     disk_cache: Option<DiskCache>,
     dump_dir: Option<PathBuf>,
     vendor_libraries: bool,
@@ -59,16 +68,26 @@ pub(crate) struct Runtime<B: Backend> {
 
 impl<B: Backend> Runtime<B> {
     pub fn new(backend: B, info: DeviceInfo, settings: Settings) -> Self {
-        Self::of_lendable(Lendable::new(backend), info, settings)
+        let cores = || thread::available_parallelism().map_or(1, usize::from);
+        // A forked child would wait for threads that it does not have.
+        let compiler = backend.compiler().filter(|_| !info.survives_fork);
+        let compile_queue = compiler.map(|compiler| CompileQueue::new(compiler, cores()));
+        Self::of_lendable(Lendable::new(backend), compile_queue, info, settings)
     }
 
-    fn of_lendable(backend: Lendable<B>, info: DeviceInfo, settings: Settings) -> Self {
+    fn of_lendable(
+        backend: Lendable<B>,
+        compile_queue: Option<Arc<CompileQueue<B::Kernel>>>,
+        info: DeviceInfo,
+        settings: Settings,
+    ) -> Self {
         Self {
             backend,
             info,
             pool: Pool::new(settings.exact_buffers),
             kernels: Loaded::new(settings.loaded_kernels),
             raw_kernels: Loaded::new(settings.loaded_kernels),
+            compile_queue,
             disk_cache: settings.cache_dir.map(|dir| DiskCache::new(dir, settings.cache_bytes)),
             dump_dir: settings.dump_dir,
             vendor_libraries: settings.vendor_libraries,
@@ -80,6 +99,11 @@ impl<B: Backend> Runtime<B> {
 
     fn interop(&self) -> Result<&dyn Interop<B::Buffer>> {
         self.backend.interop().ok_or_else(|| self.info.cannot_share())
+    }
+
+    /// The name of the library that is meant to run `task`, if any.
+    fn library_for(&mut self, task: &Task) -> Option<&'static str> {
+        self.backend.libraries()?.name_for(task)
     }
 
     /// `None` leaves `task` to the templates.
@@ -194,6 +218,16 @@ impl<B: Backend> Executor for Runtime<B> {
         self.estimate(task, prepared).length
     }
 
+    fn compile_ahead(&mut self, tasks: &mut dyn Iterator<Item = (&Task, usize)>) {
+        self.queue_tasks(tasks);
+    }
+
+    fn stop_compiling_ahead(&mut self, deadline: Instant) {
+        if let Some(queue) = self.compile_queue.take() {
+            queue.close(deadline);
+        }
+    }
+
     fn run(&mut self, task: &Task, prepared: &mut Prepared, buffers: &[BufferId]) -> Result<()> {
         waiting::announce();
         if let Some(result) = self.run_in_library(task, buffers) {
@@ -243,6 +277,7 @@ impl<B: Backend> Executor for Runtime<B> {
     }
 
     fn check_answers(&mut self, test: &dyn KnownAnswerTest) -> Result<()> {
+        self.queue_test(test);
         self.examine(test)
     }
 

@@ -51,8 +51,8 @@ impl<B: Backend> Runtime<B> {
         'planning: loop {
             let mut plan = fitting.plan(task, buffers, &self.info)?;
             plan.launches.iter_mut().filter(|_| in_slices).for_each(Launch::allow_slices);
+            self.queue_launches(&plan.launches);
             plan.launches.iter().try_for_each(|launch| self.check_trusted(&launch.key))?;
-            self.compile_ahead(&plan.launches);
             kernels.clear();
             for launch in &plan.launches {
                 let kernel = self.load(&launch.key, self.spills(launch))?;
@@ -66,7 +66,7 @@ impl<B: Backend> Runtime<B> {
     }
 
     /// Whether the launch's words go in a buffer, for want of room among its arguments.
-    fn spills(&self, launch: &Launch) -> bool {
+    pub(super) fn spills(&self, launch: &Launch) -> bool {
         8 * (launch.buffers.len() + launch.words.len()) > self.info.max_argument_bytes
     }
 

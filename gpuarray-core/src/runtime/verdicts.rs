@@ -1,7 +1,8 @@
 //! Trusts a driver with a kind of kernel only once it has passed that kind's known-answer test.
 //!
 //! A test runs on a runtime of its own that borrows the backend, so it changes none of the user's
-//! counters, buffers or kernels. Its verdict is kept in the kernel cache.
+//! counters, buffers or kernels. It shares the compile queue, and its verdict is kept in the kernel
+//! cache.
 
 use std::panic::{self, AssertUnwindSafe};
 
@@ -12,7 +13,7 @@ use crate::backend::{Backend, DeviceInfo, Vocabulary};
 use crate::error::{During, ErrorKind, Result, bail};
 use crate::kernels::Key;
 use crate::runtime::disk_cache::fingerprint;
-use crate::runtime::{Executor, Settings, interrupts, waiting};
+use crate::runtime::{Executor, Settings, dry_run, interrupts, waiting};
 
 /// Some operations whose results the host can work out.
 pub(crate) trait KnownAnswerTest: Sync {
@@ -28,23 +29,53 @@ pub(super) struct Outstanding {
     test: &'static dyn KnownAnswerTest,
     /// What it got wrong, once it has failed.
     fault: Option<String>,
+    /// Whether its kernels have been sent to be compiled, or found not to be needed.
+    is_queued: bool,
 }
 
 impl<B: Backend> Runtime<B> {
     /// Makes each of `tests` a condition for the kernels that it covers.
     pub fn require(&mut self, tests: impl Iterator<Item = &'static dyn KnownAnswerTest>) {
-        self.outstanding.extend(tests.map(|test| Outstanding { test, fault: None }));
+        self.outstanding.extend(tests.map(|test| Outstanding {
+            test,
+            fault: None,
+            is_queued: false,
+        }));
+    }
+
+    /// Whether a test that covers `key` has yet to be passed.
+    pub(super) fn awaits_test(&self, key: &Key) -> bool {
+        self.outstanding.iter().any(|pending| pending.test.covers(key))
+    }
+
+    /// Starts to compile the kernels of each test that must run before `key` is loaded.
+    pub(super) fn queue_tests(&mut self, key: &Key) {
+        let is_due = |pending: &&mut Outstanding| !pending.is_queued && pending.test.covers(key);
+        while let Some(pending) = self.outstanding.iter_mut().find(is_due) {
+            pending.is_queued = true;
+            let test = pending.test;
+            if self.cached_verdict(test).is_none() {
+                self.queue_test(test);
+            }
+        }
+    }
+
+    pub(super) fn queue_test(&self, test: &dyn KnownAnswerTest) {
+        if let Some(queue) = &self.compile_queue {
+            waiting::announce();
+            dry_run::kernels_of(test, &*self.backend, &self.info).for_each(|job| queue.push(job));
+        }
+    }
+
+    fn cached_verdict(&self, test: &dyn KnownAnswerTest) -> Option<String> {
+        String::from_utf8(self.disk_cache.as_ref()?.load(self.verdict_name(test))?).ok()
     }
 
     /// Fails unless the driver passes the tests that cover `key`.
     pub(super) fn check_trusted(&mut self, key: &Key) -> Result<()> {
         while let Some(pending) = self.outstanding.iter().find(|pending| pending.test.covers(key)) {
             let test = pending.test;
-            let cached = || {
-                let fault = self.disk_cache.as_ref()?.load(self.verdict_name(test))?;
-                String::from_utf8(fault).ok()
-            };
-            match pending.fault.clone().or_else(cached) {
+            match pending.fault.clone().or_else(|| self.cached_verdict(test)) {
                 Some(fault) => self.record(test, &fault)?,
                 None => match self.examine(test) {
                     // The device is too small for the test, and may still do for a smaller task.
@@ -82,9 +113,9 @@ impl<B: Backend> Runtime<B> {
 
     fn run_aside(&mut self, test: &dyn KnownAnswerTest) -> Result<Option<String>> {
         let settings = Settings { vendor_libraries: false, ..Settings::default() };
-        let info = &self.info;
+        let (info, queue) = (&self.info, self.compile_queue.clone());
         let outcome = self.backend.lend(|backend| {
-            let runtime = Box::new(Self::of_lendable(backend, info.clone(), settings));
+            let runtime = Box::new(Self::of_lendable(backend, queue, info.clone(), settings));
             // An interrupt's handler must not run while the user's device is locked.
             let run = || interrupts::uninterrupted(|| test.run(runtime, info));
             panic::catch_unwind(AssertUnwindSafe(run))
