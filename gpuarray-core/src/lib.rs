@@ -121,7 +121,7 @@ pub mod internal {
     pub use crate::runtime::staging::{Link, Staging};
     pub use crate::runtime::waiting::watching_for_waits;
     pub use crate::task::{
-        Accumulate, Compact, Earlier, Fft, FftKind, Lines, Map, Matmul, Operand, Pass, Reduce,
-        Rows, Scan, Sort, Stage, Step, Stepping, Task, TopK, blas_form,
+        Accumulate, Batch, Compact, Earlier, Fft, FftKind, Lines, Map, Matmul, Operand, Pass,
+        Reduce, Rows, Scan, Sort, Stage, Step, Stepping, Task, TopK, blas_form,
     };
 }

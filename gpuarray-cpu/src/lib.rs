@@ -61,6 +61,10 @@ impl Cpu {
     }
 
     fn execute(&mut self, task: &Task, buffers: &[&Memory]) -> Result<()> {
+        if let Task::Batch(batch) = task {
+            // Each step gets a team to suit its own size.
+            return batch.steps.iter().try_for_each(|step| self.execute(step, buffers));
+        }
         if self.generation != generation() {
             // A fork leaves the threads behind, and dropping their pool would try to wake them.
             std::mem::forget(self.workers.take());
@@ -110,6 +114,7 @@ impl<'a> Lent<'a> {
 fn run(task: &Task, fft_plans: &mut fft::Plans, buffers: &[&Memory], team: Team) -> Result<()> {
     match task {
         Task::Accumulate(task) => accumulate::run(task, buffers),
+        Task::Batch(_) => unreachable!("`execute` hands over one step at a time"),
         Task::Map(task) => map::run(task, buffers, team),
         Task::Matmul(task) => matmul::run(task, buffers, team.pool)?,
         Task::RawMap(_) => runs_no_source()?,

@@ -86,24 +86,31 @@ pub(crate) struct Plan {
 impl Plan {
     pub fn new(task: &Task, task_buffers: usize, limits: Limits) -> Self {
         let (launches, temporaries) = Default::default();
-        let (mut plan, limits) = (Self { launches, temporaries, limits, task_buffers }, &limits);
+        let mut plan = Self { launches, temporaries, limits, task_buffers };
+        plan.add(task);
+        plan
+    }
+
+    /// Appends the launches of `task`.
+    fn add(&mut self, task: &Task) {
+        let limits = &self.limits.clone();
         match task {
-            Task::Accumulate(task) => plan.launches.push(accumulate::plan(task, limits)),
+            Task::Accumulate(task) => self.launches.push(accumulate::plan(task, limits)),
+            Task::Batch(task) => task.steps.iter().for_each(|step| self.add(step)),
             Task::Map(task) => {
                 let launch = transpose::plan(task, limits);
-                plan.launches.push(launch.unwrap_or_else(|| map::plan(task, limits)));
+                self.launches.push(launch.unwrap_or_else(|| map::plan(task, limits)));
             }
-            Task::Matmul(task) => matmul::plan(task, limits, &mut plan),
-            Task::RawMap(task) => plan.launches.push(raw::plan(task, limits)),
-            Task::Rows(task) => plan.launches.push(rows::plan(task, limits)),
-            Task::Scan(task) => scan::plan(task, limits, &mut plan),
-            Task::Compact(task) => plan.launches.push(compact::plan(task, limits)),
-            Task::Fft(task) => fft::plan(task, limits, &mut plan),
-            Task::Reduce(task) => reduce::plan(task, limits, &mut plan),
-            Task::TopK(task) => top_k::plan(task, limits, &mut plan),
-            Task::Sort(task) => sort::plan(task, limits, &mut plan),
+            Task::Matmul(task) => matmul::plan(task, limits, self),
+            Task::RawMap(task) => self.launches.push(raw::plan(task, limits)),
+            Task::Rows(task) => self.launches.push(rows::plan(task, limits)),
+            Task::Scan(task) => scan::plan(task, limits, self),
+            Task::Compact(task) => self.launches.push(compact::plan(task, limits)),
+            Task::Fft(task) => fft::plan(task, limits, self),
+            Task::Reduce(task) => reduce::plan(task, limits, self),
+            Task::TopK(task) => top_k::plan(task, limits, self),
+            Task::Sort(task) => sort::plan(task, limits, self),
         }
-        plan
     }
 
     /// Scratch buffers for `count` accumulators laid out by `strides`, as the stage that saves an

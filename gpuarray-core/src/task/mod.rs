@@ -4,6 +4,7 @@
 //! order and merges those that it can, since every axis left costs a division per element.
 
 mod accumulate;
+mod batch;
 mod compact;
 mod fft;
 mod lines;
@@ -20,6 +21,8 @@ mod top_k;
 mod work;
 
 pub use accumulate::Accumulate;
+pub use batch::Batch;
+pub(crate) use batch::{BatchBuilder, Capacity, Variant, ranks};
 pub use compact::Compact;
 pub use fft::{Fft, FftKind};
 pub use lines::Lines;
@@ -44,9 +47,14 @@ use crate::dtype::Constant;
 /// another output. Gathers and scatters stay within their buffers, a scatter's buffer is not read,
 /// and scatters to one element all write the same value. No task is without outputs, though a
 /// reduction may have no elements to read.
+///
+/// A [`Reduce`] with a single total may store it over any element that it loads, since every load
+/// comes first. In a [`Batch`], these rules hold for each step. Outside one, a buffer may have two
+/// numbers, as long as no element that is written through one is touched through the other.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Task {
     Accumulate(Accumulate),
+    Batch(Batch),
     Map(Map),
     Matmul(Matmul),
     RawMap(RawMap),
@@ -67,28 +75,31 @@ impl Task {
 
     /// Replaces each scalar that has a number by the one of `numbered` that has it too.
     pub(crate) fn set_scalars(&mut self, numbered: &[Constant]) {
-        let set = |stage: &mut Stage| {
-            for scalar in &mut stage.scalars {
-                *scalar = scalar.number.map_or(*scalar, |number| numbered[usize::from(number)]);
-            }
-        };
+        for scalar in self.stages_mut().into_iter().flat_map(|stage| &mut stage.scalars) {
+            *scalar = scalar.number.map_or(*scalar, |number| numbered[usize::from(number)]);
+        }
+    }
+
+    /// Each stage, in no particular order.
+    pub(crate) fn stages_mut(&mut self) -> SmallVec<[&mut Stage; 2]> {
         match self {
+            Self::Batch(batch) => batch.steps.iter_mut().flat_map(Self::stages_mut).collect(),
             Self::Map(Map { stage, .. })
             | Self::Accumulate(Accumulate { load: stage, .. })
-            | Self::Compact(Compact { load: stage, .. }) => set(stage),
+            | Self::Compact(Compact { load: stage, .. }) => [stage].into_iter().collect(),
             Self::Matmul(Matmul { left, right, store, .. }) => {
-                [&mut left.load, &mut right.load, store].into_iter().for_each(set);
+                [&mut left.load, &mut right.load, store].into_iter().collect()
             }
             Self::Scan(Scan { lines: Lines { load, store, .. }, .. })
             | Self::Sort(Sort { lines: Lines { load, store, .. }, .. })
             | Self::TopK(TopK { lines: Lines { load, store, .. }, .. })
             | Self::RawMap(RawMap { load, store, .. })
             | Self::Fft(Fft { load, store, .. })
-            | Self::Reduce(Reduce { load, store, .. }) => [load, store].into_iter().for_each(set),
+            | Self::Reduce(Reduce { load, store, .. }) => [load, store].into(),
             Self::Rows(Rows { passes, last, .. }) => {
                 let steps =
                     passes.iter_mut().flat_map(|pass| [&mut pass.elements, &mut pass.totals]);
-                steps.chain(last).for_each(|step| set(&mut step.stage));
+                steps.chain(last).map(|step| &mut step.stage).collect()
             }
         }
     }
@@ -97,6 +108,7 @@ impl Task {
     pub fn stages(&self) -> SmallVec<[(&Stage, &[usize]); 2]> {
         match self {
             Self::Accumulate(task) => [(&task.load, &task.shape[..])].into_iter().collect(),
+            Self::Batch(batch) => batch.steps.iter().flat_map(Self::stages).collect(),
             Self::Map(map) => [(&map.stage, &map.shape[..])].into_iter().collect(),
             Self::Matmul(Matmul { shape, left, right, store, .. }) => {
                 let loads = [left, right].map(|factor| (&factor.load, &factor.shape[..]));

@@ -27,10 +27,13 @@ fn size(shape: &[usize]) -> f64 {
 impl Task {
     /// Roughly how many instructions it takes, with each loop run only a few times.
     pub(crate) fn work(&self) -> f64 {
+        if let Self::Batch(batch) = self {
+            return batch.steps.iter().map(Self::work).sum();
+        }
         let stages = self.stages();
         let elements = size(stages[0].1);
         let template = match self {
-            Self::Map(_) | Self::Compact(_) => 0.0,
+            Self::Batch(_) | Self::Map(_) | Self::Compact(_) => 0.0,
             Self::Matmul(task) => {
                 let term = if task.sum_dtype().is_complex() { 4.0 } else { 1.0 };
                 size(&task.shape) * task.extents()[2] as f64 * term
