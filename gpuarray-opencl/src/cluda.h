@@ -33,6 +33,7 @@
 #define GA_GROUP_SIZE(threads) __attribute__((reqd_work_group_size(threads, 1, 1)))
 #define GA_GROUP_SIZE_SHARING(threads, groups) GA_GROUP_SIZE(threads)
 #define local_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+#define ga_global_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define LID_0 get_local_id(0)
 #define GID_0 get_group_id(0)
 

@@ -125,6 +125,28 @@ impl Addressing {
         Self { parts: space.parts.iter().enumerate().map(part).collect(), walks }
     }
 
+    /// The pattern that suits any strides, for parts of these `ranks`, and how many words it takes:
+    /// each operand's offset and strides, then the divisors of each part's inner axes.
+    pub fn general(ranks: &[usize], operands: usize) -> (Self, usize) {
+        let pitch = 1 + ranks.iter().sum::<usize>();
+        let (mut parts, mut counters, mut words) = (SmallVec::new(), Vec::new(), operands * pitch);
+        for (number, &rank) in ranks.iter().enumerate() {
+            let axes = counters.len() as u8..(counters.len() + rank) as u8;
+            match rank {
+                1 => counters.push(Counter::Index(number as u8)),
+                _ => counters.extend(axes.clone().map(Counter::Axis)),
+            }
+            parts.push((axes, (rank > 1).then_some(words as u16)));
+            words += 3 * (rank - 1);
+        }
+        let walk = |operand: usize| {
+            let offset_word = (operand * pitch) as u16;
+            let terms = counters.iter().copied().zip((offset_word + 1..).map(Some)).collect();
+            Walk { offset_word, terms }
+        };
+        (Self { parts, walks: (0..operands).map(walk).collect() }, words)
+    }
+
     /// The indices as C parameters, each followed by a comma.
     pub fn index_parameters(&self) -> String {
         (0..self.parts.len()).map(|part| format!("ga_index i{part}, ")).collect()

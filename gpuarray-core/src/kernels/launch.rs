@@ -10,7 +10,7 @@ use super::addressing::{Addressing, Space, divisor_words};
 use super::rows::Wiring;
 use crate::dtype::{Constant, DType};
 use crate::expr::{Fold, Program};
-use crate::task::{Stage, Stepping};
+use crate::task::{Stage, Stepping, Variant};
 
 /// A CLUDA file, and the name of the kernel in it.
 #[derive(Debug)]
@@ -94,6 +94,8 @@ pub(crate) struct Key {
     pub(super) fold: Option<Fold>,
     pub(super) stepping: Option<Stepping>,
     pub(super) wiring: Option<Arc<Wiring>>,
+    /// For a batch, which has these in place of stages.
+    pub(super) variants: Vec<Variant>,
     /// A user's C, which follows the template.
     pub(super) raw: Option<Arc<str>>,
     /// How many words the stages take, ahead of the named ones.
@@ -127,10 +129,7 @@ impl Launch {
             buffers.extend(stage.gathered.iter().chain(&stage.scattered).copied());
             let addressing = Addressing::new(space, stage, wide, &mut words);
             let first_scalar = words.len();
-            for scalar in &stage.scalars {
-                numbered.extend(scalar.number.map(|number| (words.len(), number)));
-                words.extend(scalar.words());
-            }
+            push_scalars(&stage.scalars, &mut words, &mut numbered);
             StageKey { name, program: stage.program.clone(), addressing, first_scalar, access }
         };
         let stages = stages.iter().map(bind).collect();
@@ -148,6 +147,7 @@ impl Launch {
             fold: None,
             stepping: None,
             wiring: None,
+            variants: Vec::new(),
             raw: None,
             stage_words,
         };
@@ -162,9 +162,16 @@ impl Launch {
         }
     }
 
-    /// Lets it run some of its groups at a time. It must already have all its other words.
+    /// Whether it can run some of its groups at a time. A batch is brief, and has no word to spare.
+    pub fn can_be_sliced(&self) -> bool {
+        self.key.variants.is_empty()
+    }
+
+    /// Lets it run so, if it can. It must already have all its other words.
     pub fn allow_slices(&mut self) {
-        self.number(FIRST_GROUP, 0);
+        if self.can_be_sliced() {
+            self.number(FIRST_GROUP, 0);
+        }
     }
 
     /// Makes it run these of the groups that it had when it was planned.
@@ -190,6 +197,11 @@ impl Launch {
         self.buffers.push(buffer);
     }
 
+    /// Passes scalars that belong to none of the key's stages.
+    pub(super) fn scalars(&mut self, scalars: &[Constant]) {
+        push_scalars(scalars, &mut self.words, &mut self.numbered);
+    }
+
     /// Passes a number at run time.
     pub(super) fn number(&mut self, name: &'static str, value: usize) {
         self.key.named.push(Named::Number(name));
@@ -200,5 +212,12 @@ impl Launch {
     pub(super) fn divisor(&mut self, name: &'static str, value: usize) {
         self.key.named.push(Named::Divisor(name));
         self.words.extend(divisor_words(value, self.key.wide));
+    }
+}
+
+fn push_scalars(scalars: &[Constant], words: &mut Vec<u64>, numbered: &mut Vec<(usize, u16)>) {
+    for scalar in scalars {
+        numbered.extend(scalar.number.map(|number| (words.len(), number)));
+        words.extend(scalar.words());
     }
 }

@@ -6,6 +6,7 @@
 
 mod accumulate;
 mod addressing;
+mod batch;
 mod compact;
 mod expression;
 mod fft;
@@ -43,6 +44,7 @@ use crate::task::{Map, Operand, Stage, StageBuilder, Task};
 pub(crate) struct Limits {
     pub group_size: usize,
     pub local_memory: usize,
+    pub argument_bytes: usize,
     pub compute_units: usize,
     pub is_gpu: bool,
     pub has_warps: bool,
@@ -96,7 +98,7 @@ impl Plan {
         let limits = &self.limits.clone();
         match task {
             Task::Accumulate(task) => self.launches.push(accumulate::plan(task, limits)),
-            Task::Batch(task) => task.steps.iter().for_each(|step| self.add(step)),
+            Task::Batch(task) => batch::plan(task, limits, self),
             Task::Map(task) => {
                 let launch = transpose::plan(task, limits);
                 self.launches.push(launch.unwrap_or_else(|| map::plan(task, limits)));

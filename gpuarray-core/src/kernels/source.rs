@@ -9,7 +9,7 @@ use super::raw::VOCABULARY;
 use super::stage::{Pointer, tuple_type};
 use crate::dtype::DType;
 use crate::expr::{Fold, FoldKind, Instr, Program, Scaled};
-use crate::task::Stepping;
+use crate::task::{Stepping, Variant};
 
 impl Key {
     /// The name of the kernel within `source`.
@@ -24,7 +24,8 @@ impl Key {
 
     /// The programs of its stages.
     pub fn programs(&self) -> impl Iterator<Item = &Program> {
-        self.stages.iter().map(|stage| &*stage.program)
+        let of_variants = self.variants.iter().flat_map(Variant::programs);
+        self.stages.iter().map(|stage| &*stage.program).chain(of_variants)
     }
 
     /// CLUDA source. With `words_in_buffer`, the last parameter points to the words instead of
@@ -36,7 +37,8 @@ impl Key {
         body.extend(self.stages.iter().map(|stage| stage.source()));
         match &self.wiring {
             Some(wiring) => body += &wiring.kernel(),
-            None => body += self.template.text,
+            None if self.variants.is_empty() => body += self.template.text,
+            None => body += &self.batch_source(words_in_buffer),
         }
 
         let mut text = format!("\n#define THREADS {}\n", self.threads);
@@ -47,7 +49,9 @@ impl Key {
         for (name, dtype) in &self.types {
             let _ = writeln!(text, "typedef {} {name};", c_type(*dtype));
         }
-        text += &self.parameters(words_in_buffer);
+        if self.variants.is_empty() {
+            text += &self.parameters(words_in_buffer);
+        }
         text += include_str!("c/index.c");
         if self.named.contains(&Named::Number(FIRST_GROUP)) {
             text += include_str!("c/slice.c");
@@ -95,16 +99,20 @@ impl Key {
     /// Each fold, with the suffix of its names.
     fn folds(&self) -> impl Iterator<Item = (String, &Fold)> {
         let of_passes = self.wiring.iter().flat_map(|wiring| wiring.folds.iter().enumerate());
-        let numbered = of_passes.map(|(pass, fold)| (pass.to_string(), fold));
+        let variants = self.variants.iter().enumerate();
+        let of_variants =
+            variants.filter_map(|(n, variant)| Some((n, &variant.totals.as_ref()?.0)));
+        let numbered = of_passes.chain(of_variants).map(|(n, fold)| (n.to_string(), fold));
         let of_steps = self.stepping.iter().map(|stepping| ("_step".into(), &stepping.fold));
         self.fold.iter().map(|fold| (String::new(), fold)).chain(of_steps).chain(numbered)
     }
 
     fn tuple_types(&self) -> String {
         let states = self.folds().map(|(_, fold)| fold.dtypes().collect());
-        let stages = self.stages.iter();
-        let passed =
-            stages.flat_map(|stage| [stage.program.arguments.clone(), stage.result_dtypes()]);
+        let passed = self.programs().flat_map(|program| {
+            let results = program.results.iter().map(|&reg| program.dtype(reg));
+            [program.arguments.clone(), results.collect()]
+        });
         let mut tuples: Vec<Vec<DType>> = Vec::new();
         for dtypes in states.chain(passed) {
             if !dtypes.is_empty() && !tuples.contains(&dtypes) {

@@ -4,6 +4,7 @@
 //! loops. Any conforming device gets them exactly. `runtime/verdicts.rs` says when they run.
 
 mod answers;
+mod batches;
 mod elementwise;
 mod orders;
 mod products;
@@ -35,6 +36,7 @@ static TESTS: &[Test] = {
         Test("stencils", Templates(&["map_bands"]), elementwise::stencil),
         Test("transposes", Templates(&["transpose"]), elementwise::transposed),
         Test("raw elementwise", Templates(&["ga_raw_map"]), elementwise::raw),
+        Test("batches", Templates(&["batch"]), batches::dependent),
         Test("reductions", Templates(&["reduce"]), totals::long),
         Test("short reductions", Templates(&["reduce_short"]), totals::short),
         Test("broadcast reductions", Templates(&["reduce_tiled"]), totals::of_pairs),

@@ -19,6 +19,7 @@ impl Fitting {
         let limits = Limits {
             group_size: device.max_group_size.min(device.max_group_shape[0]),
             local_memory: device.local_memory,
+            argument_bytes: device.max_argument_bytes,
             compute_units: device.compute_units,
             is_gpu: device.is_gpu,
             has_warps: device.has_warps,

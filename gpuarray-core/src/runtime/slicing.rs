@@ -59,6 +59,10 @@ impl<B: Backend> Runtime<B> {
         for (launch, kernel) in plan.launches.iter_mut().zip(&mut kernels) {
             let (all, mut done) = (launch.groups, 0);
             let mut wanted = all as f64 * first_share;
+            if !launch.can_be_sliced() {
+                self.launch(launch, kernel, buffers)?;
+                done = all;
+            }
             while done < all {
                 let groups =
                     (wanted as usize).max(fewest).min(self.info.max_groups[0]).min(all - done);

@@ -22,7 +22,7 @@ mod work;
 
 pub use accumulate::Accumulate;
 pub use batch::Batch;
-pub(crate) use batch::{BatchBuilder, Capacity, Variant, ranks};
+pub(crate) use batch::{BatchBuilder, Capacity, Variant};
 pub use compact::Compact;
 pub use fft::{Fft, FftKind};
 pub use lines::Lines;

@@ -14,6 +14,11 @@ WITHIN_KERNEL ga_index ga_quotient(ga_uint i, ga_uint multiplier, ga_uint shift)
 #define GA_DIVIDE(i, name) ga_quotient(i, p.name##_multiplier, p.name##_shift)
 #define UNROLLED _Pragma("unroll")
 
+// Also orders a group's accesses to global memory. A backend defines it if its barrier does not.
+#ifndef ga_global_barrier
+#define ga_global_barrier() local_barrier()
+#endif
+
 // Hints, which a backend need not define.
 #ifndef GA_GROUP_SIZE
 #define GA_GROUP_SIZE(threads)

@@ -65,10 +65,11 @@ KERNEL void GA_GROUP_SIZE(THREADS) reduce(GA_PARAMS) {
 #endif
   }
 
-  // Each slot is written once, so a step needs only one barrier.
+  // Each slot is written once, so a step needs only one barrier. That also keeps the loads ahead of
+  // the store, which may put a single total over one of its elements.
   for (int staying = p.first_staying; staying > 0; staying >>= 1) {
     if (active && lane >= staying && lane < 2 * staying) handed_over[thread] = state;
-    local_barrier();
+    ga_global_barrier();
     if (active && lane < staying && lane + staying < lanes) {
       state = ga_combine(state, handed_over[thread + staying * lane_distance]);
     }

@@ -2,6 +2,8 @@
 
 mod builder;
 mod hazards;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
@@ -79,7 +81,7 @@ pub(crate) struct Variant {
     pub program: Arc<Program>,
     /// A reduction's fold and store program.
     pub totals: Option<(Fold, Arc<Program>)>,
-    /// See [`ranks`].
+    /// How many axes the outputs have, and how many are reduced.
     pub ranks: [usize; 2],
 }
 
@@ -126,7 +128,7 @@ fn cost<'a>(programs: impl Iterator<Item = &'a Program>, fold: Option<&Fold>) ->
 
 /// How many axes the kernel counts for a step's outputs, and for what each reduces. A single
 /// element counts as an axis of length 1, and a map reduces none.
-pub(crate) fn ranks(step: &Task) -> [usize; 2] {
+fn ranks(step: &Task) -> [usize; 2] {
     match step {
         Task::Map(task) => [task.shape.len().max(1), 0],
         Task::Reduce(task) => [task.kept.max(1), (task.shape.len() - task.kept).max(1)],
