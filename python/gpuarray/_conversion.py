@@ -40,11 +40,19 @@ def asarray(
     >>> a.shape, str(a.device), gpuarray.asarray(a) is a
     ((2, 2), 'cpu', True)
     """
-    return asanyarray(_without_mask(a), dtype, order, device=device, copy=copy)
-
-
-def _without_mask(a: Any) -> Any:
-    return np.asarray(a) if isinstance(a, np.ndarray) else a
+    if isinstance(copy, str):
+        raise ValueError(f"asarray: copy must be True, False or None, not {copy!r}")
+    if isinstance(a, Array):
+        return _converted(a, dtype, order, device, copy)
+    source: Any = np.asarray(a) if isinstance(a, np.ndarray) else a
+    if copy is not False and is_dask_array(source):
+        source = unmasked(source.compute())
+        if isinstance(source, Array):
+            return _converted(source, dtype, order, device, copy)
+    foreign = from_foreign(source, device, copy)
+    new = as_array(source, dtype, device) if foreign is None else foreign
+    # It is already the copy that True asks for.
+    return _converted(new, dtype, order, device, None if copy else copy)
 
 
 def asanyarray(
@@ -56,16 +64,10 @@ def asanyarray(
     copy: bool | None = None,
 ) -> Array:
     """As `asarray`, but masked elements are refused, since NumPy's would keep them masked."""
-    if isinstance(copy, str):
-        raise ValueError(f"asarray: copy must be True, False or None, not {copy!r}")
-    if not isinstance(a, Array) and copy is not False and is_dask_array(a):
-        a = a.compute()  # type: ignore[union-attr]
-    if not isinstance(a, Array):
-        foreign = from_foreign(unmasked(a), device, copy)
-        a = as_array(a, dtype, device) if foreign is None else foreign
-        # It is already the copy that True asks for.
-        copy = None if copy else copy
-    return _converted(a, dtype, order, device, copy)
+    if isinstance(a, Array) and copy is None:
+        return _converted(a, dtype, order, device, copy)
+    source = unmasked(a) if isinstance(a, np.ndarray) else a
+    return asarray(source, dtype, order, device=device, copy=copy)
 
 
 def _converted(
