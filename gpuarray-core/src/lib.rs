@@ -110,6 +110,7 @@ pub mod internal {
     pub use crate::layout::{Dims, Integer, Strides};
     pub use crate::ops::collectives::communicator_over;
     pub use crate::ops::elementwise::{binary, in_place, unary};
+    pub use crate::ops::indexing::{Argument, Operation, Selected, Total};
     pub use crate::ops::random::philox_on_device;
     pub use crate::ops::scaled::prod_from;
     pub use crate::runtime::forks::{DriverStart, generation};

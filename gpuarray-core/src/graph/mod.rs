@@ -11,6 +11,7 @@ mod checked;
 mod companions;
 mod eager;
 mod engine;
+mod equality;
 mod evaluate;
 mod footprint;
 mod fusion;

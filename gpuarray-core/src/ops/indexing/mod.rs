@@ -2,10 +2,12 @@
 
 mod bincount;
 mod scatter;
+mod selected;
 mod selection;
 mod take;
 
 pub(crate) use bincount::tally;
+pub use selected::{Argument, Operation, Selected, Total};
 use selection::{Pick, Selection};
 use smallvec::SmallVec;
 pub use take::IndexMode;
@@ -95,13 +97,19 @@ impl Indexed {
             Some(op) => update_call(op, &view, value.term())?.defer()?.cast(view.dtype())?,
             None => scatter::as_array(&view, value.term(), view.dtype())?,
         };
-        // The other elements are read under the write's lock, so another thread's writes to them stay.
-        let args = [&mask, &new, &view].map(Arg::Array);
-        let writing = Call::new(Op::Select, args, view.dtype()).start_write(&view)?;
-        // These would count as arrays that wait to read the old contents.
-        drop((self, mask, new, value));
-        writing.finish()
+        drop((self, value));
+        select_into(&view, mask, new)
     }
+}
+
+/// Overwrites `view` with `new`, of its dtype, where `mask` is true.
+fn select_into(view: &Array, mask: Array, new: Array) -> Result<()> {
+    // The other elements are read under the write's lock, so another thread's writes to them stay.
+    let args = [&mask, &new, view].map(Arg::Array);
+    let writing = Call::new(Op::Select, args, view.dtype()).start_write(view)?;
+    // These would count as arrays that wait to read the old contents.
+    drop((mask, new));
+    writing.finish()
 }
 
 impl Array {

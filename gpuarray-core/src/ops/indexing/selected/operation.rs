@@ -1,0 +1,48 @@
+//! The elementwise operations that leave a selection uncounted.
+
+use smallvec::SmallVec;
+
+use crate::array::{Array, Call, Operand, Term};
+use crate::dtype::DType;
+use crate::error::{During, Result, bail};
+use crate::expr::{BinaryOp, UnaryOp};
+use crate::ops::composite::{clip, select};
+use crate::ops::elementwise::{binary, unary, update_call};
+
+/// An elementwise operation, as data. All but `Binary` take an array first.
+#[derive(Clone, Copy, Debug)]
+pub enum Operation {
+    /// A row of the op table with one operand.
+    Unary(UnaryOp),
+    /// A row with two.
+    Binary(BinaryOp),
+    /// What `a op= b` leaves in `a`, as a new array.
+    Update(BinaryOp),
+    /// `astype`.
+    Cast(DType),
+    /// `where`.
+    Select,
+    /// `clip`, with both bounds.
+    Clip,
+}
+
+impl Operation {
+    /// The result for ordinary operands.
+    pub fn of(self, operands: &[Operand]) -> Result<Array> {
+        self.of_terms(&operands.iter().map(Operand::term).collect::<SmallVec<[_; 3]>>())
+    }
+
+    pub(super) fn of_terms(self, terms: &[Term]) -> Result<Array> {
+        match (self, terms) {
+            (Self::Unary(op), &[Term::Array(x)]) => unary(op, x),
+            (Self::Binary(op), &[a, b]) => binary(op, a, b),
+            (Self::Update(op), &[Term::Array(old), value]) => update_call(op, old, value)
+                .and_then(|call| Call { dtype: old.dtype(), ..call }.defer())
+                .during(op.name()),
+            (Self::Cast(dtype), &[Term::Array(x)]) => x.cast(dtype),
+            (Self::Select, &[Term::Array(condition), a, b]) => select(condition, a, b),
+            (Self::Clip, &[Term::Array(x), min, max]) => clip(x, min, max),
+            _ => bail!(Value, "{self:?} cannot take these {} operands", terms.len()),
+        }
+    }
+}
