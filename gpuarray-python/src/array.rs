@@ -1,26 +1,27 @@
 //! The `Array` class: what must be quick. `gpuarray._methods` adds the rest.
 
-use gpuarray::{Array, Operand, Order, Scalar};
-use gpuarray_core::internal::{BinaryOp, UnaryOp, binary, in_place, unary};
+use gpuarray::{Array, DType, Operand, Order, Scalar};
+use gpuarray_core::internal::{BinaryOp, Operation, Selected, UnaryOp, binary, in_place, unary};
 use gpuarray_core::with_element;
 use pyo3::basic::CompareOp;
 use pyo3::exceptions::PyTypeError;
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::types::PyTuple;
 
+use crate::contents::{Contents, Selection};
 use crate::convert::{Kept, Returned, Term, is_plain, operand, warn_of_cast};
 use crate::device::PyDevice;
+use crate::imports::Import;
 use crate::index::Key;
-use crate::{released, released_if_waiting};
+use crate::{released, released_if_waiting, selections};
 
 /// An n-dimensional array on a device, with NumPy's semantics.
 ///
 /// Make one with `asarray`, `zeros` and the like. Operations are checked at the call and computed
 /// later, fused into few kernels; that changes no result.
 #[pyclass(name = "Array", module = "gpuarray", frozen, subclass, weakref)]
-pub struct PyArray(pub Array);
+pub struct PyArray(Contents);
 
 /// A 0-d array where NumPy gives a scalar. As for a scalar, `+=` makes a new one.
 #[pyclass(module = "gpuarray", frozen, extends = PyArray)]
@@ -28,14 +29,55 @@ pub struct ScalarArray;
 
 type Answer<'py> = PyResult<Bound<'py, PyAny>>;
 
-fn operators_module(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
-    static MODULE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
-    Ok(MODULE.get_or_try_init(py, || py.import("gpuarray._operators").map(Bound::unbind))?.bind(py))
+static OPERATORS: Import = Import::new("gpuarray._operators");
+
+impl From<Array> for PyArray {
+    #[inline]
+    fn from(array: Array) -> Self {
+        Self(Contents::Array(array))
+    }
+}
+
+impl From<Selected> for PyArray {
+    fn from(selected: Selected) -> Self {
+        Self(Contents::Selection(Box::new(Selection::new(selected))))
+    }
 }
 
 impl PyArray {
-    fn unary<'py>(&self, py: Python<'py>, op: UnaryOp) -> Answer<'py> {
-        released_if_waiting(py, || unary(op, &self.0))?.into_python(py)
+    /// The array. If it is a selection, this counts it.
+    #[inline]
+    pub fn array(&self, py: Python) -> PyResult<&Array> {
+        match &self.0 {
+            Contents::Array(array) => Ok(array),
+            Contents::Selection(selection) => selection.array(py),
+        }
+    }
+
+    /// The selection that it is, until that has been counted.
+    #[inline]
+    pub fn uncounted(&self) -> Option<&Selection> {
+        match &self.0 {
+            Contents::Selection(selection) if !selection.is_counted() => Some(selection),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn element_type(&self) -> DType {
+        match &self.0 {
+            Contents::Array(array) => array.dtype(),
+            Contents::Selection(selection) => selection.dtype,
+        }
+    }
+
+    pub fn unary<'py>(this: &Bound<'py, Self>, op: UnaryOp) -> Answer<'py> {
+        let py = this.py();
+        if this.get().uncounted().is_some() {
+            return selections::apply(Operation::Unary(op), [this.as_any()])?.into_python(py);
+        }
+        let array = this.get().array(py)?;
+        released_if_waiting(py, || unary(op, array))?.into_python(py)
     }
 
     fn binary<'py>(
@@ -44,11 +86,17 @@ impl PyArray {
         other: &Bound<'py, PyAny>,
         is_reflected: bool,
     ) -> Answer<'py> {
-        let (py, array) = (other.py(), &this.get().0);
+        let py = other.py();
         if !is_plain(other) {
             let arguments = (op.name(), this, other, is_reflected);
-            return operators_module(py)?.call_method1(intern!(py, "operate"), arguments);
+            return OPERATORS.get(py)?.call_method1(intern!(py, "operate"), arguments);
         }
+        if this.get().uncounted().is_some() || selections::is_uncounted(other) {
+            let objects =
+                if is_reflected { [other, this.as_any()] } else { [this.as_any(), other] };
+            return selections::apply(Operation::Binary(op), objects)?.into_python(py);
+        }
+        let array = this.get().array(py)?;
         let other = operand(other, Some(array))?;
         let work =
             || if is_reflected { binary(op, other, array) } else { binary(op, array, other) };
@@ -56,20 +104,25 @@ impl PyArray {
     }
 
     fn update<'py>(this: &Bound<'py, Self>, op: BinaryOp, other: &Bound<PyAny>) -> Answer<'py> {
-        let (py, array) = (this.py(), &this.get().0);
+        let py = this.py();
         if !is_plain(other) {
             let arguments = (op.name(), this, other.as_unbound());
-            let theirs = operators_module(py)?.call_method1(intern!(py, "updated"), arguments)?;
+            let theirs = OPERATORS.get(py)?.call_method1(intern!(py, "updated"), arguments)?;
             if !theirs.is(py.NotImplemented()) {
                 return Ok(theirs);
             }
         }
+        if let Some(selection) = this.get().uncounted() {
+            return selections::update(op, selection, other).map(|()| this.clone().into_any());
+        }
+        let array = this.get().array(py)?;
         let value = operand(other, Some(array))?;
         released_if_waiting(py, || in_place(op, array, value)).map(|()| this.clone().into_any())
     }
 
     pub fn scalar(&self, py: Python) -> PyResult<Scalar> {
-        released(py, || with_element!(self.0.dtype(), T => self.0.item::<T>().map(Into::into)))
+        let array = self.array(py)?;
+        released(py, || with_element!(array.dtype(), T => array.item::<T>().map(Into::into)))
     }
 }
 
@@ -134,24 +187,27 @@ methods! {
             Self::binary(this, op, other, false)
         }
 
-        fn __neg__<'py>(&self, py: Python<'py>) -> Answer<'py> {
-            self.unary(py, UnaryOp::Negative)
+        fn __neg__<'py>(this: &Bound<'py, Self>) -> Answer<'py> {
+            Self::unary(this, UnaryOp::Negative)
         }
 
-        fn __pos__<'py>(&self, py: Python<'py>) -> Answer<'py> {
-            self.unary(py, UnaryOp::Positive)
+        fn __pos__<'py>(this: &Bound<'py, Self>) -> Answer<'py> {
+            Self::unary(this, UnaryOp::Positive)
         }
 
-        fn __abs__<'py>(&self, py: Python<'py>) -> Answer<'py> {
-            self.unary(py, UnaryOp::Abs)
+        fn __abs__<'py>(this: &Bound<'py, Self>) -> Answer<'py> {
+            Self::unary(this, UnaryOp::Abs)
         }
 
-        fn __invert__<'py>(&self, py: Python<'py>) -> Answer<'py> {
-            self.unary(py, UnaryOp::BitwiseInvert)
+        fn __invert__<'py>(this: &Bound<'py, Self>) -> Answer<'py> {
+            Self::unary(this, UnaryOp::BitwiseInvert)
         }
 
         fn __getitem__<'py>(this: &Bound<'py, Self>, key: Key) -> Answer<'py> {
-            let (py, array) = (this.py(), &this.get().0);
+            let (py, array) = (this.py(), this.get().array(this.py())?);
+            if key.has_mask && let Some(selected) = key.run(py, || Selected::new(array, &key.items))? {
+                return selected.into_python(py);
+            }
             let part = key.run(py, || array.index(&key.items))?;
             let is_array = part.ndim() > 0 || key.has_ellipsis;
             if is_array && (array.ndim() > 0 || !this.is_instance_of::<ScalarArray>()) {
@@ -163,60 +219,75 @@ methods! {
         }
 
         fn __setitem__(&self, key: Key, value: &Bound<PyAny>) -> PyResult<()> {
-            let py = value.py();
-            let value = match value.cast::<Self>() {
-                Ok(array) => warn_of_cast(py, array, &self.0).map(|()| Operand::from(&array.get().0))?,
+            let (py, target) = (value.py(), self.array(value.py())?);
+            let value = match value.cast::<Self>().map(Bound::get) {
+                Ok(value) => {
+                    warn_of_cast(py, value, target)?;
+                    if let Some(selected) = value.uncounted().and_then(Selection::selected)
+                        && key.run(py, || selected.write_to(target, &key.items))?
+                    {
+                        return Ok(());
+                    }
+                    Operand::from(value.array(py)?)
+                }
                 Err(_) => {
-                    let term = Term::beside(value, Some(&self.0))?;
-                    warn_of_cast(py, &term, &self.0).map(|()| term.into())?
+                    let term = Term::beside(value, Some(target))?;
+                    warn_of_cast(py, &term, target).map(|()| term.into())?
                 }
             };
-            key.run(py, || self.0.at(&key.items).set(value))
+            key.run(py, || target.at(&key.items).set(value))
         }
 
-        fn __len__(&self) -> PyResult<usize> {
-            self.0.shape().first().copied().ok_or_else(|| PyTypeError::new_err("len() of a 0-d array"))
+        fn __len__(&self, py: Python) -> PyResult<usize> {
+            self.array(py)?.shape().first().copied().ok_or_else(|| PyTypeError::new_err("len() of a 0-d array"))
         }
 
         fn __bool__(&self, py: Python) -> PyResult<bool> {
-            released(py, || self.0.is_true())
+            let array = self.array(py)?;
+            released(py, || array.is_true())
         }
 
         /// The type of the elements.
         #[getter]
         fn dtype<'py>(&self, py: Python<'py>) -> Answer<'py> {
-            self.0.dtype().into_python(py)
+            self.element_type().into_python(py)
         }
 
         /// The device that holds the elements.
         #[getter]
         fn device(&self) -> PyDevice {
-            PyDevice(self.0.device())
+            PyDevice(match &self.0 {
+                Contents::Array(array) => array.device(),
+                Contents::Selection(selection) => selection.device,
+            })
         }
 
         /// The extent of each axis.
         #[getter]
         fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-            PyTuple::new(py, self.0.shape())
+            PyTuple::new(py, self.array(py)?.shape())
         }
 
         /// The step along each axis, in bytes.
         #[getter]
         fn strides<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-            let itemsize = self.0.dtype().itemsize() as isize;
-            PyTuple::new(py, self.0.strides().iter().map(|stride| stride * itemsize))
+            let itemsize = self.element_type().itemsize() as isize;
+            PyTuple::new(py, self.array(py)?.strides().iter().map(|stride| stride * itemsize))
         }
 
         /// The number of axes.
         #[getter]
         fn ndim(&self) -> usize {
-            self.0.ndim()
+            match &self.0 {
+                Contents::Array(array) => array.ndim(),
+                Contents::Selection(selection) => selection.ndim,
+            }
         }
 
         /// The number of elements.
         #[getter]
-        fn size(&self) -> usize {
-            self.0.size()
+        fn size(&self, py: Python) -> PyResult<usize> {
+            Ok(self.array(py)?.size())
         }
     }
 }

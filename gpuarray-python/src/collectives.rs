@@ -77,11 +77,11 @@ impl Communicator {
     }
 
     fn reduce_scatter(&self, x: &Object, op: Op) -> PyResult<PyArray> {
-        self.run(x, |ranks, array| ranks.reduce_scatter(array, op.0)).map(PyArray)
+        self.run(x, |ranks, array| ranks.reduce_scatter(array, op.0)).map(PyArray::from)
     }
 
     fn all_gather(&self, x: &Object) -> PyResult<PyArray> {
-        self.run(x, collectives::Communicator::all_gather).map(PyArray)
+        self.run(x, collectives::Communicator::all_gather).map(PyArray::from)
     }
 
     fn broadcast(&self, x: &Bound<PyArray>, root: usize) -> PyResult<()> {

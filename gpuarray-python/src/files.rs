@@ -100,7 +100,7 @@ impl Archive {
     }
 
     fn load(&self, py: Python, name: &str) -> PyResult<PyArray> {
-        released(py, || self.lock().load(&self.1, name)).map(PyArray)
+        released(py, || self.lock().load(&self.1, name)).map(PyArray::from)
     }
 }
 
@@ -116,7 +116,7 @@ fn load(py: Python, file: File, device: Place) -> PyResult<Py<PyAny>> {
     } else if input.is_archive() {
         Archive(released(py, || input.into_archive())?.into(), device.0).into_py_any(py)
     } else {
-        PyArray(released(py, || input.into_array(&device.0))?).into_py_any(py)
+        PyArray::from(released(py, || input.into_array(&device.0))?).into_py_any(py)
     }
 }
 

@@ -32,7 +32,7 @@ fn upload(
     // SAFETY: the export keeps the memory in place until `bytes` is dropped. As with any function
     // of NumPy's that releases the GIL, other threads must not write to it meanwhile.
     let bytes = unsafe { std::slice::from_raw_parts(start, length) };
-    released(py, || upload_bytes(device.0, bytes, shape.shape(order), dtype.0)).map(PyArray)
+    released(py, || upload_bytes(device.0, bytes, shape.shape(order), dtype.0)).map(PyArray::from)
 }
 
 /// Fills `bytes` with the elements in C order.

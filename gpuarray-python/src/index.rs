@@ -1,6 +1,6 @@
 //! What stands between the brackets of `a[...]`.
 
-use gpuarray::{Index, Kind, Scalar};
+use gpuarray::{DType, Index, Kind, Scalar};
 use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::PyOverflowError;
 use pyo3::ffi;
@@ -16,7 +16,9 @@ use crate::{raised, released, released_if_waiting};
 pub struct Key {
     pub items: SmallVec<[Index; 3]>,
     pub has_ellipsis: bool,
-    /// Whether an item is not one of Python's own, and so may be a long array on the host.
+    /// Whether an item is a mask on the device.
+    pub has_mask: bool,
+    /// Whether an item is neither that nor one of Python's own, and so may be a long array on the host.
     may_be_long: bool,
 }
 
@@ -33,7 +35,12 @@ impl Key {
     fn push(&mut self, object: &Bound<PyAny>) -> PyResult<()> {
         self.has_ellipsis |= object.is(&*PyEllipsis::get(object.py()));
         let basic = basic_item(object)?;
-        self.may_be_long |= basic.is_none();
+        if basic.is_none() {
+            let array = object.cast::<PyArray>();
+            let is_mask = array.is_ok_and(|array| array.get().element_type() == DType::Bool);
+            self.has_mask |= is_mask;
+            self.may_be_long |= !is_mask;
+        }
         self.items.push(basic.map_or_else(|| item(object), Ok)?);
         Ok(())
     }
@@ -80,7 +87,7 @@ fn item(object: &Bound<PyAny>) -> PyResult<Index> {
     if let Some(basic) = basic_item(object)? {
         Ok(basic)
     } else if let Ok(array) = object.cast::<PyArray>() {
-        let is_integer = matches!(array.get().0.dtype().kind(), Kind::Signed | Kind::Unsigned);
+        let is_integer = matches!(array.get().element_type().kind(), Kind::Signed | Kind::Unsigned);
         // NumPy's integer scalars, such as an argmax, index as numbers do and give views.
         if is_integer
             && object.is_instance_of::<ScalarArray>()
@@ -88,7 +95,7 @@ fn item(object: &Bound<PyAny>) -> PyResult<Index> {
         {
             return Ok(isize::try_from(number).unwrap_or(isize::MAX).into());
         }
-        Ok(Index::from(&array.get().0))
+        Ok(Index::from(array.get().array(py)?))
     } else {
         on_host(&host_module(py)?.call_method1("as_index", (object,))?)
     }

@@ -45,7 +45,7 @@ impl Foreign {
                 }
             }
         };
-        released(py, import).map(PyArray)
+        released(py, import).map(PyArray::from)
     }
 }
 

@@ -6,6 +6,7 @@
 #[allow(unsafe_op_in_unsafe_fn, reason = "PyO3's own code trips it when expanded from a macro")]
 mod array;
 mod collectives;
+mod contents;
 mod convert;
 mod device;
 mod dlpack;
@@ -13,9 +14,11 @@ mod files;
 mod functions;
 mod gil;
 mod host;
+mod imports;
 mod index;
 mod interop;
 mod kernel;
+mod selections;
 mod signals;
 mod ufunc;
 

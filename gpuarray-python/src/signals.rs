@@ -13,10 +13,10 @@ use gpuarray::Result;
 use gpuarray_core::internal::interrupts::{self, Interrupter, Request};
 use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::types::IntoPyDict;
 
 use crate::gil::attached;
+use crate::imports::Import;
 
 /// A busy Python thread makes each asking take 5 ms.
 static CTRL_C: Interrupter = Interrupter { ask, handle, period: Duration::from_millis(100) };
@@ -30,13 +30,7 @@ thread_local! {
     static RAISED: Cell<Option<PyErr>> = const { Cell::new(None) };
 }
 
-/// `gpuarray._interrupts`.
-fn module(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
-    static MODULE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
-    Ok(MODULE
-        .get_or_try_init(py, || py.import("gpuarray._interrupts").map(Bound::unbind))?
-        .bind(py))
-}
+static INTERRUPTS: Import = Import::new("gpuarray._interrupts");
 
 /// Whether Python runs its signal handlers on this thread.
 #[inline]
@@ -44,7 +38,7 @@ pub fn reach_this_thread(py: Python) -> PyResult<bool> {
     if let Some(is_main) = IS_MAIN.get() {
         return Ok(is_main);
     }
-    let is_main = module(py)?.call_method0("is_main_thread")?.is_truthy()?;
+    let is_main = INTERRUPTS.get(py)?.call_method0("is_main_thread")?.is_truthy()?;
     IS_MAIN.set(Some(is_main));
     Ok(is_main)
 }
@@ -62,7 +56,7 @@ fn ask() -> Request {
             return Request::Nothing;
         }
         let is_default =
-            module(py).and_then(|m| m.call_method0("has_default_handler")?.is_truthy());
+            INTERRUPTS.get(py).and_then(|m| m.call_method0("has_default_handler")?.is_truthy());
         if is_default.unwrap_or(false) { Request::Stop } else { Request::Handler }
     };
     IS_ASKING.store(true, SeqCst);
@@ -74,7 +68,7 @@ fn ask() -> Request {
 /// The core may print or drop an error while it lacks the GIL, so the exception stays out of it.
 fn handle() -> io::Result<()> {
     attached(|py| {
-        let outcome = module(py).and_then(|module| module.call_method0("run_handler"));
+        let outcome = INTERRUPTS.get(py).and_then(|module| module.call_method0("run_handler"));
         outcome.map(drop).map_err(|exception| {
             RAISED.set(Some(exception));
             io::Error::other("a signal handler raised an exception")

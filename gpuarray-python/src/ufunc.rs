@@ -1,13 +1,12 @@
 //! The rows of the op table as callable objects, and the base of `gpuarray.ufunc`.
 
-use gpuarray::Array;
-use gpuarray_core::internal::{BinaryOp, UnaryOp, binary, unary};
+use gpuarray_core::internal::{BinaryOp, Operation, UnaryOp, binary, unary};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
 use crate::array::PyArray;
 use crate::convert::{ArrayLike, Returned, Term, is_plain, operand};
-use crate::released_if_waiting;
+use crate::{released_if_waiting, selections};
 
 /// A row of the table that takes one array.
 #[pyclass(module = "gpuarray._core", frozen)]
@@ -16,12 +15,11 @@ struct Unary(UnaryOp);
 #[pymethods]
 impl Unary {
     fn __call__<'py>(&self, x: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let py = x.py();
-        let apply = |x: &Array| released_if_waiting(py, || unary(self.0, x))?.into_python(py);
-        match x.cast::<PyArray>() {
-            Ok(array) => apply(&array.get().0),
-            Err(_) => apply(&ArrayLike::on(x, None)?.0),
+        if let Ok(array) = x.cast::<PyArray>() {
+            return PyArray::unary(array, self.0);
         }
+        let (py, array) = (x.py(), ArrayLike::on(x, None)?);
+        released_if_waiting(py, || unary(self.0, &array))?.into_python(py)
     }
 }
 
@@ -34,9 +32,14 @@ impl Binary {
     fn __call__<'py>(
         &self,
         a: &Bound<'py, PyAny>,
-        b: &Bound<PyAny>,
+        b: &Bound<'py, PyAny>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let array = a.cast::<PyArray>().or_else(|_| b.cast()).ok().map(|array| &array.get().0);
+        let py = a.py();
+        if selections::is_uncounted(a) || selections::is_uncounted(b) {
+            return selections::apply(Operation::Binary(self.0), [a, b])?.into_python(py);
+        }
+        let array = a.cast::<PyArray>().or_else(|_| b.cast()).ok();
+        let array = array.map(|array| array.get().array(py)).transpose()?;
         let (left, right) = match array {
             Some(_) => (operand(a, array)?, operand(b, array)?),
             None => match (Term::beside(a, None)?, Term::beside(b, None)?) {
@@ -46,7 +49,7 @@ impl Binary {
                 (left, right) => (left.into(), right.into()),
             },
         };
-        released_if_waiting(a.py(), || binary(self.0, left, right))?.into_python(a.py())
+        released_if_waiting(py, || binary(self.0, left, right))?.into_python(py)
     }
 }
 

@@ -26,7 +26,7 @@ macro_rules! typed {
 typed! {
     Array: |array| Some(array.dtype());
     ArrayLike: |array| Some(array.dtype());
-    Bound<'_, PyArray>: |array| Some(array.get().0.dtype());
+    PyArray: |array| Some(array.element_type());
     Type: |dtype| Some(dtype.0);
     Option<Type>: |dtype| dtype.map(|dtype| dtype.0);
     Term: |term| if let Term::Array(array) = term { array.typed() } else { None };

@@ -13,12 +13,13 @@ pub use dtypes::{Type, TypeOrDefault, numpy_dtype};
 pub use operands::{ArrayLike, Arrays, Number, Term, Viewed, is_plain, operand};
 pub use options::{Flag, Ints, Memory, Over};
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 pub use results::{Kept, Returned};
 
+use crate::imports::Import;
+
 pub fn host_module(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
-    static HOST: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
-    Ok(HOST.get_or_try_init(py, || py.import("gpuarray._host").map(Bound::unbind))?.bind(py))
+    static HOST: Import = Import::new("gpuarray._host");
+    HOST.get(py)
 }
 
 /// Implements `FromPyObject` from a function of the object.

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use gpuarray::{Array, Complex, Device, Operand, Order, Scalar};
+use gpuarray::{Array, Complex, DType, Device, Operand, Order, Scalar};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyTuple};
@@ -22,11 +22,11 @@ impl ArrayLike {
     /// The same, where what is not yet on a device goes to `device`.
     pub fn on(object: &Bound<PyAny>, device: Option<Device>) -> PyResult<Self> {
         if let Ok(array) = object.cast::<PyArray>() {
-            return Ok(Self(array.get().0.view()));
+            return Ok(Self(array.get().array(object.py())?.view()));
         }
         let (py, device) = (object.py(), device.map(PyDevice));
         let array = host_module(py)?.call_method1(intern!(py, "as_operand"), (object, device))?;
-        Ok(Self(array.cast::<PyArray>()?.get().0.view()))
+        Ok(Self(array.cast::<PyArray>()?.get().array(py)?.view()))
     }
 }
 
@@ -119,11 +119,16 @@ extracted!(Term, |object| Self::beside(&object, None));
 impl Term {
     /// The operand that `object` is beside `other`, whose device it takes if it has none.
     pub fn beside(object: &Bound<PyAny>, other: Option<&Array>) -> PyResult<Self> {
+        Self::near(object, other.map(|other| (other.device(), other.dtype())))
+    }
+
+    /// The same, from the other's device and dtype alone.
+    pub fn near(object: &Bound<PyAny>, other: Option<(Device, DType)>) -> PyResult<Self> {
         match python_number(object) {
             Ok(Some(number)) => Ok(Self::Scalar(number)),
-            Ok(None) => Ok(Self::Array(ArrayLike::on(object, other.map(Array::device))?.0)),
+            Ok(None) => Ok(Self::Array(ArrayLike::on(object, other.map(|(device, _)| device))?.0)),
             // An integer too long for any integer dtype can still meet a float.
-            Err(_) if other.is_some_and(|other| other.dtype().real_for().is_ok()) => {
+            Err(_) if other.is_some_and(|(_, dtype)| dtype.real_for().is_ok()) => {
                 Ok(Self::Scalar(Scalar::Float(object.extract()?)))
             }
             Err(error) => Err(error),
@@ -137,7 +142,7 @@ pub fn operand<'a>(object: &'a Bound<PyAny>, other: Option<&Array>) -> PyResult<
     if let Ok(float) = object.cast_exact::<PyFloat>() {
         Ok(float.value().into())
     } else if let Ok(array) = object.cast::<PyArray>() {
-        Ok((&array.get().0).into())
+        Ok(array.get().array(object.py())?.into())
     } else {
         Term::beside(object, other).map(Into::into)
     }

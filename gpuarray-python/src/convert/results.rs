@@ -1,6 +1,7 @@
 //! The core's results as Python's objects.
 
 use gpuarray::{Array, DType, Scalar};
+use gpuarray_core::internal::Selected;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -19,7 +20,7 @@ pub struct Kept(pub Array);
 impl Returned for Kept {
     #[inline]
     fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
-        PyArray(self.0).into_bound_py_any(py)
+        PyArray::from(self.0).into_bound_py_any(py)
     }
 }
 
@@ -29,8 +30,14 @@ impl Returned for Array {
         if self.ndim() > 0 {
             return Kept(self).into_python(py);
         }
-        let scalar = PyClassInitializer::from(PyArray(self)).add_subclass(ScalarArray);
+        let scalar = PyClassInitializer::from(PyArray::from(self)).add_subclass(ScalarArray);
         Ok(Bound::new(py, scalar)?.into_any())
+    }
+}
+
+impl Returned for Selected {
+    fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+        PyArray::from(self).into_bound_py_any(py)
     }
 }
 

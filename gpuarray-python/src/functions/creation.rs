@@ -1,6 +1,6 @@
 //! New arrays and copies.
 
-use gpuarray::{MeshIndexing, checked};
+use gpuarray::MeshIndexing;
 
 use crate::convert::{ArrayLike, Ints, Kept, Memory, Number, Type, TypeOrDefault, worded};
 use crate::device::Place;
@@ -27,6 +27,5 @@ functions! {
         => device.0.tri(rows, columns, k, dtype.on(device.0));
     meshgrid(vectors: Vec<ArrayLike>, indexing: Indexing) => gpuarray::meshgrid(&vectors, indexing.0);
     copy(x: ArrayLike, order: Memory) => x.try_copy(order.0).map(Kept);
-    astype(x: ArrayLike, dtype: Type) casting(x, dtype) => checked::astype(&x, dtype.0).map(Kept);
     to_device(x: ArrayLike, device: Place) => x.to_device(device.0).map(Kept);
 }

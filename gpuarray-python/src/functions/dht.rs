@@ -29,19 +29,19 @@ impl Dht {
     }
 
     fn grid(&self, py: Python, dtype: TypeOrDefault, device: Place) -> PyResult<PyArray> {
-        released(py, || self.0.grid(device.0, dtype.on(device.0))).map(PyArray)
+        released(py, || self.0.grid(device.0, dtype.on(device.0))).map(PyArray::from)
     }
 
     fn weights(&self, py: Python, dtype: TypeOrDefault, device: Place) -> PyResult<PyArray> {
-        released(py, || self.0.weights(device.0, dtype.on(device.0))).map(PyArray)
+        released(py, || self.0.weights(device.0, dtype.on(device.0))).map(PyArray::from)
     }
 
     fn forward(&self, py: Python, samples: ArrayLike, axes: Over) -> PyResult<PyArray> {
-        released(py, || self.0.forward(&samples, axes.0)).map(PyArray)
+        released(py, || self.0.forward(&samples, axes.0)).map(PyArray::from)
     }
 
     fn inverse(&self, py: Python, modes: ArrayLike, axes: Over) -> PyResult<PyArray> {
-        released(py, || self.0.inverse(&modes, axes.0)).map(PyArray)
+        released(py, || self.0.inverse(&modes, axes.0)).map(PyArray::from)
     }
 }
 

@@ -12,8 +12,6 @@ fn tolerance(rtol: f64, atol: f64, equal_nan: bool) -> Tolerance {
 functions! {
     released_if_waiting:
     evaluate(arrays: Arrays) => gpuarray::eval(&arrays.0);
-    select(condition: ArrayLike, a: Term, b: Term) => checked::select(&condition, a, b);
-    clip(x: ArrayLike, min: Term, max: Term) => checked::clip(&x, min, max);
     divmod(a: Term, b: Term) => checked::divmod(a, b);
     isclose(a: ArrayLike, b: Term, rtol: f64, atol: f64, equal_nan: bool)
         => checked::isclose(&a, b, tolerance(rtol, atol, equal_nan));

@@ -39,6 +39,7 @@ mod reductions;
 mod selection;
 mod statistics;
 mod structure;
+mod uncounted;
 
 use pyo3::prelude::*;
 
@@ -53,5 +54,6 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     reductions::register(module)?;
     selection::register(module)?;
     statistics::register(module)?;
-    structure::register(module)
+    structure::register(module)?;
+    uncounted::register(module)
 }

@@ -1,4 +1,4 @@
-//! Reductions and running totals.
+//! Running totals, and the reductions that `uncounted` does not have.
 
 use gpuarray_core::internal::prod_from as prod_from_initial;
 
@@ -16,31 +16,18 @@ macro_rules! in_dtype {
 
 functions! {
     released_if_waiting:
-    sum(x: ArrayLike, axes: Over, keepdims: Flag, dtype: Option<Type>) casting(x, dtype)
-        => in_dtype!(x.sum / sum_as(axes.kept(keepdims)), dtype);
-    prod(x: ArrayLike, axes: Over, keepdims: Flag, dtype: Option<Type>) casting(x, dtype)
-        => in_dtype!(x.prod / prod_as(axes.kept(keepdims)), dtype);
     prod_from(initial: ArrayLike, x: ArrayLike, axes: Over, keepdims: Flag, dtype: Option<Type>) casting(x, dtype)
         => prod_from_initial(&initial, &x, axes.kept(keepdims), dtype.map(|dtype| dtype.0));
-    mean(x: ArrayLike, axes: Over, keepdims: Flag, dtype: Option<Type>) casting(x, dtype)
-        => in_dtype!(x.mean / mean_as(axes.kept(keepdims)), dtype);
     nansum(x: ArrayLike, axes: Over, keepdims: Flag, dtype: Option<Type>) casting(x, dtype)
         => in_dtype!(x.nansum / nansum_as(axes.kept(keepdims)), dtype);
     nanmean(x: ArrayLike, axes: Over, keepdims: Flag, dtype: Option<Type>) casting(x, dtype)
         => in_dtype!(x.nanmean / nanmean_as(axes.kept(keepdims)), dtype);
-    variance(x: ArrayLike, axes: Over, keepdims: Flag, dtype: Option<Type>, ddof: f64) casting(x, dtype)
-        => in_dtype!(x.var / var_as(axes.kept(keepdims), ddof), dtype);
-    deviation(x: ArrayLike, axes: Over, keepdims: Flag, dtype: Option<Type>, ddof: f64) casting(x, dtype)
-        => in_dtype!(x.std / std_as(axes.kept(keepdims), ddof), dtype);
     min(x: ArrayLike, axes: Over, keepdims: Flag) => x.min(axes.kept(keepdims));
     max(x: ArrayLike, axes: Over, keepdims: Flag) => x.max(axes.kept(keepdims));
     nanmin(x: ArrayLike, axes: Over, keepdims: Flag) => x.nanmin(axes.kept(keepdims));
     nanmax(x: ArrayLike, axes: Over, keepdims: Flag) => x.nanmax(axes.kept(keepdims));
     argmin(x: ArrayLike, axes: Over, keepdims: Flag) => x.argmin(axes.kept(keepdims));
     argmax(x: ArrayLike, axes: Over, keepdims: Flag) => x.argmax(axes.kept(keepdims));
-    all(x: ArrayLike, axes: Over, keepdims: Flag) => x.all(axes.kept(keepdims));
-    any(x: ArrayLike, axes: Over, keepdims: Flag) => x.any(axes.kept(keepdims));
-    count_nonzero(x: ArrayLike, axes: Over, keepdims: Flag) => x.count_nonzero(axes.kept(keepdims));
     cumulative_sum(x: ArrayLike, axis: isize, dtype: Option<Type>) casting(x, dtype)
         => in_dtype!(x.cumulative_sum / cumulative_sum_as(axis), dtype);
     cumulative_prod(x: ArrayLike, axis: isize, dtype: Option<Type>) casting(x, dtype)

@@ -37,7 +37,7 @@ fn arguments(terms: Vec<Term>) -> Arguments<'static> {
 }
 
 fn arrays(results: Vec<Array>) -> Vec<PyArray> {
-    results.into_iter().map(PyArray).collect()
+    results.into_iter().map(PyArray::from).collect()
 }
 
 fn code(text: &str, convert_f16: bool) -> Code<'_> {

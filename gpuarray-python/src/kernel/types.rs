@@ -59,11 +59,12 @@ impl ArrayType {
     }
 
     fn check(&self, py: Python, array: &PyArray) -> PyResult<()> {
-        released(py, || self.0.check(&array.0))
+        let array = array.array(py)?;
+        released(py, || self.0.check(array))
     }
 
     fn empty(&self, py: Python, shape: Ints, order: Memory, device: Place) -> PyResult<PyArray> {
-        released(py, || self.0.empty(device.0, shape.shape(order))).map(PyArray)
+        released(py, || self.0.empty(device.0, shape.shape(order))).map(PyArray::from)
     }
 }
 
