@@ -14,7 +14,7 @@ WAITS: dict[str, Callable[[xp.Array], object]] = {
     "download": xp.asnumpy,
     "number": lambda a: float(a.sum()),
     "truth": lambda a: bool(a.any()),
-    "mask": lambda a: a[a > 2],
+    "mask": lambda a: len(a[a > 2]),
     "eval": xp.eval,
     "synchronize": lambda a: xp.synchronize(a.device),
     "write": lambda a: a.__setitem__(0, 1),
@@ -58,6 +58,7 @@ def test_the_gil_is_kept_while_the_graph_only_grows(ticks: list[int]) -> None:
         b = xp.sqrt(2 * a[1:] + a[:-1])
         b += 1
         xp.where(b > 0, b, 0).sum(axis=0)
+        b[b > 0] += b[b > 0].mean()
 
     a = xp.asarray([1.0, 2.0, 3.0])
     work()
