@@ -57,7 +57,7 @@ pub use gpuarray_core::{
     MeshIndexing, Operand, Order, PadMode, Precision, QuantileMethod, Result, Scalar, Shape, Side,
     Stats, Tolerance, UniqueAll, backend, bf16, blas, checked, collectives, concat,
     derive_out_dtype, dht, dstack, einsum, eval, f16, fft, hstack, kernel, known_answer_tests,
-    meshgrid, random, result_type, s, save_npz, save_npz_compressed, stack, vstack,
+    meshgrid, profile, random, result_type, s, save_npz, save_npz_compressed, stack, vstack,
 };
 
 #[cfg(doctest)]
@@ -67,3 +67,7 @@ struct Readme;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/kernels.md")]
 struct KernelsGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/profiling.md")]
+struct ProfilingGuide;

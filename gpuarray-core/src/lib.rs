@@ -2,8 +2,8 @@
 //! is stable.
 //!
 //! Each module uses only those listed before it: `error`, `dtype`, `layout`, `index`, `expr`,
-//! `task`, `kernels`, `backend`, `runtime`, `graph`, `device`, `array`, `ops`, `user`, `io` and
-//! `known_answers`. `docs/architecture.md` says why.
+//! `task`, `kernels`, `backend`, `runtime`, `graph`, `device`, `array`, `ops`, `user`, `io`,
+//! `profile` and `known_answers`. `docs/architecture.md` says why.
 
 #![deny(unsafe_code)]
 
@@ -21,6 +21,7 @@ mod kernels;
 mod known_answers;
 mod layout;
 mod ops;
+pub mod profile;
 mod runtime;
 #[allow(missing_docs, reason = "public only through `internal`")]
 mod task;
@@ -102,6 +103,7 @@ pub mod internal {
     pub use crate::backend::interop::{Fence, Interop, Stream};
     pub use crate::backend::library::{Libraries, ProductOffer, TransformOffer};
     pub use crate::backend::network::{Collective, Network, Transfer, Transport};
+    pub use crate::backend::timer::{Span, Timer};
     pub use crate::dtype::{Constant, Native};
     pub use crate::expr::{
         BinaryOp, BinaryVisitor, Fold, FoldKind, Instr, Node, Program, Reg, Scatter, UnaryOp,
@@ -119,6 +121,7 @@ pub mod internal {
     };
     pub use crate::runtime::interrupts;
     pub use crate::runtime::settings::Settings;
+    pub use crate::runtime::site::find_sites_with;
     pub use crate::runtime::staging::{Link, Staging};
     pub use crate::runtime::waiting::watching_for_waits;
     pub use crate::task::{

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cudarc::driver::sys;
 use gpuarray_core::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
-use gpuarray_core::internal::{self, Interop, Libraries, Staging, Stream};
+use gpuarray_core::internal::{self, Interop, Libraries, Staging, Stream, Timer};
 use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
 
 use crate::blas::Blas;
@@ -16,6 +16,7 @@ use crate::gpu::Gpu;
 use crate::kernel::Kernel;
 use crate::libraries::Vendor;
 use crate::queue::Queue;
+use crate::timer::EventTimer;
 use crate::wheels;
 
 /// One NVIDIA GPU, through its primary context and a stream of its own.
@@ -27,6 +28,7 @@ pub struct Cuda {
     staging: Staging<Queue>,
     compiler: Arc<Compiler>,
     vendor: Vendor,
+    timer: EventTimer,
 }
 
 impl Cuda {
@@ -72,6 +74,7 @@ impl Cuda {
             staging: Staging::new(queue),
             compiler: Arc::new(compiler),
             vendor: Vendor { blas: Blas::new(queue), cufft: Cufft::new(queue, info.total_memory) },
+            timer: EventTimer::new(queue),
             info,
         })
     }
@@ -145,6 +148,10 @@ impl Backend for Cuda {
 
     fn interop(&self) -> Option<&dyn Interop<Buffer>> {
         Some(self)
+    }
+
+    fn timer(&mut self) -> Option<&mut dyn Timer> {
+        Some(&mut self.timer)
     }
 
     fn libraries(&mut self) -> Option<&mut dyn Libraries<Buffer>> {

@@ -2,10 +2,11 @@
 
 use std::ptr;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use cudarc::driver::sys::{self, CUevent_flags as Flags, CUresult};
-use gpuarray_core::Result;
 use gpuarray_core::internal::Fence;
+use gpuarray_core::{Error, ErrorKind, Result};
 
 use crate::context::Context;
 use crate::driver;
@@ -20,8 +21,8 @@ pub(crate) struct Event {
 unsafe impl Send for Event {}
 
 impl Event {
-    fn new(context: Context) -> Result<Self> {
-        let (mut handle, flags) = (ptr::null_mut(), Flags::CU_EVENT_DISABLE_TIMING as u32);
+    fn new(context: Context, flags: Flags) -> Result<Self> {
+        let (mut handle, flags) = (ptr::null_mut(), flags as u32);
         // SAFETY: the driver writes one handle.
         context.call("cuEventCreate", || unsafe { sys::cuEventCreate(&mut handle, flags) })?;
         Ok(Self { context, handle })
@@ -32,10 +33,40 @@ impl Event {
     /// # Safety
     /// `stream` is a live stream of `context`.
     pub unsafe fn after(context: Context, stream: sys::CUstream) -> Result<Self> {
-        let event = Self::new(context)?;
+        let event = Self::new(context, Flags::CU_EVENT_DISABLE_TIMING)?;
+        // SAFETY: the caller's promise is passed on.
+        unsafe { event.record(stream) }.map(|()| event)
+    }
+
+    /// An event that notes the time at which it is reached, once it has been recorded.
+    pub fn timing(context: Context) -> Result<Self> {
+        Self::new(context, Flags::CU_EVENT_DEFAULT)
+    }
+
+    /// Puts it at the end of the work queued on `stream` so far.
+    ///
+    /// # Safety
+    /// `stream` is a live stream of the event's context.
+    pub unsafe fn record(&self, stream: sys::CUstream) -> Result<()> {
         // SAFETY: the event is alive, and the caller vouches for the stream.
-        context.call("cuEventRecord", || unsafe { sys::cuEventRecord(event.handle, stream) })?;
-        Ok(event)
+        self.context.call("cuEventRecord", || unsafe { sys::cuEventRecord(self.handle, stream) })
+    }
+
+    /// The time from `earlier` to this. Both are [`timing`](Self::timing), and have been reached.
+    pub fn since(&self, earlier: &Self) -> Result<Duration> {
+        type Elapsed = unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) -> CUresult;
+        static ELAPSED: OnceLock<Option<Elapsed>> = OnceLock::new();
+        // cudarc knows only the first, which drivers before CUDA 12.8 lack.
+        let names = ["cuEventElapsedTime_v2", "cuEventElapsedTime"];
+        // SAFETY: the driver is started, and both functions have this type.
+        let find = || names.into_iter().find_map(|name| unsafe { driver::newer_function(name) });
+        let missing = || Error::new(ErrorKind::Driver, "the driver lacks cuEventElapsedTime");
+        let (elapsed, mut milliseconds) = (ELAPSED.get_or_init(find).ok_or_else(missing)?, 0.0);
+        // SAFETY: both events are alive, and the driver writes one float.
+        self.context.call("cuEventElapsedTime", || unsafe {
+            elapsed(&mut milliseconds, earlier.handle, self.handle)
+        })?;
+        Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
     }
 
     /// The end of the work queued on every stream so far, if the driver can mark it (CUDA 12.5).
@@ -44,7 +75,8 @@ impl Event {
         static RECORD: OnceLock<Option<Record>> = OnceLock::new();
         // SAFETY: the driver is started, and this is the function's type.
         let record = RECORD.get_or_init(|| unsafe { driver::newer_function("cuCtxRecordEvent") });
-        let (record, event) = ((*record)?, Self::new(context).ok()?);
+        let (record, event) =
+            ((*record)?, Self::new(context, Flags::CU_EVENT_DISABLE_TIMING).ok()?);
         // SAFETY: the event is alive, and belongs to this context.
         context.call("cuCtxRecordEvent", || unsafe { record(context.0, event.handle) }).ok()?;
         Some(event)

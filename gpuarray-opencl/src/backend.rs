@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use gpuarray_core::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
-use gpuarray_core::internal::{self, Staging};
+use gpuarray_core::internal::{self, Span, Staging, Timer};
 use gpuarray_core::{DeviceInfo, Result};
 
 use crate::compiler::Compiler;
@@ -13,6 +13,7 @@ use crate::handles::Buffer;
 use crate::kernel::Kernel;
 use crate::properties::Properties;
 use crate::queue::Queue;
+use crate::timer::EventTimer;
 
 /// One OpenCL device, with an in-order queue of its own.
 #[derive(Debug)]
@@ -21,6 +22,7 @@ pub struct OpenCl {
     queue: Queue,
     staging: Staging<Copies>,
     compiler: Arc<Compiler>,
+    timer: EventTimer,
 }
 
 impl OpenCl {
@@ -35,7 +37,7 @@ impl OpenCl {
         let staging = Staging::new(Copies::new(queue.share()?, properties.shares_host_memory));
         let options = properties.build_options.clone();
         let compiler = Arc::new(Compiler { context: queue.context, options });
-        Ok(Self { properties, queue, staging, compiler })
+        Ok(Self { properties, queue, staging, compiler, timer: EventTimer::default() })
     }
 }
 
@@ -98,7 +100,10 @@ impl Backend for OpenCl {
         // SAFETY: the caller's promise is passed on.
         unsafe {
             kernel.set(arguments, grid.local_bytes())?;
-            self.queue.launch(&kernel.function, grid)
+            match self.timer.is_running() {
+                true => self.timer.launch(&kernel.function, grid),
+                false => self.queue.launch(&kernel.function, grid).map(drop),
+            }
         }
     }
 
@@ -111,5 +116,20 @@ impl Backend for OpenCl {
         let info = &self.properties.info;
         let works_ahead = info.is_gpu && !info.name.contains("Oclgrind");
         works_ahead.then(|| self.compiler.clone() as _)
+    }
+
+    fn timer(&mut self) -> Option<&mut dyn Timer> {
+        Some(self)
+    }
+}
+
+impl Timer for OpenCl {
+    fn start(&mut self) -> Result<()> {
+        self.staging.synchronize()?;
+        self.timer.start(&self.queue)
+    }
+
+    fn stop(&mut self) -> Result<Box<dyn Span>> {
+        self.timer.stop()
     }
 }

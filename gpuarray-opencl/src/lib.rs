@@ -13,6 +13,7 @@ mod handles;
 mod kernel;
 mod properties;
 mod queue;
+mod timer;
 mod workarounds;
 
 #[doc(hidden)]

@@ -7,7 +7,7 @@ use gpuarray_core::backend::Grid;
 use gpuarray_core::{Error, ErrorKind, Result};
 use opencl3::context::Context;
 use opencl3::device::Device;
-use opencl3::types::{cl_command_queue, cl_int};
+use opencl3::types::{cl_command_queue, cl_command_queue_properties, cl_int};
 use opencl3::{command_queue, error_codes, memory};
 
 use crate::errors::failed;
@@ -34,10 +34,23 @@ fn shared_context(device: &Device) -> Result<&'static Context> {
 
 impl Queue {
     pub fn new(device: &Device) -> Result<Self> {
-        let context = shared_context(device)?;
+        Self::with_properties(shared_context(device)?, 0)
+    }
+
+    /// Another queue of the same device, whose events tell when their commands ran.
+    pub fn for_timing(&self) -> Result<Self> {
+        Self::with_properties(self.context, command_queue::CL_QUEUE_PROFILING_ENABLE)
+    }
+
+    fn with_properties(
+        context: &'static Context,
+        properties: cl_command_queue_properties,
+    ) -> Result<Self> {
+        let device = context.default_device();
         #[allow(deprecated, reason = "its successor needs OpenCL 2")]
         // SAFETY: the device belongs to the context.
-        let queue = unsafe { command_queue::create_command_queue(context.get(), device.id(), 0) };
+        let queue =
+            unsafe { command_queue::create_command_queue(context.get(), device, properties) };
         Ok(Self { context, handle: CommandQueue(queue.map_err(failed("clCreateCommandQueue"))?) })
     }
 
@@ -101,7 +114,7 @@ impl Queue {
 
     /// # Safety
     /// Every argument is set, and the kernel stays within its buffers on this `grid`.
-    pub unsafe fn launch(&self, function: &Function, grid: Grid) -> Result<()> {
+    pub unsafe fn launch(&self, function: &Function, grid: Grid) -> Result<Event> {
         let group = grid.group_shape();
         let total: [usize; 3] = std::array::from_fn(|axis| grid.groups()[axis] * group[axis]);
         let axes = total.iter().rposition(|&threads| threads > 1).unwrap_or(0) as u32 + 1;
@@ -118,8 +131,8 @@ impl Queue {
                 ptr::null(),
             )
         };
-        drop(Event(event.map_err(failed("clEnqueueNDRangeKernel"))?));
+        let event = Event(event.map_err(failed("clEnqueueNDRangeKernel"))?);
         self.flush();
-        Ok(())
+        Ok(event)
     }
 }

@@ -16,6 +16,7 @@ mod host;
 mod index;
 mod interop;
 mod kernel;
+mod profile;
 mod signals;
 mod ufunc;
 
@@ -53,6 +54,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     host::register(module)?;
     interop::register(module)?;
     kernel::register(module)?;
+    profile::register(module)?;
     signals::register(module)?;
     ufunc::register(module)?;
     functions::register(module)

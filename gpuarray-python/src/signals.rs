@@ -6,7 +6,7 @@
 
 use std::cell::Cell;
 use std::io;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
 use gpuarray::Result;
@@ -23,7 +23,7 @@ static CTRL_C: Interrupter = Interrupter { ask, handle, period: Duration::from_m
 
 /// A fork holds the GIL and waits for the CPU device, so no asking may wait for the GIL meanwhile.
 static FORKS: AtomicUsize = AtomicUsize::new(0);
-static IS_ASKING: AtomicBool = AtomicBool::new(false);
+static ASKING: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
     static IS_MAIN: Cell<Option<bool>> = const { Cell::new(None) };
@@ -65,10 +65,15 @@ fn ask() -> Request {
             module(py).and_then(|m| m.call_method0("has_default_handler")?.is_truthy());
         if is_default.unwrap_or(false) { Request::Stop } else { Request::Handler }
     };
-    IS_ASKING.store(true, SeqCst);
-    let request = if FORKS.load(SeqCst) == 0 { attached(ask_python) } else { Request::Nothing };
-    IS_ASKING.store(false, SeqCst);
-    request
+    attached_unless_forking(ask_python).unwrap_or(Request::Nothing)
+}
+
+/// Takes the GIL for `work` while this thread may have a device locked, unless a fork is waiting.
+pub fn attached_unless_forking<T>(work: impl FnOnce(Python) -> T) -> Option<T> {
+    ASKING.fetch_add(1, SeqCst);
+    let result = (FORKS.load(SeqCst) == 0).then(|| attached(work));
+    ASKING.fetch_sub(1, SeqCst);
+    result
 }
 
 /// The core may print or drop an error while it lacks the GIL, so the exception stays out of it.
@@ -91,7 +96,7 @@ pub fn take_exception() -> Option<PyErr> {
 fn before_fork(py: Python) {
     FORKS.fetch_add(1, SeqCst);
     py.detach(|| {
-        while IS_ASKING.load(SeqCst) {
+        while ASKING.load(SeqCst) > 0 {
             std::thread::yield_now();
         }
     });
@@ -105,7 +110,7 @@ fn after_fork_in_parent() {
 #[pyfunction]
 fn after_fork_in_child() {
     FORKS.store(0, SeqCst);
-    IS_ASKING.store(false, SeqCst);
+    ASKING.store(0, SeqCst);
     IS_MAIN.set(Some(true));
 }
 

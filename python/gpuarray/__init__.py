@@ -21,6 +21,7 @@ from . import kernel as kernel
 from . import linalg as linalg
 from . import random as random
 from ._arithmetic import *
+from ._benchmark import *
 from ._constants import *
 from ._conversion import *
 from ._core import Array as Array
@@ -46,6 +47,7 @@ from ._joining import *
 from ._matrices import *
 from ._nan_reductions import *
 from ._products import *
+from ._profile import *
 from ._ranges import *
 from ._reductions import *
 from ._repeating import *

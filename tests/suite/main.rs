@@ -43,6 +43,7 @@ mod outcome;
 mod parsers;
 mod partial_writes;
 mod powers;
+mod profile;
 mod random;
 mod raw_elementwise;
 mod raw_kernels;

@@ -12,6 +12,7 @@ pub(crate) mod info;
 pub(crate) mod interop;
 pub(crate) mod library;
 pub(crate) mod network;
+pub(crate) mod timer;
 
 use std::sync::Arc;
 
@@ -21,6 +22,7 @@ pub use info::KernelInfo;
 pub(crate) use info::{DeviceInfo, Stats};
 pub(crate) use interop::{Fence, Interop, Stream};
 pub(crate) use library::{Libraries, ProductOffer, Question, TransformOffer};
+pub(crate) use timer::{Span, Timer};
 
 use crate::error::Result;
 
@@ -118,6 +120,12 @@ pub trait Backend: Send + 'static {
     /// The part that shares memory with other libraries, if there is one.
     #[doc(hidden)]
     fn interop(&self) -> Option<&dyn Interop<Self::Buffer>> {
+        None
+    }
+
+    /// The part that times work on the device, if there is one.
+    #[doc(hidden)]
+    fn timer(&mut self) -> Option<&mut dyn Timer> {
         None
     }
 

@@ -17,7 +17,7 @@ const MAX_LINKS: usize = 40;
 const SLOW_TO_SYNC: u64 = 4 << 20;
 
 /// Has `write` fill a new file beside `path`, then renames that file to `path`.
-pub(super) fn replace(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
     let target = follow_links(path);
     let mut draft = create_draft(&target).map_err(Error::io)?;
     write(draft.as_file_mut())?;

@@ -1,6 +1,6 @@
-//! Arrays as text, as files and as other crates' arrays. Nothing else in the core uses this layer.
+//! Arrays as text, as files and as other crates' arrays.
 
-mod atomic;
+pub(crate) mod atomic;
 mod display;
 mod format;
 mod input;

@@ -58,3 +58,69 @@ impl<B: Backend> Runtime<B> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc::{self, Sender};
+    use std::sync::{Arc, Barrier};
+    use std::time::{Duration, Instant};
+
+    use smallvec::smallvec;
+
+    use crate::backend::{Compiled, Compiler, DeviceInfo};
+    use crate::dtype::DType;
+    use crate::error::Result;
+    use crate::runtime::compile_queue::CompileQueue;
+    use crate::runtime::dry_run::Collector;
+    use crate::runtime::{Executor, Prepared, Runtime, Settings};
+    use crate::task::{Map, Operand, StageBuilder, Task};
+
+    /// Ends no compile until two are in progress, and the test has joined them.
+    struct Meeting(Barrier, Sender<()>);
+
+    impl Compiler<()> for Meeting {
+        fn compile(&self, _: &str, _: &str) -> Result<Compiled<()>> {
+            self.1.send(()).unwrap();
+            self.0.wait();
+            Ok(Compiled::Kernel((), None))
+        }
+    }
+
+    fn fill(dtype: DType) -> Task {
+        let mut stage = StageBuilder::default();
+        let zero = stage.expr.constant(0, dtype);
+        stage.write(Operand { buffer: Some(0), dtype, offset: 0, strides: smallvec![1] }, zero);
+        Task::Map(Map::new(&[8], stage.finish(Vec::new())))
+    }
+
+    #[test]
+    fn the_kernels_of_a_schedule_compile_side_by_side_and_once() -> Result<()> {
+        let info = DeviceInfo {
+            total_memory: 1 << 20,
+            largest_buffer: 1 << 20,
+            compute_units: 1,
+            max_group_size: 256,
+            max_group_shape: [256; 3],
+            max_groups: [256; 3],
+            max_argument_bytes: 1024,
+            ..DeviceInfo::default()
+        };
+        let ((jobs, on_demand), (started, ahead)) = (mpsc::channel(), mpsc::channel());
+        let backend = Collector { info: info.clone(), preludes: Default::default(), jobs };
+        let mut runtime = Runtime::new(backend, info, Settings::default());
+        let meeting = Arc::new(Meeting(Barrier::new(3), started));
+        runtime.compile_queue = Some(CompileQueue::new(meeting.clone(), 4));
+
+        let tasks = [DType::I32, DType::F32, DType::I32].map(fill);
+        runtime.compile_ahead(&mut tasks.iter().map(|task| (task, 1)));
+        (0..2).for_each(|_| ahead.recv_timeout(Duration::from_secs(60)).unwrap());
+        meeting.0.wait();
+        let buffer = runtime.allocate(32)?;
+        tasks.iter().try_for_each(|task| runtime.run(task, &mut Prepared::default(), &[buffer]))?;
+        runtime.compile_ahead(&mut tasks.iter().map(|task| (task, 1)));
+        runtime.stop_compiling_ahead(Instant::now() + Duration::from_secs(1));
+        assert_eq!((ahead.try_iter().count(), on_demand.try_iter().count()), (0, 0));
+        assert_eq!(runtime.stats().compiles(), 2);
+        Ok(())
+    }
+}

@@ -20,7 +20,8 @@ impl<B: Backend> Runtime<B> {
         if let Some(id) = self.kernels.find(key) {
             return Ok(id);
         }
-        let kernel = self.build(&self.source_of(key, is_spilled), key.entry())?;
+        let source = self.source_of(key, is_spilled);
+        let kernel = self.compiling(|runtime| runtime.build(&source, key.entry()))?;
         let info = self.backend.inspect(&kernel)?;
         self.kernels.insert(key.clone(), (kernel, info), || self.backend.synchronize())
     }
@@ -31,7 +32,11 @@ impl<B: Backend> Runtime<B> {
             return Ok(id);
         }
         let prelude = source.vocabulary.map_or("", |words| self.backend.prelude(words)).to_owned();
-        let kernel = self.build(&(prelude + &source.text), &source.entry)?;
+        let text = prelude + &source.text;
+        let kernel = self.compiling(|runtime| runtime.build(&text, &source.entry))?;
+        if let Some(recorder) = &mut self.recorder {
+            recorder.add_name(&source.entry);
+        }
         let info = self.backend.inspect(&kernel)?;
         self.raw_kernels.insert(source.id, (kernel, info), || self.backend.synchronize())
     }
@@ -56,10 +61,11 @@ impl<B: Backend> Runtime<B> {
         }
         let (kernel, binary) = match self.compile_queue.as_ref().and_then(|q| q.take(name)) {
             Some(Compiled::Kernel(kernel, binary)) => (kernel, binary),
-            // SAFETY: this backend's compiler has just made the binary.
-            #[allow(unsafe_code)]
             Some(Compiled::Binary(binary)) => {
-                (unsafe { self.backend.load(&binary, entry) }?, Some(binary))
+                // SAFETY: this backend's compiler has just made the binary.
+                #[allow(unsafe_code)]
+                let kernel = unsafe { self.backend.load(&binary, entry) }?;
+                (kernel, Some(binary))
             }
             None => self.backend.compile(source, entry)?,
         };

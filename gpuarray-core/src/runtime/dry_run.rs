@@ -24,11 +24,12 @@ pub(super) fn kernels_of(
     Vec::from_iter(collected.try_iter()).into_iter()
 }
 
-struct Collector {
-    info: DeviceInfo,
+/// A backend that sends on each source that it is asked to compile.
+pub(super) struct Collector {
+    pub info: DeviceInfo,
     /// For the templates, and for users' kernels.
-    preludes: [String; 2],
-    jobs: Sender<Job>,
+    pub preludes: [String; 2],
+    pub jobs: Sender<Job>,
 }
 
 #[allow(unsafe_code, reason = "the trait declares these calls unsafe, and they do nothing")]

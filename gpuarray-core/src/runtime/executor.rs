@@ -1,8 +1,9 @@
 //! What the graph asks of a device, whatever its backend.
 
+use std::sync::Arc;
 use std::time::Instant;
 
-use super::{BufferId, KnownAnswerTest, Length, Prepared, RawSource};
+use super::{BufferId, Entry, KnownAnswerTest, Length, Prepared, RawSource, Site};
 use crate::backend::{Argument, Grid, KernelInfo, Question, Stats, Stream};
 use crate::error::Result;
 use crate::task::Task;
@@ -42,6 +43,14 @@ pub(crate) trait Executor: Send {
         grid: Grid,
         arguments: &[Argument<BufferId>],
     ) -> Result<()>;
+    /// Records all work until `finish_profile`, or until `owner` is dropped. It fails during another
+    /// profile.
+    fn start_profile(&mut self, owner: &Arc<()>) -> Result<()>;
+    fn is_profiling(&self) -> bool;
+    /// Says what the next `run` fuses, and where the user asked for that. A run with no sites is put
+    /// down to the call in progress.
+    fn annotate(&mut self, label: String, sites: Vec<Site>);
+    fn finish_profile(&mut self) -> Result<Vec<Entry>>;
     /// Runs a known-answer test now, whatever its last verdict was.
     fn check_answers(&mut self, test: &dyn KnownAnswerTest) -> Result<()>;
     /// False if the backend has no libraries, or the user has turned them off.

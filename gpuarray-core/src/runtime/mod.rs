@@ -17,9 +17,13 @@ mod pool;
 mod prepared;
 mod private_files;
 mod raw_source;
+mod recorder;
+mod recording;
 pub(crate) mod settings;
+pub(crate) mod site;
 mod slicing;
 pub(crate) mod staging;
+mod tasks;
 mod templates;
 mod verdicts;
 pub(crate) mod waiting;
@@ -38,7 +42,12 @@ pub(crate) use pool::BufferId;
 use pool::Pool;
 pub(crate) use prepared::{Length, Prepared};
 pub(crate) use raw_source::RawSource;
+pub use recorder::Activity;
+pub(crate) use recorder::Entry;
+use recorder::{Clock, Recorder};
+use recording::timed;
 pub(crate) use settings::Settings;
+pub(crate) use site::Site;
 use smallvec::SmallVec;
 pub(crate) use verdicts::KnownAnswerTest;
 use verdicts::Outstanding;
@@ -64,6 +73,8 @@ pub(crate) struct Runtime<B: Backend> {
     slice_seconds: f64,
     outstanding: Vec<Outstanding>,
     stats: Stats,
+    /// Only during a profile.
+    recorder: Option<Box<Recorder>>,
 }
 
 impl<B: Backend> Runtime<B> {
@@ -94,28 +105,12 @@ impl<B: Backend> Runtime<B> {
             slice_seconds: settings.slice_seconds,
             outstanding: Vec::new(),
             stats: Stats::default(),
+            recorder: None,
         }
     }
 
     fn interop(&self) -> Result<&dyn Interop<B::Buffer>> {
         self.backend.interop().ok_or_else(|| self.info.cannot_share())
-    }
-
-    /// The name of the library that is meant to run `task`, if any.
-    fn library_for(&mut self, task: &Task) -> Option<&'static str> {
-        self.backend.libraries()?.name_for(task)
-    }
-
-    /// `None` leaves `task` to the templates.
-    fn run_in_library(&mut self, task: &Task, buffers: &[BufferId]) -> Option<Result<()>> {
-        let libraries = self.backend.libraries()?;
-        let native: SmallVec<[_; 8]> = buffers.iter().map(|&id| self.pool.get(id)).collect();
-        // SAFETY: only the scheduler makes tasks, and it keeps their invariants. An operation marks
-        // one for a library only after asking.
-        #[allow(unsafe_code)]
-        unsafe {
-            libraries.run(task, &native)
-        }
     }
 
     /// How much of a transfer goes between two chances to stop it.
@@ -194,24 +189,42 @@ impl<B: Backend> Executor for Runtime<B> {
 
     fn upload(&mut self, buffer: BufferId, offset: usize, data: &[u8]) -> Result<()> {
         waiting::announce();
-        let piece = self.transfer_piece();
-        for (number, bytes) in data.chunks(piece).enumerate() {
-            interrupts::poll()?;
-            self.backend.upload(self.pool.get(buffer), offset + number * piece, bytes)?;
-        }
-        self.stats.bytes_uploaded += data.len() as u64;
-        Ok(())
+        self.recorded(Activity::Upload, |runtime| {
+            let (piece, buffer) = (runtime.transfer_piece(), runtime.pool.get(buffer));
+            timed(
+                &mut runtime.recorder,
+                &mut *runtime.backend,
+                ("upload", Clock::Host),
+                |backend| {
+                    data.chunks(piece).enumerate().try_for_each(|(number, bytes)| {
+                        interrupts::poll()?;
+                        backend.upload(buffer, offset + number * piece, bytes)
+                    })
+                },
+            )?;
+            runtime.stats.bytes_uploaded += data.len() as u64;
+            Ok(())
+        })
     }
 
     fn download(&mut self, buffer: BufferId, offset: usize, data: &mut [u8]) -> Result<()> {
         waiting::announce();
-        let piece = self.transfer_piece();
-        for (number, bytes) in data.chunks_mut(piece).enumerate() {
-            interrupts::poll()?;
-            self.backend.download(self.pool.get(buffer), offset + number * piece, bytes)?;
-        }
-        self.stats.bytes_downloaded += data.len() as u64;
-        Ok(())
+        self.recorded(Activity::Download, |runtime| {
+            let (piece, buffer) = (runtime.transfer_piece(), runtime.pool.get(buffer));
+            timed(
+                &mut runtime.recorder,
+                &mut *runtime.backend,
+                ("download", Clock::Host),
+                |backend| {
+                    data.chunks_mut(piece).enumerate().try_for_each(|(number, bytes)| {
+                        interrupts::poll()?;
+                        backend.download(buffer, offset + number * piece, bytes)
+                    })
+                },
+            )?;
+            runtime.stats.bytes_downloaded += data.len() as u64;
+            Ok(())
+        })
     }
 
     fn length(&self, task: &Task, prepared: &mut Prepared) -> Length {
@@ -230,29 +243,11 @@ impl<B: Backend> Executor for Runtime<B> {
 
     fn run(&mut self, task: &Task, prepared: &mut Prepared, buffers: &[BufferId]) -> Result<()> {
         waiting::announce();
-        if let Some(result) = self.run_in_library(task, buffers) {
-            result?;
-            self.stats.launches += 1;
-        } else {
-            let mut all = SmallVec::from_slice(buffers);
-            let result = match self.should_slice(task, prepared) {
-                true => self.run_in_slices(task, prepared, &mut all),
-                false => self.run_templates(task, prepared, &mut all),
-            };
-            all[buffers.len()..].iter().for_each(|&scratch| self.pool.release(scratch));
-            result?;
-        }
-        self.stats.bytes_moved += *prepared.bytes_moved.get_or_insert_with(|| {
-            let operands = task.stages().into_iter().flat_map(|(stage, shape)| {
-                stage.operands().map(move |operand| operand.traffic(shape) as u64)
-            });
-            operands.sum()
-        });
-        Ok(())
+        self.recorded(Activity::Kernel, |runtime| runtime.run_task(task, prepared, buffers))
     }
 
     fn inspect_raw(&mut self, source: &RawSource) -> Result<KernelInfo> {
-        let id = self.load_raw(source)?;
+        let id = self.recorded(Activity::RawKernel, |runtime| runtime.load_raw(source))?;
         Ok(self.raw_kernels[id].1.clone())
     }
 
@@ -263,17 +258,48 @@ impl<B: Backend> Executor for Runtime<B> {
         grid: Grid,
         arguments: &[Argument<BufferId>],
     ) -> Result<()> {
-        let id = self.load_raw(source)?;
-        let (kernel, _) = &self.raw_kernels[id];
-        let native = arguments.iter().map(|argument| match *argument {
-            Argument::Buffer(&id) => Argument::Buffer(self.pool.get(id)),
-            Argument::Bytes(bytes) => Argument::Bytes(bytes),
-        });
-        let native: SmallVec<[_; 8]> = native.collect();
-        // SAFETY: the caller's promise is passed on.
-        unsafe { self.backend.launch(kernel, grid, &native) }?;
-        self.stats.launches += 1;
+        self.recorded(Activity::RawKernel, |runtime| {
+            let id = runtime.load_raw(source)?;
+            let (kernel, _) = &runtime.raw_kernels[id];
+            let native = arguments.iter().map(|argument| match *argument {
+                Argument::Buffer(&id) => Argument::Buffer(runtime.pool.get(id)),
+                Argument::Bytes(bytes) => Argument::Bytes(bytes),
+            });
+            let native: SmallVec<[_; 8]> = native.collect();
+            // SAFETY: the caller's promise is passed on.
+            let launch = |backend: &mut B| unsafe { backend.launch(kernel, grid, &native) };
+            timed(
+                &mut runtime.recorder,
+                &mut *runtime.backend,
+                (&source.entry, Clock::Device),
+                launch,
+            )?;
+            runtime.stats.launches += 1;
+            Ok(())
+        })
+    }
+
+    fn start_profile(&mut self, owner: &Arc<()>) -> Result<()> {
+        if self.is_profiling() {
+            bail!(Value, "{} is already being profiled; finish that profile first", self.info.id);
+        }
+        self.recorder = Some(Box::new(Recorder::new(owner)));
         Ok(())
+    }
+
+    fn is_profiling(&self) -> bool {
+        self.recorder.as_ref().is_some_and(|recorder| recorder.is_wanted())
+    }
+
+    fn annotate(&mut self, label: String, sites: Vec<Site>) {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.annotation = Some((label, sites));
+        }
+    }
+
+    fn finish_profile(&mut self) -> Result<Vec<Entry>> {
+        waiting::announce();
+        self.recorder.take().map_or(Ok(Vec::new()), |recorder| recorder.finish())
     }
 
     fn check_answers(&mut self, test: &dyn KnownAnswerTest) -> Result<()> {

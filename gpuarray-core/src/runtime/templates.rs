@@ -4,6 +4,8 @@ use smallvec::SmallVec;
 
 use super::Runtime;
 use super::fitting::Fitting;
+use super::recorder::Clock;
+use super::recording::timed;
 use crate::backend::{Argument, Backend, Grid};
 use crate::error::{Result, bail};
 use crate::kernels::{Launch, Plan};
@@ -104,8 +106,8 @@ impl<B: Backend> Runtime<B> {
         // the task's operands, and those lie within their buffers by the invariant of `Layout`.
         // For a user's C within a template, the caller of `RawElementwise` has vouched.
         #[allow(unsafe_code)]
-        unsafe {
-            self.backend.launch(&self.kernels[*kernel].0, grid, &arguments)
-        }
+        let launch =
+            |backend: &mut B| unsafe { backend.launch(&self.kernels[*kernel].0, grid, &arguments) };
+        timed(&mut self.recorder, &mut *self.backend, (key.entry(), Clock::Device), launch)
     }
 }

@@ -94,7 +94,7 @@ impl<B: Backend> Runtime<B> {
         waiting::announce();
         // The test cannot be interrupted, so it must not be the one to wait for the user's work.
         self.backend.synchronize()?;
-        let fault = match self.run_aside(test) {
+        let fault = match self.compiling(|runtime| runtime.run_aside(test)) {
             Err(error) if error.kind() == ErrorKind::OutOfMemory && self.pool.pooled > 0 => {
                 self.empty_pool();
                 self.run_aside(test)
