@@ -19,6 +19,7 @@ mod index;
 mod interop;
 mod kernel;
 mod selections;
+mod profile;
 mod signals;
 mod ufunc;
 
@@ -56,6 +57,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     host::register(module)?;
     interop::register(module)?;
     kernel::register(module)?;
+    profile::register(module)?;
     signals::register(module)?;
     ufunc::register(module)?;
     functions::register(module)
