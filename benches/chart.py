@@ -10,19 +10,22 @@ It needs matplotlib. These commands write the files that it reads:
     python peers.py --libs gpuarray --json results/peers-cuda-cold.json
     python peers.py --libs gpuarray --json results/peers-cuda-warm.json
     python peers.py --json results/peers-cuda.json
-    python programs.py --programs more_programs.py --json results/programs-cuda.json
+    python programs.py --cold --json results/programs-cuda.json
     python transfers.py --json results/transfers-cuda.json
     export GPUARRAY_DEVICE=opencl
     python peers.py --libs gpuarray --json results/peers-opencl.json
     export GPUARRAY_DEVICE=cpu
     python programs.py --programs more_programs.py --libs gpuarray,numpy \\
         --json results/programs-cpu.json
+
+Either file of programs may hold those of more_programs.py too, which then get means of their own.
 """
 
 import argparse
 import json
 import math
 import re
+import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,7 +35,8 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from programs import PROGRAMS
+from programs import COMPILERS, OVERHEAD_BOUND
+from sample_programs import PROGRAMS
 
 HERE = Path(__file__).parent
 OURS = "gpuarray"
@@ -84,6 +88,19 @@ class Run:
     def peers(self) -> list[str]:
         return [lib for lib in self.libs if lib != OURS]
 
+    def eager(self) -> "Run":
+        """The same without the compilers."""
+        return Run({lib: rows for lib, rows in self.libs.items() if lib not in COMPILERS})
+
+    def only(self, keep: Callable[[str], bool]) -> "Run":
+        """The same with only some rows."""
+        return Run(
+            {
+                lib: {name: row for name, row in rows.items() if keep(name)}
+                for lib, rows in self.libs.items()
+            }
+        )
+
     def figures(self, lib: str, key: str, unit: float = 1) -> Figures:
         return {name: row[key] / unit for name, row in self.libs[lib].items() if key in row}
 
@@ -123,6 +140,11 @@ def beside_peers(title: str, head: str, run: Run, extra: Mapping[str, Figures]) 
     return table(title, head, coded({**ours, **run.peer_times(), "Speed-up": run.speedups()}))
 
 
+def beside_compilers(title: str, run: Run) -> str:
+    speedups = {"Over eager": run.eager().speedups(), "Over all": run.speedups()}
+    return table(title, "Program", coded({OURS: run.times(OURS), **run.peer_times(), **speedups}))
+
+
 def peaks(run: Run) -> str:
     columns = {LABELS.get(lib, lib): run.figures(lib, "peak_bytes", 2**20) for lib in run.libs}
     ours, theirs = columns[OURS], columns[LABELS["cupy"]]
@@ -142,6 +164,24 @@ def first_calls(cold: Run, warm: Run) -> str:
     return table("First calls in `peers.py`, in ms", "Kernel cache", summaries)
 
 
+def cold_programs(run: Run) -> str:
+    """Nothing, unless the programs were timed with --cold."""
+    cold = run.only(lambda name: name in PROGRAMS and run.libs[OURS][name].get("cold", False))
+    firsts = cold.figures(OURS, "first_ms")
+    if not firsts:
+        return ""
+    column = {
+        **{f"`{name}`": ms for name, ms in firsts.items()},
+        "Median": median(firsts.values()),
+        f"Median without `{OVERHEAD_BOUND}`": median(without_overhead_bound(firsts)),
+    }
+    return table("First calls of programs, in ms", "Program", {"Empty cache": column})
+
+
+def without_overhead_bound(figures: Figures) -> list[float]:
+    return [x for name, x in figures.items() if name != OVERHEAD_BOUND]
+
+
 def means(runs: Mapping[str, Run]) -> str:
     cuda, opencl = runs["peers-cuda"].times(OURS), runs["peers-opencl"].times(OURS)
     copies = runs["transfers-cuda"]
@@ -155,13 +195,18 @@ def means(runs: Mapping[str, Run]) -> str:
             copies.speedups().values()
         ),
     }
-    for file, what in [
-        ("programs-cuda", "CUDA against the faster peer"),
-        ("programs-cpu", "CPU against NumPy"),
+    for run, what in [
+        (runs["programs-cuda"].eager(), "CUDA against the faster eager peer"),
+        (runs["programs-cuda"], "CUDA against the fastest peer, compilers included"),
+        (runs["programs-cpu"], "CPU against NumPy"),
     ]:
-        ratios = runs[file].speedups().items()
-        sets[f"`programs.py`, {what}"] = [x for name, x in ratios if name in PROGRAMS]
-        sets[f"`more_programs.py`, {what}"] = [x for name, x in ratios if name not in PROGRAMS]
+        ratios = run.only(PROGRAMS.__contains__).speedups()
+        sets[f"`programs.py`, {what}"] = ratios.values()
+        sets[f"`programs.py` without `{OVERHEAD_BOUND}`, {what}"] = without_overhead_bound(ratios)
+        # Only the programs of programs.py are timed in both compilers.
+        if not set(run.peers) & set(COMPILERS):
+            more = run.only(lambda name: name not in PROGRAMS)
+            sets[f"`more_programs.py`, {what}"] = more.speedups().values()
     summaries: dict[str, Callable[[Iterable[float]], float]]
     summaries = {"Geometric mean": geometric_mean, "Worst": min, "Best": max}
     columns = {
@@ -177,13 +222,14 @@ def tables(runs: Mapping[str, Run]) -> str:
     parts = [
         means(runs),
         beside_peers(f"Operations on {rows.device}, in µs", "Row", rows, rows_opencl),
-        beside_peers(f"Programs on {programs.device}, in ms", "Program", programs, {}),
-        peaks(programs),
+        beside_compilers(f"Programs on {programs.device}, in ms", programs),
+        peaks(programs.eager()),
         beside_peers(f"Programs on {cpu.device}, in ms", "Program", cpu, {}),
         beside_peers(f"Transfers on {copies.device}, in µs", "Row", copies, {}),
         first_calls(runs["peers-cuda-cold"], runs["peers-cuda-warm"]),
+        cold_programs(programs),
     ]
-    return "\n".join(parts)
+    return "\n".join(filter(None, parts))
 
 
 def notable(speedups: Figures) -> Figures:
@@ -196,9 +242,13 @@ def notable(speedups: Figures) -> Figures:
     return {**clear, label: geometric_mean(level.values())}
 
 
+def ranked(speedups: Figures) -> Figures:
+    return dict(sorted(speedups.items(), key=lambda item: -item[1]))
+
+
 def draw_bars(axes: Axes, speedups: Figures, rows: int) -> None:
     """Bars from 1 on a logarithmic scale, so that twice as slow is as long as twice as fast."""
-    names = sorted(speedups, key=lambda name: -speedups[name])
+    names = list(speedups)
     for place, name in enumerate(names):
         x = speedups[name]
         colour = LOSS if x < LEVEL[0] else WIN if x > LEVEL[1] else TIE
@@ -211,8 +261,8 @@ def draw_bars(axes: Axes, speedups: Figures, rows: int) -> None:
             va="center_baseline",
             color=LOSS if x < LEVEL[0] else INK,
         )
-    low, high = min(0.9, *speedups.values()) / 1.1, max(2, *speedups.values()) * 2
-    ticks = [tick for tick in (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100) if low <= tick <= high]
+    low, high = min(0.9, *speedups.values()) / 1.1, max(2, *speedups.values()) * 3
+    ticks = [tick for tick in (0.1, 0.3, 1, 3, 10, 30, 100) if low <= tick <= high]
     axes.set_xscale("log")
     axes.set_xticks(ticks, [str(tick) for tick in ticks])
     axes.set_yticks(range(len(names)), names)
@@ -230,21 +280,33 @@ def listed(names: Sequence[str]) -> str:
 
 
 def draw(programs: Run, operations: Run, path: Path) -> None:
+    programs = programs.only(PROGRAMS.__contains__)
+    eager, over_all = programs.eager(), programs.speedups()
+    # The two panels of programs share their rows, and so their labels.
+    over_eager = ranked(eager.speedups())
     panels = [
-        ("Whole programs", programs, programs.speedups()),
-        ("Single operations", operations, notable(operations.speedups())),
+        ("Programs, eager peers", eager, over_eager),
+        ("Programs, with compilers", programs, {name: over_all[name] for name in over_eager}),
+        ("Single operations", operations, ranked(notable(operations.speedups()))),
     ]
     rows = max(len(bars) for _, _, bars in panels)
     # The salt and the missing date make the same results give the same file.
     with matplotlib.rc_context({"font.size": 10, "text.color": INK, "svg.hashsalt": OURS}):
-        figure = Figure(figsize=(9.5, 1.5 + 0.24 * rows), layout="constrained")
+        figure = Figure(figsize=(11, 2 + 0.24 * rows), layout="constrained")
         figure.suptitle(f"Speed-up over the fastest peer on {programs.device}", weight="bold")
         for place, (title, run, bars) in enumerate(panels, 1):
             axes = figure.add_subplot(1, len(panels), place)
             draw_bars(axes, bars, rows)
-            mean = geometric_mean(run.speedups().values())
-            axes.set_title(f"{title}: geometric mean {mean:.2f}", fontsize=11, loc="right")
-            axes.set_xlabel(f"against {listed(list(run.peer_times()))}", color=INK, loc="right")
+            if run is programs:
+                axes.tick_params(labelleft=False)
+            ratios = run.speedups()
+            title += f"\ngeometric mean {geometric_mean(ratios.values()):.2f}\n"
+            if OVERHEAD_BOUND in ratios:
+                mean = geometric_mean(without_overhead_bound(ratios))
+                title += f"{mean:.2f} without {OVERHEAD_BOUND}"
+            axes.set_title(title, fontsize=10, loc="right")
+            against = textwrap.fill(f"against {listed(list(run.peer_times()))}", 28)
+            axes.set_xlabel(against, color=INK, loc="right")
         figure.savefig(path, transparent=True, metadata={"Date": None})
 
 

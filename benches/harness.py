@@ -2,11 +2,17 @@
 
 import argparse
 import json
+import os
+import queue
 import re
 import statistics
 import subprocess
 import sys
-from collections.abc import Callable, Mapping, Sequence
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -35,12 +41,84 @@ def command_line(
     return parser
 
 
-def run_child(lib: str, only: str) -> tuple[Rows, int]:
+def emit(name: str, row: Mapping[str, Any]) -> None:
+    """Prints a row for the parent process."""
+    print(json.dumps({"name": name, **row}), flush=True)
+
+
+def rows_in(output: str) -> list[dict[str, Any]]:
+    return [json.loads(row) for row in re.findall(r'\{"name": .*\}', output)]
+
+
+def child_command(lib: str, only: str) -> list[str]:
+    return [sys.executable, *sys.argv, "--child", lib, "--only", only]
+
+
+def run_child(lib: str, only: str, environment: Mapping[str, str] = {}) -> tuple[Rows, int]:
     """The rows that this script prints for `lib` in a new process, and that process's status."""
-    command = [sys.executable, *sys.argv, "--child", lib, "--only", only]
-    done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
-    rows = map(json.loads, re.findall(r'\{"name": .*\}', done.stdout))
-    return {row["name"]: row for row in rows}, done.returncode
+    done = subprocess.run(
+        child_command(lib, only),
+        stdout=subprocess.PIPE,
+        text=True,
+        env={**os.environ, **environment},
+    )
+    return {row["name"]: row for row in rows_in(done.stdout)}, done.returncode
+
+
+@contextmanager
+def empty_cache() -> Iterator[dict[str, str]]:
+    """The variables under which a new process finds no kernel compiled."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield {"GPUARRAY_CACHE_DIR": folder, "CUDA_CACHE_DISABLE": "1"}
+
+
+class Worker:
+    """This script in a new process, which answers with a row at its start and at each `proceed`."""
+
+    def __init__(self, lib: str, only: str, environment: Mapping[str, str], timeout: float) -> None:
+        self.process = subprocess.Popen(
+            child_command(lib, only),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env={**os.environ, **environment},
+        )
+        self.timeout = timeout
+        self.deadline = time.monotonic() + timeout
+        self.rows: queue.Queue[dict[str, Any]] = queue.Queue()
+        threading.Thread(target=self.listen, daemon=True).start()
+
+    def listen(self) -> None:
+        for line in self.process.stdout or ():
+            for row in rows_in(line):
+                self.rows.put(row)
+        self.rows.put({"failed": f"no result, the process ended with status {self.process.wait()}"})
+
+    def answer(self) -> dict[str, Any]:
+        """The next row. A process that is out of time is ended."""
+        try:
+            return self.rows.get(timeout=max(0, self.deadline - time.monotonic()))
+        except queue.Empty:
+            self.process.kill()
+            self.process.wait()
+            return {"failed": f"no result in {self.timeout:g} s"}
+
+    def proceed(self) -> None:
+        self.deadline = time.monotonic() + self.timeout
+        with suppress(BrokenPipeError):
+            print(file=self.process.stdin, flush=True)
+
+    def dismiss(self) -> None:
+        assert self.process.stdin
+        with suppress(BrokenPipeError):
+            self.process.stdin.close()
+
+    def wait(self) -> None:
+        try:
+            self.process.wait(10)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            self.process.wait()
 
 
 def gather(usage: str, libs: Sequence[str], measure: Callable[[str, str], None]) -> Results:

@@ -57,7 +57,7 @@ def mlp_training_inputs(rng, n, d, width, classes, steps):
     return x, labels, *first, *second, 0.05, steps
 
 
-def adam_update(xp, params, grads, means, squares, step, rate):
+def adam_clipped(xp, params, grads, means, squares, step, rate):
     """One AdamW step over a model's parameters, with the gradient clipped by its global norm."""
     beta1, beta2 = 0.9, 0.999
     norm = xp.sqrt(sum(xp.sum(g * g) for g in grads))
@@ -74,7 +74,7 @@ def adam_update(xp, params, grads, means, squares, step, rate):
     return norm
 
 
-def adam_update_inputs(rng, width, layers):
+def adam_clipped_inputs(rng, width, layers):
     matrices = [(width, 3 * width), (width, width), (width, 4 * width), (4 * width, width)]
     shapes = layers * (matrices + [(columns,) for _, columns in matrices])
     draw = lambda scale: [scale * (rng.random(s, dtype="float32") - 0.5) for s in shapes]
@@ -124,7 +124,7 @@ def pagerank_inputs(rng, nodes, edges, steps):
     return np.sort(rng.integers(0, nodes - nodes // 20, edges)), popular, nodes, 0.85, steps
 
 
-def game_of_life(xp, board, steps):
+def life_diagonal_rolls(xp, board, steps):
     """Conway's rules on a torus."""
     for _ in range(steps):
         neighbours = sum(
@@ -134,7 +134,7 @@ def game_of_life(xp, board, steps):
     return board, xp.count_nonzero(board)
 
 
-def game_of_life_inputs(rng, n, steps):
+def life_diagonal_rolls_inputs(rng, n, steps):
     return (rng.random((n, n)) < 0.3).astype("uint8"), steps
 
 
@@ -166,7 +166,7 @@ def asian_option_inputs(rng, paths, days):
     return rng.standard_normal((paths, days)), 100.0, 105.0, 0.03, 0.25, 1.0
 
 
-def mandelbrot(xp, re, im, steps):
+def mandelbrot_counts(xp, re, im, steps):
     """How many steps each point of a grid takes to escape."""
     c = re[None, :] + 1j * im[:, None]
     z = xp.zeros_like(c)
@@ -178,7 +178,7 @@ def mandelbrot(xp, re, im, steps):
     return count
 
 
-def mandelbrot_inputs(rng, n, steps):
+def mandelbrot_counts_inputs(rng, n, steps):
     return np.linspace(-2.1, 0.7, n), np.linspace(-1.3, 1.3, n), steps
 
 
@@ -197,9 +197,9 @@ PROGRAMS = {
         small=dict(n=200, d=30, width=40, classes=10, steps=3),
         full=dict(n=50_000, d=100, width=256, classes=10, steps=10),
     ),
-    "adam_update": dict(
-        run=adam_update,
-        inputs=adam_update_inputs,
+    "adam_clipped": dict(
+        run=adam_clipped,
+        inputs=adam_clipped_inputs,
         tolerance=2e-5,
         small=dict(width=24, layers=2),
         full=dict(width=768, layers=6),
@@ -218,9 +218,9 @@ PROGRAMS = {
         small=dict(nodes=1000, edges=8000, steps=5),
         full=dict(nodes=1_000_000, edges=10_000_000, steps=10),
     ),
-    "game_of_life": dict(
-        run=game_of_life,
-        inputs=game_of_life_inputs,
+    "life_diagonal_rolls": dict(
+        run=life_diagonal_rolls,
+        inputs=life_diagonal_rolls_inputs,
         tolerance=0,
         small=dict(n=70, steps=4),
         full=dict(n=4000, steps=20),
@@ -239,9 +239,9 @@ PROGRAMS = {
         small=dict(paths=500, days=50),
         full=dict(paths=400_000, days=252),
     ),
-    "mandelbrot": dict(
-        run=mandelbrot,
-        inputs=mandelbrot_inputs,
+    "mandelbrot_counts": dict(
+        run=mandelbrot_counts,
+        inputs=mandelbrot_counts_inputs,
         tolerance=0,
         outliers=1e-5,
         small=dict(n=60, steps=20),

@@ -13,7 +13,7 @@ import re
 import timeit
 
 import numpy as np
-from programs import adapter
+from libraries import adapter
 
 STATEMENTS = [
     "a + b",

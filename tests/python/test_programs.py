@@ -36,23 +36,44 @@ np.testing.assert_allclose(scores, want_scores, rtol=1e-12)
 """
 
 
-def test_the_benchmarks_programs_get_numpys_results() -> None:
-    command = [sys.executable, str(PROGRAMS), "--libs", "gpuarray", "--check"]
-    command += ["--programs", str(PROGRAMS.with_name("more_programs.py"))]
-    done = subprocess.run(command, capture_output=True, text=True)
+@pytest.mark.parametrize(
+    ("script", "options", "count"),
+    [
+        ("programs.py", ["--programs", "more_programs.py"], 26),
+        ("programs.py", ["--programs", "spellings.py", "--only", "/"], 29),
+        ("loops.py", ["--only", "^(?!held_sums)"], 9),
+    ],
+)
+def test_the_benchmarks_programs_get_numpys_results(
+    script: str, options: list[str], count: int
+) -> None:
+    command = [sys.executable, script, "--libs", "gpuarray", "--check", *options]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=PROGRAMS.parent)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "17 passed, 0 failed" in done.stdout
+    assert f"\n{count} passed, 0 failed" in done.stdout
+
+
+def test_saved_results_merge_with_new_ones(tmp_path: Path) -> None:
+    file = tmp_path / "programs.json"
+    saved = {"nbody": {"name": "nbody", "ms": 1e9}}
+    file.write_text(json.dumps({"gpuarray": saved, "jax": saved}))
+    command = [sys.executable, str(PROGRAMS), "--libs", "gpuarray", "--size", "small", "--cold"]
+    subprocess.run([*command, "--only", "nbody", "--merge", file, "--json", file], check=True)
+    results = json.loads(file.read_text())
+    assert results["jax"] == saved
+    assert results["gpuarray"]["nbody"]["ms"] < 1e9
+    assert results["gpuarray"]["nbody"]["cold"]
 
 
 def test_a_programs_peak_is_its_own(tmp_path: Path) -> None:
     file = tmp_path / "programs.json"
     command = [sys.executable, str(PROGRAMS), "--libs", "gpuarray", "--size", "small"]
     command += ["--programs", str(PROGRAMS.with_name("more_programs.py"))]
-    subprocess.run([*command, "--only", "pagerank|life", "--json", file], check=True)
+    subprocess.run([*command, "--only", "pagerank$|life_diagonal", "--json", file], check=True)
     peaks = {
         name: row["peak_bytes"] for name, row in json.loads(file.read_text())["gpuarray"].items()
     }
-    assert peaks["pagerank"] >= 2 * 8 * 8000 > peaks["game_of_life"] >= 2 * 70 * 70
+    assert peaks["pagerank"] >= 2 * 8 * 8000 > peaks["life_diagonal_rolls"] >= 2 * 70 * 70
 
 
 def test_scikit_learn_gets_numpys_results() -> None:
