@@ -56,8 +56,9 @@ pub use gpuarray_core::{
     DeviceInfo, Element, Error, ErrorKind, Flags, Index, IndexMode, Integers, Kind, Loss,
     MeshIndexing, Operand, Order, PadMode, Precision, QuantileMethod, Result, Scalar, Shape, Side,
     Stats, Tolerance, UniqueAll, backend, bf16, blas, checked, collectives, concat,
-    derive_out_dtype, dht, dstack, einsum, eval, f16, fft, hstack, kernel, known_answer_tests,
-    meshgrid, profile, random, result_type, s, save_npz, save_npz_compressed, stack, vstack,
+    derive_out_dtype, dht, dstack, einsum, eval, explain, f16, fft, hstack, kernel,
+    known_answer_tests, meshgrid, profile, random, result_type, s, save_npz, save_npz_compressed,
+    stack, vstack,
 };
 
 #[cfg(doctest)]

@@ -2,8 +2,8 @@
 //! is stable.
 //!
 //! Each module uses only those listed before it: `error`, `dtype`, `layout`, `index`, `expr`,
-//! `task`, `kernels`, `backend`, `runtime`, `graph`, `device`, `array`, `ops`, `user`, `io`,
-//! `profile` and `known_answers`. `docs/architecture.md` says why.
+//! `task`, `kernels`, `backend`, `runtime`, `graph`, `schedule`, `engine`, `device`, `array`, `ops`,
+//! `user`, `io`, `profile` and `known_answers`. `docs/architecture.md` says why.
 
 #![deny(unsafe_code)]
 
@@ -11,6 +11,7 @@ mod array;
 pub mod backend;
 mod device;
 mod dtype;
+mod engine;
 mod error;
 #[allow(missing_docs, reason = "public only through `internal`")]
 mod expr;
@@ -23,6 +24,7 @@ mod layout;
 mod ops;
 pub mod profile;
 mod runtime;
+mod schedule;
 #[allow(missing_docs, reason = "public only through `internal`")]
 mod task;
 mod user;
@@ -50,6 +52,7 @@ pub use ops::scan::Along;
 pub use ops::search::Side;
 pub use ops::statistics::{Bins, QuantileMethod};
 pub use ops::unique::UniqueAll;
+pub use profile::explain::explain;
 pub use task::Precision;
 
 /// The elementwise functions under their Array API names. They return the errors at which the

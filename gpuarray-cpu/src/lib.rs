@@ -284,18 +284,7 @@ impl Libraries<Memory> for Cpu {
     }
 
     fn name_for(&mut self, task: &Task) -> Option<&'static str> {
-        Some(match task {
-            Task::Accumulate(_) => "accumulate",
-            Task::Compact(_) => "compact",
-            Task::Fft(_) => "fft",
-            Task::Map(_) | Task::RawMap(_) => "map",
-            Task::Matmul(_) => "matmul",
-            Task::Reduce(_) => "reduce",
-            Task::Rows(_) => "rows",
-            Task::Scan(_) => "scan",
-            Task::Sort(_) => "sort",
-            Task::TopK(_) => "top_k",
-        })
+        Some(task.name())
     }
 
     unsafe fn run(&mut self, task: &Task, buffers: &[&Memory]) -> Option<Result<()>> {

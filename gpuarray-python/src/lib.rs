@@ -18,8 +18,8 @@ mod imports;
 mod index;
 mod interop;
 mod kernel;
-mod selections;
 mod profile;
+mod selections;
 mod signals;
 mod ufunc;
 

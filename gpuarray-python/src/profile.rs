@@ -1,17 +1,30 @@
-//! Profiles, and the lines of Python that their records name.
+//! Explanations, profiles, and the lines of Python that their records name.
 
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use gpuarray::profile::{Activity, Profile, Profiler, Record};
+use gpuarray::profile::{Activity, PlannedKernel, Profile, Profiler, Record};
 use gpuarray_core::internal::find_sites_with;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 use pyo3::{ffi, intern};
 
+use crate::convert::Arrays;
 use crate::device::Place;
 use crate::{released, signals};
+
+/// The fields of a `PlannedKernel`.
+type Planned = (String, String, u64, String);
+
+/// The table of the kernels that `arrays` would run, and each of those.
+#[pyfunction]
+fn explain(py: Python, arrays: Arrays) -> PyResult<(String, Vec<Planned>)> {
+    let found = released(py, || gpuarray::explain(&arrays.0))?;
+    let fields =
+        |it: &PlannedKernel| (it.name().into(), it.label().into(), it.bytes(), it.reason());
+    Ok((found.to_string(), found.kernels().iter().map(fields).collect()))
+}
 
 /// A profile that is being recorded. Dropping it ends the profile.
 #[pyclass(name = "Profiler", module = "gpuarray._core", frozen)]
@@ -115,6 +128,7 @@ fn first_outside(py: Python) -> PyResult<Option<(String, u32)>> {
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     find_sites_with(calling_line);
+    module.add_function(wrap_pyfunction!(explain, module)?)?;
     module.add_class::<PyProfiler>()?;
     module.add_class::<Recording>()
 }

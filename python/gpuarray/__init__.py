@@ -37,6 +37,7 @@ from ._errors import CompileError as CompileError
 from ._errors import DeviceError as DeviceError
 from ._errors import DeviceWarning as DeviceWarning
 from ._errors import UnsupportedError as UnsupportedError
+from ._explain import *
 from ._files import *
 from ._index_tricks import *
 from ._indexing import *

@@ -4,6 +4,7 @@
 //! `cpu,opencl`, names the devices instead, and then a missing one fails the run.
 
 mod aliasing;
+mod batches;
 mod blas;
 mod broadcasts;
 #[cfg(unix)]
@@ -50,6 +51,7 @@ mod raw_kernels;
 mod reductions;
 mod regrouping;
 mod repeats;
+mod retention;
 mod rigged;
 mod sanitizer;
 mod scans;

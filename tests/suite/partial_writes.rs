@@ -1,9 +1,9 @@
 //! Writes into most of an array: their results, and the launches and bytes that they take.
 
-use gpuarray::{Array, DType, Device, Index, Result, Stats, s};
+use gpuarray::{Array, DType, Device, Index, PadMode, Result, Stats, s};
 
 use crate::rigged::rigged;
-use crate::support::{self, assert_identical, count, launches, like_a_gpu, pattern};
+use crate::support::{self, assert_identical, count, like_a_gpu, pattern};
 
 fn grid(device: Device, shape: &[usize], seed: u64) -> Array {
     pattern(device, shape, DType::I32, seed)
@@ -91,68 +91,100 @@ fn a_deferred_write_stays_within_its_buffers() -> Result<()> {
 }
 
 #[test]
-fn writes_into_most_of_a_pending_array_fuse_on_a_gpu() -> Result<()> {
+fn writes_into_most_of_a_pending_array_fuse() -> Result<()> {
     let operator = |u: &Array| {
         let out = u * 5;
         out.at(s![1.., ..]).sub(u.index(s![..-1, ..])?)?;
         out.at(s![..-1, ..]).sub(u.index(s![1.., ..])?)?;
         out.at(s![.., 1..]).sub(u.index(s![.., ..-1])?)?;
         out.at(s![.., ..-1]).sub(u.index(s![.., 1..])?)?;
-        out.eval().map(|()| out)
+        Ok::<_, gpuarray::Error>(out)
     };
-    let (gpu, cpu) = (like_a_gpu("cpu"), support::cpu());
-    let (fused, plain) = (operator(&grid(gpu, &[9, 8], 1))?, operator(&grid(cpu, &[9, 8], 1))?);
-    assert_eq!([gpu, cpu].map(|device| device.stats().launches()), [1, 5]);
-    assert_identical(&fused, &plain, "the operator");
-
-    let u = grid(gpu, &[10], 1);
-    let write = |length: usize| {
-        let out = &u * 5;
-        launches(gpu, || out.at(s![..length]).add(1).and_then(|()| out.eval()))
-    };
-    assert_eq!([write(5), write(4)], [1, 2]);
-    Ok(())
-}
-
-#[test]
-fn a_source_that_reads_the_target_costs_one_pass() -> Result<()> {
-    let device = support::cpu();
-    for (n, passes) in [(512, 1), (511, 2)] {
-        let (inner, region) = (s![1..-1, 1..-1], 4 * (n - 2) * (n - 2));
-        for is_held in [true, false] {
-            let u = grid(device, &[n, n], 1);
-            let source = || Ok::<_, gpuarray::Error>(u.index(s![2.., 2..])? * 2);
-            let want = expected(&u, &inner, &source()?)?;
-            let held = is_held.then(source).transpose()?;
-            let moved = count(device, Stats::bytes_moved, || match &held {
-                Some(held) => u.at(&inner).set(held),
-                None => u.at(&inner).set(source()?),
-            });
-            assert_eq!(moved as usize / (2 * region), passes);
-            assert_eq!(u.to_vec::<i32>()?, want.to_vec::<i32>()?);
+    for shape in [[9, 8], [90, 80]] {
+        let want = operator(&grid(support::unfused_cpu(), &shape, 1))?;
+        for device in [like_a_gpu("cpu"), support::cpu()] {
+            let got = operator(&grid(device, &shape, 1))?;
+            assert_eq!(kernels(&got), ["multiply, subtract x4, write x4"]);
+            assert_identical(&got, &want, "the operator");
         }
     }
     Ok(())
 }
 
-#[test]
-fn a_filled_or_copied_target_is_stored_only_around_the_write() {
-    let device = support::cpu();
-    let u = grid(device, &[100], 1);
-    let moved = |out: Array| count(device, Stats::bytes_moved, || out.at(s![10..]).set(1));
-    assert_eq!(moved(device.zeros(100, DType::I32).unwrap()), 4 * 100);
-    assert_eq!(moved(u.copy()), 4 * 110);
+fn kernels(array: &Array) -> Vec<String> {
+    gpuarray::explain(&[array]).unwrap().kernels().iter().map(|it| it.label().into()).collect()
 }
 
 #[test]
-fn a_failed_write_beside_leaves_the_array_as_it_was() -> Result<()> {
-    let (device, breaker) = rigged("cpu", |_| {});
-    let u = grid(device, &[100], 1);
-    let (held, in_use) = (u.index(s![..-1])? * 2, device.stats().bytes_in_use());
-    breaker.set(true);
-    assert!(u.at(s![1..]).set(&held).is_err());
-    breaker.set(false);
-    assert_eq!(device.stats().bytes_in_use(), in_use);
-    assert_identical(&u, &grid(device, &[100], 1), "the target");
+fn a_source_that_reads_the_target_costs_one_pass() -> Result<()> {
+    let (device, n) = (support::cpu(), 511);
+    for is_held in [true, false] {
+        let (u, inner) = (grid(device, &[n, n], 1), s![1..-1, 1..-1]);
+        let source = || Ok::<_, gpuarray::Error>(u.index(s![2.., 2..])? * 2);
+        let want = expected(&u, &inner, &source()?)?;
+        let held = is_held.then(source).transpose()?;
+        u.at(&inner).set(held.as_ref().map_or_else(source, |held| Ok(held.view()))?)?;
+        assert_eq!(count(device, Stats::bytes_moved, || u.eval()) as usize / (8 * n * n), 1);
+        assert_eq!(u.to_vec::<i32>()?, want.to_vec::<i32>()?);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_filled_target_is_stored_only_around_the_write() -> Result<()> {
+    let device = support::cpu();
+    let out = device.zeros(100, DType::I32)?;
+    out.at(s![10..]).set(1)?;
+    assert_eq!(count(device, Stats::bytes_moved, || out.eval()), 4 * 100);
+    Ok(())
+}
+
+#[test]
+fn a_write_that_fails_stays_deferred_and_spoils_nothing() -> Result<()> {
+    for first in [1, 90] {
+        let (device, breaker) = rigged("cpu", |_| {});
+        let u = grid(device, &[100], 1);
+        let (held, in_use) = (&u * 2, device.stats().bytes_in_use());
+        u.at(s![first..]).set(held.index(s![..-first])?)?;
+        breaker.set(true);
+        assert!(u.eval().is_err());
+        breaker.set(false);
+        assert_eq!(device.stats().bytes_in_use(), in_use);
+        let old = grid(support::cpu(), &[100], 1);
+        let want = expected(&old, &s![first..], &(old.index(s![..-first])? * 2))?;
+        assert_identical(&u, &want, "the target");
+        assert_identical(&held, &(old * 2), "the source");
+    }
+    Ok(())
+}
+
+/// Large enough to be cut into an interior and margins on a GPU.
+#[test]
+fn stencils_have_the_same_elements_on_both_sides_of_being_split() -> Result<()> {
+    let stencils: [fn(&Array) -> Result<Array>; 5] = [
+        |u| Ok(u.roll([1, -2], [0, 1])? + u.roll(-1, 0)?.roll(1, 1)? * u),
+        |u| (u * 2).pad(&[(1, 2), (3, 1)], PadMode::Reflect),
+        |u| Ok((u + 1).pad(&[(2, 1)], PadMode::Constant(9.into()))? * 3),
+        |u| u.roll([u.shape()[0] / 2, u.shape()[1] / 3], [0, 1]),
+        |u| {
+            let u = u.copy();
+            u.eval()?;
+            u.at(s![1..-1, 1..-1]).add(u.index(s![2.., 1..-1])? - u.index(s![1..-1, ..-2])?)?;
+            Ok(u)
+        },
+    ];
+    for device in support::devices().into_iter().chain([like_a_gpu("cpu")]) {
+        let is_slow = support::is_simulator(&device) || support::is_slow_to_compile(&device);
+        let shapes = [[63, 65], [65, 64], [2047, 2048], [2051, 2049]];
+        for shape in &shapes[..if is_slow { 1 } else { shapes.len() }] {
+            let on_host = grid(support::unfused_cpu(), shape, 1);
+            let u = on_host.to_device(device)?;
+            for stencil in stencils {
+                let (got, want) = (stencil(&u)?, stencil(&on_host)?);
+                assert_eq!(kernels(&got).len(), 1);
+                assert!(got.to_vec::<i32>()? == want.to_vec::<i32>()?, "{shape:?} on {device}");
+            }
+        }
+    }
     Ok(())
 }

@@ -1,7 +1,6 @@
 //! A graph that has been seen before runs by its old plan, with new buffers and scalars.
 
 use gpuarray::{Array, Complex, DType, Device, Result, s};
-use gpuarray_core::internal::Settings;
 
 use crate::support::{self, assert_identical, pattern};
 
@@ -21,7 +20,7 @@ fn repeat(device: Device, work: Work) -> Result<()> {
 }
 
 fn first_time() -> Device {
-    support::private("cpu", Settings { fuse: false, ..support::settings() })
+    support::unfused_cpu()
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! Reductions that share a kernel: over rows that stay on chip, in one pass, and unrolled.
 
 use gpuarray::{Array, Axes, DType, Device, Result, Stats, s};
-use gpuarray_core::internal::Settings;
 
 use crate::rigged::rigged;
 use crate::support::{
@@ -9,7 +8,7 @@ use crate::support::{
 };
 
 fn unfused() -> Device {
-    support::private("cpu", Settings { fuse: false, ..support::settings() })
+    support::unfused_cpu()
 }
 
 fn softmax(x: &Array) -> Result<Array> {
@@ -187,12 +186,12 @@ fn all_pairs_in_a_few_dimensions_are_never_stored() -> Result<()> {
         delta.square().sum(2)?.argmin(1)
     };
     for device in devices() {
-        for dimensions in if is_slow_to_compile(&device) { 3..=3 } else { 2..=5 } {
+        for dimensions in if is_slow_to_compile(&device) { 3..=3 } else { 2..=9 } {
             let [at, reference] =
                 [device, unfused()].map(|on| pattern(on, &[40, dimensions], DType::I32, 1));
             for work in [forces, nearest] {
                 let got = work(&at)?;
-                assert_eq!(launches(device, || got.eval()), if dimensions <= 4 { 1 } else { 2 });
+                assert_eq!(launches(device, || got.eval()), if dimensions <= 8 { 1 } else { 2 });
                 assert_identical(&got, &work(&reference)?, &format!("{dimensions} dimensions"));
             }
         }

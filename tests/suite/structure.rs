@@ -202,9 +202,9 @@ fn deferred_inputs_are_computed_in_their_place() -> Result<()> {
         cpu.stats().launches() - before
     };
     assert_eq!(launches(&|| (&a * 2).triu(1)?.sum(..)), 1);
-    assert_eq!(launches(&|| concat(&[&a * 2, &a + 1], 0)), 2);
+    assert_eq!(launches(&|| concat(&[&a * 2, &a + 1], 0)), 1);
     assert_eq!(launches(&|| concat(&[&a, &a.zeros_like()?, &a, &a], 0)?.sum(..)), 1);
-    assert_eq!(launches(&|| concat(&[&a; 40], 0)), 40);
+    assert_eq!(launches(&|| concat(&[&a; 40], 0)), 1);
     let cleared = || {
         let b = &a + 1;
         b.tril_in_place(0).map(|()| b)

@@ -82,9 +82,14 @@ pub fn private(id: &str, settings: Settings) -> Device {
     with_backend!(id, backend => Device::with_settings(backend, settings))
 }
 
-/// A private device that defers writes into most of a pending array, as a GPU does.
+/// A private CPU device that evaluates each operation at the call.
+pub fn unfused_cpu() -> Device {
+    private("cpu", Settings { fuse: false, ..settings() })
+}
+
+/// A private device that schedules its work as a GPU does.
 pub fn like_a_gpu(id: &str) -> Device {
-    private(id, Settings { always_mask_writes: true, ..settings() })
+    private(id, Settings { schedules_as_gpu: true, ..settings() })
 }
 
 /// A private device for each one under test.

@@ -5,8 +5,9 @@ use smallvec::SmallVec;
 use super::Array;
 use crate::device::{Device, Locked};
 use crate::dtype::{Constant, DType};
+use crate::engine::PartialWrite;
 use crate::error::{Result, error};
-use crate::graph::{Input, Inputs, Op, PartialWrite, Recipe};
+use crate::graph::{Input, Inputs, Op, Recipe};
 use crate::layout::{Dims, Layout, Order, broadcast_shapes, checked_size};
 
 #[derive(Clone, Copy)]

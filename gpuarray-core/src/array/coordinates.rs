@@ -2,12 +2,12 @@
 
 use smallvec::smallvec;
 
-use super::{Array, Parts, run_task};
+use super::Array;
 use crate::device::Device;
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::graph::{Input, Op, Recipe};
-use crate::layout::{Layout, Order, Strides, checked_size};
+use crate::graph::{Expansion, Input, Op, Primitive, Prologue, Recipe};
+use crate::layout::{Dims, Layout, Order, Strides, checked_size};
 use crate::task::{Map, Task};
 
 impl Device {
@@ -61,8 +61,7 @@ impl Array {
         checked_size(offsets.shape(), self.dtype)?;
         let layout = Layout::dense_like(offsets.shape(), &[offsets.strides()]);
         let mut engine = self.device().lock_to_add()?;
-        let [source, offsets] =
-            [self, offsets].map(|a| engine.input(a.cell(), a.dtype, a.layout.squeezed()));
+        let [source, offsets] = [self, offsets].map(|array| array.as_input(&engine));
         let recipe = Recipe {
             op: Op::Gather,
             inputs: smallvec![source.gathered(), offsets],
@@ -80,10 +79,22 @@ impl Array {
         offsets: &Array,
         values: &Array,
     ) -> Result<()> {
-        run_task(&[condition, offsets, values], &[], &[self], |parts| {
-            let Parts { mut load, values, targets, .. } = parts;
-            load.scatter(&targets[0], values[0], values[1], values[2]);
-            Task::Map(Map::new(condition.shape(), load.finish(Vec::new())))
-        })
+        self.scatter(Put(condition.shape().into()), &[condition, offsets, values])
+    }
+}
+
+/// Takes a condition, offsets and values of this shape.
+#[derive(Hash)]
+struct Put(Dims);
+
+impl Primitive for Put {
+    fn name(&self) -> &'static str {
+        "put"
+    }
+
+    fn expand(&self, into: &mut Expansion) {
+        let Prologue { mut stage, values } = into.prologue();
+        stage.scatter(&into.result(), values[0], values[1], values[2]);
+        into.tasks.push(Task::Map(Map::new(&self.0, stage.finish(Vec::new()))));
     }
 }

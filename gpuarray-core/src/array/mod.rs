@@ -9,10 +9,12 @@ mod index;
 mod index_macro;
 mod interop;
 mod operand;
-mod produce;
+mod primitive;
 mod strided;
 mod transfer;
+mod uncounted;
 mod views;
+mod window;
 mod write;
 
 use std::borrow::Borrow;
@@ -26,10 +28,11 @@ pub use index::{Index, ToIndex};
 pub use index_macro::slice_index;
 pub use operand::Operand;
 pub(crate) use operand::Term;
-pub(crate) use produce::{defer_reduction, produce, produce_all};
+pub(crate) use primitive::{defer_primitive, defer_reduction};
 pub use strided::strided_view;
 pub(crate) use transfer::CHUNK_BYTES;
 pub use transfer::{download_bytes, upload_bytes};
+pub(crate) use uncounted::Uncounted;
 pub(crate) use write::assign_all;
 
 use crate::device::Device;

@@ -2,7 +2,7 @@
 
 use super::{Array, Call, Operand, Parts, Term, run_task};
 use crate::error::Result;
-use crate::graph::{Engine, Input, Op, Recipe};
+use crate::graph::{Op, Recipe};
 use crate::task::{Map, Task};
 
 impl Array {
@@ -31,8 +31,7 @@ pub(crate) fn assign_all(mut writes: Vec<(&Array, Array)>) -> Result<()> {
     writes.retain(|(target, _)| target.size() > 0);
     let is_sure = |(target, value): &(&Array, Array)| {
         let engine = target.device().lock();
-        let (layout, source) = (target.layout.squeezed(), input(&engine, value));
-        engine.write_is_sure(target.cell(), target.dtype, &layout, source)
+        engine.may_defer_write(target.cell(), &[value.as_input(&engine)])
     };
     if writes.len() < 2 || writes.iter().all(is_sure) {
         let Some(device) = writes.first().map(|(target, _)| target.device()) else { return Ok(()) };
@@ -53,7 +52,7 @@ pub(crate) fn assign_all(mut writes: Vec<(&Array, Array)>) -> Result<()> {
 
 fn assign_together(targets: &[&Array], values: &[&Array]) -> Result<()> {
     let shape = targets[0].shape();
-    run_task(values, &[], targets, |Parts { mut load, values, targets, .. }| {
+    run_task(values, targets, |Parts { mut load, values, targets }| {
         targets.into_iter().zip(values).for_each(|(target, value)| load.write(target, value));
         Task::Map(Map::new(shape, load.finish(Vec::new())))
     })
@@ -64,16 +63,11 @@ fn assign_in_turn(targets: &[&Array], values: &[&Array]) -> Result<()> {
     let cells: Vec<_> = targets[..targets.len() - 1].iter().map(|target| target.cell()).collect();
     targets[0].device().lock().undoing_on_failure(&cells, |engine| {
         targets.iter().zip(values).try_for_each(|(target, value)| {
-            let inputs = smallvec::smallvec![input(engine, value)];
-            let recipe = Recipe { op: Op::Copy, inputs, dtype: target.dtype };
+            let recipe = Recipe::copy(value.as_input(engine), target.dtype);
             let rest = engine.start_write(target.cell(), target.layout.squeezed(), recipe);
             rest.map_or(Ok(()), |rest| engine.finish_write(rest))
         })
     })
-}
-
-fn input(engine: &Engine, array: &Array) -> Input {
-    engine.input(array.cell(), array.dtype, array.layout.squeezed())
 }
 
 impl Operand<'_> {

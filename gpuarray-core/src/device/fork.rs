@@ -10,8 +10,9 @@ use std::sync::{Mutex, MutexGuard, Once};
 
 use super::{Device, Shared, lock};
 use crate::backend::{Argument, Backend, DeviceInfo, Grid, KernelInfo, Vocabulary};
+use crate::engine::Engine;
 use crate::error::Result;
-use crate::graph::{CellId, Engine};
+use crate::graph::CellId;
 use crate::runtime::{Runtime, Settings, forks, interrupts};
 
 static SURVIVORS: Mutex<Vec<Device>> = Mutex::new(Vec::new());
@@ -69,8 +70,8 @@ impl Device {
 /// An engine that only gives errors.
 pub(super) fn lost_engine(info: DeviceInfo) -> Engine {
     let error = forks::inherited(&info.id);
-    let runtime = Runtime::new(StandIn(info.clone()), info, Settings::default());
-    Engine::lost(Box::new(runtime), error)
+    let runtime = Runtime::new(StandIn(info.clone()), info.clone(), Settings::default());
+    Engine::lost(Box::new(runtime), &info, error)
 }
 
 /// A backend that never has a buffer or a kernel.

@@ -12,8 +12,9 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
 use std::time::Duration;
 
 use crate::backend::{DeviceInfo, Question, Stats};
+use crate::engine::Engine;
 use crate::error::{During, Result};
-use crate::graph::{CellId, Engine, Owner};
+use crate::graph::{CellId, Owner};
 use crate::runtime::{forks, interrupts, waiting};
 
 /// A GPU or the CPU, on which arrays live. It is a cheap handle, and stays open until exit.

@@ -8,7 +8,7 @@ use std::sync::MutexGuard;
 use std::sync::atomic::Ordering;
 
 use super::{Device, Shared, lock};
-use crate::graph::Engine;
+use crate::engine::Engine;
 use crate::runtime::waiting;
 
 thread_local!(static RESERVED: Cell<*const Shared> = const { Cell::new(ptr::null()) });

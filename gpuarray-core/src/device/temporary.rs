@@ -3,7 +3,7 @@
 use super::fork::lost_engine;
 use super::{Device, lock};
 use crate::backend::DeviceInfo;
-use crate::graph::Engine;
+use crate::engine::Engine;
 use crate::runtime::{Executor, Settings};
 
 /// Drops the device's executor, on the way out of a panic too.
@@ -25,7 +25,7 @@ impl Device {
         info: &DeviceInfo,
         work: impl FnOnce(Self) -> T,
     ) -> T {
-        let engine = Engine::new(executor, &Settings::default(), info.is_gpu);
+        let engine = Engine::new(executor, &Settings::default(), info);
         let closing = Closing(Self::with_engine(info.clone(), engine, true));
         work(closing.0)
     }

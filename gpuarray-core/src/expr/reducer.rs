@@ -32,6 +32,24 @@ pub(crate) enum Reducer {
     },
 }
 
+impl Reducer {
+    /// NumPy's.
+    pub fn name(self) -> &'static str {
+        let either = |is_first, [first, second]: [_; 2]| if is_first { first } else { second };
+        match self {
+            Self::Sum => "sum",
+            Self::Product | Self::ScaledProduct => "prod",
+            Self::Mean => "mean",
+            Self::NanSum => "nansum",
+            Self::NanMean => "nanmean",
+            Self::Extreme { greatest } => either(greatest, ["max", "min"]),
+            Self::NanExtreme { greatest } => either(greatest, ["nanmax", "nanmin"]),
+            Self::ArgExtreme { greatest } => either(greatest, ["argmax", "argmin"]),
+            Self::Variance { root, .. } => either(root, ["std", "var"]),
+        }
+    }
+}
+
 impl Hash for Reducer {
     fn hash<H: Hasher>(&self, state: &mut H) {
         std::mem::discriminant(self).hash(state);

@@ -4,7 +4,7 @@ use slotmap::SlotMap;
 
 use super::{CellId, ValueId};
 
-pub(super) enum Cells {
+pub(crate) enum Cells {
     Live(SlotMap<CellId, ValueId>),
     /// On a device that cannot be used any more, every cell, old or new, holds one lost value.
     Lost(ValueId),

@@ -1,51 +1,58 @@
-//! Tells from the graph alone that two inputs have the same elements.
+//! Tells, without computing them, that two inputs have the same elements.
 
-use super::{Engine, Graph, Input, Op};
+use super::{Edge, Graph, Input, Op};
 
-/// How many operations deep two expressions are compared.
-const DEPTH: usize = 4;
-
-impl Engine {
-    /// True only if the two inputs, which have one shape, are certainly equal.
-    pub fn are_equal(&self, a: &Input, b: &Input) -> bool {
-        self.graph.are_equal(a, b, DEPTH)
-    }
-}
+/// How many pairs of operations are compared before giving up.
+const MOST_COMPARED: usize = 16;
 
 impl Graph {
-    fn are_equal(&self, a: &Input, b: &Input, depth: usize) -> bool {
-        let (a, b) = match (self.original(a), self.original(b)) {
-            (Input::Scalar(a), Input::Scalar(b)) => return a == b,
-            (Input::View(a), Input::View(b)) if (a.dtype, &a.layout) == (b.dtype, &b.layout) => {
-                (a.value, b.value)
+    /// True only if that is certain: they are one view, copies of one, or one expression of those.
+    pub fn have_same_elements(&self, a: &Input, b: &Input) -> bool {
+        self.are_equal(a, b, &mut { MOST_COMPARED })
+    }
+
+    fn are_equal(&self, a: &Input, b: &Input, budget: &mut usize) -> bool {
+        let (a, b) = match (a, b) {
+            (Input::View(a), Input::View(b)) => (self.original(a), self.original(b)),
+            (Input::Scalar(a), Input::Scalar(b)) => {
+                return (a.dtype, a.bytes()) == (b.dtype, b.bytes());
+            }
+            (Input::Position { offset, strides }, Input::Position { offset: o, strides: s }) => {
+                return (offset, strides) == (o, s);
             }
             _ => return false,
         };
-        let (Some(first), Some(second), true) = (self.pending(a), self.pending(b), a != b) else {
-            return a == b;
+        let (first, second) = (&self[a.value], &self[b.value]);
+        if (a.dtype, &a.layout, first.dtype) != (b.dtype, &b.layout, second.dtype) {
+            return false;
+        } else if a.value == b.value {
+            return true;
+        }
+        let (Some(p), Some(q), 1..) = (first.pending(), second.pending(), *budget) else {
+            return false;
         };
-        let is_same_op = match (&first.op, &second.op) {
-            (Op::Unary(a, in_a), Op::Unary(b, in_b)) => (a, in_a) == (b, in_b),
-            (Op::Binary(a, in_a), Op::Binary(b, in_b)) => (a, in_a) == (b, in_b),
-            _ => false,
-        };
-        is_same_op
-            && depth > 0
-            && (self[a].dtype, &self[a].layout) == (self[b].dtype, &self[b].layout)
-            && first.inputs.iter().zip(&second.inputs).all(|(a, b)| self.are_equal(a, b, depth - 1))
+        *budget -= 1;
+        p.op.is_basic()
+            && (p.op.code(), &first.layout) == (q.op.code(), &second.layout)
+            && p.inputs.iter().zip(&q.inputs).all(|(a, b)| self.are_equal(a, b, budget))
     }
 
-    /// What `input` is an exact, pending copy of, or else itself.
-    fn original<'a>(&'a self, mut input: &'a Input) -> &'a Input {
-        while let Input::View(edge) = input
-            && let value = &self[edge.value]
-            && (edge.dtype, &edge.layout) == (value.dtype, &value.layout)
-            && let Some(pending) = value.pending()
-            && let (Op::Copy, [source @ Input::View(copied)]) = (&pending.op, &pending.inputs[..])
-            && copied.dtype == value.dtype
+    /// The same elements, seen without the pending copies that they went through.
+    fn original(&self, edge: &Edge) -> Edge {
+        let mut edge = edge.clone();
+        while let Some(pending) = self.pending(edge.value)
+            && let (Op::Copy, [Input::View(from)]) = (&pending.op, &pending.inputs[..])
+            && let copy = &self[edge.value]
+            && (from.dtype, edge.dtype) == (copy.dtype, copy.dtype)
         {
-            input = source;
+            if from.layout == copy.layout {
+                edge.value = from.value;
+            } else if edge.layout == copy.layout {
+                edge = from.clone();
+            } else {
+                break;
+            }
         }
-        input
+        edge
     }
 }

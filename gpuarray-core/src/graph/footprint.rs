@@ -2,143 +2,80 @@
 
 use smallvec::SmallVec;
 
-use super::limits::MAX_OPS;
-use super::value::Value;
-use super::{Edge, Graph, Op, ValueId};
+use super::{Graph, MAX_OPS, Op, ValueId};
 
 /// A walk stops here. Only a graph whose evaluations keep failing grows so large.
 const MOST_COUNTED: usize = 4 * MAX_OPS;
 
-/// Upper bounds that cost little to keep: most of what inputs share is counted again for each.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Estimate {
-    pub ops: usize,
-    pub loads: LoadCount,
-    /// The bytes of the largest buffer that the value keeps alive, or will have to make.
-    pub largest_buffer: usize,
-}
-
-impl Estimate {
-    #[inline]
-    pub fn of(op: &Op) -> Self {
-        Self { ops: op.weight(), ..Self::default() }
-    }
-
-    /// Adds an input, which is `value` seen through `edge`.
-    #[inline]
-    pub fn include(&mut self, edge: &Edge, value: &Value) {
-        if let Some(below) = value.pending().map(|pending| &pending.estimate) {
-            self.ops = self.ops.saturating_add(below.ops);
-            self.loads.merge(&below.loads);
-            self.largest_buffer = self.largest_buffer.max(below.largest_buffer);
-        }
-        if value.inline_for(edge).is_none() {
-            self.loads.add(edge);
-            self.largest_buffer = self.largest_buffer.max(value.bytes());
-        }
-    }
-}
-
-/// A count of loads. It knows the first few whole values by name, since a loop reads the same
-/// ones again and again, and counting those each time would soon call for an exact measure.
-#[derive(Clone, Copy, Default)]
-pub(super) struct LoadCount {
-    names: [ValueId; 12],
-    named: u32,
-    others: u32,
-}
-
-impl LoadCount {
-    #[inline]
-    pub fn total(&self) -> usize {
-        self.named.saturating_add(self.others) as usize
-    }
-
-    #[inline]
-    fn named(&self) -> &[ValueId] {
-        &self.names[..self.named as usize]
-    }
-
-    #[inline]
-    fn add(&mut self, edge: &Edge) {
-        match edge.is_whole {
-            true => self.add_named(edge.value),
-            false => self.others = self.others.saturating_add(1),
-        }
-    }
-
-    #[inline]
-    fn add_named(&mut self, id: ValueId) {
-        if self.named().contains(&id) {
-            return;
-        }
-        match self.names.get_mut(self.named as usize) {
-            Some(free) => (*free, self.named) = (id, self.named + 1),
-            None => self.others = self.others.saturating_add(1),
-        }
-    }
-
-    #[inline]
-    fn merge(&mut self, other: &Self) {
-        if self.total() == 0 {
-            *self = *other;
-        } else {
-            if self.named() != other.named() {
-                other.named().iter().for_each(|&id| self.add_named(id));
-            }
-            self.others = self.others.saturating_add(other.others);
-        }
-    }
-}
-
-/// The exact counts.
-pub(super) struct Footprint {
-    /// The value itself, then every pending value below it.
+pub(crate) struct Footprint {
+    /// The value itself, then the pending values below it.
     pub parts: SmallVec<[ValueId; 2 * MAX_OPS]>,
     pub ops: usize,
-    /// Different views of buffers, each of which is an argument of some kernel.
-    pub loads: LoadCount,
-    /// The size of those buffers, or the greatest size if the walk stopped short.
+    /// The size of the buffers that they read, or the greatest size if the walk stopped short.
     pub bytes: usize,
+    /// Whether deferred work alone keeps one of those alive.
+    pub retains: bool,
+    /// The walk that met all of them.
+    pub walk: u64,
 }
 
 impl Graph {
-    pub(super) fn footprint(&self, id: ValueId) -> Footprint {
-        let mut parts = SmallVec::new();
-        parts.push(id);
-        let mut loads = SmallVec::<[&Edge; 16]>::new();
-        let (walk, mut ops, mut bytes, mut next) = (self.start_walk(), 0, 0usize, 0);
-        let mut met = 0;
-        while next < parts.len().min(MOST_COUNTED) {
-            next += 1;
-            let Some(pending) = self.pending(parts[next - 1]) else { continue };
-            ops += pending.op.weight();
-            for edge in pending.edges() {
-                let value = &self[edge.value];
-                met += 1;
-                let is_new = value.visit(walk, met) == met;
-                match value.pending() {
-                    Some(_) if is_new => parts.push(edge.value),
-                    None if is_new => bytes = bytes.saturating_add(value.bytes()),
-                    _ => {}
-                }
-                let is_same = |load: &&Edge| {
-                    load.value == edge.value
-                        && (load.is_whole && edge.is_whole || load.layout == edge.layout)
-                };
-                if value.inline_for(edge).is_none() && (is_new || !loads.iter().any(is_same)) {
-                    loads.push(edge);
-                }
+    /// Whether `id` is pending, and will have a kernel and a buffer of its own whatever reads it.
+    #[inline]
+    pub fn is_barrier(&self, id: ValueId) -> bool {
+        let Some(pending) = self[id].pending() else { return false };
+        match &pending.op {
+            // A write into a buffer costs only its region, and a select costs the whole array.
+            Op::Update(update) => {
+                let has_buffer = pending.base().is_some_and(|b| self[b.value].pending().is_none());
+                update.window.is_none() || has_buffer
             }
+            Op::Primitive(applied) => !applied.fusing.takes_consumer(),
+            Op::Uncounted => true,
+            _ => false,
         }
-        let mut count = LoadCount::default();
-        loads.iter().for_each(|edge| count.add(edge));
-        let bytes = if next < parts.len() { usize::MAX } else { bytes };
-        Footprint { parts, ops, loads: count, bytes }
+    }
+
+    /// All that `id` depends on.
+    pub fn footprint(&self, id: ValueId) -> Footprint {
+        self.walk_down(id, |part| self[part].pending().is_some())
+    }
+
+    /// What might share a kernel with `id`. The barriers below it count as buffers.
+    pub fn fusible_footprint(&self, id: ValueId) -> Footprint {
+        self.walk_down(id, |part| self[part].pending().is_some() && !self.is_barrier(part))
     }
 
     /// Whether storing `id` takes more memory than all that it reads, as an outer difference does.
-    pub(super) fn outweighs_its_buffers(&self, id: ValueId) -> bool {
-        self[id].bytes() > self.footprint(id).bytes
+    pub fn outweighs_its_buffers(&self, id: ValueId) -> bool {
+        self[id].bytes() > self.fusible_footprint(id).bytes
+    }
+
+    fn walk_down(&self, id: ValueId, enters: impl Fn(ValueId) -> bool) -> Footprint {
+        let (walk, mut next, mut met) = (self.start_walk(), 0, 0);
+        let mut found =
+            Footprint { parts: SmallVec::new(), ops: 0, bytes: 0, retains: false, walk };
+        found.parts.push(id);
+        while next < found.parts.len().min(MOST_COUNTED) {
+            next += 1;
+            let Some(pending) = self.pending(found.parts[next - 1]) else { continue };
+            found.ops += pending.op.weight();
+            for edge in pending.edges() {
+                let value = &self[edge.value];
+                met += 1;
+                if value.visit(walk, met) != met {
+                    continue;
+                } else if enters(edge.value) {
+                    found.parts.push(edge.value);
+                } else {
+                    found.bytes = found.bytes.saturating_add(value.bytes());
+                    found.retains |= !value.is_held();
+                }
+            }
+        }
+        if next < found.parts.len() {
+            (found.bytes, found.retains) = (usize::MAX, true);
+        }
+        found
     }
 }

@@ -7,7 +7,7 @@ use crate::layout::{AxisSet, Dims, Layout};
 use crate::task::Operand;
 
 /// An axis of up to this extent can be unrolled into a program, which compiles the extent in.
-pub(crate) const SHORT: usize = 4;
+pub(crate) const SHORT: usize = 8;
 
 #[derive(Debug, Hash)]
 pub(crate) enum Folding {
@@ -20,10 +20,10 @@ pub(crate) enum Folding {
 pub(crate) struct Reducing {
     folding: Folding,
     /// The inputs' shape, squeezed.
-    pub(super) shape: Dims,
-    pub(super) axes: AxisSet,
+    pub shape: Dims,
+    pub axes: AxisSet,
     /// Whether the first input has the reduced axes innermost in memory.
-    pub(super) is_along_rows: bool,
+    pub is_along_rows: bool,
 }
 
 impl Reducing {
@@ -39,26 +39,41 @@ impl Reducing {
         Self { folding, shape, axes: axes.collect(), is_along_rows }
     }
 
-    pub(super) fn reduced_axes(&self) -> impl DoubleEndedIterator<Item = usize> {
+    pub fn reduced_axes(&self) -> impl DoubleEndedIterator<Item = usize> {
         (0..self.shape.len()).filter(|&axis| self.axes.contains(axis))
     }
 
+    pub fn kept_axes(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.shape.len()).filter(|&axis| !self.axes.contains(axis))
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        matches!(self.folding, Folding::BuiltIn(_))
+    }
+
+    pub fn name(&self) -> &'static str {
+        match &self.folding {
+            Folding::BuiltIn(reduction) => reduction.reducer.name(),
+            Folding::Given(_) => "reduction",
+        }
+    }
+
     /// How many elements go into each total.
-    pub(super) fn length(&self) -> usize {
+    pub fn length(&self) -> usize {
         self.reduced_axes().map(|axis| self.shape[axis]).product()
     }
 
-    pub(super) fn is_short(&self) -> bool {
+    pub fn is_short(&self) -> bool {
         (1..=SHORT).contains(&self.length())
     }
 
     /// Whether one walk over the elements suits both.
-    pub(super) fn can_share_a_pass(&self, other: &Self) -> bool {
+    pub fn can_share_a_pass(&self, other: &Self) -> bool {
         (&self.shape, self.axes, self.is_along_rows)
             == (&other.shape, other.axes, other.is_along_rows)
     }
 
-    pub(super) fn fold(&self) -> Fold {
+    pub fn fold(&self) -> Fold {
         match &self.folding {
             Folding::BuiltIn(reduction) => reduction.fold(),
             Folding::Given(fold) => fold.clone(),
@@ -66,7 +81,7 @@ impl Reducing {
     }
 
     /// The operand that counts along the reduced axes, if `lift` needs one.
-    pub(super) fn positions(&self) -> Option<Operand> {
+    pub fn positions(&self) -> Option<Operand> {
         let Folding::BuiltIn(reduction) = &self.folding else { return None };
         let dtype = reduction.position_dtype()?;
         let strides = Layout::dense(&self.shape, self.reduced_axes()).strides;
@@ -74,7 +89,7 @@ impl Reducing {
     }
 
     /// The accumulator of one element, given each input's and then its position if it needs that.
-    pub(super) fn lift(&self, expr: &mut Builder, values: &[Reg]) -> Vec<Reg> {
+    pub fn lift(&self, expr: &mut Builder, values: &[Reg]) -> Vec<Reg> {
         match &self.folding {
             Folding::BuiltIn(reduction) => reduction.lift(expr, values[0], values.get(1).copied()),
             Folding::Given(_) => values.into(),
@@ -82,7 +97,7 @@ impl Reducing {
     }
 
     /// Declares a finished accumulator as the next arguments.
-    pub(super) fn arguments(&self, expr: &mut Builder) -> Vec<Reg> {
+    pub fn arguments(&self, expr: &mut Builder) -> Vec<Reg> {
         match &self.folding {
             Folding::BuiltIn(reduction) => {
                 expr.arguments(reduction.identity().iter().map(|part| part.dtype))
@@ -92,7 +107,7 @@ impl Reducing {
     }
 
     /// The results for a finished accumulator.
-    pub(super) fn finish(&self, expr: &mut Builder, state: &[Reg]) -> Regs {
+    pub fn finish(&self, expr: &mut Builder, state: &[Reg]) -> Regs {
         match &self.folding {
             Folding::BuiltIn(reduction) => smallvec![reduction.finish(expr, state)],
             Folding::Given(_) => state.into(),
@@ -100,7 +115,7 @@ impl Reducing {
     }
 
     /// The results where the row is at hand, so that `total` can fold it more than once.
-    pub(super) fn over_a_row(
+    pub fn over_a_row(
         &self,
         expr: &mut Builder,
         values: &[Reg],

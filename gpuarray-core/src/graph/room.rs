@@ -1,7 +1,6 @@
 //! Finds room on the host for more values ahead of time, since Rust aborts when it has none.
 
-use super::value::Value;
-use super::{Engine, Graph};
+use super::{Graph, Value};
 use crate::error::Result;
 use crate::runtime::host;
 
@@ -12,24 +11,15 @@ const SLACK: usize = 1024;
 /// What a value can take in the lists that grow beside the arena, which double all at once.
 const BYTES_IN_LISTS: usize = 64;
 
-impl Engine {
+impl Graph {
     /// Checks that one more operation can be recorded.
     #[inline]
     pub fn check_room(&mut self) -> Result<()> {
-        let graph = &mut self.graph;
         // What was freed may have been put to other uses since.
-        graph.room = graph.room.min(graph.values.len() + STEP);
-        if graph.values.len() < graph.room {
-            return Ok(());
-        }
-        graph.find_room().or_else(|_| {
-            self.executor.empty_pool();
-            self.graph.find_room()
-        })
+        self.room = self.room.min(self.values.len() + STEP);
+        if self.values.len() < self.room { Ok(()) } else { self.find_room() }
     }
-}
 
-impl Graph {
     #[cold]
     fn find_room(&mut self) -> Result<()> {
         let (count, capacity) = (self.values.len(), self.values.capacity());

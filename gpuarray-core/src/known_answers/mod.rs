@@ -14,8 +14,8 @@ use answers::{Failure, Outcome};
 
 use crate::backend::{Backend, DeviceInfo};
 use crate::device::Device;
+use crate::engine::Engine;
 use crate::error::{During, Result, error};
-use crate::graph::Engine;
 use crate::kernels::Key;
 use crate::runtime::{Executor, KnownAnswerTest, Runtime, Settings};
 
@@ -94,7 +94,7 @@ impl Device {
         if settings.checks_driver && !info.driver.is_empty() {
             runtime.require(TESTS.iter().map(|test| test as _));
         }
-        let engine = Engine::new(Box::new(runtime), &settings, info.is_gpu);
+        let engine = Engine::new(Box::new(runtime), &settings, &info);
         Self::open(info, engine)
     }
 

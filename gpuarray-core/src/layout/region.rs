@@ -1,16 +1,13 @@
-//! A view as a box within its buffer, and the boxes around it.
+//! A view as a box within its buffer.
 
 use super::{Dims, Layout};
 
 /// Most of a buffer: a stretch of each axis of `whole`, with steps of 1.
 pub(crate) struct Region {
-    /// Covers the buffer, with the strides of `part`.
+    /// Covers the buffer, with the strides of the view.
     pub whole: Layout,
-    pub part: Layout,
     /// The coordinates of the first element.
     pub start: Dims,
-    /// The axes, from outermost in memory to innermost.
-    pub order: Dims,
 }
 
 impl Region {
@@ -32,35 +29,6 @@ impl Region {
             }
             outer = stride;
         }
-        (outer == 1).then(|| Self { whole, part: part.clone(), start, order })
-    }
-
-    /// Squeezed views that have each element outside the region once. Two equal margins on
-    /// opposite sides are one view.
-    pub fn margins(&self) -> Vec<Layout> {
-        let (mut margins, mut inside) = (Vec::new(), self.whole.clone());
-        for &axis in &self.order {
-            let (before, length) = (self.start[axis], self.part.shape[axis]);
-            let (end, stride) = (before + length, self.whole.strides[axis]);
-            let after = self.whole.shape[axis] - end;
-            let first = inside.narrowed(axis, 0, before);
-            if before == after {
-                let sides = std::iter::once((2, end as isize * stride));
-                margins.push(Layout::from_axes(sides.chain(first.axes()), first.offset));
-            } else {
-                margins.extend([first, inside.narrowed(axis, end, after)]);
-            }
-            inside = inside.narrowed(axis, before, length);
-        }
-        margins.iter().filter(|margin| margin.size() > 0).map(Layout::squeezed).collect()
-    }
-
-    /// The offset at the first element of `whole` of what steps by `strides` and is at `offset`
-    /// at the first element of the region.
-    pub fn extended(&self, offset: isize, strides: &[isize]) -> isize {
-        let steps = self.start.iter().zip(strides);
-        steps.fold(offset, |at, (&start, &stride)| {
-            at.wrapping_sub(stride.wrapping_mul(start as isize))
-        })
+        (outer == 1).then_some(Self { whole, start })
     }
 }

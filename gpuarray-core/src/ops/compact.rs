@@ -1,13 +1,10 @@
 //! Packs together the elements that a mask chooses.
 
-use crate::array::{Array, Parts, run_task};
+use crate::array::Array;
 use crate::dtype::DType;
 use crate::error::{During, Result, bail};
+use crate::graph::{Count, Pack, is_crosswise};
 use crate::layout::{Layout, Order};
-use crate::task::{Compact, Operand, Task};
-
-/// The cache holds a line for each element of a shorter row until the next row needs it.
-const LONG_ROW: usize = 64;
 
 impl Array {
     /// The i64 coordinates of the nonzero elements in C order, one array for each axis, like
@@ -54,15 +51,10 @@ pub(crate) struct Chosen {
 
 impl Chosen {
     pub fn by(mask: &Array) -> Result<Self> {
-        let mask = turned_if_crosswise(&mask.cast(DType::Bool)?)?;
-        let chunks = mask.size().div_ceil(Compact::CHUNK);
-        let counts = mask.device().allocate(Layout::contiguous(&[chunks], Order::C), DType::I64)?;
-        run_task(&[&mask], &[], &[&counts], |Parts { load, values, targets, .. }| {
-            let load = load.finish(values.to_vec());
-            Task::Compact(Compact::new(mask.shape(), load, buffer(&targets[0]), None))
-        })?;
-        let totals = if chunks > 1 { counts.cumulative_sum(0)? } else { counts };
-        let count = match chunks.checked_sub(1) {
+        let mask = contiguous_if_crosswise(&mask.cast(DType::Bool)?)?;
+        let totals = Count::of(mask.shape()).defer(&[&mask], &[])?.remove(0);
+        totals.eval()?;
+        let count = match totals.size().checked_sub(1) {
             Some(last) => totals.with_layout(Layout::from_axes([], last)).elements::<i64>()?[0],
             None => 0,
         };
@@ -71,34 +63,20 @@ impl Chosen {
 
     /// The chosen elements of `array`, which has the mask's shape.
     pub fn of(&self, array: &Array) -> Result<Array> {
-        let layout = Layout::contiguous(&[self.count], Order::C);
-        let packed = self.mask.device().allocate(layout, array.dtype())?;
-        if self.count > 0 {
-            let array = turned_if_crosswise(array)?;
-            run_task(&[&self.mask, &array], &[&self.totals], &[&packed], |parts| {
-                let load = parts.load.finish(parts.values.to_vec());
-                let (totals, packed) = (buffer(&parts.sources[0]), buffer(&parts.targets[0]));
-                Task::Compact(Compact::new(array.shape(), load, totals, Some(packed)))
-            })?;
+        if self.count == 0 {
+            return array.device().empty(0, array.dtype());
         }
-        Ok(packed)
+        let (array, pack) =
+            (contiguous_if_crosswise(array)?, Pack::of(array.shape(), array.dtype(), self.count));
+        Ok(pack.defer(&[&self.mask, &array], &[&self.totals])?.remove(0))
     }
 }
 
-/// A view of `array`, or a C-ordered copy if C order would take a cache line for each element.
-fn turned_if_crosswise(array: &Array) -> Result<Array> {
-    let layout = array.layout().squeezed();
-    let is_crosswise = layout.axes().next_back().is_some_and(|(extent, last)| {
-        extent >= LONG_ROW && layout.strides.iter().any(|s| (1..last.abs()).contains(&s.abs()))
-    });
-    if !is_crosswise || array.size() <= Compact::CHUNK {
+fn contiguous_if_crosswise(array: &Array) -> Result<Array> {
+    if !is_crosswise(array.layout()) {
         return Ok(array.view());
     }
-    let turned = array.try_copy(Order::C)?;
-    turned.eval()?;
-    Ok(turned)
-}
-
-fn buffer(operand: &Operand) -> usize {
-    operand.buffer.expect("sources and targets are in memory")
+    let contiguous = array.try_copy(Order::C)?;
+    contiguous.eval()?;
+    Ok(contiguous)
 }

@@ -1,18 +1,16 @@
 //! Matrix products: their shapes and dtypes, and the choice of who computes them.
 
-use std::hash::Hash;
-
 use smallvec::smallvec;
 
-use crate::array::{Arg, Array, Call, produce};
+use crate::array::{Arg, Array, Call, defer_primitive};
 use crate::backend::{ProductOffer, Question};
 use crate::dtype::DType;
 use crate::error::{During, Result, bail, error};
 use crate::expr::{BinaryOp, Builder, Regs};
-use crate::graph::{Description, Fusing, Load, Loads, Op, Producer};
+use crate::graph::{Expansion, Fusing, Op, Primitive, Prologue};
 use crate::kernels::suits_direct_product;
 use crate::layout::{Dims, Layout, MAX_AXES, Order, Tuple, broadcast_shapes, checked_size};
-use crate::task::{Matmul, Precision, Stage, Task};
+use crate::task::{Matmul, Precision, Task};
 
 /// Up to this many terms, a thread sums a matrix-vector product's row faster than a reduction does.
 const FEW_TERMS: usize = 4;
@@ -108,7 +106,9 @@ impl Product {
         let (device, dtype) = (left.device(), self.dtype);
         let stacks = [self.broadcast(left)?, self.broadcast(right)?];
         let extents @ [rows, columns, depth] = self.folded_extents(&stacks);
-        let shares_little = rows.min(columns) == 1 && depth > FEW_TERMS
+        // A reduction can go straight into a write, and share its launch with other writes.
+        let is_tiny = self.shape.iter().product::<usize>() <= FEW_OUTPUTS;
+        let shares_little = rows.min(columns) == 1 && (depth > FEW_TERMS || is_tiny)
             || rows * columns <= FEW_OUTPUTS && depth >= MANY_TERMS;
         let is_deep = rows.min(columns) >= 4 && rows * columns <= ONE_TILE && depth >= DEEP;
         let suits_tiled_sum = is_deep && dtype == DType::F32 && device.info().is_gpu;
@@ -168,7 +168,7 @@ impl Product {
 
     fn defer(self, [left, right]: &[Array; 2], fusing: Fusing) -> Result<Array> {
         let (layout, dtype) = (Layout::contiguous(&self.shape, Order::C), self.dtype);
-        produce(self, &[left, right], fusing, layout, dtype)
+        defer_primitive(self, &[left, right], fusing, layout, dtype)
     }
 
     /// Integers are summed unsigned, where C lets them wrap. Bools count their true terms.
@@ -181,24 +181,28 @@ impl Product {
     }
 }
 
-impl Producer for Product {
-    fn describe(&self, description: &mut Description) -> Option<()> {
-        self.hash(description);
-        Some(())
+impl Primitive for Product {
+    fn name(&self) -> &'static str {
+        "matmul"
     }
 
-    fn results(&self, store: &mut Builder) -> Regs {
-        smallvec![store.arguments([self.sum_dtype()].into_iter())[0]]
+    fn results(&self, epilogue: &mut Builder) -> Regs {
+        smallvec![epilogue.arguments([self.sum_dtype()].into_iter())[0]]
     }
 
-    fn task(&self, loads: Loads, store: Stage) -> Task {
-        let mut factors = loads.into_iter().map(|Load { mut stage, values }| {
+    fn expand(&self, into: &mut Expansion) {
+        let [left, right] = [(); 2].map(|()| {
+            let Prologue { mut stage, values } = into.prologue();
             let promoted = stage.expr.cast(values[0], self.dtype);
             let term = stage.expr.cast(promoted, self.sum_dtype());
             stage.finish(vec![term])
         });
-        let [left, right] = [(); 2].map(|()| factors.next().expect("a load for each factor"));
-        Task::Matmul(Matmul::new((&self.shape, self.depth), [left, right, store], self.for_library))
+        let stages = [left, right, into.epilogue()];
+        into.tasks.push(Task::Matmul(Matmul::new(
+            (&self.shape, self.depth),
+            stages,
+            self.for_library,
+        )));
     }
 }
 

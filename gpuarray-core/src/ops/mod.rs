@@ -32,5 +32,4 @@ mod split;
 pub(crate) mod statistics;
 mod top_k;
 mod triangles;
-mod uncounted;
 pub(crate) mod unique;

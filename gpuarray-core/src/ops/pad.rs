@@ -1,12 +1,10 @@
 //! Borders round an array.
 
-use super::composite::select;
-use super::elementwise::functions as f;
-use super::grid::{Grid, remainder};
 use crate::array::Array;
 use crate::dtype::Scalar;
 use crate::error::{During, Result, bail};
-use crate::layout::{Dims, Tuple};
+use crate::graph::Boundary;
+use crate::layout::{Dims, Layout, Tuple, checked_size};
 
 /// What [`Array::pad`] puts in the border. The examples add two on each side of `a b c`.
 #[derive(Clone, Copy, Debug)]
@@ -48,88 +46,29 @@ impl Array {
             let shape = Tuple(self.shape());
             bail!(Shape, "the widths {widths:?} must be one pair, or one for each axis of {shape}");
         }
-        let (mut shape, mut starts) = (Dims::from_slice(self.shape()), Vec::new());
-        for (axis, &(before, after)) in widths.iter().cycle().take(self.ndim()).enumerate() {
-            shape[axis] = shape[axis].saturating_add(before).saturating_add(after);
-            if (before, after) != (0, 0) {
-                starts.push((axis, before));
-            }
+        let (mut shape, mut starts) = (Dims::from_slice(self.shape()), Dims::new());
+        for (extent, &(before, after)) in shape.iter_mut().zip(widths.iter().cycle()) {
+            *extent = extent.saturating_add(before).saturating_add(after);
+            starts.push(before);
         }
-        let grid = Grid::over(self, &shape)?.in_order(self.layout().any_order());
-        let fill = match mode {
-            PadMode::Constant(fill) => fill.to_constant(self.dtype())?,
-            PadMode::Edge => return self.extended(&grid, &starts, clamped),
-            PadMode::Wrap => return self.extended(&grid, &starts, cycled),
-            PadMode::Reflect => return self.extended(&grid, &starts, mirrored::<0>),
-            PadMode::Symmetric => return self.extended(&grid, &starts, mirrored::<1>),
+        checked_size(&shape, self.dtype())?;
+        let (boundary, fill) = match mode {
+            PadMode::Constant(fill) => (Boundary::Fill, Some(fill.to_constant(self.dtype())?)),
+            PadMode::Edge => (Boundary::Edge, None),
+            PadMode::Wrap => (Boundary::Wrap, None),
+            PadMode::Reflect => (Boundary::Reflect, None),
+            PadMode::Symmetric => (Boundary::Symmetric, None),
         };
-        if starts.is_empty() {
-            return grid.spread(self, self.dtype());
+        let has_grown_from_nothing = |&axis: &usize| self.shape()[axis] == 0 && shape[axis] > 0;
+        if let (Some(axis), None) = ((0..self.ndim()).find(has_grown_from_nothing), fill) {
+            let shape = Tuple(self.shape());
+            bail!(Value, "axis {axis} of shape {shape} is empty, so only a constant can pad it");
         }
-        let (inside, elements) = grid.place(self, &starts)?;
-        elements.or_fill(&inside, fill)
+        self.windowed(
+            Layout::contiguous(&shape, self.layout().any_order()),
+            &starts,
+            boundary,
+            fill,
+        )
     }
-
-    /// Fills the grid from the positions that `fold` makes of its coordinates.
-    fn extended(&self, grid: &Grid, starts: &[(usize, usize)], fold: Fold) -> Result<Array> {
-        let mut positions = Vec::new();
-        for &(axis, start) in starts {
-            match self.shape()[axis] {
-                0 => bail!(
-                    Value,
-                    "axis {axis} of shape {} is empty, so only a constant can pad it",
-                    Tuple(self.shape())
-                ),
-                1 => {}
-                extent => {
-                    let border = start.max(grid.layout().shape[axis] - start - extent);
-                    let span = Span { start, extent, border };
-                    positions.push((axis, fold(grid.coordinate(axis)?, span)?));
-                }
-            }
-        }
-        grid.pick(self, positions)
-    }
-}
-
-/// Where an array lies along one axis of its padded copy.
-#[derive(Clone, Copy)]
-struct Span {
-    start: usize,
-    extent: usize,
-    /// The wider of its two borders.
-    border: usize,
-}
-
-/// Takes the padded copy's coordinates to positions in the array.
-type Fold = fn(Array, Span) -> Result<Array>;
-
-fn clamped(coordinates: Array, span: Span) -> Result<Array> {
-    f::minimum(f::maximum(f::subtract(coordinates, span.start)?, 0)?, span.extent - 1)
-}
-
-fn cycled(coordinates: Array, span: Span) -> Result<Array> {
-    if span.border > span.extent {
-        return phase(coordinates, span.start, span.extent);
-    }
-    let n = f::subtract(coordinates, span.start)?;
-    let n = select(&f::less(&n, 0)?, f::add(&n, span.extent)?, &n)?;
-    select(&f::less(&n, span.extent)?, &n, f::subtract(&n, span.extent)?)
-}
-
-/// Runs to and fro, taking each end `AGAIN` more times as it turns.
-fn mirrored<const AGAIN: usize>(coordinates: Array, span: Span) -> Result<Array> {
-    let period = 2 * (span.extent - 1 + AGAIN);
-    let n = if span.border > period / 2 {
-        phase(coordinates, span.start, period)?
-    } else {
-        let n = f::subtract(coordinates, span.start)?;
-        f::maximum(&n, f::subtract(-(AGAIN as isize), &n)?)?
-    };
-    f::minimum(&n, f::subtract(period - AGAIN, &n)?)
-}
-
-/// `(coordinates - start) % period`. Only a border that turns more than once needs this division.
-fn phase(coordinates: Array, start: usize, period: usize) -> Result<Array> {
-    remainder(&f::add(coordinates, period - start % period)?, period)
 }

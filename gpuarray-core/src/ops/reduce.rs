@@ -6,8 +6,11 @@ use crate::array::{Array, defer_reduction};
 use crate::dtype::{DType, Kind};
 use crate::error::{During, Result, bail};
 use crate::expr::{Fold, Reducer, Reduction, Takes};
-use crate::graph::{Folding, Reducing, SHORT};
+use crate::graph::{Folding, Reducing};
 use crate::layout::{Axes, AxisSet, Layout, Order, Tuple};
+
+/// Up to this many factors are multiplied from left to right, as NumPy does.
+const FEW_FACTORS: usize = 4;
 
 /// The dtype of a sum or product: integers widen to 64 bits.
 pub(super) fn total_dtype(dtype: DType) -> DType {
@@ -244,8 +247,8 @@ impl Array {
         let reduced = axes.resolve_set(self.ndim())?;
         let extents = self.shape().iter().enumerate().filter(|(axis, _)| reduced.contains(*axis));
         let length = extents.map(|(_, extent)| extent).product();
-        // A few factors are multiplied from left to right, as NumPy does.
-        let is_regrouped = reducer == Reducer::Product && dtype.is_inexact() && length > SHORT;
+        let is_regrouped =
+            reducer == Reducer::Product && dtype.is_inexact() && length > FEW_FACTORS;
         let reducer = if is_regrouped { Reducer::ScaledProduct } else { reducer };
         let folding = Folding::BuiltIn(Reduction { reducer, dtype, length });
         let total = totals(&[self], reduced, folding, &[result_dtype])?.remove(0);

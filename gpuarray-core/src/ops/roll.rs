@@ -1,18 +1,12 @@
 //! Cyclic shifts.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
-use super::composite::select;
-use super::elementwise::functions as f;
 use super::grid::Grid;
-use crate::array::{Array, Index};
+use crate::array::Array;
 use crate::error::{During, Result, bail};
-use crate::layout::{Axes, Integers, Layout, Order, Tuple, resolve_axis};
-
-/// From this size a processor copies a roll's blocks faster than it computes each element's place.
-const COPIED_FROM: usize = 1 << 16;
-/// Each rolled axis doubles the number of blocks.
-const MOST_COPIED_AXES: usize = 3;
+use crate::graph::Boundary;
+use crate::layout::{Axes, Dims, Integers, Layout, Order, Tuple, resolve_axis};
 
 impl Array {
     /// A copy whose elements have moved `shifts` places along `axes`, those that pass one end
@@ -45,55 +39,18 @@ impl Array {
             (pairs, other) if pairs == other => pairs,
             _ => bail!(Shape, "the shifts {} do not pair with axes {}", Tuple(shifts), Tuple(axes)),
         };
-        let mut totals: SmallVec<[Option<i128>; 4]> = smallvec![None; self.ndim()];
+        let mut starts: Dims = smallvec![0; self.ndim()];
         for (&shift, &axis) in shifts.iter().cycle().zip(axes.iter().cycle()).take(pairs) {
-            *totals[resolve_axis(axis, self.ndim())?].get_or_insert(0) += shift;
+            let axis = resolve_axis(axis, self.ndim())?;
+            let extent = self.shape()[axis].max(1) as i128;
+            starts[axis] = (starts[axis] as i128 + shift).rem_euclid(extent) as usize;
         }
-        let rolled = totals.into_iter().zip(self.shape()).enumerate();
-        let rolled = rolled.filter_map(|(axis, (total, &extent))| {
-            total.filter(|_| extent > 1).map(|shift| (axis, shift))
-        });
-        let rolled: SmallVec<[_; 4]> = rolled.collect();
-        let is_on_cpu = self.device().info().backend == "cpu";
-        if is_on_cpu && self.size() >= COPIED_FROM && rolled.len() <= MOST_COPIED_AXES {
-            let result = self.empty_like()?;
-            self.copy_rolled(&result, &rolled)?;
-            return Ok(result);
-        }
-        let grid = Grid::over(self, self.shape())?;
-        let position = |(axis, shift)| {
-            Ok((axis, before_shift(grid.coordinate(axis)?, shift, self.shape()[axis])?))
-        };
-        grid.pick(self, rolled.into_iter().map(position).collect::<Result<_>>()?)
-    }
-
-    /// Cuts the array in two along each of the `rolled` axes, and swaps the parts on their way.
-    fn copy_rolled(&self, to: &Array, rolled: &[(usize, i128)]) -> Result<()> {
-        let Some((&(axis, shift), others)) = rolled.split_first() else {
-            return to.at([Index::ELLIPSIS]).set(self);
-        };
-        let wrapping = shift.rem_euclid(self.shape()[axis] as i128) as usize;
-        let staying = self.shape()[axis] - wrapping;
-        let parts = [(0, wrapping, staying), (staying, 0, wrapping)];
-        parts.into_iter().filter(|part| part.2 > 0).try_for_each(|(start, new_start, length)| {
-            let place = to.narrowed(axis, new_start, length);
-            self.narrowed(axis, start, length).copy_rolled(&place, others)
-        })
+        let layout = Grid::over(self, self.shape())?.layout().clone();
+        self.windowed(layout, &starts, Boundary::Wrap, None)
     }
 
     fn roll_flat(&self, shift: i128) -> Result<Array> {
-        if self.size() < 2 {
-            return self.try_copy(Order::C);
-        }
-        let flat = self.reshape(self.size())?;
-        let grid = Grid::over(&flat, self.shape())?;
-        let counted = grid.linear(0, &Layout::contiguous(self.shape(), Order::C).strides)?;
-        flat.gather(&f::multiply(before_shift(counted, shift, self.size())?, flat.strides()[0])?)
+        let rolled = self.reshape(self.size())?.roll_along(&[shift], &[0])?;
+        Ok(rolled.with_layout(Layout::contiguous(self.shape(), Order::C)))
     }
-}
-
-/// Where the element at each position was before the shift.
-fn before_shift(positions: Array, shift: i128, extent: usize) -> Result<Array> {
-    let moved = f::subtract(positions, shift.rem_euclid(extent as i128) as usize)?;
-    select(&f::less(&moved, 0)?, f::add(&moved, extent)?, &moved)
 }

@@ -6,13 +6,13 @@ use num_complex::Complex;
 use smallvec::smallvec;
 
 use super::reduce::total_dtype;
-use crate::array::{Array, produce_all};
+use crate::array::Array;
 use crate::dtype::{Constant, DType};
 use crate::error::{During, Result};
 use crate::expr::{BinaryOp, Builder, Fold, Program, Reducer, Reduction, Reg, Regs, Scaled};
-use crate::graph::{Fusing, Load, Loads, Producer};
+use crate::graph::{Applied, Expansion, Fusing, Primitive, Prologue};
 use crate::layout::{Dims, Integer, Layout, resolve_axis};
-use crate::task::{Lines, Scan, Stage, Stepping, Task};
+use crate::task::{Lines, Scan, Stepping, Task};
 
 /// The axis of a running total: a number such as `0` or `-1`, or one within [`Along::exclusive`].
 #[derive(Clone, Copy, Debug)]
@@ -109,7 +109,7 @@ impl Array {
             let zero = builder.constant(0, dtype.widened());
             smallvec![builder.binary(BinaryOp::Add, state[0], zero)]
         };
-        let mut scanning = Scanning::new(self, along, running_fold(reduction), lift, finish)?;
+        let mut scanning = Scanning::new(&[self], along, running_fold(reduction), lift, finish)?;
         if reducer == Reducer::Product && dtype.is_inexact() {
             scanning.keep_exponents_apart(dtype.widened());
         }
@@ -135,13 +135,14 @@ pub(crate) fn scan(
     along: Along,
     fold: Fold,
     dtypes: &[DType],
-    lift: impl Fn(&mut Builder, &[Reg]) -> Vec<Reg> + Send + Sync + 'static,
-    finish: impl Fn(&mut Builder, &[Reg]) -> Regs + Send + Sync + 'static,
+    lift: impl Fn(&mut Builder, &[Reg]) -> Vec<Reg>,
+    finish: impl Fn(&mut Builder, &[Reg]) -> Regs,
 ) -> Result<Vec<Array>> {
-    Scanning::new(inputs[0], along, fold, lift, finish)?.defer(inputs, dtypes)
+    Scanning::new(inputs, along, fold, lift, finish)?.defer(inputs, dtypes)
 }
 
-struct Scanning<Lift, Finish> {
+#[derive(Hash)]
+struct Scanning {
     shape: Dims,
     axis: usize,
     exclusive: bool,
@@ -149,16 +150,21 @@ struct Scanning<Lift, Finish> {
     fold: Fold,
     /// The fold for stretches of a line and the way back from it, where `fold` will not do.
     of_stretches: Option<(Fold, Arc<Program>)>,
-    lift: Lift,
-    finish: Finish,
+    lift: Arc<Program>,
+    finish: Arc<Program>,
 }
 
-impl<Lift, Finish> Scanning<Lift, Finish>
-where
-    Self: Producer,
-{
-    fn new(input: &Array, along: Along, fold: Fold, lift: Lift, finish: Finish) -> Result<Self> {
-        let (shape, axis) = (input.shape().into(), resolve_axis(along.axis, input.ndim())?);
+impl Scanning {
+    fn new(
+        inputs: &[&Array],
+        along: Along,
+        fold: Fold,
+        lift: impl Fn(&mut Builder, &[Reg]) -> Vec<Reg>,
+        finish: impl Fn(&mut Builder, &[Reg]) -> Regs,
+    ) -> Result<Self> {
+        let (shape, axis) = (inputs[0].shape().into(), resolve_axis(along.axis, inputs[0].ndim())?);
+        let lift = function(inputs.iter().map(|input| input.dtype()), lift);
+        let finish = function(fold.dtypes(), |builder, state| finish(builder, state).into_vec());
         Ok(Self { shape, axis, exclusive: along.exclusive, fold, of_stretches: None, lift, finish })
     }
 
@@ -172,28 +178,44 @@ where
     fn defer(self, inputs: &[&Array], dtypes: &[DType]) -> Result<Vec<Array>> {
         let strides: Vec<_> = inputs.iter().map(|input| input.strides()).collect();
         let layout = Layout::dense_like(&self.shape, &strides);
-        Ok(produce_all(self, &[inputs], Fusing::Full, layout, dtypes)?.into_vec())
+        let results = dtypes.iter().map(|&dtype| (dtype, layout.clone()));
+        Ok(Applied::new(self, &[inputs], Fusing::Full, results).defer(inputs, &[])?.into_vec())
     }
 }
 
-impl<Lift, Finish> Producer for Scanning<Lift, Finish>
-where
-    Lift: Fn(&mut Builder, &[Reg]) -> Vec<Reg> + Send + Sync + 'static,
-    Finish: Fn(&mut Builder, &[Reg]) -> Regs + Send + Sync + 'static,
-{
-    fn results(&self, store: &mut Builder) -> Regs {
-        let state = store.arguments(self.fold.dtypes());
-        (self.finish)(store, &state)
+/// The program that `body` writes for arguments of these dtypes. It takes no scalar.
+fn function(
+    dtypes: impl Iterator<Item = DType>,
+    body: impl Fn(&mut Builder, &[Reg]) -> Vec<Reg>,
+) -> Arc<Program> {
+    let mut builder = Builder::default();
+    let arguments = builder.arguments(dtypes);
+    let results = body(&mut builder, &arguments);
+    builder.finish(results).0
+}
+
+fn call(builder: &mut Builder, function: &Program, arguments: &[Reg]) -> Regs {
+    builder.inline(function, arguments, |_, _, _| unreachable!("a scan gathers nothing"))
+}
+
+impl Primitive for Scanning {
+    fn name(&self) -> &'static str {
+        "scan"
     }
 
-    fn task(&self, mut loads: Loads, store: Stage) -> Task {
-        let Load { mut stage, values } = loads.remove(0);
-        let lifted = (self.lift)(&mut stage.expr, &values);
-        let lines = Lines::new(&self.shape, self.axis, stage.finish(lifted), store);
+    fn results(&self, epilogue: &mut Builder) -> Regs {
+        let state = epilogue.arguments(self.fold.dtypes());
+        call(epilogue, &self.finish, &state)
+    }
+
+    fn expand(&self, into: &mut Expansion) {
+        let Prologue { mut stage, values } = into.prologue();
+        let lifted = call(&mut stage.expr, &self.lift, &values).into_vec();
+        let lines = Lines::new(&self.shape, self.axis, stage.finish(lifted), into.epilogue());
         let (fold, stepping) = match self.of_stretches.clone() {
             Some((wide, resume)) => (wide, Some(Stepping { fold: self.fold.clone(), resume })),
             None => (self.fold.clone(), None),
         };
-        Task::Scan(Scan { lines, fold, stepping, exclusive: self.exclusive })
+        into.tasks.push(Task::Scan(Scan { lines, fold, stepping, exclusive: self.exclusive }));
     }
 }

@@ -1,11 +1,12 @@
 //! Binary search in a sorted array. It is an elementwise program, with a gather for each step.
 
 use super::elementwise::functions as f;
-use crate::array::{Array, Operand, Parts, Term, run_task};
+use crate::array::{Array, Operand, Term};
 use crate::dtype::{Constant, DType, Scalar};
 use crate::error::{During, Result, bail};
 use crate::expr::{BinaryOp, Builder, Reg};
-use crate::layout::{Layout, Order, Tuple};
+use crate::graph::{Applied, Expansion, Fusing, Primitive, Prologue};
+use crate::layout::{Dims, Layout, Order, Tuple};
 use crate::task::{self, Map, StageBuilder, Task};
 use crate::{Complex, with_element};
 
@@ -13,7 +14,7 @@ use crate::{Complex, with_element};
 const STEP_CLASS: usize = 6;
 
 /// Where [`Array::searchsorted`] puts a value among elements equal to it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Side {
     /// Before them.
@@ -98,19 +99,41 @@ impl Array {
         if self.size() == 0 {
             return device.zeros(shape, dtype);
         }
-        let result = device.allocate(Layout::contiguous(shape, Order::C), dtype)?;
-        run_task(&[values], &[self], &[&result], |parts: Parts| {
-            let Parts { load: mut stage, values, sources, mut targets } = parts;
-            let value = stage.expr.cast(values[0], common);
-            let mut search = Search { stage, sorted: &sources[0], length: self.size(), value };
-            let found = match answer {
-                Answer::Position(side) => search.position(side),
-                Answer::Presence => search.presence(),
-            };
-            search.stage.write(targets.remove(0), found);
-            Task::Map(Map::new(shape, search.stage.finish(Vec::new())))
-        })?;
-        Ok(result)
+        let (length, stride) = (self.size(), self.strides()[0]);
+        let lookup = Lookup { shape: shape.into(), common, length, stride, answer };
+        let result = (dtype, Layout::contiguous(shape, Order::C));
+        let applied = Applied::new(lookup, &[&[values]], Fusing::Inputs, [result]);
+        Ok(applied.defer(&[values], &[self])?.remove(0))
+    }
+}
+
+/// Takes values of `shape`, and as a source the sorted array.
+#[derive(Hash)]
+struct Lookup {
+    shape: Dims,
+    /// What both are compared as.
+    common: DType,
+    length: usize,
+    stride: isize,
+    answer: Answer,
+}
+
+impl Primitive for Lookup {
+    fn name(&self) -> &'static str {
+        "searchsorted"
+    }
+
+    fn expand(&self, into: &mut Expansion) {
+        let Prologue { mut stage, values } = into.prologue();
+        let (value, sorted) = (stage.expr.cast(values[0], self.common), &into.sources[0]);
+        let mut search = Search { stage, sorted, length: self.length, stride: self.stride, value };
+        let found = match self.answer {
+            Answer::Position(side) => search.position(side),
+            Answer::Presence => search.presence(),
+        };
+        search.stage.write(into.result(), found);
+        let map = Map::new(&self.shape, search.stage.finish(Vec::new()));
+        into.tasks.push(Task::Map(map));
     }
 }
 
@@ -130,7 +153,7 @@ fn holds(dtype: DType, scalar: Scalar) -> bool {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 enum Answer {
     Position(Side),
     Presence,
@@ -141,6 +164,7 @@ struct Search<'a> {
     stage: StageBuilder,
     sorted: &'a task::Operand,
     length: usize,
+    stride: isize,
     value: Reg,
 }
 
@@ -179,7 +203,7 @@ impl Search<'_> {
 
     /// The element at `position`, in the value's dtype.
     fn element(&mut self, position: Reg) -> Reg {
-        let offset = match self.sorted.strides[0] {
+        let offset = match self.stride {
             1 => position,
             stride => {
                 let stride = self.scalar(stride);

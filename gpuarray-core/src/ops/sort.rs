@@ -1,10 +1,10 @@
 //! Stable sorts along one axis.
 
-use crate::array::{Arg, Array, Call, Parts, run_task};
+use crate::array::{Arg, Array, Call};
 use crate::dtype::DType;
 use crate::error::{During, Result};
-use crate::graph::Op;
-use crate::layout::{Layout, Order, resolve_axis};
+use crate::graph::{Applied, Expansion, Fusing, Op, Primitive, Prologue};
+use crate::layout::{Dims, Layout, Order, resolve_axis};
 use crate::task::{Sort, Task};
 
 /// Longer lines that run across memory are sorted faster between two transposing copies.
@@ -76,20 +76,12 @@ impl Array {
         } else {
             (self.view(), own_order.clone())
         };
+        let result =
+            |part| (if part == Part::Values { self.dtype() } else { DType::I64 }, layout.clone());
+        let sorting = Sorting { shape: shape.into(), axis, descending, parts: parts.into() };
         // Fusing would gain little: a sort reads its input twice, and its kernels compile slowly.
-        source.eval()?;
-
-        let allocate = |part: &Part| {
-            let dtype = if *part == Part::Values { self.dtype() } else { DType::I64 };
-
-            self.device().allocate(layout.clone(), dtype)
-        };
-        let targets = parts.iter().map(allocate).collect::<Result<Vec<_>>>()?;
-        run_task(&[&source], &[], &Vec::from_iter(&targets), |given: Parts| {
-            let target = |part| Some(given.targets[parts.iter().position(|&p| p == part)?].clone());
-            let targets = [Part::Values, Part::Indices].map(target);
-            Task::Sort(Sort::new((shape, axis), (given.load, given.values[0]), descending, targets))
-        })?;
+        let applied = Applied::new(sorting, &[&[&source]], Fusing::Nothing, parts.map(result));
+        let targets = applied.defer(&[&source], &[])?;
 
         // NumPy gives values in the array's own order of axes, and indices in C order.
         let finish = |(target, part): (Array, Part)| {
@@ -111,8 +103,31 @@ impl Array {
 }
 
 /// One of the things that a sort can give.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 enum Part {
     Values,
     Indices,
+}
+
+#[derive(Hash)]
+struct Sorting {
+    shape: Dims,
+    axis: usize,
+    descending: bool,
+    /// What each result is.
+    parts: Vec<Part>,
+}
+
+impl Primitive for Sorting {
+    fn name(&self) -> &'static str {
+        "sort"
+    }
+
+    fn expand(&self, into: &mut Expansion) {
+        let Prologue { stage, values } = into.prologue();
+        let target = |part| into.results[self.parts.iter().position(|&p| p == part)?].clone();
+        let (lines, targets) =
+            ((&self.shape[..], self.axis), [Part::Values, Part::Indices].map(target));
+        into.tasks.push(Task::Sort(Sort::new(lines, (stage, values[0]), self.descending, targets)));
+    }
 }

@@ -1,11 +1,12 @@
 //! The k greatest or least elements along an axis.
 
 use super::elementwise::functions as f;
-use crate::array::{Array, Parts, run_task};
+use crate::array::Array;
 use crate::dtype::{DType, Kind};
 use crate::error::{During, Result, bail};
 use crate::expr::{Builder, Reg};
-use crate::layout::{Layout, Tuple, resolve_axis};
+use crate::graph::{Applied, Expansion, Fusing, Primitive, Prologue};
+use crate::layout::{Dims, Layout, Tuple, resolve_axis};
 use crate::task::{Lines, StageBuilder, Task, TopK};
 
 /// Up to this k, selecting beats sorting on any line.
@@ -79,7 +80,7 @@ impl Array {
 }
 
 /// One of the things that top-k can give.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 enum Part {
     Values,
     Indices(DType),
@@ -141,34 +142,15 @@ impl Request<'_> {
 
     /// Runs the task, whose order [`TopK::MOST_RANKED`] describes.
     fn select(&self, parts: &[Part]) -> Result<Vec<Array>> {
-        let (array, dtype) = (self.array, self.array.dtype());
+        let Self { array, axis, count, greatest } = *self;
         let mut shape = array.shape().to_vec();
-        shape[self.axis] = self.count;
-        let allocate = |&part: &Part| {
-            let layout = Layout::dense_like(&shape, &[array.strides()]);
-            array.device().allocate(layout, self.dtype_of(part))
-        };
-        let results = parts.iter().map(allocate).collect::<Result<Vec<_>>>()?;
-        let word = DType::unsigned_of_size(dtype.itemsize().max(4));
-        run_task(&[array], &[], &Vec::from_iter(&results), |given: Parts| {
-            let Parts { mut load, values, targets, .. } = given;
-            let key = load.expr.order_key(values[0], !self.greatest);
-            let bits =
-                same_bits(&mut load.expr, values[0], DType::unsigned_of_size(dtype.itemsize()));
-            let loaded = [key, bits].map(|reg| load.expr.cast(reg, word));
-
-            let mut store = StageBuilder::default();
-            let winner = store.expr.arguments([word, DType::I64].into_iter());
-            let bits = store.expr.cast(winner[0], DType::unsigned_of_size(dtype.itemsize()));
-            let value = same_bits(&mut store.expr, bits, dtype);
-            for (target, part) in targets.into_iter().zip(parts) {
-                store.write(target, if matches!(part, Part::Values) { value } else { winner[1] });
-            }
-            let (load, store) = (load.finish(loaded.into()), store.finish(Vec::new()));
-            let lines = Lines::new(array.shape(), self.axis, load, store);
-            Task::TopK(TopK::new(lines, self.count, dtype.itemsize()))
-        })?;
-        Ok(results)
+        shape[axis] = count;
+        let layout = Layout::dense_like(&shape, &[array.strides()]);
+        let results = parts.iter().map(|&part| (self.dtype_of(part), layout.clone()));
+        let (shape, parts) = (array.shape().into(), parts.into());
+        let selecting = Selecting { shape, axis, count, greatest, parts };
+        let applied = Applied::new(selecting, &[&[array]], Fusing::Inputs, results);
+        Ok(applied.defer(&[array], &[])?.into_vec())
     }
 
     fn dtype_of(&self, part: Part) -> DType {
@@ -176,6 +158,44 @@ impl Request<'_> {
             Part::Values => self.array.dtype(),
             Part::Indices(dtype) => dtype,
         }
+    }
+}
+
+#[derive(Hash)]
+struct Selecting {
+    shape: Dims,
+    axis: usize,
+    count: usize,
+    greatest: bool,
+    /// What each result is.
+    parts: Vec<Part>,
+}
+
+impl Primitive for Selecting {
+    fn name(&self) -> &'static str {
+        "top_k"
+    }
+
+    fn expand(&self, into: &mut Expansion) {
+        let Prologue { stage: mut load, values } = into.prologue();
+        let dtype = load.expr.dtype(values[0]);
+        let [unsigned, word] =
+            [1, 4].map(|least| DType::unsigned_of_size(dtype.itemsize().max(least)));
+        let key = load.expr.order_key(values[0], !self.greatest);
+        let bits = same_bits(&mut load.expr, values[0], unsigned);
+        let loaded = [key, bits].map(|reg| load.expr.cast(reg, word));
+
+        let mut store = StageBuilder::default();
+        let winner = store.expr.arguments([word, DType::I64].into_iter());
+        let bits = store.expr.cast(winner[0], unsigned);
+        let value = same_bits(&mut store.expr, bits, dtype);
+        for (target, part) in into.results.drain(..).zip(&self.parts) {
+            let Some(target) = target else { continue };
+            store.write(target, if matches!(part, Part::Values) { value } else { winner[1] });
+        }
+        let (load, store) = (load.finish(loaded.into()), store.finish(Vec::new()));
+        let lines = Lines::new(&self.shape, self.axis, load, store);
+        into.tasks.push(Task::TopK(TopK::new(lines, self.count, dtype.itemsize())));
     }
 }
 

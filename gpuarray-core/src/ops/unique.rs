@@ -1,12 +1,11 @@
 //! The distinct elements of an array, found by sorting it.
 
 use super::compact::Chosen;
-use crate::array::{Array, Parts, run_task};
+use crate::array::Array;
 use crate::dtype::DType;
 use crate::error::{During, Result};
 use crate::ops::elementwise::functions::{not_equal, subtract};
 use crate::s;
-use crate::task::{Map, Task};
 
 /// What [`Array::unique_all`] gives. All but `values` are i64.
 #[derive(Debug)]
@@ -115,17 +114,9 @@ impl Runs {
     fn numbers(&self, indices: &Array, shape: &[usize]) -> Result<Array> {
         let numbers = subtract(self.is_first.cumulative_sum(0)?, 1)?;
         let unsorted = indices.device().empty(shape, DType::I64)?;
-        run_task(
-            &[indices, &numbers],
-            &[],
-            &[&unsorted],
-            |Parts { mut load, values, targets, .. }| {
-                // The indices are a permutation, so each element is written once.
-                let always = load.expr.constant(true, DType::Bool);
-                load.scatter(&targets[0], always, values[0], values[1]);
-                Task::Map(Map::new(indices.shape(), load.finish(Vec::new())))
-            },
-        )?;
+        let always = indices.device().filled_with(true.into(), DType::Bool)?;
+        // The indices are a permutation, so each element is written once.
+        unsorted.scatter_where(&always.broadcast_to(indices.shape())?, indices, &numbers)?;
         Ok(unsorted)
     }
 }

@@ -1,7 +1,9 @@
-//! What a device ran, how long that took, and which lines asked for it.
+//! What a device would run or has run, how long that took, and which lines asked for it.
 //!
-//! Start at [`Device::profile`]. `docs/profiling.md` says how the times are taken.
+//! Start at [`explain`](crate::explain) or [`Device::profile`].
+//! `docs/profiling.md` says how the times are taken.
 
+pub(crate) mod explain;
 mod record;
 mod table;
 mod trace;
@@ -11,6 +13,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use explain::{Explanation, PlannedKernel};
 pub use record::Record;
 
 use crate::device::Device;

@@ -44,11 +44,7 @@ pub(super) fn write(profile: &Profile, f: &mut fmt::Formatter<'_>) -> fmt::Resul
             time(device_time),
             format!("{:.0}%", 100.0 * share),
             calls.to_string(),
-            if bytes == 0 {
-                "-".into()
-            } else {
-                scaled(bytes as f64, &["B", "kB", "MB", "GB", "TB"])
-            },
+            size(bytes),
             gigabytes_per_second(bytes, device_time)
                 .map_or("-".into(), |rate| format!("{rate:.1}")),
             if compile_time.is_zero() { "-".into() } else { time(compile_time) },
@@ -66,10 +62,19 @@ pub(super) fn write(profile: &Profile, f: &mut fmt::Formatter<'_>) -> fmt::Resul
         f,
         "{device}: {launches} launch{plural}, {running} on the device, {compiling} compiling"
     )?;
+    if rows.len() > 1 { write_rows(&rows, NUMBERS, f) } else { Ok(()) }
+}
+
+/// Writes each row on a new line. So many columns, from the left, hold `numbers`.
+pub(super) fn write_rows<const N: usize>(
+    rows: &[[String; N]],
+    numbers: usize,
+    f: &mut fmt::Formatter<'_>,
+) -> fmt::Result {
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
-    let widths: [usize; HEADINGS.len()] = std::array::from_fn(|column| width(column).unwrap_or(0));
-    for row in rows.iter().filter(|_| rows.len() > 1) {
-        let pad = |(column, (cell, width)): (usize, (&String, usize))| match column < NUMBERS {
+    let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0));
+    for row in rows {
+        let pad = |(column, (cell, width)): (usize, (&String, usize))| match column < numbers {
             true => format!("{cell:>width$}"),
             false => format!("{cell:width$}"),
         };
@@ -77,6 +82,10 @@ pub(super) fn write(profile: &Profile, f: &mut fmt::Formatter<'_>) -> fmt::Resul
         write!(f, "\n{}", cells.join("  ").trim_end())?;
     }
     Ok(())
+}
+
+pub(super) fn size(bytes: u64) -> String {
+    if bytes == 0 { "-".into() } else { scaled(bytes as f64, &["B", "kB", "MB", "GB", "TB"]) }
 }
 
 fn time(time: Duration) -> String {

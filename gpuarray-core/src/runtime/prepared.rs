@@ -6,7 +6,7 @@ use super::loaded::KernelId;
 use crate::dtype::Constant;
 use crate::kernels::Plan;
 
-/// Belongs to one task, of which only the scalars may change between runs.
+/// Belongs to one task, of which only the scalars and offsets may change between runs.
 #[derive(Default)]
 pub(crate) struct Prepared {
     /// `None` until the templates have run the task.
@@ -36,6 +36,11 @@ pub(crate) enum Length {
 }
 
 impl Prepared {
+    /// Follows [`Task::shift`](crate::task::Task::shift), which can change a kernel's alignment.
+    pub fn forget_launches(&mut self) {
+        self.plan = None;
+    }
+
     /// Follows [`Task::set_scalars`](crate::task::Task::set_scalars).
     pub fn set_scalars(&mut self, numbered: &[Constant]) {
         let launches = self.plan.iter_mut().flat_map(|plan| &mut plan.launches);

@@ -11,8 +11,8 @@ use etcetera::BaseStrategy;
 #[allow(missing_docs)]
 pub struct Settings {
     pub fuse: bool,
-    /// Whether writes into most of a pending array are deferred on any device, as on a GPU.
-    pub always_mask_writes: bool,
+    /// Whether work is scheduled as for a device that compiles kernels, even if it does not.
+    pub schedules_as_gpu: bool,
     /// Whether each buffer has just the bytes asked for, so that a sanitizer sees any overrun.
     pub exact_buffers: bool,
     pub vendor_libraries: bool,
@@ -33,12 +33,12 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             fuse: true,
-            always_mask_writes: false,
+            schedules_as_gpu: false,
             exact_buffers: false,
             vendor_libraries: true,
             checks_driver: true,
             loaded_kernels: 4096,
-            remembered_plans: const { NonZeroUsize::new(512).unwrap() },
+            remembered_plans: const { NonZeroUsize::new(1024).unwrap() },
             slice_seconds: 0.05,
             cache_dir: None,
             cache_bytes: 256 << 20,

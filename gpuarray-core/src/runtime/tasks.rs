@@ -27,12 +27,7 @@ impl<B: Backend> Runtime<B> {
             all[buffers.len()..].iter().for_each(|&scratch| self.pool.release(scratch));
             result?;
         }
-        self.stats.bytes_moved += *prepared.bytes_moved.get_or_insert_with(|| {
-            let operands = task.stages().into_iter().flat_map(|(stage, shape)| {
-                stage.operands().map(move |operand| operand.traffic(shape) as u64)
-            });
-            operands.sum()
-        });
+        self.stats.bytes_moved += *prepared.bytes_moved.get_or_insert_with(|| task.traffic());
         Ok(())
     }
 

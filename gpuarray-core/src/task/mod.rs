@@ -68,9 +68,32 @@ pub enum Task {
 }
 
 impl Task {
+    /// What its family is called.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Accumulate(_) => "accumulate",
+            Self::Compact(_) => "compact",
+            Self::Fft(_) => "fft",
+            Self::Map(_) | Self::RawMap(_) => "map",
+            Self::Matmul(_) => "matmul",
+            Self::Reduce(_) => "reduce",
+            Self::Rows(_) => "rows",
+            Self::Scan(_) => "scan",
+            Self::Sort(_) => "sort",
+            Self::TopK(_) => "top_k",
+            Self::Batch(_) => "batch",
+        }
+    }
+
     /// Whether it only prepares for a task on the same inputs, with which it counts as one use.
     pub(crate) fn is_preliminary(&self) -> bool {
         matches!(self, Self::Compact(Compact { packed: None, .. }))
+    }
+
+    /// Moves the operands in this `buffer` by so many elements.
+    pub(crate) fn shift(&mut self, buffer: usize, by: isize) {
+        let operands = self.stages_mut().into_iter().flat_map(Stage::operands_mut);
+        operands.filter(|it| it.buffer == Some(buffer)).for_each(|operand| operand.offset += by);
     }
 
     /// Replaces each scalar that has a number by the one of `numbered` that has it too.

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use crate::dtype::{Constant, DType};
 use crate::expr::{BinaryOp, Builder, Instr, Node, Program, Reg, Regs, Scatter};
-use crate::layout::{Dims, Strides, memory_order, reach};
+use crate::layout::{Dims, Layout, Strides, memory_order, reach};
 
 /// An array as a task sees it: one stride for each axis of the task's shape.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +19,12 @@ pub struct Operand {
 }
 
 impl Operand {
+    /// The view `layout` of a buffer.
+    pub(crate) fn of(buffer: usize, dtype: DType, layout: &Layout) -> Self {
+        let (offset, strides) = (layout.offset as isize, layout.strides.clone());
+        Self { buffer: Some(buffer), dtype, offset, strides }
+    }
+
     /// The least and greatest offsets that it visits, if `shape` is not empty.
     pub fn bounds(&self, shape: &[usize]) -> (isize, isize) {
         let (low, high) = reach(shape, &self.strides);
@@ -117,6 +123,13 @@ impl StageBuilder {
     pub fn gather(&mut self, source: &Operand, offset: Reg) -> Reg {
         self.gathered.extend(source.buffer);
         gather(&mut self.expr, self.gathered.len() - 1, source, offset)
+    }
+
+    /// The same, with `offset` counted from the start of the buffer.
+    pub fn gather_from_start(&mut self, source: &Operand, offset: Reg) -> Reg {
+        self.gathered.extend(source.buffer);
+        let offset = self.expr.cast(offset, DType::I64);
+        self.expr.push(Instr::Gather(self.gathered.len() - 1, offset), source.dtype)
     }
 
     /// Where `condition` holds, writes `value` at `offset` elements from the first of `target`.

@@ -46,6 +46,14 @@ impl Task {
         template + stages.iter().map(|(stage, shape)| stage.work(shape)).sum::<f64>()
     }
 
+    /// The bytes of its operands, counting a broadcast element once.
+    pub(crate) fn traffic(&self) -> u64 {
+        let of_stage = |(stage, shape): (&Stage, &[usize])| -> u64 {
+            stage.operands().map(|operand| operand.traffic(shape) as u64).sum()
+        };
+        self.stages().into_iter().map(of_stage).sum()
+    }
+
     /// Whether a program of its loops, for as long as the data says.
     pub(crate) fn has_loop(&self) -> bool {
         let mut nodes = self.stages().into_iter().flat_map(|(stage, _)| &stage.program.nodes);

@@ -144,18 +144,24 @@ fn programs_that_share_memory_agree_with_the_model() {
 #[test]
 fn the_cpu_agrees_with_the_model() {
     check(support::cpu(), 1500, 1, &[1, 2, 3, 4, 7]);
-    check(support::cpu(), 10, 2, &[45]);
+}
+
+/// Beyond these sides, steps no longer take turns in a batch, seams are split off, and steps no
+/// longer share a launch at all.
+#[test]
+fn the_cpu_agrees_with_the_model_on_both_sides_of_each_threshold() {
+    check(support::cpu(), 40, 2, &[45, 46, 63, 65]);
+    check(support::cpu(), 3, 9, &[256, 257]);
 }
 
 #[test]
-fn a_cpu_that_defers_writes_as_a_gpu_does_agrees_with_the_model() {
-    check(support::like_a_gpu("cpu"), 150, 8, &[2, 3, 4, 7]);
+fn a_cpu_that_schedules_as_a_gpu_does_agrees_with_the_model() {
+    check(support::like_a_gpu("cpu"), 500, 8, &[2, 3, 4, 7]);
 }
 
 #[test]
 fn the_unfused_cpu_agrees_with_the_model() {
-    let unfused = Settings { fuse: false, ..support::settings() };
-    check(support::private("cpu", unfused), 300, 3, &[1, 2, 3, 4, 7]);
+    check(support::unfused_cpu(), 300, 3, &[1, 2, 3, 4, 7]);
 }
 
 fn check_gpus(seed: u64, fuse: bool) {
@@ -164,7 +170,7 @@ fn check_gpus(seed: u64, fuse: bool) {
         match () {
             () if support::is_slow_to_compile(&device) => check(device, 1, seed, &[150]),
             () if support::is_simulator(&device) => check(device, 30, seed, &[2, 3, 7, 18]),
-            () => check(device, 15, seed, &[2, 3, 7, 18, 150]),
+            () => check(device, 20, seed, &[2, 3, 7, 18, 45, 46, 150, 257]),
         }
     }
 }

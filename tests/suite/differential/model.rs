@@ -61,6 +61,7 @@ impl Model {
             View::SkipLast => {
                 all.slice_axis(first, Slice::from(..rows.saturating_sub(1))).to_owned()
             }
+            View::Inner => all.slice_axis(last, Slice::from(all.len_of(last).min(1)..)).to_owned(),
             View::EveryOther => all.slice_axis(last, Slice::new(0, None, 2)).to_owned(),
             View::FirstRow => all.index_axis(first, 0).to_owned(),
             View::LastColumn => all.index_axis(last, all.len_of(last) - 1).to_owned(),

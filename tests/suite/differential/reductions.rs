@@ -2,7 +2,7 @@
 //! kernels in every way. Wrapping integers give one right answer in any order.
 
 use gpuarray::{Array, Axes, DType, Device, Result, checked, s};
-use gpuarray_core::internal::{BinaryOp, Settings, binary};
+use gpuarray_core::internal::{BinaryOp, binary};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 
@@ -115,7 +115,7 @@ fn take(
 }
 
 fn check(device: Device, cases: u32, shapes: &[[usize; 3]]) {
-    let unfused = support::private("cpu", Settings { fuse: false, ..support::settings() });
+    let unfused = support::unfused_cpu();
     support::for_random(cases, 8, (select(shapes.to_vec()), program()), |(shape, steps)| {
         let (mut got, mut want) = (Vec::new(), Vec::new());
         for (number, step) in steps.iter().enumerate() {

@@ -1,7 +1,7 @@
 //! The steps of a random program. Each has one right answer, to the bit.
 
 use gpuarray::kernel::{Accumulator, Code, Elementwise, Parameter, Reduction};
-use gpuarray::{Array, Axes, DType, Kind, Result, checked, s};
+use gpuarray::{Array, Axes, DType, Index, Kind, PadMode, Result, checked, s};
 use gpuarray_core::internal::{BinaryOp, UnaryOp, binary, unary};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -74,8 +74,16 @@ pub enum Function {
     IntegerProduct,
     /// A user's reduction with two results, of which one is read through a view.
     Range,
-    /// This runs at the call, with its input fused in.
+    /// This counts at the call, with its input fused in.
     Mask,
+    /// Of the result of another function, which has no array of its own.
+    ThroughView(View),
+    Roll(i8),
+    Pad(PadMode),
+    /// Neighbours of one deferred value, which is computed twice or else stored.
+    Difference,
+    Sort,
+    TopK,
 }
 
 impl Function {
@@ -106,6 +114,16 @@ impl Function {
                 checked::subtract(&ends[1], ends[0].flip(..)?)
             }
             Self::Mask => a.index(s![b.astype(DType::Bool)]),
+            Self::ThroughView(view) => checked::add(view.apply(&checked::multiply(a, b)?)?, 1),
+            Self::Roll(shift @ ..0) => a.roll(shift, ..),
+            Self::Roll(shift) => a.roll([shift, 1], [0, -1]),
+            Self::Pad(mode) => a.pad(&[(1, 3)], mode)?.index(s![..., ..-3]),
+            Self::Difference => {
+                let product = checked::multiply(a, b)?;
+                checked::maximum(product.index(s![1..])?, product.index(s![..-1])?)
+            }
+            Self::Sort => a.argsort(-1),
+            Self::TopK => real().top_k(1, 0).map(|(_, places)| places),
         }
     }
 }
@@ -121,6 +139,8 @@ pub enum View {
     Flip,
     SkipFirst,
     SkipLast,
+    /// Without the first of the last axis.
+    Inner,
     EveryOther,
     FirstRow,
     LastColumn,
@@ -137,6 +157,7 @@ impl View {
             Self::Flip => a.flip(0),
             Self::SkipFirst => a.index(s![1..]),
             Self::SkipLast => a.index(s![..-1]),
+            Self::Inner => a.index(s![..., 1..]),
             Self::EveryOther => a.index(s![..., ..;2]),
             Self::FirstRow => a.index(s![0]),
             Self::LastColumn => a.index(s![..., -1]),
@@ -158,6 +179,11 @@ pub enum Update {
     SetByIndices,
     AddByIndices,
     SetByMask,
+    AddByMask,
+    /// A write for each row, which reads the row before it.
+    Sweep,
+    /// A write into each of the first elements, of a total of the array as it then is.
+    Totals,
     /// A user's kernel that writes two views, which may be the same.
     ByKernel,
 }
@@ -180,6 +206,23 @@ impl Update {
                 kernel.call((array, array.flip(..)?, source.astype(array.dtype())))
             }
             Self::SetByMask => array.at(s![source.astype(DType::Bool)]).set(1),
+            Self::AddByMask => array.at(s![source.astype(DType::Bool)]).add(true),
+            Self::Sweep => {
+                (1..array.shape().first().map_or(0, |&rows| rows.min(5))).try_for_each(|i| {
+                    array.at(s![i]).set(checked::maximum(
+                        array.index(s![i - 1])?.flip(..)?,
+                        array.index(s![i])?,
+                    )?)
+                })
+            }
+            Self::Totals => {
+                let count = source.count_nonzero(..)?;
+                (0..array.shape().last().map_or(0, |&n| n.min(3))).try_for_each(|i| {
+                    let mut place = vec![Index::from(0); array.ndim()];
+                    place[array.ndim() - 1] = i.into();
+                    array.at(place).set(checked::add(array.count_nonzero(..)?, &count)?)
+                })
+            }
         }
     }
 }
@@ -196,19 +239,25 @@ fn function() -> impl Strategy<Value = Function> {
         3 => select(&[Function::Copy, Function::Copy, Function::Imag, Function::Select, Function::Chain, Function::ArgMin][..]),
         2 => select(&[Function::ReverseByIndices, Function::RunningMax, Function::Mask, Function::IntegerProduct, Function::Range][..]),
         1 => (-1..1isize, any::<bool>()).prop_map(|(axis, keep)| Function::IntegerSum { axis, keep }),
+        3 => view().prop_map(Function::ThroughView),
+        2 => (-3..4i8).prop_map(Function::Roll),
+        2 => select(vec![PadMode::Constant(1.into()), PadMode::Edge, PadMode::Wrap, PadMode::Reflect, PadMode::Symmetric]).prop_map(Function::Pad),
+        2 => select(&[Function::Difference, Function::Difference, Function::Sort, Function::TopK][..]),
         1 => (-1..1isize).prop_map(|axis| Function::Max { axis }),
     ]
+}
+
+fn view() -> impl Strategy<Value = View> {
+    use View::*;
+    let partial =
+        [SkipFirst, SkipLast, Inner, EveryOther, FirstRow, LastColumn, NewAxis, Flatten, Broadcast];
+    prop_oneof![select(&[Whole, Whole, Transpose, Flip][..]), select(partial.to_vec())]
 }
 
 /// With `sharing`, some steps hand memory out or take it in.
 pub fn program(sharing: bool) -> impl Strategy<Value = Vec<Step>> {
     use View::*;
     let choice = || prop_oneof![0..2usize, 0..4usize, 0..16usize];
-    let view = || {
-        let partial =
-            [SkipFirst, SkipLast, EveryOther, FirstRow, LastColumn, NewAxis, Flatten, Broadcast];
-        prop_oneof![select(&[Whole, Whole, Transpose, Flip][..]), select(partial.to_vec())]
-    };
     let views = prop_oneof![3 => (view(), view()), 1 => Just((SkipFirst, SkipLast)), 1 => view().prop_map(|v| (v, v))];
     let update = select(
         &[
@@ -220,6 +269,9 @@ pub fn program(sharing: bool) -> impl Strategy<Value = Vec<Step>> {
             Update::SetByIndices,
             Update::AddByIndices,
             Update::SetByMask,
+            Update::AddByMask,
+            Update::Sweep,
+            Update::Totals,
             Update::ByKernel,
         ][..],
     );

@@ -34,7 +34,7 @@ pub struct Injector {
 impl Injector {
     /// A device that `forgets` plans and compiles each kernel afresh, as if it had just opened.
     pub fn new(id: &str, forgets: bool) -> Self {
-        let mut settings = Settings { always_mask_writes: forgets, ..support::settings() };
+        let mut settings = Settings { schedules_as_gpu: forgets, ..support::settings() };
         if forgets {
             (settings.loaded_kernels, settings.remembered_plans) = (1, NonZeroUsize::MIN);
         }

@@ -20,10 +20,11 @@ fn a_failed_evaluation_keeps_every_array_and_can_be_retried() {
         let in_use = device.stats().bytes_in_use();
         breaker.set(true);
         assert_eq!(b.eval().unwrap_err().kind(), ErrorKind::Driver);
-        assert_eq!(a.at(s![0]).set(9).unwrap_err().kind(), ErrorKind::Driver);
+        a.at(s![0]).set(9).unwrap();
+        assert_eq!(a.eval().unwrap_err().kind(), ErrorKind::Driver);
         assert_eq!(device.stats().bytes_in_use(), in_use);
         breaker.set(false);
-        assert_eq!(a.to_vec::<i32>().unwrap(), [1, 2, 3]);
+        assert_eq!(a.to_vec::<i32>().unwrap(), [9, 2, 3]);
         assert_eq!(b.to_vec::<i32>().unwrap(), [2, 4, 6]);
     }
 }

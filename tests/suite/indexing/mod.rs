@@ -71,7 +71,7 @@ fn only_unchecked_device_indices_wait_and_they_read_one_flag() {
         let a = counting(device, &[8, 8], DType::F32);
         let i = device.from_slice(&[3i64, 0, 3]).unwrap();
         assert_eq!(cost(device, || (a.index(s![[3, 0, 3]])? * 2).sum(..)?.eval()), (1, 0));
-        assert_eq!(cost(device, || a.at(s![[3, 0]]).set(1)), (1, 0));
+        assert_eq!(cost(device, || a.at(s![[3, 0]]).set(1).and(a.eval())), (1, 0));
         assert_eq!(cost(device, || a.take(&i, 1, IndexMode::Clip)?.eval()).1, 0);
         assert_eq!(cost(device, || a.index(s![i, i])?.eval()), (1, 8));
         let j = device.from_slice(&[3i64, 0, 3]).unwrap();

@@ -1,21 +1,19 @@
 //! Turns a call into a transform's task, with ordinary operations before and after it.
 
-use std::hash::Hash;
-
 use smallvec::smallvec;
 
 use super::Over;
-use crate::array::{Array, produce};
+use crate::array::{Array, defer_primitive};
 use crate::backend::{Question, TransformOffer};
 use crate::dtype::DType;
 use crate::error::{Result, bail};
 use crate::expr::{Builder, Regs};
-use crate::graph::{Description, Fusing, Load, Loads, Producer};
+use crate::graph::{Expansion, Fusing, Primitive, Prologue};
 use crate::kernels::is_smooth;
 use crate::layout::{Dims, Layout, checked_size, memory_order};
 use crate::ops::elementwise::functions as f;
 use crate::ops::pad::PadMode;
-use crate::task::{Fft, FftKind, Stage, Task};
+use crate::task::{Fft, FftKind, Task};
 
 /// Which side of a real transform is Hermitian.
 #[derive(Clone, Copy, PartialEq)]
@@ -123,7 +121,7 @@ impl Transforming {
         let layout = Layout::dense(shape, self.order.iter().copied());
         self.is_for_library = device.ask_libraries(Question::TakesTransform(self.offer(&input)));
         let fusing = if self.is_for_library { Fusing::Plain } else { Fusing::Full };
-        produce(self, &[&input], fusing, layout, to)
+        defer_primitive(self, &[&input], fusing, layout, to)
     }
 
     fn offer(&self, input: &Array) -> TransformOffer<'_> {
@@ -141,27 +139,26 @@ impl Transforming {
     }
 }
 
-impl Producer for Transforming {
-    fn describe(&self, description: &mut Description) -> Option<()> {
-        self.hash(description);
-        Some(())
+impl Primitive for Transforming {
+    fn name(&self) -> &'static str {
+        "fft"
     }
 
-    fn results(&self, store: &mut Builder) -> Regs {
-        let element = store.arguments([self.dtype].into_iter())[0];
+    fn results(&self, epilogue: &mut Builder) -> Regs {
+        let element = epilogue.arguments([self.dtype].into_iter())[0];
         let is_real = self.kind == FftKind::ToReal;
-        smallvec![if is_real { store.cast(element, self.dtype.real_part()) } else { element }]
+        smallvec![if is_real { epilogue.cast(element, self.dtype.real_part()) } else { element }]
     }
 
-    fn task(&self, mut loads: Loads, store: Stage) -> Task {
+    fn expand(&self, into: &mut Expansion) {
         let Self { kind, dtype, signal, spectrum, mut axes, order, is_for_library } = self.clone();
-        let Load { mut stage, values } = loads.remove(0);
+        let Prologue { mut stage, values } = into.prologue();
         let element = stage.expr.cast(values[0], dtype);
         if kind != FftKind::ToReal {
             axes.reverse();
         }
-        let load = stage.finish(vec![element]);
+        let (load, store) = (stage.finish(vec![element]), into.epilogue());
         let task = Fft { kind, dtype, signal, spectrum, axes, load, store, is_for_library };
-        Task::Fft(task.merged(&order))
+        into.tasks.push(Task::Fft(task.merged(&order)));
     }
 }

@@ -4,10 +4,11 @@
 //! sort brings equal offsets together, so that one thread writes each, with the same bits each run.
 
 use super::selection::{Pick, Selection};
-use crate::array::{Array, Operand, Parts, Term, run_task};
+use crate::array::{Array, Operand, Term};
 use crate::dtype::{Constant, DType};
 use crate::error::Result;
 use crate::expr::{BinaryOp, Builder, Fold, Reducer, Reduction, Reg};
+use crate::graph::{Expansion, Primitive, Prologue};
 use crate::layout::{Dims, reach};
 use crate::ops::elementwise::{binary, functions as f, update_call};
 use crate::ops::scaled::apply_product;
@@ -73,15 +74,11 @@ impl Selection {
         chosen: Option<Array>,
     ) -> Result<()> {
         let old = || self.array.gather(&self.spread(offsets)?);
-        let mut values = match op {
+        let values = match op {
             None => parts.remove(0),
             Some(op) if parts.len() == 1 => binary(op, old()?, parts.remove(0))?,
             Some(op) => apply_product(op, &old()?, &std::mem::take(&mut parts))?,
         };
-        if op.is_some() {
-            values = values.cast(self.array.dtype())?;
-            values.eval()?;
-        }
         let chosen =
             chosen.map_or_else(|| self.array.device().filled_with(true.into(), DType::Bool), Ok)?;
         let chosen = chosen.broadcast_to(values.shape())?;
@@ -157,9 +154,23 @@ pub(super) fn update_at(
     offsets: &Array,
     values: &Array,
 ) -> Result<()> {
-    run_task(&[offsets, values], &[], &[target], |Parts { load, values: regs, targets, .. }| {
-        Task::Accumulate(Accumulate::new(op, values.shape(), load, [regs[0], regs[1]], &targets[0]))
-    })
+    target.scatter(UpdateAt(op, values.shape().into()), &[offsets, values])
+}
+
+/// Takes offsets and values of this shape.
+#[derive(Hash)]
+struct UpdateAt(BinaryOp, Dims);
+
+impl Primitive for UpdateAt {
+    fn name(&self) -> &'static str {
+        "at"
+    }
+
+    fn expand(&self, into: &mut Expansion) {
+        let (Self(op, shape), Prologue { stage, values }) = (self, into.prologue());
+        let task = Accumulate::new(*op, shape, stage, [values[0], values[1]], &into.result());
+        into.tasks.push(Task::Accumulate(task));
+    }
 }
 
 /// Whether each key differs from the one `step` further on, or has none there.

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use crate::array::{Array, Entry, Parts, run_task};
 use crate::device::Device;
 use crate::dtype::{Constant, DType, Scalar};
+use crate::engine::IndexCheck;
 use crate::error::{Result, bail};
-use crate::graph::IndexCheck;
 use crate::index::{Bounds, HostIndices, check_rank, common_shape};
 use crate::layout::{Dims, Layout, checked_size};
 use crate::ops::composite::select;
@@ -17,6 +17,7 @@ use crate::with_element;
 
 /// The host goes through so many indices between two chances to be interrupted.
 const POLLED_EVERY: usize = 1 << 22;
+const MANY_INDICES: usize = 1 << 20;
 
 /// One index array.
 #[derive(Clone)]
@@ -148,11 +149,15 @@ impl Selection {
 
     pub fn read(&self) -> Result<Array> {
         let gather = |offsets: &Array| self.array.gather(&self.spread(offsets)?);
-        // With an element for each index, reading the indices twice would cost as much again.
+        // With an element for each index, reading the indices twice would cost as much again. An
+        // array that is still to be computed is better left so, until all that reads it is known.
+        let gathers_too = self.rest.size() == 1 && !self.array.needs_computing();
         match self.offsets()? {
-            (offsets, Some(doubt)) if self.rest.size() == 1 => self
-                .checked(gather(&offsets)?, Doubt { any_bad: self.pad(&doubt.any_bad), ..doubt }),
-            (offsets, Some(doubt)) => gather(&self.checked(offsets, doubt)?),
+            (offsets, Some(check)) if gathers_too => self.checked(
+                gather(&offsets)?,
+                PendingCheck { any_bad: self.pad(&check.any_bad), ..check },
+            ),
+            (offsets, Some(check)) => gather(&self.checked(offsets, check)?),
             (offsets, None) => gather(&offsets),
         }
     }
@@ -160,7 +165,7 @@ impl Selection {
     /// The offsets that the picks add up to, once they have been checked.
     pub fn checked_offsets(&self) -> Result<Array> {
         match self.offsets()? {
-            (offsets, Some(doubt)) => self.checked(offsets, doubt),
+            (offsets, Some(check)) => self.checked(offsets, check),
             (offsets, None) => Ok(offsets),
         }
     }
@@ -183,7 +188,7 @@ impl Selection {
     }
 
     /// The picks' offsets, and where a device index is out of range. Such an index counts as 0.
-    fn offsets(&self) -> Result<(Array, Option<Doubt>)> {
+    fn offsets(&self) -> Result<(Array, Option<PendingCheck>)> {
         let device = self.array.device();
         let (mut total, mut any_bad) = (device.zeros(&self.picked[..], DType::I64)?, None);
         if total.size() == 0 {
@@ -226,25 +231,28 @@ impl Selection {
             };
             total = if self.picks.len() == 1 { offsets } else { f::add(total, offsets)? };
         }
-        Ok((total, any_bad.map(|any_bad| Doubt { any_bad, open })))
+        Ok((total, any_bad.map(|any_bad| PendingCheck { any_bad, open })))
     }
 
     /// Computes `value`, unless `any_bad`, of the same shape, is true anywhere. One kernel does both.
-    fn checked(&self, value: Array, Doubt { any_bad, open }: Doubt) -> Result<Array> {
+    fn checked(&self, value: Array, PendingCheck { any_bad, open }: PendingCheck) -> Result<Array> {
+        // For few indices, running the same kernel again costs less than compiling another.
+        if open.is_empty() && value.size() >= MANY_INDICES {
+            return Ok(value);
+        }
         // A mark that is new each time spares clearing the flag. Should the flag's old contents
         // happen to match, that only costs a second look.
         static MARKS: AtomicU64 = AtomicU64::new(0x9e37_79b9_7f4a_7c15);
         let mark = MARKS.fetch_add(1, Ordering::Relaxed);
         let (stored, flag) = (value.empty_like()?, self.array.device().empty((), DType::U64)?);
-        run_task(&[&value, &any_bad], &[], &[&stored, &flag], |parts| {
-            let Parts { mut load, values, targets, .. } = parts;
+        run_task(&[&value, &any_bad], &[&stored, &flag], |parts| {
+            let Parts { mut load, values, targets } = parts;
             load.write(targets[0].clone(), values[0]);
             let first = load.expr.constant(0, DType::I64);
             let mark = load.expr.scalar(Constant::cast(mark, DType::U64));
             load.scatter(&targets[1], values[1], first, mark);
             Task::Map(Map::new(value.shape(), load.finish(Vec::new())))
         })?;
-        // Indices that have passed before run the same kernel, which spares compiling another.
         if open.is_empty() || flag.item::<u64>()? != mark || !any_bad.any(..)?.item::<bool>()? {
             let mut engine = self.array.device().lock();
             open.into_iter().flatten().for_each(|check| engine.record_passed(check));
@@ -264,7 +272,7 @@ impl Selection {
 }
 
 /// What is left to learn of the indices on the device.
-struct Doubt {
+struct PendingCheck {
     /// Where one of them is out of range.
     any_bad: Array,
     /// An entry for each array that has not passed before, with its check if that can be kept.

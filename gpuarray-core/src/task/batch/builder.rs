@@ -85,12 +85,15 @@ impl BatchBuilder {
         true
     }
 
-    /// The steps, of which there must be some, as one task.
-    pub fn finish(mut self) -> Task {
-        self.take()
+    /// Forgets the steps.
+    pub fn clear(&mut self) {
+        (self.words, self.are_tiny, self.are_independent) = (0, true, true);
+        self.steps.clear();
+        self.variants.clear();
+        self.accesses.clear();
     }
 
-    /// As `finish`, but leaves the builder empty for the next batch. If that shares a variant with
+    /// The steps, of which there must be some, as one task. If the next batch shares a variant with
     /// this one, its kernel keeps them all, so a loop that branches soon settles on one kernel.
     pub fn take(&mut self) -> Task {
         let mut variants = mem::take(&mut self.variants);
@@ -103,12 +106,12 @@ impl BatchBuilder {
             }
             self.earlier.clone_from(&variants);
         }
-        let is_ordered = !self.are_independent;
-        (self.words, self.are_tiny, self.are_independent) = (0, true, true);
-        self.accesses.clear();
         // A task is large, and the next batch is likely to be as long.
         let next = Vec::with_capacity(self.len());
-        Batch::of_steps(mem::replace(&mut self.steps, next), is_ordered, variants)
+        let batch =
+            Batch::of_steps(mem::replace(&mut self.steps, next), !self.are_independent, variants);
+        self.clear();
+        batch
     }
 }
 

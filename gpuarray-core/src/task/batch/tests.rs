@@ -109,7 +109,7 @@ fn buffers_are_renumbered_and_limited() {
     let mut builder = BatchBuilder::new(4096);
     assert!(!builder.try_push(&copy(None, 0, 2), &[0, 32]));
     assert!(builder.try_push(&copy(None, 0, 2), &[31, 5]));
-    let Task::Map(Map { stage, .. }) = builder.finish() else { panic!("a lone step is no batch") };
+    let Task::Map(Map { stage, .. }) = builder.take() else { panic!("a lone step is no batch") };
     assert_eq!((stage.gathered[0], stage.outputs[0].buffer), (31, Some(5)));
 }
 

@@ -118,7 +118,7 @@ fn run(text: &Arc<str>, dtypes: &[DType], inputs: &Inputs) -> Result<Vec<Array>>
         // A task takes its shape from an input.
         loaded.push(device.filled_with(0.into(), DType::Bool)?.broadcast_to(shape)?);
     }
-    let build = |Parts { mut load, values, targets, .. }: Parts| {
+    let build = |Parts { mut load, values, targets }: Parts| {
         let (mut values, mut read) = (values.into_iter(), Vec::new());
         for (slot, &dtype) in slots.iter().zip(dtypes) {
             let value = match slot.value {
@@ -136,6 +136,6 @@ fn run(text: &Arc<str>, dtypes: &[DType], inputs: &Inputs) -> Result<Vec<Array>>
         targets.into_iter().zip(computed).for_each(|(target, value)| store.write(target, value));
         Task::RawMap(RawMap::new(shape, load.finish(read), store.finish(Vec::new()), text.clone()))
     };
-    run_task(&Vec::from_iter(&loaded), &[], &Vec::from_iter(&results), build)?;
+    run_task(&Vec::from_iter(&loaded), &Vec::from_iter(&results), build)?;
     Ok(results)
 }

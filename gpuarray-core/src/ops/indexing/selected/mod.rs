@@ -17,12 +17,11 @@ use smallvec::SmallVec;
 pub use total::Total;
 
 use super::{Indexed, select_into};
-use crate::array::{Array, Index, Operand, Term};
+use crate::array::{Array, Index, Operand, Term, Uncounted};
 use crate::device::Device;
 use crate::dtype::{DType, Scalar};
 use crate::error::{During, Result};
-use crate::layout::{Dims, Layout, Order};
-use crate::ops::uncounted::Uncounted;
+use crate::layout::{Dims, Order};
 
 /// Wider rows are counted at once, since reading the unchosen ones would cost more than the wait.
 const WIDEST_ROW: usize = 16;
@@ -49,7 +48,6 @@ enum Source {
 
 struct Leaf {
     elements: Uncounted,
-    device: Device,
     /// The extents of the axes that follow the mask's.
     row: Dims,
     uses: AtomicUsize,
@@ -84,13 +82,10 @@ impl Selected {
     pub fn new(array: &Array, index: &[Index]) -> Result<Option<Self>> {
         let indexed = Indexed::new(array, index).during("index")?;
         let row = &indexed.plan.view;
-        // Shared memory would have to be copied whole, and at once.
-        let suits = |(view, mask): &(Array, Array)| {
-            (1..=WIDEST_ROW).contains(&row.size()) && !view.is_shared() && !mask.is_shared()
-        };
+        let suits = |_: &_| (1..=WIDEST_ROW).contains(&row.size());
         let Some((view, mask)) = indexed.masked_rows().filter(suits) else { return Ok(None) };
         let elements = Uncounted::new(&view, &mask).during("index")?;
-        let leaf = Leaf { elements, device: view.device(), row: row.shape.clone(), uses: 0.into() };
+        let leaf = Leaf { elements, row: row.shape.clone(), uses: 0.into() };
         Ok(Some(Self(Arc::new(Node { dtype: view.dtype(), source: Source::Leaf(leaf) }))))
     }
 
@@ -106,7 +101,7 @@ impl Selected {
 
     /// The device that holds the elements.
     pub fn device(&self) -> Device {
-        self.leaf().device
+        self.leaf().elements.empty().device()
     }
 
     /// Whether one is a clone of the other.
@@ -121,8 +116,11 @@ impl Selected {
             Argument::Other(_) => None,
         });
         let Some(first) = leaves.next() else { return Ok(None) };
-        let Some([_, mask]) = first.elements.parts() else { return Ok(None) };
-        if !leaves.all(|leaf| std::ptr::eq(leaf, first) || leaf.is_chosen_by(&mask, &first.row)) {
+        let is_alike =
+            |leaf: &Leaf| leaf.row == first.row && leaf.elements.is_chosen_like(&first.elements);
+        if first.elements.is_counted()
+            || !leaves.all(|leaf| std::ptr::eq(leaf, first) || is_alike(leaf))
+        {
             return Ok(None);
         }
         let mut inputs = SmallVec::new();
@@ -138,7 +136,7 @@ impl Selected {
                 },
             });
         }
-        let dtype = result_dtype(operation, &inputs, &mask)?;
+        let dtype = result_dtype(operation, &inputs, first.elements.empty())?;
         let result = Self(Arc::new(Node { dtype, source: Source::Computed(operation, inputs) }));
         let is_small = result.nodes().len() <= MOST_NODES;
         Ok(is_small.then_some(result))
@@ -174,15 +172,11 @@ impl Selected {
 
     /// The result for every element, chosen or not, and the mask.
     fn whole(&self) -> Result<Option<[Array; 2]>> {
-        let mut mask = None;
         let values = self.compute(|leaf| {
             let is_fresh = leaf.uses.fetch_add(1, Ordering::Relaxed) < MOST_USES;
-            Ok(leaf.elements.parts().filter(|_| is_fresh).map(|[values, its_mask]| {
-                mask.get_or_insert(its_mask);
-                values
-            }))
+            Ok(is_fresh.then(|| leaf.elements.values()).flatten())
         })?;
-        Ok(values.zip(mask).map(Into::into))
+        Ok(values.and_then(|values| Some([values, self.leaf().elements.mask()?])))
     }
 
     /// The expression, with what `array_of` gives for each leaf. A shared node is computed once.
@@ -248,21 +242,19 @@ impl Selected {
 
 impl Leaf {
     fn is_chosen_by(&self, mask: &Array, row: &[usize]) -> bool {
-        self.row[..] == *row
-            && self.elements.parts().is_some_and(|[_, own]| own.has_same_elements_as(mask))
+        self.row[..] == *row && self.elements.is_chosen_by(mask)
     }
 
     /// Whether `array` broadcasts against any number of rows, and leaves their shape as it is.
     fn is_uniform(&self, array: &Array) -> bool {
         let mut one_row = self.row.clone();
         one_row.insert(0, 1);
-        array.device() == self.device && array.layout().broadcasts_to(&one_row)
+        array.device() == self.elements.empty().device() && array.layout().broadcasts_to(&one_row)
     }
 }
 
-/// Tries `operation` on empty views of `any_array`, which also raises the errors of the call.
-fn result_dtype(operation: Operation, inputs: &[Input], any_array: &Array) -> Result<DType> {
-    let empty = any_array.with_layout(Layout::from_axes([(0, 1)], 0));
+/// Tries `operation` on views of an `empty` array, which also raises the errors of the call.
+fn result_dtype(operation: Operation, inputs: &[Input], empty: &Array) -> Result<DType> {
     let stand_in = |input: &Input| match input {
         Input::Selected(selected) => empty.reinterpret(selected.dtype()).map(Operand::from),
         Input::Uniform(array) => empty.reinterpret(array.dtype()).map(Operand::from),

@@ -1,0 +1,43 @@
+//! Copies bytes between the host and a cell's contents.
+
+use super::Engine;
+use crate::error::Result;
+use crate::graph::{CellId, Input, Op};
+use crate::runtime::BufferId;
+
+impl Engine {
+    /// Writes `data` at byte `start` of a new cell, which nothing can have read yet.
+    pub fn upload(&mut self, cell: CellId, start: usize, data: &[u8]) -> Result<()> {
+        let buffer = self.buffer(cell)?;
+        self.with_memory(|engine| engine.executor.upload(buffer, start, data))
+    }
+
+    /// Fills `data` with the cell's contents from byte `start` on.
+    pub fn download(&mut self, cell: CellId, start: usize, data: &mut [u8]) -> Result<()> {
+        self.with_memory(|engine| {
+            let (buffer, first) = engine.readable(cell)?;
+            engine.executor.download(buffer, first + start, data)
+        })
+    }
+
+    /// A buffer that has the cell's contents, and the byte at which they start. A plain copy of
+    /// a stretch of a ready value is read from there, and stays deferred.
+    fn readable(&mut self, cell: CellId) -> Result<(BufferId, usize)> {
+        let value = &self.graph[self.cells[cell]];
+        if let Some(pending) = value.pending()
+            && let (Op::Copy, [Input::View(edge)]) = (&pending.op, &pending.inputs[..])
+            && (edge.dtype, &edge.layout.strides) == (value.dtype, &value.layout.strides)
+        {
+            let (original, start) = (edge.value, edge.layout.offset * edge.dtype.itemsize());
+            if self.graph[original].is_state() || self.graph.is_barrier(original) {
+                self.evaluate(original)?;
+            }
+            // Freeing memory for that may have evaluated the copy, and dropped the original.
+            let is_deferred = self.graph.pending(self.cells[cell]).is_some();
+            if is_deferred && let Some(buffer) = self.graph[original].buffer() {
+                return Ok((buffer, start));
+            }
+        }
+        Ok((self.buffer(cell)?, 0))
+    }
+}
