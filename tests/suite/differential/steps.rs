@@ -191,6 +191,8 @@ pub enum Update {
 impl Update {
     pub fn apply(self, array: &Array, source: &Array) -> Result<()> {
         let target = array.at(s![...]);
+        // A loop of no steps must refuse a read-only array too.
+        array.at(s![...]).set(array)?;
         match self {
             Self::Set => target.set(source),
             Self::SetScalar => target.set(3),
