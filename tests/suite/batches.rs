@@ -91,7 +91,7 @@ fn results_that_read_one_array_share_its_loads() -> Result<()> {
 #[test]
 fn a_loop_over_rows_of_any_length_compiles_only_at_its_start() -> Result<()> {
     for device in support::compiling_devices() {
-        for length in [50, if support::is_simulator(&device) { 3000 } else { 70_001 }] {
+        for length in [50, if support::is_simulator(&device) { 3000 } else { 140_001 }] {
             let (a, want) = (
                 pattern(device, &[40, length], DType::U8, 1),
                 pattern(support::unfused_cpu(), &[40, length], DType::U8, 1),
@@ -120,7 +120,7 @@ fn a_loop_whose_branches_depend_on_data_settles_on_a_few_kernels() -> Result<()>
         x
     };
     for device in support::compiling_devices().into_iter().chain([support::like_a_gpu("cpu")]) {
-        for size in [10, if device.info().is_gpu { 70_000 } else { 20 }] {
+        for size in [10, if device.info().is_gpu { 140_000 } else { 20 }] {
             let compiles = count(device, Stats::compiles, || {
                 assert_identical(&run(device, size), &run(support::cpu(), size), "x");
                 Ok(())

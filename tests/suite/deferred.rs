@@ -103,7 +103,7 @@ fn a_value_is_recomputed_only_where_that_costs_less_than_storing_it() -> Result<
     assert_eq!(kernels(difference(&a * &a)?), 1);
     assert_eq!(kernels(difference(a.exp().sin())?), 2);
     assert_eq!(kernels(&a * (a.index(s![3])? * 2)), 1);
-    assert_eq!(kernels(&a * a.index(s![3])?.exp()), 2);
+    assert_eq!(kernels(&a * a.index(s![3])?.exp().sin().tanh().cos()), 2);
 
     // Each step of a stencil would otherwise multiply the work of all the steps before it.
     let smooth = |u: Array| Ok((u.roll(1, 0)? + u.roll(-1, 0)? + &u).tanh());
@@ -313,5 +313,37 @@ fn a_copy_of_what_nothing_else_needs_takes_its_buffer() -> Result<()> {
         assert_eq!(launches(device, || copy.eval()), 0);
         support::assert_identical(&copy, &vector(device, 1), "the copy");
     }
+    Ok(())
+}
+
+#[test]
+fn a_large_array_is_launched_once_its_updates_have_moved_on() -> Result<()> {
+    let device = support::cpu();
+    let arrays = Vec::from_iter((0..6).map(|seed| pattern(device, &[1 << 18], DType::F32, seed)));
+    let update = |array: &Array| (0..20).try_for_each(|_| array.at(s![...]).add(1));
+    assert_eq!(launches(device, || arrays.iter().try_for_each(update)), 4);
+    assert_eq!(launches(device, || gpuarray::eval(&arrays)), 2);
+    Ok(())
+}
+
+#[test]
+fn explain_runs_nothing_and_foretells_what_does() -> Result<()> {
+    let device = support::cpu();
+    let x = pattern(device, &[300, 200], DType::F32, 1);
+    let result = (&x - x.mean(0)?).abs().sort(1)? * 2;
+    let plan = gpuarray::explain(&[&result])?;
+    let rows = plan.kernels().iter().map(|kernel| (kernel.name(), kernel.label()));
+    let wanted =
+        [("reduce", "mean"), ("map", "subtract, abs"), ("sort", "sort"), ("map", "multiply")];
+    assert_eq!(Vec::from_iter(rows), wanted);
+    assert!(
+        plan.kernels()[1].reason().contains("sort") && plan.to_string().starts_with("4 kernels\n")
+    );
+    assert_eq!(device.stats().launches(), 0);
+    assert_eq!(
+        bytes_moved(device, || result.eval()),
+        plan.kernels().iter().map(|k| k.bytes()).sum::<u64>()
+    );
+    assert!(gpuarray::explain(&[&result])?.kernels().is_empty());
     Ok(())
 }

@@ -188,3 +188,26 @@ fn stencils_have_the_same_elements_on_both_sides_of_being_split() -> Result<()> 
     }
     Ok(())
 }
+
+#[test]
+fn work_after_a_small_write_into_a_pending_array_takes_no_second_pass() -> Result<()> {
+    let writes: [fn(&Array) -> Result<()>; 3] = [
+        |y| y.at(s![0]).set(5).and_then(|()| y.at(s![.., -1]).set(-1)),
+        |y| y.at(s![[1, 7], [2, 9]]).sub(1),
+        |y| y.at(s![y.device().from_slice(&[4, 4])?, 3]).set(y.index(s![5, ..2])?),
+    ];
+    for device in support::devices().into_iter().filter(|device| !support::is_simulator(device)) {
+        for write in writes {
+            let work = |device| {
+                let y = grid(device, &[1100, 1000], 1) * 3;
+                write(&y)?;
+                y.at(s![...]).mul(7)?;
+                Ok::<_, gpuarray::Error>(2 - y)
+            };
+            let got = work(device)?;
+            assert!(count(device, Stats::bytes_moved, || got.eval()) < 9 * 1100 * 1000);
+            assert!(got.to_vec::<i32>()? == work(support::unfused_cpu())?.to_vec::<i32>()?);
+        }
+    }
+    Ok(())
+}

@@ -92,6 +92,10 @@ impl Primitive for Put {
         "put"
     }
 
+    fn only_replaces(&self) -> bool {
+        true
+    }
+
     fn expand(&self, into: &mut Expansion) {
         let Prologue { mut stage, values } = into.prologue();
         stage.scatter(&into.result(), values[0], values[1], values[2]);

@@ -65,6 +65,7 @@ impl Engine {
         horizon: u64,
         launches: &mut usize,
     ) -> Result<()> {
+        self.simplify();
         let mut scheduler = Scheduler::new(&mut self.graph, ids, reason);
         (scheduler.horizon, scheduler.is_detailed) = (horizon, self.executor.is_profiling());
         let mut ran = Ok(());
@@ -75,6 +76,15 @@ impl Engine {
         }
         scheduler.finish(&mut self.graph);
         ran
+    }
+
+    /// Rewrites the graph, now that it is known which of its values users have let go of.
+    #[inline]
+    pub(super) fn simplify(&mut self) {
+        if !self.hoistable.is_empty() {
+            self.hoistable.iter().rev().for_each(|&write| self.graph.hoist_above(write));
+            self.hoistable.retain(|&write| self.graph.pending(write).is_some());
+        }
     }
 
     /// Starts on all the kernels that are new, so that they compile side by side.

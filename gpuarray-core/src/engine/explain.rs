@@ -21,6 +21,7 @@ impl Engine {
     pub fn explain(&mut self, cells: impl Iterator<Item = CellId>) -> Result<Vec<Planned>> {
         let ids = Vec::from_iter(cells.map(|cell| self.cells[cell]));
         ids.iter().try_for_each(|&id| self.graph[id].check_not_lost())?;
+        self.simplify();
         let mut planner = Planner::new(self.planner.target, NonZeroUsize::MIN);
         let mut scheduler = Scheduler::new(&mut self.graph, &ids, Reason::Requested);
         scheduler.is_detailed = true;

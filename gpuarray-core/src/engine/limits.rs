@@ -8,7 +8,11 @@ use crate::error::{ErrorKind, Result};
 use crate::graph::ValueId;
 use crate::runtime::interrupts;
 use crate::schedule::Reason;
-use crate::schedule::materialise::{part_to_cut, retained_and_allowed, retains_memory};
+use crate::schedule::materialise::{
+    LARGE_BYTES, SETTLED_AFTER, is_settled, part_to_cut, retained_and_allowed, retains_memory,
+};
+
+const MOST_HOISTABLE: usize = 8;
 
 impl Engine {
     /// Evaluates whatever the new pending value `id` takes past a limit.
@@ -24,6 +28,24 @@ impl Engine {
             }
         }
         self.limit_retained_memory();
+    }
+
+    /// Takes note of the new contents `id` of an array, and launches those that have settled.
+    #[inline]
+    pub(super) fn note_write(&mut self, id: ValueId) {
+        let now = self.graph.births();
+        while let Some((old, _)) = self.written.pop_front_if(|(_, at)| *at + SETTLED_AFTER < now) {
+            if is_settled(&self.graph, old) {
+                self.evaluate_early(old, old);
+            }
+        }
+        if self.graph.pending(id).is_some() && self.graph[id].bytes() >= LARGE_BYTES {
+            self.written.push_back((id, now));
+            if self.graph.is_barrier(id) && self.graph.writes_into_fusible(id) {
+                self.hoistable.truncate(MOST_HOISTABLE - 1);
+                self.hoistable.insert(0, id);
+            }
+        }
     }
 
     /// Whether `id` could be evaluated. Nothing as new as `newest` is brought along.

@@ -41,6 +41,10 @@ pub(crate) struct Engine {
     planner: Planner,
     passed: PassedChecks,
     fuse: bool,
+    /// The latest large values that writes made, each with the graph's births at the time.
+    written: VecDeque<(ValueId, u64)>,
+    /// The latest small writes into large pending values, whose readers may yet go before them.
+    hoistable: Vec<ValueId>,
     /// Set while values are being evaluated to free memory.
     is_reclaiming: bool,
     /// Retained memory that could not be freed, and so is not held against new values.
@@ -59,6 +63,8 @@ impl Engine {
             planner: Planner::new(Target { compiles, argument_bytes }, settings.remembered_plans),
             passed: PassedChecks::default(),
             fuse: settings.fuse,
+            written: VecDeque::new(),
+            hoistable: Vec::new(),
             is_reclaiming: false,
             stuck_bytes: 0,
         }
@@ -89,14 +95,33 @@ impl Engine {
             return Input::Scalar(Constant::cast(0, dtype));
         }
         let id = self.cells[cell];
-        // A filled array is its scalar, however it is viewed.
         if let Some(pending) = self.graph.pending(id)
-            && let (Op::Copy, [Input::Scalar(fill)]) = (&pending.op, &pending.inputs[..])
-            && (fill.dtype, self.graph[id].dtype) == (dtype, dtype)
+            && let (Op::Copy, [original]) = (&pending.op, &pending.inputs[..])
+            && self.graph[id].dtype == dtype
         {
-            return Input::Scalar(*fill);
+            match original {
+                // A filled array is its scalar, however it is viewed.
+                Input::Scalar(fill) if fill.dtype == dtype => return original.clone(),
+                Input::View(edge) if edge.dtype == dtype && self.is_element_in_place(edge) => {
+                    let axes = layout.shape.iter().map(|&extent| (extent, 0));
+                    return Input::View(Edge::new(
+                        edge.value,
+                        dtype,
+                        Layout::from_axes(axes, edge.layout.offset),
+                    ));
+                }
+                _ => {}
+            }
         }
         Input::View(Edge::new(id, dtype, layout))
+    }
+
+    /// Whether `edge` is one element of an array's present contents, which have a buffer or will.
+    /// Reading it there and not through a copy halves the graph of a loop over elements.
+    fn is_element_in_place(&self, edge: &Edge) -> bool {
+        let is_stored =
+            || self.graph.pending(edge.value).is_none() || self.graph.is_barrier(edge.value);
+        edge.layout.ndim() == 0 && self.graph[edge.value].is_held() && is_stored()
     }
 
     /// The same as a view that is never inlined, even if the array is filled.

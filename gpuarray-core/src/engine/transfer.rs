@@ -2,7 +2,7 @@
 
 use super::Engine;
 use crate::error::Result;
-use crate::graph::{CellId, Input, Op};
+use crate::graph::{CellId, Input, Op, Value};
 use crate::runtime::BufferId;
 
 impl Engine {
@@ -32,9 +32,8 @@ impl Engine {
             if self.graph[original].is_state() || self.graph.is_barrier(original) {
                 self.evaluate(original)?;
             }
-            // Freeing memory for that may have evaluated the copy, and dropped the original.
-            let is_deferred = self.graph.pending(self.cells[cell]).is_some();
-            if is_deferred && let Some(buffer) = self.graph[original].buffer() {
+            // That may have evaluated the copy too, and dropped the original.
+            if let Some(buffer) = self.graph.get(original).and_then(Value::buffer) {
                 return Ok((buffer, start));
             }
         }

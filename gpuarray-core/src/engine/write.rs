@@ -129,6 +129,7 @@ impl Engine {
     fn defer_write(&mut self, cell: CellId, recipe: Recipe, layout: Layout) {
         let id = self.replace(cell, recipe, layout);
         self.keep_within_limits(id);
+        self.note_write(id);
     }
 
     pub fn finish_write(&mut self, write: PartialWrite) -> Result<()> {

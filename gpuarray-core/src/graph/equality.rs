@@ -1,6 +1,7 @@
 //! Tells, without computing them, that two inputs have the same elements.
 
 use super::{Edge, Graph, Input, Op};
+use crate::dtype::Constant;
 
 /// How many pairs of operations are compared before giving up.
 const MOST_COMPARED: usize = 16;
@@ -12,11 +13,11 @@ impl Graph {
     }
 
     fn are_equal(&self, a: &Input, b: &Input, budget: &mut usize) -> bool {
+        if let Some((a, b)) = self.fill(a).zip(self.fill(b)) {
+            return (a.dtype, a.bytes()) == (b.dtype, b.bytes());
+        }
         let (a, b) = match (a, b) {
             (Input::View(a), Input::View(b)) => (self.original(a), self.original(b)),
-            (Input::Scalar(a), Input::Scalar(b)) => {
-                return (a.dtype, a.bytes()) == (b.dtype, b.bytes());
-            }
             (Input::Position { offset, strides }, Input::Position { offset: o, strides: s }) => {
                 return (offset, strides) == (o, s);
             }
@@ -35,6 +36,19 @@ impl Graph {
         p.op.is_basic()
             && (p.op.code(), &first.layout) == (q.op.code(), &second.layout)
             && p.inputs.iter().zip(&q.inputs).all(|(a, b)| self.are_equal(a, b, budget))
+    }
+
+    /// The scalar that is every element of `input`, if that is plain to see.
+    fn fill(&self, input: &Input) -> Option<Constant> {
+        let edge = match input {
+            Input::Scalar(fill) => return Some(*fill),
+            other => other.edge()?,
+        };
+        let pending = self.pending(edge.value)?;
+        let (Op::Copy, &[Input::Scalar(fill)]) = (&pending.op, &pending.inputs[..]) else {
+            return None;
+        };
+        ([edge.dtype, self[edge.value].dtype] == [fill.dtype; 2]).then_some(fill)
     }
 
     /// The same elements, seen without the pending copies that they went through.

@@ -59,7 +59,7 @@ impl Graph {
         while next < found.parts.len().min(MOST_COUNTED) {
             next += 1;
             let Some(pending) = self.pending(found.parts[next - 1]) else { continue };
-            found.ops += pending.op.weight();
+            found.ops += pending.weight;
             for edge in pending.edges() {
                 let value = &self[edge.value];
                 met += 1;

@@ -10,6 +10,7 @@ mod footprint;
 mod op;
 mod primitive;
 mod reducing;
+mod rewriting;
 mod room;
 mod selection;
 mod siblings;
@@ -61,6 +62,8 @@ pub(crate) struct Graph {
     /// Up to this many values are known to fit in the host's memory.
     room: usize,
     births: u64,
+    /// Until so many births, no value can have grown far past [`MAX_OPS`].
+    pub is_small_until: u64,
     walks: Cell<u64>,
     /// The last few reductions, among which a new one looks for siblings.
     recent_reductions: smallvec::SmallVec<[ValueId; 4]>,
@@ -148,10 +151,22 @@ impl Graph {
         self.collect();
     }
 
+    /// Gives a pending value another recipe for the same elements.
+    fn replace_recipe(&mut self, id: ValueId, recipe: Recipe) {
+        let old = self.pending_mut(id).expect("it has a recipe");
+        let kept = (old.born, old.in_place, old.is_requested, old.site.take());
+        self.set_state(id, State::Spent);
+        self.define(id, recipe);
+        let new = self.pending_mut(id).expect("just defined");
+        (new.born, new.in_place, new.is_requested, new.site) = kept;
+        self.collect();
+    }
+
     #[inline]
     fn define(&mut self, id: ValueId, mut recipe: Recipe) {
-        let mut ops = recipe.op.weight();
-        self.pending_ops += ops;
+        let weight = recipe.op.weight();
+        let mut ops = weight;
+        self.pending_ops += weight;
         let gathered = matches!(recipe.op, Op::Gather).then(|| self[id].layout.size());
         for (slot, input) in recipe.inputs.iter_mut().enumerate() {
             let Input::View(edge) = input else { continue };
@@ -172,6 +187,7 @@ impl Graph {
             inputs: recipe.inputs,
             born: self.births,
             place: self.pending.len(),
+            weight,
             ops: ops.min(self.pending_ops),
             history: History::default(),
             is_requested: false,
@@ -242,8 +258,8 @@ impl Graph {
         let value = &self.values[id];
         match value.state {
             State::Ready(_) => self.stored_bytes -= value.bytes() as u128,
-            State::Pending(Pending { place, ref op, .. }) => {
-                self.pending_ops -= op.weight();
+            State::Pending(Pending { place, weight, .. }) => {
+                self.pending_ops -= weight;
                 self.pending.swap_remove(place);
                 if let Some(&moved) = self.pending.get(place) {
                     self.pending_mut(moved).expect("listed as pending").place = place;
@@ -258,6 +274,11 @@ impl Graph {
             Input::View(edge) => Some(edge),
             _ => None,
         }
+    }
+
+    /// How many values have been deferred.
+    pub fn births(&self) -> u64 {
+        self.births
     }
 
     /// When `id` was deferred, or 0 if it is not pending.

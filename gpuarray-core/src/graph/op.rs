@@ -75,11 +75,17 @@ pub(crate) struct Update {
 }
 
 impl Op {
-    /// How many operations it counts as. A large function still leaves room to fuse others.
+    /// How many operations it counts as. A large function still leaves room to fuse others. Large
+    /// work with a kernel of its own gains nothing by waiting, while the device could be busy.
     #[inline]
-    pub fn weight(&self) -> usize {
+    pub(super) fn weight(&self) -> usize {
+        let of_kernel = |shape: &[usize]| {
+            if shape.iter().product::<usize>() >= 1 << 16 { MAX_OPS / 10 } else { 1 }
+        };
         match self {
             Self::Call(function) => (function.nodes.len() / 4).clamp(1, MAX_OPS / 4),
+            Self::Reduce(reducing) if !reducing.is_short() => of_kernel(&reducing.shape),
+            Self::Primitive(applied) => of_kernel(&applied.prologues[0].0),
             _ => 1,
         }
     }

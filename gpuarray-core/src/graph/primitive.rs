@@ -23,6 +23,11 @@ pub(crate) trait Primitive: Describe + Send + Sync {
         unreachable!("{} takes no epilogue", self.name())
     }
 
+    /// Whether it has a base, and only replaces elements of that by those of its last input.
+    fn only_replaces(&self) -> bool {
+        false
+    }
+
     /// Adds its tasks. No result shares a buffer with an input, but for a base. That may be
     /// written only by the last launch, so that a failure leaves it whole.
     fn expand(&self, into: &mut Expansion);

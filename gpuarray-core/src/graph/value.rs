@@ -101,6 +101,8 @@ pub(crate) struct Pending {
     pub born: u64,
     /// Where it stands in the graph's list of pending values.
     pub(super) place: usize,
+    /// Its operation's.
+    pub weight: usize,
     /// At least as many as the operations that it depends on: shared ones may be counted again.
     pub ops: usize,
     pub history: History,

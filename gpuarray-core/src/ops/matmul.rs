@@ -63,6 +63,9 @@ fn matmul(a: &Array, b: &Array, precision: Precision) -> Result<Array> {
     if a.ndim() == 0 || b.ndim() == 0 {
         bail!(Shape, "{} include a 0-d array; scale by it with `*`", shapes());
     }
+    if a.ndim() == 1 && a.size() > 0 && a.shape() == b.shape() {
+        return sum_of_products(a, b, a.promoted(b.dtype()));
+    }
     let left = if a.ndim() == 1 { a.expand_dims(0)? } else { a.view() };
     let right = if b.ndim() == 1 { b.expand_dims(1)? } else { b.view() };
     let ((left_batch, [rows, depth]), (right_batch, [inner, columns])) =
@@ -84,6 +87,16 @@ fn matmul(a: &Array, b: &Array, precision: Precision) -> Result<Array> {
     };
     let stays = |&axis: &usize| axis < m || [a, b][axis - m].ndim() > 1;
     Ok(product.with_layout(product.layout().permuted((0..m + 2).filter(stays))))
+}
+
+/// Along the last axis, as a fused reduction.
+fn sum_of_products(a: &Array, b: &Array, dtype: DType) -> Result<Array> {
+    let wide = dtype.widened();
+    let factors = [Arg::Array(a), Arg::Array(b)];
+    let terms = Call::new(Op::Binary(BinaryOp::Multiply, wide), factors, wide).defer()?;
+    let sums = terms.sum_as(-1, wide)?;
+    drop(terms);
+    sums.into_dtype(dtype)
 }
 
 /// The batch axes of a stack of matrices, and the other two.
@@ -158,12 +171,7 @@ impl Product {
     /// Multiplies and sums in one fused reduction, which reads at the speed of memory.
     fn by_reduction(&self, [left, right]: &[Array; 2]) -> Result<Array> {
         let (rows, columns) = (left.expand_dims(-2)?, right.swapaxes(-1, -2)?.expand_dims(-3)?);
-        let wide = self.dtype.widened();
-        let factors = [Arg::Array(&rows), Arg::Array(&columns)];
-        let terms = Call::new(Op::Binary(BinaryOp::Multiply, wide), factors, wide).defer()?;
-        let sums = terms.sum_as(-1, wide)?;
-        drop(terms);
-        sums.into_dtype(self.dtype)?.try_contiguous(Order::C)
+        sum_of_products(&rows, &columns, self.dtype)?.try_contiguous(Order::C)
     }
 
     fn defer(self, [left, right]: &[Array; 2], fusing: Fusing) -> Result<Array> {

@@ -1,7 +1,7 @@
 //! The materialisation policy: when a value that could stay deferred gets a buffer.
 //!
-//! That happens so that it is not computed again and again, so that kernels stay small, and so that
-//! deferred work keeps little more memory alive than eager code would.
+//! That happens so that it is not computed again and again, so that kernels stay small, so that the
+//! device has work, and so that deferred work keeps little more memory alive than eager code would.
 
 use crate::graph::{Graph, MAX_OPS, ValueId};
 
@@ -39,13 +39,16 @@ pub(super) fn should_materialise(graph: &Graph, id: ValueId, demand: &Demand) ->
 /// The value to evaluate next if the new value `id` depends on too many operations.
 #[inline]
 pub(crate) fn part_to_cut(graph: &mut Graph, id: ValueId) -> Option<ValueId> {
-    if graph.pending(id)?.ops <= MAX_OPS { None } else { measure_and_cut(graph, id) }
+    let is_small = graph.pending(id)?.ops <= MAX_OPS || graph.births() < graph.is_small_until;
+    if is_small { None } else { measure_and_cut(graph, id) }
 }
 
 fn measure_and_cut(graph: &mut Graph, id: ValueId) -> Option<ValueId> {
     let footprint = graph.footprint(id);
     graph.pending_mut(id)?.ops = footprint.ops;
-    if footprint.ops <= MAX_OPS {
+    if let Some(spare) = MAX_OPS.checked_sub(footprint.ops) {
+        // The count of a value that shares its parts is always too high, and measuring is slow.
+        graph.is_small_until = graph.births() + spare.min(MAX_OPS / 8) as u64;
         return None;
     }
     let (graph, pending) = (&*graph, graph.pending(id)?);
@@ -85,6 +88,20 @@ fn largest_among(
         }
     }
     largest
+}
+
+/// From this size, an array's kernel is worth starting while the host goes on.
+pub(crate) const LARGE_BYTES: usize = 1 << 20;
+/// An array that no operation has touched for so many is taken to be finished.
+pub(crate) const SETTLED_AFTER: u64 = 24;
+
+/// Whether `id`, which was written in place a while ago, should be launched. One that has had only
+/// a few operations is likely to get more.
+pub(crate) fn is_settled(graph: &Graph, id: ValueId) -> bool {
+    graph.pending(id).is_some_and(|pending| pending.ops >= 8)
+        && graph[id].is_held()
+        && graph[id].reader_count() == 0
+        && !graph.outweighs_its_buffers(id)
 }
 
 /// The bytes in use beyond those of eager code, and how many such bytes are allowed.

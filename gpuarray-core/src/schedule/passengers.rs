@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::graph::{Graph, Op, ValueId};
+use crate::graph::{Graph, MAX_OPS, Op, ValueId};
 
 const MOST_PASSENGERS: usize = 7;
 /// The search gives up after so many readers.
@@ -37,7 +37,8 @@ pub(super) fn find(
                 && is_elementwise(graph, reader);
             if fits && !parts.contains(&reader) {
                 parts.push(reader);
-                found.extend((pending.is_requested || value.is_state()).then_some(reader));
+                let is_wanted = pending.is_requested || value.is_state();
+                found.extend((is_wanted && needs_no_kernel(graph, reader, walk)).then_some(reader));
             }
         }
     }
@@ -49,4 +50,23 @@ pub(super) fn find(
 fn is_elementwise(graph: &Graph, id: ValueId) -> bool {
     let has_template = |op: &Op| matches!(op, Op::Reduce(_) | Op::Primitive(_) | Op::Hold);
     graph.pending(id).is_some_and(|pending| !has_template(&pending.op)) && !graph.is_barrier(id)
+}
+
+/// Whether all that `id` depends on is elementwise, or has been met by `walk`.
+fn needs_no_kernel(graph: &Graph, id: ValueId, walk: u64) -> bool {
+    let (mut parts, mut next): (SmallVec<[ValueId; 32]>, _) = (smallvec::smallvec![id], 0);
+    while let Some(&part) = parts.get(next) {
+        next += 1;
+        if next > MAX_OPS || !is_elementwise(graph, part) {
+            return false;
+        }
+        for edge in graph.pending(part).into_iter().flat_map(|pending| pending.edges()) {
+            let value = &graph[edge.value];
+            if value.pending().is_some() && !value.was_met_by(walk) && !parts.contains(&edge.value)
+            {
+                parts.push(edge.value);
+            }
+        }
+    }
+    true
 }

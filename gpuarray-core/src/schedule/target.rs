@@ -13,7 +13,7 @@ pub(crate) struct Target {
 impl Target {
     /// What materialising a value of this size costs: a launch, a write and a read.
     pub(super) fn cost_of_materialising(&self, bytes: usize) -> f64 {
-        let (launch, each_byte) = if self.compiles { (4e6, 3.0) } else { (4e3, 1.0) };
+        let (launch, each_byte) = if self.compiles { (2e7, 3.0) } else { (4e3, 1.0) };
         launch + 2.0 * each_byte * bytes as f64
     }
 

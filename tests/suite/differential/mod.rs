@@ -151,7 +151,7 @@ fn the_cpu_agrees_with_the_model() {
 #[test]
 fn the_cpu_agrees_with_the_model_on_both_sides_of_each_threshold() {
     check(support::cpu(), 40, 2, &[45, 46, 63, 65]);
-    check(support::cpu(), 3, 9, &[256, 257]);
+    check(support::cpu(), 2, 9, &[362, 363, 513]);
 }
 
 #[test]
@@ -170,7 +170,7 @@ fn check_gpus(seed: u64, fuse: bool) {
         match () {
             () if support::is_slow_to_compile(&device) => check(device, 1, seed, &[150]),
             () if support::is_simulator(&device) => check(device, 30, seed, &[2, 3, 7, 18]),
-            () => check(device, 20, seed, &[2, 3, 7, 18, 45, 46, 150, 257]),
+            () => check(device, 20, seed, &[2, 3, 7, 18, 45, 46, 150, 363]),
         }
     }
 }

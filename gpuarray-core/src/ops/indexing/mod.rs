@@ -37,11 +37,6 @@ impl Indexed {
         Ok(Self { array: array.view(), plan: index::plan(array.layout(), &items)?, entries })
     }
 
-    /// The view that the expression selects, if it has no arrays.
-    fn view(&self) -> Option<Array> {
-        self.entries.is_empty().then(|| self.array.with_layout(self.plan.view.clone()))
-    }
-
     /// If the only array is a mask on the device: the view that it picks from, and the mask with
     /// axes added so that it broadcasts against that view.
     fn masked(&self) -> Option<(Array, Array)> {
@@ -70,9 +65,6 @@ impl Indexed {
     }
 
     fn read(self) -> Result<Array> {
-        if let Some(view) = self.view() {
-            return Ok(view);
-        }
         match self.masked() {
             Some((view, mask)) if self.plan.view.ndim() == 0 => view.compress(&mask),
             _ => self.selection()?.read(),
@@ -131,7 +123,23 @@ impl Array {
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
     pub fn index(&self, index: impl AsRef<[Index]>) -> Result<Array> {
-        Indexed::new(self, index.as_ref()).and_then(Indexed::read).during("index")
+        let index = index.as_ref();
+        match self.basic_view(index) {
+            Some(view) => view,
+            None => Indexed::new(self, index).and_then(Indexed::read),
+        }
+        .during("index")
+    }
+
+    /// The view that `index` selects, unless it has arrays. Loops over elements come this way.
+    #[inline]
+    fn basic_view(&self, index: &[Index]) -> Option<Result<Array>> {
+        let mut items = SmallVec::<[_; 4]>::new();
+        for index in index {
+            let Entry::Basic(item) = index.0 else { return None };
+            items.push(item);
+        }
+        Some(index::plan(self.layout(), &items).map(|plan| self.with_layout(plan.view)))
     }
 
     /// The elements that `index` selects, as a place to write: NumPy's `a[index] = ...`.
@@ -145,7 +153,13 @@ impl Array {
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
     pub fn at(&self, index: impl AsRef<[Index]>) -> At {
-        At(Indexed::new(self, index.as_ref()).during("index"))
+        let place = match self.basic_view(index.as_ref()) {
+            Some(view) => view.map(Place::View),
+            None => {
+                Indexed::new(self, index.as_ref()).map(|indexed| Place::Indexed(indexed.into()))
+            }
+        };
+        At(place.during("index"))
     }
 }
 
@@ -160,7 +174,12 @@ impl Array {
 /// value does not broadcast or is on another device, or memory runs out. The arithmetic ones also
 /// fail if their result cannot be cast back under [`Casting::SameKind`](crate::Casting::SameKind).
 #[must_use = "nothing is written until `set` or another method is called"]
-pub struct At(Result<Indexed>);
+pub struct At(Result<Place>);
+
+enum Place {
+    View(Array),
+    Indexed(Box<Indexed>),
+}
 
 macro_rules! updates {
     ($($method:ident $symbol:literal $op:ident;)*) => {$(
@@ -175,10 +194,9 @@ macro_rules! updates {
 impl At {
     /// `a[index] = value`, cast as by `astype`. A scalar must fit the dtype.
     pub fn set<'a>(self, value: impl Into<Operand<'a>>) -> Result<()> {
-        let indexed = self.0?;
-        match indexed.view() {
-            Some(view) => view.assign(value.into()),
-            None => indexed.write(None, value.into()),
+        match self.0? {
+            Place::View(view) => view.assign(value.into()),
+            Place::Indexed(indexed) => indexed.write(None, value.into()),
         }
         .during("set")
     }
@@ -209,10 +227,9 @@ impl At {
     }
 
     fn update(self, op: BinaryOp, value: Operand) -> Result<()> {
-        let indexed = self.0?;
-        match indexed.view() {
-            Some(view) => in_place(op, &view, value),
-            None => {
+        match self.0? {
+            Place::View(view) => in_place(op, &view, value),
+            Place::Indexed(indexed) => {
                 let device = indexed.array.device();
                 device.indivisibly(|| indexed.write(Some(op), value)).during(op.name())
             }

@@ -14,7 +14,7 @@ const MAX_VIEWS: usize = 32;
 /// The most that a program may grow by computing values under several maps.
 const MAX_DUPLICATED: usize = 128;
 /// The cost of a load, which a materialised value has too.
-const LOAD: usize = 4;
+pub(super) const LOAD: usize = 4;
 
 /// How large a kernel has grown.
 #[derive(Default)]
@@ -24,6 +24,8 @@ pub(super) struct Size {
     duplicated: usize,
     /// Costs that the program does not show, such as that of scattered loads.
     pub penalty: usize,
+    /// The part of the program's cost that is due to seams.
+    pub of_seams: usize,
     is_recomputing: bool,
     pub has_overflowed: bool,
 }
@@ -152,15 +154,22 @@ impl<'g> Fusion<'g> {
         } else if self.size.is_recomputing {
             return self.compute(id, map);
         }
-        let cost = |this: &Self| this.stage.cost() + this.size.penalty;
+        // Only margins pay for seams if the kernel is split. Else they cost cheap integer work.
+        let is_split = self.can_split() && self.domain.size() >= self.attempt.target.splits_from();
+        let cost = |this: &Self| {
+            let spared = if is_split { this.size.of_seams } else { this.size.of_seams / 2 };
+            (this.stage.cost() + this.size.penalty).saturating_sub(spared)
+        };
         let (before, obstacles, ops, views) =
             (cost(self), self.first.len(), self.size.ops, self.size.views);
         self.size.is_recomputing = true;
         let reg = self.compute(id, map);
         self.size.is_recomputing = false;
-        let each = cost(self) - before;
+        let each = cost(self).saturating_sub(before);
         let duplicated = self.size.duplicated + if is_duplicate { each } else { 0 };
         let spared = self.attempt.target.cost_of_materialising(value.bytes());
+        // A thread takes several elements, and computes a scalar once for them all.
+        let extra = if value.layout.ndim() == 0 { extra / 4 } else { extra };
         let pays = extra as f64 * each.saturating_sub(LOAD) as f64 <= spared;
         // If part of it needs a launch anyway, that launch may as well do the rest.
         if pays && duplicated <= MAX_DUPLICATED && self.first.len() == obstacles {
@@ -188,7 +197,7 @@ impl<'g> Fusion<'g> {
     pub(super) fn compute(&mut self, id: ValueId, map: &IndexMap) -> Result<Reg, Reason> {
         let value = &self.graph[id];
         let pending = value.pending().expect("only pending values are inlined");
-        self.size.ops += pending.op.weight();
+        self.size.ops += pending.weight;
         let results = match (&pending.op, &pending.inputs[..]) {
             (Op::Gather, [Input::View(source), offsets]) => {
                 let valid = self.without_guards(map);

@@ -1,6 +1,7 @@
 //! Takes an index map down to the buffers: as a strided operand where it is affine, else a gather.
 
 use super::Fusion;
+use super::inline::LOAD;
 use crate::dtype::{Constant, DType};
 use crate::expr::{BinaryOp, Reg};
 use crate::graph::Edge;
@@ -168,12 +169,15 @@ impl Fusion<'_> {
             let is_slice = edge.slice_offset(&self.graph[edge.value]).is_some();
             self.is_relocatable &= !is_slice || !is_gather && map.guards().is_empty();
             if is_gather {
-                let span = if strays { (low, high) } else { (0, 0) };
+                let (span, before) = (if strays { (low, high) } else { (0, 0) }, self.stage.cost());
                 let offset = self.narrowest(&at, elements);
                 let offset = self.clamp(offset, span, elements);
                 self.size.penalty += if is_crosswise(edge, map) { SCATTERED } else { 0 };
                 self.note_read(edge, None);
-                return self.stage.gather_from_start(&operand, offset);
+                let element = self.stage.gather_from_start(&operand, offset);
+                let beyond_a_load = (self.stage.cost() - before).saturating_sub(LOAD);
+                self.size.of_seams += if self.has_seams { beyond_a_load } else { 0 };
+                return element;
             }
             (operand.offset, operand.strides) = (at.offset, at.strides(self.domain.shape.len()));
         }

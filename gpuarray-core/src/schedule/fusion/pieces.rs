@@ -3,7 +3,7 @@
 //! Between the seams every operand is strided, so the interior of a stencil runs at full speed. The
 //! thin margins share a launch, with the program that works everywhere.
 
-use super::{Fusion, Inlined};
+use super::{Fusion, Inlined, Mode};
 use crate::layout::Dims;
 use crate::schedule::index_map::{IndexMap, Spans};
 use crate::task::{Batch, Map, Stage, Task};
@@ -12,6 +12,11 @@ use crate::task::{Batch, Map, Stage, Task};
 const MOST_PIECES: usize = 32;
 
 impl Fusion<'_> {
+    /// Whether the present stage may yet be all of an elementwise kernel.
+    pub(super) fn can_split(&self) -> bool {
+        self.stage_number == 0 && matches!(self.attempt.mode, Mode::Map | Mode::Adopting)
+    }
+
     /// Whether the kernel should be split. After a compile that takes two launches, and only the
     /// last may write in place.
     pub(super) fn splits(&self) -> bool {

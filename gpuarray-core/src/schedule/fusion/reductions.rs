@@ -35,11 +35,17 @@ impl<'g> Fusion<'g> {
             self.reductions.push(id);
             let state = reducing.arguments(&mut self.stage.expr);
             Ok(reducing.finish(&mut self.stage.expr, &state))
-        } else if reducing.is_short() {
+        } else if reducing.is_short() && !self.is_for_one_element(id) {
             self.unroll(id, inputs, map)
         } else {
             Err(Reason::Reduction)
         }
+    }
+
+    /// Whether the lone total `id` serves a write. A loop's dot products come in every length, and
+    /// each would be a kernel of its own if it were unrolled.
+    fn is_for_one_element(&self, id: ValueId) -> bool {
+        self.base().is_some() && self.graph[id].layout.ndim() == 0 && !self.was_unrolled(id)
     }
 
     fn was_unrolled(&self, id: ValueId) -> bool {

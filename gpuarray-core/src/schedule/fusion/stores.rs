@@ -14,7 +14,10 @@ use crate::task::Operand;
 
 impl Fusion<'_> {
     fn is_computed_here(&self, id: ValueId) -> bool {
-        id == self.attempt.root || self.inlined.iter().any(|inlined| inlined.id == id)
+        let results =
+            self.graph.pending(self.attempt.root).and_then(|root| root.results.as_deref());
+        results.unwrap_or(&[self.attempt.root]).contains(&id)
+            || self.inlined.iter().any(|inlined| inlined.id == id)
     }
 
     fn is_passed_over(&self, id: ValueId) -> bool {

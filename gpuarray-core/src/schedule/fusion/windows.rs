@@ -5,8 +5,8 @@
 
 use num_integer::Integer;
 
+use super::Fusion;
 use super::inline::space_of;
-use super::{Fusion, Mode};
 use crate::dtype::DType;
 use crate::expr::{BinaryOp, Reg};
 use crate::graph::{Boundary, Input, Window};
@@ -56,7 +56,7 @@ impl<'g> Fusion<'g> {
     ) -> Result<Reg, Reason> {
         let space = space_of(&window.axes.iter().map(|axis| axis.1).collect::<Dims>());
         let (mut offset, mut guards) = (Affine::default(), Guards::from_slice(map.guards()));
-        let mut tests = Vec::new();
+        let (mut tests, before) = (Vec::new(), self.stage.cost());
         for (axis, &(start, extent)) in window.axes.iter().enumerate() {
             if extent == 1 && fill.is_none() {
                 continue;
@@ -85,9 +85,11 @@ impl<'g> Fusion<'g> {
             };
             offset = offset.plus(&position, space.strides[axis]);
         }
+        let inside = self.all_inside(&tests);
+        self.size.of_seams += self.stage.cost() - before;
         let element = self.input(source, &IndexMap::new(&space, offset, &guards, &self.domain));
         let element = self.stage.expr.cast(element, dtype);
-        let (Some(fill), Some(inside)) = (fill, self.all_inside(&tests)) else {
+        let (Some(fill), Some(inside)) = (fill, inside) else {
             return Ok(element);
         };
         let fill = self.input(fill, map);
@@ -97,10 +99,8 @@ impl<'g> Fusion<'g> {
     /// Whether a seam may stay in this stage. A device that interprets needs it to be split off.
     fn affords_seams(&mut self) -> bool {
         let target = self.attempt.target;
-        let can_split =
-            self.stage_number == 0 && matches!(self.attempt.mode, Mode::Map | Mode::Adopting);
         self.has_seams = true;
-        target.compiles || can_split || self.domain.size() < target.splits_from()
+        target.compiles || self.can_split() || self.domain.size() < target.splits_from()
     }
 
     /// The stretch that has every value of `coordinate`, if there is one. A piece shrinks to fit.

@@ -26,7 +26,7 @@ pub struct Batch {
 
 impl Batch {
     /// The most elements of a map that shares the launch. A larger one gets its own.
-    pub(crate) const MAP_ELEMENTS: usize = 1 << 16;
+    pub(crate) const MAP_ELEMENTS: usize = 1 << 17;
     /// One group of threads takes a whole reduction.
     const REDUCED_ELEMENTS: usize = 1 << 13;
     /// The largest accumulator, of which each thread keeps one in local memory.
