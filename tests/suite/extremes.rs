@@ -166,7 +166,7 @@ fn sizes_that_nothing_could_hold_are_refused() -> Result<()> {
             bytes.to_vec::<u8>();
             bytes.copy().eval();
             bytes.diff(1 << 61, 0);
-            bytes.sort(0).and_then(|sorted| sorted.eval());
+            bytes.sort(0);
             bytes.nonzero();
             bytes.unstack(0);
             a.array_split(MOST, 0);

@@ -1,7 +1,7 @@
 //! One small program for each way that the templates run, on an input of any dtype and strides.
 
 use gpuarray::kernel::{Parameter, RawElementwise};
-use gpuarray::{Array, Axes, DType, Order, Result, fft, s};
+use gpuarray::{Array, Axes, DType, Order, PadMode, Result, fft, s};
 
 use crate::support::host;
 
@@ -49,6 +49,9 @@ pub const FAMILIES: &[Family] =
             Ok(x.index(s![.., 2.., 1..])? - x.index(s![.., ..-2, ..-1])?)
         }),
         family("transpose", &[33, 35], |x| Ok(x.swapaxes(1, 2)?.copy_in(Order::C))),
+        family("windows", &[9, 11], |x| Ok((x + 1).roll([1, 3], [0, 2])? - x.pad(&[(1, 0)], PadMode::Edge)?.index(s![..-1, ..-1, ..-1])?)),
+        family("runs of writes", &[3, 300], |x| swept(x, Ok)),
+        family("runs of sums", &[3, 300], |x| swept(x, |row| row.sum_as(.., row.dtype()))),
         family("raw map", &[300], doubled_in_c),
         family("short sums", &[70, 3], |x| x.sum(2)),
         family("row sums", &[3, 700], |x| x.sum(2)),
@@ -83,6 +86,16 @@ fn doubled_in_c(x: &Array) -> Result<Array> {
     // SAFETY: the numbers are too small to overflow.
     unsafe { kernel.call((&y, x.real().astype(DType::I32))) }?;
     Ok(y)
+}
+
+/// Adds to each row what `term` makes of the row before it and a row of `x`.
+fn swept(x: &Array, term: fn(Array) -> Result<Array>) -> Result<Array> {
+    let rows = x.device().zeros(x.shape(), x.dtype())?;
+    for i in 0..3 {
+        let term = term(x.index(s![.., i])? + rows.index(s![.., i - 1])?.flip(1)?.ne(0))?;
+        rows.at(s![.., i]).add(term)?;
+    }
+    Ok(rows)
 }
 
 fn counted(x: &Array) -> Result<Array> {

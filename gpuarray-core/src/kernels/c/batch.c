@@ -57,9 +57,11 @@
     RUN(totals##v, output)                  \
   } break;
 
+typedef GLOBAL_MEM ga_ubyte* ga_buffer;
+
 KERNEL void GA_GROUP_SIZE(THREADS) batch(GA_PARAMS) {
   // Parameters cannot be indexed, and OpenCL has no addresses that the table could hold.
-  GLOBAL_MEM ga_ubyte* LOCAL_MEM buffers[BUFFERS];
+  LOCAL_MEM ga_buffer buffers[BUFFERS];
 #if REDUCES
   LOCAL_MEM ga_partial partials[THREADS];
 #endif
