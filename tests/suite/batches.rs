@@ -130,3 +130,18 @@ fn a_loop_whose_branches_depend_on_data_settles_on_a_few_kernels() -> Result<()>
     }
     Ok(())
 }
+
+#[test]
+fn batches_compile_for_cuda() {
+    crate::nvrtc::compiles(6, |device| {
+        // The last has offsets beyond 32 bits.
+        for (side, dtype) in [(64, DType::F16), (64, DType::ComplexF64), (70_000, DType::U8)] {
+            let a = device.empty((side, side), dtype)?;
+            (1..4).try_for_each(|i| a.at(s![-i, ..50]).add(a.index(s![i, ..50])?))?;
+            a.eval()?;
+            (1..4).try_for_each(|i| a.at(s![-i, i]).set(a.index(s![i, ..50])?.max(..)?))?;
+            a.eval()?;
+        }
+        Ok(())
+    });
+}

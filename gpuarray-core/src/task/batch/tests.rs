@@ -57,9 +57,9 @@ fn batch(builder: &mut BatchBuilder, steps: &[(Task, &[usize])]) -> Batch {
 
 #[test]
 fn only_small_maps_and_reductions_are_steps() {
-    let tasks = [fill(DType::F32, 0, 1 << 16), sum(1 << 13)];
+    let tasks = [fill(DType::F32, 0, 1 << 17), sum(1 << 13)];
     assert!(tasks.iter().all(Batch::is_small));
-    for task in [fill(DType::F32, 0, (1 << 16) + 1), sum((1 << 13) + 1), sum(0)] {
+    for task in [fill(DType::F32, 0, (1 << 17) + 1), sum((1 << 13) + 1), sum(0)] {
         assert!(!Batch::is_small(&task) && !BatchBuilder::new(4096).try_push(&task, &[0, 1]));
     }
 }
