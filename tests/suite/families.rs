@@ -49,7 +49,10 @@ pub const FAMILIES: &[Family] =
             Ok(x.index(s![.., 2.., 1..])? - x.index(s![.., ..-2, ..-1])?)
         }),
         family("transpose", &[33, 35], |x| Ok(x.swapaxes(1, 2)?.copy_in(Order::C))),
-        family("windows", &[9, 11], |x| Ok((x + 1).roll([1, 3], [0, 2])? - x.pad(&[(1, 0)], PadMode::Edge)?.index(s![..-1, ..-1, ..-1])?)),
+        family("windows", &[9, 11], |x| {
+            Ok((x + 1).roll([1, 3], [0, 2])?
+                - x.pad(&[(1, 0)], PadMode::Edge)?.index(s![..-1, ..-1, ..-1])?)
+        }),
         family("runs of writes", &[3, 300], |x| swept(x, Ok)),
         family("runs of sums", &[3, 300], |x| swept(x, |row| row.sum_as(.., row.dtype()))),
         family("raw map", &[300], doubled_in_c),

@@ -33,7 +33,10 @@ impl<P: Primitive + 'static> Applied<P> {
         let (results, fuses) = (self.results.clone(), self.fusing.takes_inputs());
         // With no epilogue to take them, the results will be stored.
         for (dtype, layout) in results.iter().filter(|_| !self.fusing.has_epilogue()) {
-            inputs[0].device().info().check_fits(checked_size(&layout.shape, *dtype)? * dtype.itemsize())?;
+            inputs[0]
+                .device()
+                .info()
+                .check_fits(checked_size(&layout.shape, *dtype)? * dtype.itemsize())?;
         }
         let inputs = inputs.iter().map(|&input| (input, fuses));
         let inputs = inputs.chain(sources.iter().map(|&source| (source, false)));
