@@ -32,7 +32,7 @@ jobs:
           target: ${{ matrix.target }}
           manylinux: "2_28"
           rust-toolchain: 1.95.0
-          args: --release --locked --out dist
+          args: --profile wheel --locked --out dist
       - name: Test the wheel
         shell: bash
         run: |

@@ -291,8 +291,8 @@ def test_shared_memory_is_read_at_the_call():
 @linux
 def test_a_count_that_fails_can_be_tried_again(tmp_path):
     program = """
-        a = xp.broadcast_to(xp.asarray([1j]), (2**19, 16))
-        t = a[xp.arange(2**19) > 0]
+        a = xp.broadcast_to(xp.asarray([1j], "c8"), (2**24,))
+        t = a[xp.sort(xp.arange(2**24)) > 0]
         xp.ones(2**20).sum().item()
         limit(100 << 20)
         try:
@@ -301,7 +301,7 @@ def test_a_count_that_fails_can_be_tried_again(tmp_path):
         except MemoryError:
             t += 1
         limit(1 << 30)
-        assert t.shape == (2**19 - 1, 16) and t[-1, -1] == 1 + 1j
+        assert t.shape == (2**24 - 1,) and t[-1] == 1 + 1j
     """
     passes(program, tmp_path, GPUARRAY_DEVICE="cpu")
 

@@ -51,4 +51,4 @@ def test_explain_takes_several_arrays_and_nothing_else():
     assert len(xp.explain(a + 1, a - 1).kernels) == 1
     assert xp.explain().kernels == []
     with pytest.raises(TypeError):
-        xp.explain(np.ones(3))
+        xp.explain("a")

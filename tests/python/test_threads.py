@@ -17,7 +17,7 @@ WAITS: dict[str, Callable[[xp.Array], object]] = {
     "mask": lambda a: len(a[a > 2]),
     "eval": xp.eval,
     "synchronize": lambda a: xp.synchronize(a.device),
-    "write": lambda a: a.__setitem__(0, 1),
+    "write": lambda a: a.__setitem__(xp.argmax(a), 1),
     "long chain": lambda a: sum([a] * 200),
 }
 

@@ -109,6 +109,14 @@ fn a_value_is_recomputed_only_where_that_costs_less_than_storing_it() -> Result<
     let smooth = |u: Array| Ok((u.roll(1, 0)? + u.roll(-1, 0)? + &u).tanh());
     let smoothed: Result<Array> = (0..8).try_fold(a.view(), |u, _| smooth(u));
     assert_eq!(kernels(smoothed?), 8);
+
+    // What is stored is the work below a window, and not the window too.
+    let smooth = |u: Array| {
+        let wide = u.pad(&[(1, 1)], PadMode::Edge)?;
+        Ok((wide.index(s![2..])? + wide.index(s![..-2])?).tanh())
+    };
+    let smoothed: Result<Array> = (0..8).try_fold(a.view(), |u, _| smooth(u));
+    assert!(kernels(smoothed?) <= 8);
     Ok(())
 }
 
@@ -161,7 +169,7 @@ fn an_outer_difference_is_stored_only_the_third_time() {
     let a = pattern(device, &[32], DType::F32, 1);
     let outer = a.index(s![.., None]).unwrap() - &a;
     let moved = [(); 4].map(|()| bytes_moved(device, || outer.sum(..)?.eval()) - 4);
-    assert_eq!(moved, [256, 256, 256 + BYTES, BYTES]);
+    assert_eq!(moved, [128, 128, 128 + BYTES, BYTES]);
 }
 
 #[test]
@@ -324,6 +332,42 @@ fn a_large_array_is_launched_once_its_updates_have_moved_on() -> Result<()> {
     assert_eq!(launches(device, || arrays.iter().try_for_each(update)), 4);
     assert_eq!(launches(device, || gpuarray::eval(&arrays)), 2);
     Ok(())
+}
+
+#[test]
+fn a_loop_that_waits_in_each_step_comes_to_launch_its_first_kernel_early() -> Result<()> {
+    // Gives the launches while each step is described, and all of them.
+    let relax = |device: Device, lengths: &[usize]| {
+        let (mut u, mut early) = (pattern(device, &[1 << 18], DType::F32, 1), Vec::new());
+        for &length in lengths {
+            let mut sorted = u.view();
+            early.push(launches(device, || {
+                sorted = u.sort(0)?;
+                u = (0..length).fold(sorted.view(), |u, _| u * 0.5 + 1);
+                Ok(())
+            }));
+            u.max(..)?.item::<f32>()?;
+        }
+        Ok::<_, gpuarray::Error>((early, u))
+    };
+    let lengths = [5, 5, 5, 5, 5, 7, 5, 7, 5];
+    let (early, got) = relax(support::like_a_gpu("cpu"), &lengths)?;
+    assert_eq!(early, [0, 0, 0, 2, 2, 2, 0, 0, 0]);
+    let (early, want) = relax(support::cpu(), &lengths)?;
+    assert_eq!(early, [0; 9]);
+    support::assert_identical(&got, &want, "the result");
+    Ok(())
+}
+
+#[test]
+fn overlapping_views_count_their_bytes_once() {
+    let device = support::cpu();
+    let a = pattern(device, &[100 * N], DType::F32, 1);
+    let moved = |from: isize, to: isize| {
+        bytes_moved(device, || (a.index(s![from..])? + a.index(s![..to])?).eval())
+    };
+    assert_eq!(moved(1, -1), 200 * BYTES - 4);
+    assert_eq!(moved(-10, 10), 3 * 40);
 }
 
 #[test]

@@ -56,6 +56,18 @@ fn softmax_and_layer_norm_read_their_input_once() -> Result<()> {
 }
 
 #[test]
+fn many_long_rows_may_take_two_exponentials() -> Result<()> {
+    for (rows, kernels) in [(2, 2), (128, 1)] {
+        let x = pattern(support::like_a_gpu("cpu"), &[rows, 30_000], DType::F32, 1);
+        let shifted = &x - x.max(Axes::keep(-1))?;
+        let log_total = shifted.exp().sum(Axes::keep(-1))?.log();
+        let y = (shifted - log_total).exp() / 3;
+        assert_eq!(gpuarray::explain(&[y])?.kernels().len(), kernels);
+    }
+    Ok(())
+}
+
+#[test]
 fn rows_of_every_size_class_are_exact() -> Result<()> {
     for device in devices() {
         let lengths: &[usize] = match () {

@@ -144,7 +144,7 @@ stats! {
     compiles: u64,
     /// Kernels loaded from the disk cache instead of being compiled.
     cache_loads: u64,
-    /// Bytes that kernels read and wrote, counting a broadcast element once.
+    /// Bytes that kernels read and wrote, counting once what broadcasts and large views share.
     bytes_moved: u64,
     /// Bytes copied from the host.
     bytes_uploaded: u64,

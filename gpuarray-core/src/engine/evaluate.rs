@@ -19,6 +19,7 @@ impl Engine {
     /// Evaluates what users hold, and waits, so that a plain timing is honest.
     pub fn synchronize(&mut self) -> Result<()> {
         self.evaluate_for(&self.graph.held_pending(), Reason::Held, u64::MAX)?;
+        self.note_wait();
         self.executor.synchronize()
     }
 

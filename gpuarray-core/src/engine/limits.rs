@@ -22,12 +22,22 @@ impl Engine {
             self.evaluate_early(id, id);
             return;
         }
+        if let Some(first) = self.head_start.due(&self.graph, id) {
+            self.evaluate_early(first, id);
+        }
         while let Some(part) = part_to_cut(&mut self.graph, id) {
             if !self.evaluate_early(part, id) {
                 break;
             }
         }
         self.limit_retained_memory();
+    }
+
+    /// Takes note that the device is now idle. One that interprets programs never runs ahead.
+    pub(super) fn note_wait(&mut self) {
+        if self.planner.target.compiles {
+            self.head_start.note_wait(&self.graph);
+        }
     }
 
     /// Takes note of the new contents `id` of an array, and launches those that have settled.

@@ -29,7 +29,7 @@ use crate::error::{Error, Result};
 use crate::graph::{CellId, Cells, Edge, Graph, Input, Inputs, Op, Recipe, State, ValueId};
 use crate::layout::Layout;
 use crate::runtime::{Executor, Settings, Site};
-use crate::schedule::{Planner, Target};
+use crate::schedule::{HeadStart, Planner, Target};
 
 /// All of a device's state, which its lock guards.
 pub(crate) struct Engine {
@@ -39,6 +39,7 @@ pub(crate) struct Engine {
     /// In the order of their fences.
     leaving: VecDeque<Leaving>,
     planner: Planner,
+    head_start: HeadStart,
     passed: PassedChecks,
     fuse: bool,
     /// The latest large values that writes made, each with the graph's births at the time.
@@ -61,6 +62,7 @@ impl Engine {
             cells: Cells::Live(SlotMap::with_key()),
             leaving: VecDeque::new(),
             planner: Planner::new(Target { compiles, argument_bytes }, settings.remembered_plans),
+            head_start: HeadStart::default(),
             passed: PassedChecks::default(),
             fuse: settings.fuse,
             written: VecDeque::new(),

@@ -16,6 +16,7 @@ type Buffers = SmallVec<[BufferId; 24]>;
 impl Engine {
     pub(super) fn run(&mut self, launch: &Launch) -> Result<()> {
         let (Effects { bindings, stored, .. }, mut buffers) = (&launch.effects, Buffers::new());
+        self.head_start.note_launch(&self.graph, &launch.effects);
         let ran = self.bind(bindings, &mut buffers).and_then(|()| {
             let mut work = launch.work();
             work.iter_mut().flat_map(|work| &mut work.tasks).try_for_each(|(task, prepared)| {

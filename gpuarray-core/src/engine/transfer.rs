@@ -16,6 +16,7 @@ impl Engine {
     pub fn download(&mut self, cell: CellId, start: usize, data: &mut [u8]) -> Result<()> {
         self.with_memory(|engine| {
             let (buffer, first) = engine.readable(cell)?;
+            engine.note_wait();
             engine.executor.download(buffer, first + start, data)
         })
     }

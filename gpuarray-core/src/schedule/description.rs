@@ -1,7 +1,7 @@
 //! Says in users' words what a launch does.
 
 use super::Launch;
-use crate::graph::{Graph, ValueId};
+use crate::graph::{Graph, Op, ValueId};
 use crate::runtime::Site;
 
 impl Launch {
@@ -21,6 +21,10 @@ impl Launch {
                 Some((_, count)) => *count += 1,
                 None => counts.push((pending.op.name(), 1)),
             }
+        }
+        // Snapshots, positions and fills are all copies, which say little beside real work.
+        if counts.len() > 1 {
+            counts.retain(|&(name, _)| name != Op::Copy.name());
         }
         let show = |(name, count)| {
             if count == 1 { String::from(name) } else { format!("{name} x{count}") }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Stage, Task};
+use super::{Operand, Stage, Task};
 use crate::expr::Instr;
 
 /// The work of moving a byte, and of an access at a computed offset, which may miss the caches.
@@ -17,6 +17,24 @@ impl Stage {
             1 + self.program.cost() + RANDOM_ACCESS * (self.gathered.len() + self.scattered.len());
         let bytes: f64 = self.operands().map(|operand| operand.traffic(shape) as f64).sum();
         size(shape) * each as f64 + bytes * BYTE as f64
+    }
+
+    fn traffic(&self, shape: &[usize]) -> usize {
+        let mut bytes = self.outputs.iter().map(|output| output.traffic(shape)).sum();
+        for (place, input) in self.inputs.iter().enumerate() {
+            let is_alike = |it: &&Operand| (it.buffer, it.dtype) == (input.buffer, input.dtype);
+            if self.inputs[..place].iter().any(|earlier| is_alike(&earlier)) {
+                continue;
+            }
+            // Views of one buffer, such as a stencil's, read no more than lies between their ends.
+            let (mut sum, mut low, mut high) = (0, isize::MAX, isize::MIN);
+            for view in self.inputs[place..].iter().filter(is_alike) {
+                let (first, last) = view.bounds(shape);
+                (sum, low, high) = (sum + view.traffic(shape), low.min(first), high.max(last));
+            }
+            bytes += sum.min((high.abs_diff(low) + 1).saturating_mul(input.dtype.itemsize()));
+        }
+        bytes
     }
 }
 
@@ -46,12 +64,10 @@ impl Task {
         template + stages.iter().map(|(stage, shape)| stage.work(shape)).sum::<f64>()
     }
 
-    /// The bytes of its operands, counting a broadcast element once.
+    /// The bytes of its operands, counting once an element that is broadcast or read through
+    /// several views.
     pub(crate) fn traffic(&self) -> u64 {
-        let of_stage = |(stage, shape): (&Stage, &[usize])| -> u64 {
-            stage.operands().map(|operand| operand.traffic(shape) as u64).sum()
-        };
-        self.stages().into_iter().map(of_stage).sum()
+        self.stages().into_iter().map(|(stage, shape)| stage.traffic(shape) as u64).sum()
     }
 
     /// Whether a program of its loops, for as long as the data says.

@@ -160,20 +160,23 @@ impl<'g> Fusion<'g> {
             let spared = if is_split { this.size.of_seams } else { this.size.of_seams / 2 };
             (this.stage.cost() + this.size.penalty).saturating_sub(spared)
         };
-        let (before, obstacles, ops, views) =
-            (cost(self), self.first.len(), self.size.ops, self.size.views);
-        self.size.is_recomputing = true;
+        let (before, obstacles) = (cost(self), self.first.len());
+        let Size { ops, views, duplicated: so_far, .. } = self.size;
+        // A window only moves elements, so its source is weighed by itself, and is the one to store.
+        let is_window = value.pending().is_some_and(|pending| matches!(pending.op, Op::Window(_)));
+        self.size.is_recomputing = !is_window;
         let reg = self.compute(id, map);
         self.size.is_recomputing = false;
         let each = cost(self).saturating_sub(before);
-        let duplicated = self.size.duplicated + if is_duplicate { each } else { 0 };
+        let duplicated = so_far + if is_duplicate { each } else { 0 };
         let spared = self.attempt.target.cost_of_materialising(value.bytes());
         // A thread takes several elements, and computes a scalar once for them all.
         let extra = if value.layout.ndim() == 0 { extra / 4 } else { extra };
         let pays = extra as f64 * each.saturating_sub(LOAD) as f64 <= spared;
         // If part of it needs a launch anyway, that launch may as well do the rest.
-        if pays && duplicated <= MAX_DUPLICATED && self.first.len() == obstacles {
-            self.size.duplicated = duplicated;
+        let joins_another = !is_window && self.first.len() > obstacles;
+        if pays && duplicated <= MAX_DUPLICATED && !joins_another {
+            self.size.duplicated = duplicated.max(self.size.duplicated);
             return reg;
         }
         self.first.truncate(obstacles);

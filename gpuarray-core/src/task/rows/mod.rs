@@ -58,6 +58,8 @@ impl Rows {
     const MOST_BYTES: usize = 128 << 10;
     /// One group takes a whole row, so dearer rows would compile slowly and leave the device idle.
     const MOST_COST: usize = 1 << 21;
+    /// So many rows fill a device, and may cost twice as much.
+    const MANY: usize = 128;
 
     /// Cuts `whole` into passes at its `totals`, unless a row would not fit. Its operands have a
     /// stride for each axis of `shape`.
@@ -74,7 +76,9 @@ impl Rows {
         let (passes, last) = split::into_passes(&whole, kept, totals)?;
         let task = Self { shape, kept, passes, last };
         let fits = task.length() * task.carried_bytes() <= Self::MOST_BYTES;
-        (fits && task.length() * task.cost() <= Self::MOST_COST).then_some(task)
+        let are_many = task.kept_shape().iter().product::<usize>() >= Self::MANY;
+        (fits && task.length() * task.cost() <= Self::MOST_COST << usize::from(are_many))
+            .then_some(task)
     }
 
     pub fn kept_shape(&self) -> &[usize] {
