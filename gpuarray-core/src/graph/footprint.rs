@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Graph, MAX_OPS, Op, ValueId};
+use super::{Edge, Graph, MAX_OPS, Op, ValueId};
 
 /// A walk stops here. Only a graph whose evaluations keep failing grows so large.
 const MOST_COUNTED: usize = 4 * MAX_OPS;
@@ -34,6 +34,14 @@ impl Graph {
             Op::Uncounted => true,
             _ => false,
         }
+    }
+
+    /// Whether `reader` is sure to go through much of what `edge` views. One that only keeps its
+    /// inputs for later may never do so, or may fuse them.
+    #[inline]
+    pub fn reads_much(&self, reader: ValueId, edge: &Edge) -> bool {
+        let op = self.pending(reader).map(|pending| &pending.op);
+        !edge.is_sample && !matches!(op, Some(Op::Uncounted | Op::Hold))
     }
 
     /// All that `id` depends on.

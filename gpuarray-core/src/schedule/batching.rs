@@ -25,6 +25,10 @@ impl Batching {
         self.closed.len()
     }
 
+    pub fn is_empty(&self, builder: &BatchBuilder) -> bool {
+        self.closed.is_empty() && self.lone.is_none() && builder.is_empty()
+    }
+
     pub fn push(&mut self, mut launch: Launch, is_small: bool, builder: &mut BatchBuilder) {
         if is_small && self.joins(&launch, builder) {
             self.parts.append(&mut launch.parts);

@@ -13,7 +13,7 @@ const LEAST_LEAD: u64 = 8;
 /// An early launch hides what the scheduler would have done, so one step in so many has none.
 const STEPS_PER_CHECK: usize = 16;
 
-/// The first large kernel after a wait, by the value that it stores.
+/// The first large kernel after a wait, by the value that it was planned for.
 #[derive(Clone, Copy, PartialEq)]
 struct Opening {
     /// How many values after the wait that one was deferred.
@@ -68,8 +68,9 @@ impl HeadStart {
             // It is left over from the step before.
             return;
         }
-        // With several results, some are there because of operations that come later.
-        if let [(id, _)] = effects.stored[..] {
+        // Launched early, it could not bring along what is newer than its root.
+        let id = effects.stored[0].0;
+        if effects.stored.iter().all(|&(other, _)| graph.born(other) <= graph.born(id)) {
             let opening = self.opening_of(graph, id);
             let has_lead = graph.born(id) + LEAST_LEAD <= graph.births();
             self.opening = opening.filter(|_| has_lead || opening == self.expected);

@@ -124,7 +124,7 @@ impl Trace {
         Some(())
     }
 
-    /// 0 if nothing beyond the key reads `id`, 1 if only samples of it are read there, and else 2.
+    /// 0 if nothing beyond the key reads `id`, 1 if little of it is read there, and else 2.
     #[inline]
     fn outside_readers(&self, graph: &Graph, id: ValueId, edges_in: usize) -> u64 {
         let value = &graph[id];
@@ -133,7 +133,7 @@ impl Trace {
         }
         let is_inside =
             |reader: ValueId| graph[reader].was_met_by(self.walk) && self.is_entered(graph, reader);
-        let is_harmless = |(reader, edge): (ValueId, &Edge)| edge.is_sample || is_inside(reader);
+        let is_harmless = |(reader, edge)| !graph.reads_much(reader, edge) || is_inside(reader);
         if value.pending().is_some() && graph.readers(id).all(is_harmless) { 1 } else { 2 }
     }
 

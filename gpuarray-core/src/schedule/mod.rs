@@ -28,7 +28,7 @@ pub(crate) use head_start::HeadStart;
 pub(crate) use launch::{Binding, Effects, Launch, Part};
 pub(crate) use plans::Planner;
 pub(crate) use reason::Reason;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 pub(crate) use target::Target;
 
 use crate::graph::{Graph, ValueId};
@@ -126,7 +126,9 @@ impl Scheduler {
                 false => !is_cold || batching.len() >= MOST_LAUNCHES,
             };
             let is_last = self.goals.is_empty() || is_enough && !is_whole;
-            if !is_last {
+            if is_last && batching.is_empty(&planner.batch) {
+                return smallvec![launch];
+            } else if !is_last {
                 forecast.note(graph, &launch.effects);
             }
             batching.push(launch, is_small, &mut planner.batch);

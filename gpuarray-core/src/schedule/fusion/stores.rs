@@ -78,7 +78,7 @@ impl Fusion<'_> {
         for (reader, edge) in self.graph.readers(id) {
             let is_elsewhere = !self.is_computed_here(reader);
             outlives |= is_elsewhere || self.is_passed_over(reader);
-            if is_elsewhere && !edge.is_sample {
+            if is_elsewhere && self.graph.reads_much(reader, edge) {
                 is_read_elsewhere = true;
                 break;
             }
