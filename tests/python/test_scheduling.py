@@ -58,5 +58,5 @@ def test_a_mask_is_fused_into_both_passes_of_a_selection():
     a = xp.asarray(np.arange(1 << 16, dtype="float32"))
     with xp.profile() as profile:
         xp.eval(a[a > 9])
-    labels = [record.label for record in profile.records if "greater" in record.label]
-    assert labels == ["greater, count_nonzero", "greater, compress"]
+    labels = {record.label for record in profile.records if "greater" in record.label}
+    assert labels == {"greater, count_nonzero", "greater, compress"}

@@ -49,9 +49,9 @@ impl Engine {
         }
         let covers =
             layout.size() * dtype.itemsize() == self.graph[target].bytes() && layout.is_dense();
-        if !self.may_defer_write(cell, &recipe.inputs)
-            && !(covers && self.only_is_lost(cell, &recipe))
-        {
+        let may_defer = self.may_defer_write(cell, &recipe.inputs)
+            || covers && self.only_is_lost(cell, &recipe);
+        if !may_defer {
             let source = self.add_pinned(recipe, dense_like(&layout));
             self.keep_within_limits(source);
             return Some(PartialWrite { cell, layout, source });

@@ -82,7 +82,8 @@ impl<'g> Fusion<'g> {
 }
 
 /// Plans the task that `build` makes of what `root` holds, which has this `shape`. It also gets the
-/// place among the task's buffers of each of the ready values `targets`. `None` means that it would read what it writes.
+/// place among the task's buffers of each of the ready values `targets`. `None` means that it would
+/// read what it writes.
 pub(crate) fn plan_task(
     (graph, target): (&Graph, Target),
     (root, shape): (ValueId, &[usize]),

@@ -13,7 +13,7 @@ use super::{Map, Stage, Task};
 use crate::expr::{Fold, Instr, Program};
 
 /// Maps and reductions that number one common list of buffers, in which two numbers are never the
-/// same memory. No reduction among them is empty, or too large for [`Batch::is_small`].
+/// same memory. No reduction among them is empty, or too large for one group.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Batch {
     pub steps: Vec<Task>,
