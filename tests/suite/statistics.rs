@@ -256,7 +256,7 @@ fn errors_name_the_operation_and_the_values() -> Result<()> {
 
 #[test]
 fn the_fused_kernels_compile_with_nvrtc() {
-    nvrtc::compiles(4, |device| {
+    nvrtc::compiles(3, |device| {
         let v = device.empty(300, F32)?;
         v.nanvar(0, 1)?.eval()?;
         v.correlate(&v, ConvolveMode::Same)?.eval()?;

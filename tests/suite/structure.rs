@@ -167,7 +167,8 @@ fn coordinate_programs_compile_for_cuda() {
     nvrtc::compiles(5, |device| {
         let a = device.empty((300, 400), DType::F32)?;
         PROGRAMS[..4].iter().try_for_each(|(_, program)| program(&a, 2)?.eval())?;
-        a.triu_in_place(0)
+        a.triu_in_place(0)?;
+        a.eval()
     });
 }
 

@@ -146,6 +146,7 @@ fn the_generated_cuda_compiles() {
             let a = device.empty((10, 3), dtype)?;
             a.at(s![i]).add(a.index(s![i])?)?;
             a.at(s![i]).set(1)?;
+            a.eval()?;
         }
         Ok(())
     });
