@@ -61,12 +61,11 @@ impl Fusion<'_> {
                 self.first.push((id, Reason::Outlives));
             }
         }
-        // The order of the outputs must not depend on that in which values were deferred.
+        // The order of outputs and obstacles must not depend on that in which values were deferred.
         chosen.sort_unstable();
         let place = |id| self.inlined.iter().position(|inlined| inlined.id == id);
-        let mut passed_over = self.effects.passed_over.clone();
-        passed_over.sort_by_cached_key(|passed| place(passed.0));
-        self.effects.passed_over = passed_over;
+        self.effects.passed_over.sort_by_cached_key(|passed| place(passed.0));
+        self.first.sort_by_cached_key(|obstacle| place(obstacle.0));
         let stores = chosen.into_iter().map(|place| self.inlined[place].clone()).collect();
         (self.first.is_empty() && self.can_write_in_place()).then_some(stores)
     }
