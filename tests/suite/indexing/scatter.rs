@@ -99,3 +99,23 @@ fn bincount() -> Result<()> {
     mismatches.assert_none();
     Ok(())
 }
+
+#[test]
+fn many_gathered_values_are_each_added_once() -> gpuarray::Result<()> {
+    const COUNT: usize = 3_000_001;
+    let is_quick =
+        |it: &gpuarray::Device| !support::is_slow_to_compile(it) && !support::is_simulator(it);
+    for device in support::devices().into_iter().filter(is_quick) {
+        let from = Vec::from_iter((0..COUNT).map(|k| (k % 3) as i32));
+        let to = Vec::from_iter((0..COUNT).map(|k| (k % 7) as i32));
+        let (weights, totals) = (device.from_slice(&[1, 10, 100])?, device.zeros(7, DType::I32)?);
+        let (mut want, picks) = ([0; 7], [device.from_slice(&from)?, device.from_slice(&to)?]);
+        // The second time the indices have passed their check, and the gather is fused.
+        for _ in 0..2 {
+            totals.at(s![&picks[1]]).add(weights.index(s![&picks[0]])?)?;
+            (0..COUNT).for_each(|k| want[k % 7] += [1, 10, 100][k % 3]);
+            assert_eq!(totals.to_vec::<i32>()?, want);
+        }
+    }
+    Ok(())
+}
