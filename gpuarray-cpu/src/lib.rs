@@ -114,7 +114,7 @@ impl<'a> Lent<'a> {
 /// Only a task whose outputs are new can run out of working space after it has written some.
 fn run(task: &Task, fft_plans: &mut fft::Plans, buffers: &[&Memory], team: Team) -> Result<()> {
     match task {
-        Task::Accumulate(task) => accumulate::run(task, buffers, team),
+        Task::Accumulate(task) => accumulate::run(task, buffers),
         Task::Batch(_) => unreachable!("`execute` hands over one step at a time"),
         Task::Map(task) => map::run(task, buffers, team),
         Task::Matmul(task) => matmul::run(task, buffers, team.pool)?,

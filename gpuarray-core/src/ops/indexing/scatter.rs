@@ -3,7 +3,7 @@
 //! Distinct indices need only a plain scatter, and most sums go by atomics. For the rest a stable
 //! sort brings equal offsets together, so that one thread writes each, with the same bits each run.
 
-use super::selection::{Pick, Selection};
+use super::selection::{MANY_INDICES, Pick, Selection};
 use crate::array::{Array, Operand, Term};
 use crate::dtype::{Constant, DType};
 use crate::error::Result;
@@ -39,8 +39,15 @@ impl Selection {
         let values = as_array(target, value.term(), dtype)?;
         drop(value);
         values.check_on(target.device())?;
-        let values = values.with_layout(values.layout().broadcast_to(&shape)?);
+        let spread = values.layout().broadcast_to(&shape)?;
         let offsets = self.checked_offsets()?;
+        let takes_turns = op.is_some() && target.device().info().accumulates_in_turn;
+        if takes_turns && offsets.size() >= MANY_INDICES {
+            // One thread adds, so what all the threads can compute is not left to it.
+            offsets.eval()?;
+            values.eval()?;
+        }
+        let values = values.with_layout(spread);
         if values.size() == 0 {
             return Ok(());
         }

@@ -17,7 +17,8 @@ use crate::with_element;
 
 /// The host goes through so many indices between two chances to be interrupted.
 const POLLED_EVERY: usize = 1 << 22;
-const MANY_INDICES: usize = 1 << 20;
+/// From so many on, a pass over them costs more than a launch or a compile.
+pub(super) const MANY_INDICES: usize = 1 << 20;
 
 /// One index array.
 #[derive(Clone)]
