@@ -293,7 +293,7 @@ def draw(programs: Run, operations: Run, path: Path) -> None:
     # The salt and the missing date make the same results give the same file.
     with matplotlib.rc_context({"font.size": 10, "text.color": INK, "svg.hashsalt": OURS}):
         figure = Figure(figsize=(11, 2 + 0.24 * rows), layout="constrained")
-        figure.suptitle(f"Speed-up over the fastest peer on {programs.device}", weight="bold")
+        figure.suptitle("Speed-up over the fastest peer", weight="bold")
         for place, (title, run, bars) in enumerate(panels, 1):
             axes = figure.add_subplot(1, len(panels), place)
             draw_bars(axes, bars, rows)
@@ -306,7 +306,7 @@ def draw(programs: Run, operations: Run, path: Path) -> None:
                 title += f"{mean:.2f} without {OVERHEAD_BOUND}"
             axes.set_title(title, fontsize=10, loc="right")
             against = textwrap.fill(f"against {listed(list(run.peer_times()))}", 28)
-            axes.set_xlabel(against, color=INK, loc="right")
+            axes.set_xlabel(f"{against}\non {run.device}", color=INK, loc="right")
         figure.savefig(path, transparent=True, metadata={"Date": None})
 
 

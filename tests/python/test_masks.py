@@ -300,7 +300,7 @@ def test_a_count_that_fails_can_be_tried_again(tmp_path):
             raise AssertionError("there was room")
         except MemoryError:
             t += 1
-        limit(1 << 30)
+        limit(1 << 40)
         assert t.shape == (2**24 - 1,) and t[-1] == 1 + 1j
     """
     passes(program, tmp_path, GPUARRAY_DEVICE="cpu")

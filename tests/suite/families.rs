@@ -48,6 +48,9 @@ pub const FAMILIES: &[Family] =
         family("stencil", &[127, 67], |x| {
             Ok(x.index(s![.., 2.., 1..])? - x.index(s![.., ..-2, ..-1])?)
         }),
+        family("outer difference", &[127, 67], |x| {
+            Ok(x.index(s![.., .., ..1])? - x.index(s![.., ..1, ..])?)
+        }),
         family("transpose", &[33, 35], |x| Ok(x.swapaxes(1, 2)?.copy_in(Order::C))),
         family("windows", &[9, 11], |x| {
             Ok((x + 1).roll([1, 3], [0, 2])?

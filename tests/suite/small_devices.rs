@@ -67,7 +67,7 @@ fn little_local_memory_refuses_only_long_sorts_and_selects() {
     for device in limited(|info| (info.max_group_size, info.local_memory) = (64, 2 << 10)) {
         let refused = refused(device, &[ComplexF64, I8, I64], "bytes of local memory");
         assert!(refused.iter().all(|name| name.contains("sorts") || name.contains("top-k")));
-        let error = pattern(device, &[1000], F32, 1).sort(0).unwrap_err();
+        let error = pattern(device, &[1000], F32, 1).sort(0).and_then(|it| it.eval()).unwrap_err();
         assert!(error.to_string().contains("`sort_pass` needs"), "{error}");
         assert!(error.to_string().contains("has 2048"), "{error}");
     }
