@@ -33,8 +33,7 @@ pub(super) fn plan(task: &Map, limits: &Limits) -> Launch {
     let bytes: usize = streamed.map(|input| input.dtype.itemsize()).sum();
     let wanted = (BYTES_IN_FLIGHT / (pack * bytes).max(1)).clamp(1, 4).max(4 / pack);
     // A gather waits for its offset and then for its element, so it needs twice as many in flight.
-    // Two streams of indices already fill the registers.
-    let wanted = if gathers && bytes < 16 { 2 * wanted } else { wanted };
+    let wanted = if gathers { 2 * wanted } else { wanted };
     let unroll = affordable_unroll(&task.stage, pack * wanted).div_ceil(pack);
 
     // Where each row is gathered alike, fewer and larger groups keep their rows in the cache. Only
