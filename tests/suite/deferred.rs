@@ -336,7 +336,7 @@ fn a_large_array_is_launched_once_its_updates_have_moved_on() -> Result<()> {
 
 #[test]
 fn a_loop_that_waits_in_each_step_comes_to_launch_its_first_kernel_early() -> Result<()> {
-    // Gives the launches while each step is described, and all of them.
+    // Gives the launches while each step is described, and the result.
     let relax = |device: Device, lengths: &[usize]| {
         let (mut u, mut early) = (pattern(device, &[1 << 18], DType::F32, 1), Vec::new());
         for &length in lengths {

@@ -127,8 +127,10 @@ impl Scheduler {
             };
             let is_last = self.goals.is_empty() || is_enough && !is_whole;
             if is_last && batching.is_empty(&planner.batch) {
+                // Nothing has been forecast, and nothing can join it.
                 return smallvec![launch];
-            } else if !is_last {
+            }
+            if !is_last {
                 forecast.note(graph, &launch.effects);
             }
             batching.push(launch, is_small, &mut planner.batch);

@@ -20,22 +20,24 @@ impl Stage {
     }
 
     fn traffic(&self, shape: &[usize]) -> usize {
-        let mut bytes = self.outputs.iter().map(|output| output.traffic(shape)).sum();
-        for (place, input) in self.inputs.iter().enumerate() {
-            let is_alike = |it: &&Operand| (it.buffer, it.dtype) == (input.buffer, input.dtype);
-            if self.inputs[..place].iter().any(|earlier| is_alike(&earlier)) {
-                continue;
-            }
-            // Views of one buffer, such as a stencil's, read no more than lies between their ends.
-            let (mut sum, mut low, mut high) = (0, isize::MAX, isize::MIN);
-            for view in self.inputs[place..].iter().filter(is_alike) {
-                let (first, last) = view.bounds(shape);
-                (sum, low, high) = (sum + view.traffic(shape), low.min(first), high.max(last));
-            }
-            bytes += sum.min((high.abs_diff(low) + 1).saturating_mul(input.dtype.itemsize()));
-        }
-        bytes
+        let source = |input: &Operand| (input.buffer, input.dtype as u8);
+        let mut loaded: SmallVec<[_; 8]> =
+            self.inputs.iter().filter(|input| input.buffer.is_some()).collect();
+        loaded.sort_unstable_by_key(|input| source(input));
+        let read = loaded.chunk_by(|a, b| source(a) == source(b));
+        let written = self.outputs.iter().map(|output| output.traffic(shape));
+        read.map(|views| traffic_of_views(views, shape)).chain(written).sum()
     }
+}
+
+/// Views of one buffer, such as a stencil's, read no more than lies between their ends.
+fn traffic_of_views(views: &[&Operand], shape: &[usize]) -> usize {
+    let (mut sum, mut low, mut high) = (0, isize::MAX, isize::MIN);
+    for view in views {
+        let (first, last) = view.bounds(shape);
+        (sum, low, high) = (sum + view.traffic(shape), low.min(first), high.max(last));
+    }
+    sum.min((high.abs_diff(low) + 1).saturating_mul(views[0].dtype.itemsize()))
 }
 
 fn size(shape: &[usize]) -> f64 {

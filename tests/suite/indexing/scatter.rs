@@ -110,7 +110,7 @@ fn many_gathered_values_are_each_added_once() -> gpuarray::Result<()> {
         let to = Vec::from_iter((0..COUNT).map(|k| (k % 7) as i32));
         let (weights, totals) = (device.from_slice(&[1, 10, 100])?, device.zeros(7, DType::I32)?);
         let (mut want, picks) = ([0; 7], [device.from_slice(&from)?, device.from_slice(&to)?]);
-        // The second time the indices have passed their check, and the gather is fused.
+        // The second time the indices have passed their check, and a GPU fuses the gather.
         for _ in 0..2 {
             totals.at(s![&picks[1]]).add(weights.index(s![&picks[0]])?)?;
             (0..COUNT).for_each(|k| want[k % 7] += [1, 10, 100][k % 3]);

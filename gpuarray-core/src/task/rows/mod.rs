@@ -77,8 +77,8 @@ impl Rows {
         let task = Self { shape, kept, passes, last };
         let fits = task.length() * task.carried_bytes() <= Self::MOST_BYTES;
         let are_many = task.kept_shape().iter().product::<usize>() >= Self::MANY;
-        (fits && task.length() * task.cost() <= Self::MOST_COST << usize::from(are_many))
-            .then_some(task)
+        let most_cost = if are_many { 2 * Self::MOST_COST } else { Self::MOST_COST };
+        (fits && task.length() * task.cost() <= most_cost).then_some(task)
     }
 
     pub fn kept_shape(&self) -> &[usize] {
