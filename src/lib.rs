@@ -57,8 +57,8 @@ pub use gpuarray_core::{
     MeshIndexing, Operand, Order, PadMode, Precision, QuantileMethod, Result, Scalar, Shape, Side,
     Stats, Tolerance, UniqueAll, backend, bf16, blas, checked, collectives, concat,
     derive_out_dtype, dht, dstack, einsum, eval, explain, f16, fft, hstack, kernel,
-    known_answer_tests, meshgrid, profile, random, result_type, s, save_npz, save_npz_compressed,
-    stack, vstack,
+    known_answer_tests, linalg, meshgrid, profile, random, result_type, s, save_npz,
+    save_npz_compressed, stack, vstack,
 };
 
 #[cfg(doctest)]

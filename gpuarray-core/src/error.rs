@@ -21,6 +21,8 @@ pub enum ErrorKind {
     Overflow,
     /// Any other invalid argument.
     Value,
+    /// A matrix that is singular or not positive definite, or whose eigenvalues cannot be found.
+    LinAlg,
     /// A write to a read-only view.
     ReadOnly,
     /// A device that cannot be opened, or arrays on different devices.

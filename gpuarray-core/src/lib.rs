@@ -42,6 +42,7 @@ pub use num_complex::Complex;
 pub use ops::closeness::Tolerance;
 pub use ops::convolve::ConvolveMode;
 pub use ops::dht;
+pub use ops::factorisations as linalg;
 pub use ops::fft;
 pub use ops::indexing::{At, IndexMode};
 pub use ops::join::{concat, dstack, hstack, stack, vstack};
@@ -104,7 +105,7 @@ pub mod internal {
     pub use crate::array::{ToIndex, download_bytes, slice_index, strided_view, upload_bytes};
     pub use crate::backend::compiler::{Compiled, Compiler};
     pub use crate::backend::interop::{Fence, Interop, Stream};
-    pub use crate::backend::library::{Libraries, ProductOffer, TransformOffer};
+    pub use crate::backend::library::{Libraries, ProductOffer, RoutineOffer, TransformOffer};
     pub use crate::backend::network::{Collective, Network, Transfer, Transport};
     pub use crate::backend::timer::{Span, Timer};
     pub use crate::dtype::{Constant, Native};
@@ -129,7 +130,7 @@ pub mod internal {
     pub use crate::runtime::staging::{Link, Staging};
     pub use crate::runtime::waiting::watching_for_waits;
     pub use crate::task::{
-        Accumulate, Batch, Compact, Earlier, Fft, FftKind, Lines, Map, Matmul, Operand, Pass,
-        Reduce, Rows, Scan, Sort, Stage, Step, Stepping, Task, TopK,
+        Accumulate, Batch, Compact, Earlier, Fft, FftKind, Linalg, Lines, Map, Matmul, Operand,
+        Pass, Reduce, Routine, Rows, Scan, Slot, Sort, Stack, Stage, Step, Stepping, Task, TopK,
     };
 }

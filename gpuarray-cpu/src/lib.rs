@@ -11,6 +11,7 @@ mod compact;
 mod fft;
 mod folds;
 mod lanes;
+mod linalg;
 mod machine;
 mod map;
 mod math;
@@ -33,8 +34,8 @@ use std::thread;
 
 use gpuarray_core::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
 use gpuarray_core::internal::{
-    Interop, Libraries, ProductOffer, Stream, Task, TransformOffer, check_room_to_start,
-    generation, interrupts, leave_room_for,
+    Interop, Libraries, ProductOffer, RoutineOffer, Stream, Task, TransformOffer,
+    check_room_to_start, generation, interrupts, leave_room_for,
 };
 use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
 use memory::Memory;
@@ -83,10 +84,11 @@ impl Cpu {
             },
         };
         let (plans, lent) = (&mut self.fft_plans, Lent(buffers));
-        let work = move || run(task, plans, lent.buffers(), team);
+        let is_stoppable = interrupts::is_enabled();
+        let work = move || run(task, plans, lent.buffers(), (team, is_stoppable));
         match team.pool {
             None => return cancel::catching(work),
-            Some(pool) if interrupts::is_enabled() => return self.cancel.supervise(pool, work),
+            Some(pool) if is_stoppable => return self.cancel.supervise(pool, work),
             Some(_) if rayon::current_thread_index().is_none() => return work(),
             Some(_) => {}
         }
@@ -112,10 +114,16 @@ impl<'a> Lent<'a> {
 }
 
 /// Only a task whose outputs are new can run out of working space after it has written some.
-fn run(task: &Task, fft_plans: &mut fft::Plans, buffers: &[&Memory], team: Team) -> Result<()> {
+fn run(
+    task: &Task,
+    fft_plans: &mut fft::Plans,
+    buffers: &[&Memory],
+    (team, is_stoppable): (Team, bool),
+) -> Result<()> {
     match task {
         Task::Accumulate(task) => accumulate::run(task, buffers),
         Task::Batch(_) => unreachable!("`execute` hands over one step at a time"),
+        Task::Linalg(task) => linalg::run(task, buffers, team.pool, is_stoppable)?,
         Task::Map(task) => map::run(task, buffers, team),
         Task::Matmul(task) => matmul::run(task, buffers, team.pool)?,
         Task::RawMap(_) => runs_no_source()?,
@@ -281,6 +289,10 @@ impl Libraries<Memory> for Cpu {
 
     fn takes_transform(&mut self, _: &TransformOffer) -> bool {
         true
+    }
+
+    fn takes_routine(&mut self, routine: &RoutineOffer) -> bool {
+        linalg::takes(routine.dtype)
     }
 
     fn name_for(&mut self, task: &Task) -> Option<&'static str> {

@@ -35,6 +35,9 @@ impl<'a> Team<'a> {
         let least = match task {
             Task::Map(_) | Task::Reduce(_) => 1,
             Task::Rows(_) => TEMPLATE_WORK / 2,
+            Task::Linalg(task) => (task.multiplications() as usize
+                / task.a().shape.iter().product::<usize>())
+            .clamp(TEMPLATE_WORK, 512),
             _ => TEMPLATE_WORK,
         };
         let grain = |(stage, shape): (&Stage, &[usize])| {

@@ -16,6 +16,7 @@ use crate::gpu::Gpu;
 use crate::kernel::Kernel;
 use crate::libraries::Vendor;
 use crate::queue::Queue;
+use crate::solver::Solver;
 use crate::timer::EventTimer;
 use crate::wheels;
 
@@ -73,7 +74,11 @@ impl Cuda {
             queue,
             staging: Staging::new(queue),
             compiler: Arc::new(compiler),
-            vendor: Vendor { blas: Blas::new(queue), cufft: Cufft::new(queue, info.total_memory) },
+            vendor: Vendor {
+                blas: Blas::new(queue),
+                cufft: Cufft::new(queue, info.total_memory),
+                solver: Solver::new(queue, info.total_memory),
+            },
             timer: EventTimer::new(queue),
             info,
         })
@@ -103,6 +108,7 @@ impl Backend for Cuda {
 
     fn trim(&mut self) {
         self.vendor.cufft.release();
+        self.vendor.solver.release();
     }
 
     fn upload(&mut self, buffer: &Buffer, offset: usize, data: &[u8]) -> Result<()> {

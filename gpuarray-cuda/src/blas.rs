@@ -1,4 +1,4 @@
-//! Matrix products by cuBLAS, which is loaded on first use.
+//! Matrix products and triangular systems by cuBLAS, which is loaded on first use.
 
 use std::ffi::{c_int, c_void};
 use std::ptr;
@@ -8,7 +8,7 @@ use cudarc::cublas::sys::{
     self, cublasComputeType_t as Compute, cublasOperation_t as Operation, cublasStatus_t as Status,
     cudaDataType_t as DataType,
 };
-use gpuarray_core::internal::{Matmul, Operand, ProductOffer};
+use gpuarray_core::internal::{Linalg, Matmul, Operand, ProductOffer, Routine, RoutineOffer};
 use gpuarray_core::{DType, Error, ErrorKind, Precision, Result};
 
 use crate::buffer::Buffer;
@@ -18,7 +18,11 @@ use crate::wheels;
 /// Up to this many rows and columns, the templates are much faster.
 const SMALL_SIDE: usize = 16;
 
-const SYMBOLS: [&str; 5] = [
+const SYMBOLS: [&str; 9] = [
+    "cublasStrsm_v2",
+    "cublasDtrsm_v2",
+    "cublasCtrsm_v2",
+    "cublasZtrsm_v2",
     "cublasCreate_v2",
     "cublasDestroy_v2",
     "cublasSetStream_v2",
@@ -37,7 +41,7 @@ pub(crate) struct Blas {
 unsafe impl Send for Blas {}
 
 /// How cuBLAS names `dtype`, if it multiplies it.
-fn data_type(dtype: DType) -> Option<DataType> {
+pub(crate) fn data_type(dtype: DType) -> Option<DataType> {
     Some(match dtype {
         DType::F16 => DataType::CUDA_R_16F,
         DType::BF16 => DataType::CUDA_R_16BF,
@@ -57,8 +61,18 @@ impl Blas {
     /// Whether the library is there, multiplies this dtype, and beats the templates.
     pub fn takes(&self, product: &ProductOffer) -> bool {
         let is_small = product.rows.max(product.columns) <= SMALL_SIDE || product.is_thin;
-        let is_installed = || wheels::CUBLAS.is_in_a_wheel(self.queue.newest_usable) || self.load();
-        !is_small && data_type(product.dtype).is_some() && is_installed()
+        !is_small && data_type(product.dtype).is_some() && self.is_installed()
+    }
+
+    /// The same for a routine.
+    pub fn takes_routine(&self, offer: &RoutineOffer) -> bool {
+        matches!(offer.routine, Routine::Triangular { .. })
+            && !offer.suits_groups
+            && self.is_installed()
+    }
+
+    fn is_installed(&self) -> bool {
+        wheels::CUBLAS.is_in_a_wheel(self.queue.newest_usable) || self.load()
     }
 
     /// A failure is not remembered, since its usual cause is a GPU that is full for now.
@@ -164,6 +178,57 @@ impl Blas {
                 // It has many names for want of room to load a kernel, and for an earlier fault.
                 // The templates rewrite the whole output, or get the true reason from the driver.
                 _ => return None,
+            };
+            return Some(Err(Error::new(kind, format!("cuBLAS failed: {status:?}"))));
+        }
+        Some(Ok(()))
+    }
+
+    /// Queues a `Triangular` routine. `None` leaves it to the templates, if cuBLAS cannot start.
+    ///
+    /// # Safety
+    /// `task` keeps its invariants for these `buffers`, and works in place.
+    pub unsafe fn substitute(&mut self, task: &Linalg, buffers: &[&Buffer]) -> Option<Result<()>> {
+        use sys::{cublasDiagType_t as Diagonal, cublasFillMode_t as Fill};
+        let Routine::Triangular { is_upper, is_unit } = task.routine else { return None };
+        let (handle, _entered) = (self.handle()?, self.queue.context.enter().ok()?);
+        let (stacks, dtype) = ([task.a().stack(), task.slots[1].as_ref()?.stack()], task.a().dtype);
+        let ([n, _, right], [down, across]) =
+            (task.extents().map(|n| n as c_int), stacks[0].steps());
+        // A row-major matrix is the transpose of a column-major one.
+        let (is_by_rows, pitch) = (down != 1, c_int::try_from(down.max(across)).ok()?);
+        let side = sys::cublasSideMode_t::CUBLAS_SIDE_LEFT;
+        let fill = if is_upper != is_by_rows {
+            Fill::CUBLAS_FILL_MODE_UPPER
+        } else {
+            Fill::CUBLAS_FILL_MODE_LOWER
+        };
+        let operation = if is_by_rows { Operation::CUBLAS_OP_T } else { Operation::CUBLAS_OP_N };
+        let diagonal =
+            if is_unit { Diagonal::CUBLAS_DIAG_UNIT } else { Diagonal::CUBLAS_DIAG_NON_UNIT };
+        let ones = (sys::float2 { x: 1.0, y: 0.0 }, sys::double2 { x: 1.0, y: 0.0 });
+        for index in 0..task.count() {
+            let [a, b] = stacks.each_ref().map(|stack| {
+                let buffer = buffers[stack.operand.buffer.expect("a stack is in a buffer")];
+                buffer.address_of(stack.offset_of(index) * dtype.itemsize(), 0) as *mut c_void
+            });
+            macro_rules! call {
+                ($trsm:ident, $one:expr) => {
+                    // SAFETY: these are the task's own matrices, which do not overlap. The scalar is
+                    // read before the call returns.
+                    unsafe { sys::$trsm(handle, side, fill, operation, diagonal, n, right, $one, a.cast(), pitch, b.cast(), n) }
+                };
+            }
+            let status = match dtype {
+                DType::F32 => call!(cublasStrsm_v2, &1.0),
+                DType::F64 => call!(cublasDtrsm_v2, &1.0),
+                DType::ComplexF32 => call!(cublasCtrsm_v2, &ones.0),
+                _ => call!(cublasZtrsm_v2, &ones.1),
+            };
+            let kind = match status {
+                Status::CUBLAS_STATUS_SUCCESS => continue,
+                Status::CUBLAS_STATUS_ALLOC_FAILED => ErrorKind::OutOfMemory,
+                _ => ErrorKind::Driver,
             };
             return Some(Err(Error::new(kind, format!("cuBLAS failed: {status:?}"))));
         }

@@ -19,6 +19,7 @@ mod libraries;
 mod nccl;
 mod nvrtc;
 mod queue;
+mod solver;
 mod timer;
 mod wheels;
 

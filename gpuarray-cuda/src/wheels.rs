@@ -39,6 +39,10 @@ pub(crate) static CUFFT: Wheel = Wheel::new(
     ["cu13/lib/libcufft.so.12", "cufft/lib/libcufft.so.11"],
     ["cu13/bin/x86_64/cufft64_12.dll", "cufft/bin/cufft64_11.dll"],
 );
+pub(crate) static CUSOLVER: Wheel = Wheel::new(
+    ["cu13/lib/libcusolver.so.12", "cusolver/lib/libcusolver.so.11"],
+    ["cu13/bin/x86_64/cusolver64_12.dll", "cusolver/bin/cusolver64_11.dll"],
+);
 /// The wheels for both versions install the same file, and there are none for Windows.
 pub(crate) static NCCL: Wheel = Wheel::at(["nccl/lib/libnccl.so.2"; 2]);
 

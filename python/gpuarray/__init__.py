@@ -20,6 +20,7 @@ from . import fft as fft
 from . import kernel as kernel
 from . import linalg as linalg
 from . import random as random
+from . import scipy as scipy
 from ._arithmetic import *
 from ._benchmark import *
 from ._constants import *

@@ -31,6 +31,7 @@ _BY_KIND: dict[str, type[Exception]] = {
     "Driver": RuntimeError,
     "Index": IndexError,
     "Io": OSError,
+    "LinAlg": np.linalg.LinAlgError,
     "OutOfMemory": MemoryError,
     "Overflow": OverflowError,
     "Unsupported": UnsupportedError,
@@ -43,7 +44,7 @@ def check_choice(name: str, option: str, value: object, choices: Sequence[object
         raise ValueError(f"{name}: {option} must be one of {list(choices)}, not {value!r}")
 
 
-def _warn(message: str, category: type[Warning]) -> None:
+def warn(message: str, category: type[Warning]) -> None:
     """Warns at the line of the user's that led here."""
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "gpuarray":
@@ -54,12 +55,12 @@ def _warn(message: str, category: type[Warning]) -> None:
 def warn_of_dropped_parts() -> None:
     """NumPy's warning for a cast from complex to real."""
     message = "Casting complex values to real discards the imaginary part"
-    _warn(message, np.exceptions.ComplexWarning)
+    warn(message, np.exceptions.ComplexWarning)
 
 
 def warn_of_default(message: str) -> None:
     """Says why a GPU is not the default device."""
-    _warn(message, DeviceWarning)
+    warn(message, DeviceWarning)
 
 
 def exception(kind: str, message: str, errno: int | None) -> Exception:

@@ -15,6 +15,9 @@ mod kmeans;
 #[path = "../../examples/knn.rs"]
 mod knn;
 #[allow(dead_code, reason = "its `main` is not called")]
+#[path = "../../examples/pca.rs"]
+mod pca;
+#[allow(dead_code, reason = "its `main` is not called")]
 #[path = "../../examples/split_step.rs"]
 mod split_step;
 
@@ -118,6 +121,17 @@ fn kprop_matches_numpy_and_adds_no_launch_to_our_own_fft() -> Result<()> {
                 );
             }
         }
+    }
+    Ok(())
+}
+
+#[test]
+fn pca_explains_what_scikit_learn_does() -> Result<()> {
+    for device in support::devices().into_iter().filter(|device| !support::is_simulator(device)) {
+        let (coordinates, shares) = pca::pca(device)?;
+        assert_eq!(format!("{shares:.4?}"), "[0.1489, 0.1362, 0.1179]", "on {device}");
+        let variances = coordinates.var(0, 1)?.to_vec::<f32>()?;
+        assert_eq!(format!("{variances:.0?}"), "[179, 164, 142]", "on {device}");
     }
     Ok(())
 }

@@ -1,7 +1,8 @@
 //! One small program for each way that the templates run, on an input of any dtype and strides.
 
 use gpuarray::kernel::{Parameter, RawElementwise};
-use gpuarray::{Array, Axes, DType, Order, PadMode, Result, fft, s};
+use gpuarray::linalg::{self, Basis, Transpose, Triangle};
+use gpuarray::{Array, Axes, DType, Kind, Order, PadMode, Result, fft, s};
 
 use crate::support::host;
 
@@ -78,7 +79,57 @@ pub const FAMILIES: &[Family] =
         family("tiled products", &[18, 18], |x| x.matmul(x)),
         family("transforms", &[360], round_trip),
         family("prime transforms", &[17], round_trip),
+        family("tiny systems", &[5, 3, 3], solved),
+        family("small systems", &[6, 6], solved_by_factors),
+        family("large systems", &[66, 66], solved),
+        family("Cholesky factors", &[6, 6], through_cholesky),
+        family("QR factors", &[7, 5], through_qr),
+        family("small spectra", &[5, 5], through_eigh),
+        family("large spectra", &[66, 66], through_eigh),
+        family("singular values", &[3, 3], through_svd),
     ];
+
+/// In a dtype that can be factorised, and far from singular.
+fn dominant(x: &Array) -> Result<Array> {
+    let dtype = if x.dtype().kind() == Kind::Complex { x.dtype() } else { DType::F32 };
+    let &[.., rows, columns] = x.shape() else { unreachable!() };
+    Ok(x.astype(dtype) + x.device().eye(rows, columns, 0, dtype)? * (6 * rows))
+}
+
+fn rounded(x: Result<Array>) -> Result<Array> {
+    Ok(x?.real().round().astype(DType::I32))
+}
+
+fn solved(x: &Array) -> Result<Array> {
+    let a = dominant(x)?.flip(-2)?;
+    rounded(linalg::solve(&a, &a.matmul(&x.astype(a.dtype()))?))
+}
+
+fn solved_by_factors(x: &Array) -> Result<Array> {
+    let a = dominant(x)?.flip(-2)?;
+    let (lu, pivots) = linalg::lu_factor(&a)?;
+    rounded(linalg::lu_solve(&lu, &pivots, Transpose::No, &a.matmul(&x.astype(a.dtype()))?))
+}
+
+fn through_cholesky(x: &Array) -> Result<Array> {
+    let factor = linalg::cholesky(&dominant(x)?, Triangle::Lower)?;
+    rounded(factor.matmul(&factor.swapaxes(-1, -2)?))
+}
+
+fn through_qr(x: &Array) -> Result<Array> {
+    let (q, r) = linalg::qr(&dominant(x)?, Basis::Reduced)?;
+    rounded(q.matmul(&r))
+}
+
+fn through_eigh(x: &Array) -> Result<Array> {
+    let (values, vectors) = linalg::eigh(&dominant(x)?, Triangle::Lower)?;
+    rounded((&vectors * values.expand_dims(-2)?).matmul(&vectors.conj().swapaxes(-1, -2)?))
+}
+
+fn through_svd(x: &Array) -> Result<Array> {
+    let (u, s, vh) = linalg::svd(&dominant(x)?, Basis::Reduced)?;
+    rounded((u * s.expand_dims(-2)?).matmul(&vh))
+}
 
 fn doubled_in_c(x: &Array) -> Result<Array> {
     if x.device().info().backend == "cpu" {

@@ -26,6 +26,7 @@ mod elementwise;
 mod endurance;
 mod examples;
 mod extremes;
+mod factorisations;
 mod families;
 mod faults;
 mod fft;

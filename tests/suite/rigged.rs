@@ -5,7 +5,9 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use gpuarray::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
 use gpuarray::{Device, DeviceInfo, Error, ErrorKind, Result};
-use gpuarray_core::internal::{Interop, Libraries, ProductOffer, Settings, Task, TransformOffer};
+use gpuarray_core::internal::{
+    Interop, Libraries, ProductOffer, RoutineOffer, Settings, Task, TransformOffer,
+};
 
 use crate::support::{self, with_backend};
 
@@ -229,6 +231,10 @@ impl<B: Backend> Libraries<B::Buffer> for Rigged<B> {
 
     fn takes_transform(&mut self, transform: &TransformOffer) -> bool {
         self.inner.libraries().is_some_and(|inner| inner.takes_transform(transform))
+    }
+
+    fn takes_routine(&mut self, routine: &RoutineOffer) -> bool {
+        self.inner.libraries().is_some_and(|inner| inner.takes_routine(routine))
     }
 
     fn name_for(&mut self, task: &Task) -> Option<&'static str> {

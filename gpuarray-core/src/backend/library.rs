@@ -5,7 +5,7 @@
 
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::task::{FftKind, Task};
+use crate::task::{FftKind, Routine, Task};
 
 /// A matrix product that a library is offered.
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +41,21 @@ pub struct TransformOffer<'a> {
     pub is_smooth: bool,
 }
 
+/// A factorisation of each matrix of a stack, which a library is offered.
+#[derive(Clone, Copy, Debug)]
+pub struct RoutineOffer {
+    /// What is to be done.
+    pub routine: Routine,
+    /// The dtype in which it would compute.
+    pub dtype: DType,
+    /// How many matrices there are.
+    pub count: usize,
+    /// The rows and columns of each.
+    pub extents: [usize; 2],
+    /// Whether the templates do well by giving each matrix to a group of threads.
+    pub suits_groups: bool,
+}
+
 /// What runs tasks without the templates: a vendor's libraries, or all of the CPU backend.
 #[allow(unsafe_code, reason = "declares the call that runs a task")]
 pub trait Libraries<Buffer> {
@@ -55,6 +70,10 @@ pub trait Libraries<Buffer> {
 
     /// Whether it wants this transform.
     fn takes_transform(&mut self, transform: &TransformOffer) -> bool;
+
+    /// Whether it wants this factorisation. It must then run an `Eigh` or an `Svd` itself, since the
+    /// templates would take far too long over a large one.
+    fn takes_routine(&mut self, routine: &RoutineOffer) -> bool;
 
     /// The name of what [`run`](Self::run) means to give `task` to, if anything.
     fn name_for(&mut self, task: &Task) -> Option<&'static str>;
@@ -73,6 +92,7 @@ pub(crate) enum Question<'a> {
     ReadsMatrices([usize; 2], &'a [isize]),
     HasTransforms,
     TakesTransform(TransformOffer<'a>),
+    TakesRoutine(RoutineOffer),
 }
 
 impl Question<'_> {
@@ -82,6 +102,7 @@ impl Question<'_> {
             Self::ReadsMatrices(extents, strides) => libraries.reads_matrices(*extents, strides),
             Self::HasTransforms => libraries.has_transforms(),
             Self::TakesTransform(transform) => libraries.takes_transform(transform),
+            Self::TakesRoutine(routine) => libraries.takes_routine(routine),
         }
     }
 }

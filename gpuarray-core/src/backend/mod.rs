@@ -21,7 +21,7 @@ pub use grid::Grid;
 pub use info::KernelInfo;
 pub(crate) use info::{DeviceInfo, Stats};
 pub(crate) use interop::{Fence, Interop, Stream};
-pub(crate) use library::{Libraries, ProductOffer, Question, TransformOffer};
+pub(crate) use library::{Libraries, ProductOffer, Question, RoutineOffer, TransformOffer};
 pub(crate) use timer::{Span, Timer};
 
 use crate::error::Result;

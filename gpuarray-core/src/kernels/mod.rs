@@ -12,6 +12,7 @@ mod expression;
 mod fft;
 mod launch;
 mod library;
+mod linalg;
 mod map;
 mod map_bands;
 mod matmul;
@@ -83,12 +84,14 @@ pub(crate) struct Plan {
     pub temporaries: Vec<usize>,
     pub limits: Limits,
     task_buffers: usize,
+    /// How many of the first `temporaries` are in use.
+    taken: usize,
 }
 
 impl Plan {
     pub fn new(task: &Task, task_buffers: usize, limits: Limits) -> Self {
         let (launches, temporaries) = Default::default();
-        let mut plan = Self { launches, temporaries, limits, task_buffers };
+        let mut plan = Self { launches, temporaries, limits, task_buffers, taken: 0 };
         plan.add(task);
         plan
     }
@@ -103,6 +106,7 @@ impl Plan {
                 let launch = transpose::plan(task, limits);
                 self.launches.push(launch.unwrap_or_else(|| map::plan(task, limits)));
             }
+            Task::Linalg(task) => linalg::plan(task, limits, self),
             Task::Matmul(task) => matmul::plan(task, limits, self),
             Task::RawMap(task) => self.launches.push(raw::plan(task, limits)),
             Task::Rows(task) => self.launches.push(rows::plan(task, limits)),
@@ -140,9 +144,20 @@ impl Plan {
         buffer
     }
 
-    /// The number of a new scratch buffer.
+    /// The number of a scratch buffer that nothing else is using.
     fn temporary(&mut self, bytes: usize) -> usize {
-        self.temporaries.push(bytes);
-        self.task_buffers + self.temporaries.len() - 1
+        match self.temporaries.get_mut(self.taken) {
+            Some(size) => *size = bytes.max(*size),
+            None => self.temporaries.push(bytes),
+        }
+        self.taken += 1;
+        self.task_buffers + self.taken - 1
+    }
+
+    /// Adds launches whose scratch buffers later ones may use again.
+    fn briefly(&mut self, add: impl FnOnce(&mut Self)) {
+        let taken = self.taken;
+        add(self);
+        self.taken = taken;
     }
 }

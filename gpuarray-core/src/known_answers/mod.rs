@@ -1,11 +1,12 @@
 //! Known-answer tests, which catch a driver that compiles a template wrongly.
 //!
 //! Each is a few operations on small whole numbers, whose results the host works out with plain
-//! loops. Any conforming device gets them exactly. `runtime/verdicts.rs` says when they run.
+//! loops. Any conforming device gets them exactly, or within rounding. `runtime/verdicts.rs` says when they run.
 
 mod answers;
 mod batches;
 mod elementwise;
+mod factorisations;
 mod orders;
 mod products;
 mod totals;
@@ -52,6 +53,15 @@ static TESTS: &[Test] = {
         Test("small products", Templates(&["matmul_direct"]), products::small),
         Test("tiled products", Templates(&["matmul_tiled"]), products::tiled),
         Test("Fourier transforms", Templates(&["fft"]), products::fourier),
+        Test("LU factors", Templates(&["lu"]), factorisations::lu),
+        Test("small systems", Templates(&["solve"]), factorisations::small_system),
+        Test("large systems", Templates(&["exchange_rows"]), factorisations::large_system),
+        Test("triangular systems", Templates(&["solve_triangular"]), factorisations::triangular),
+        Test("Cholesky factors", Templates(&["cholesky"]), factorisations::cholesky),
+        Test("QR factors", Templates(&["qr", "form_q"]), factorisations::qr),
+        Test("small spectra", Templates(&["eigh"]), factorisations::small_spectrum),
+        Test("large spectra", Templates(&["tridiagonal_column", "tridiagonal_rest"]), factorisations::large_spectrum),
+        Test("singular values", Templates(&["svd"]), factorisations::svd),
     ]
 };
 

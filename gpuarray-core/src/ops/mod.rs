@@ -8,6 +8,7 @@ pub(crate) mod convolve;
 pub mod dht;
 mod diff;
 pub(crate) mod elementwise;
+pub mod factorisations;
 pub mod fft;
 mod grid;
 pub(crate) mod indexing;

@@ -229,7 +229,7 @@ impl Array {
         }
     }
 
-    fn reduce(&self, reducer: Reducer, axes: Axes, mut dtype: DType) -> Result<Array> {
+    pub(super) fn reduce(&self, reducer: Reducer, axes: Axes, mut dtype: DType) -> Result<Array> {
         let result_dtype = match reducer {
             Reducer::Mean | Reducer::NanMean | Reducer::Variance { .. } if !dtype.is_inexact() => {
                 bail!(DType, "cannot accumulate in {dtype}; choose a floating-point dtype")

@@ -7,6 +7,7 @@ mod accumulate;
 mod batch;
 mod compact;
 mod fft;
+mod linalg;
 mod lines;
 mod map;
 mod matmul;
@@ -25,6 +26,8 @@ pub use batch::Batch;
 pub(crate) use batch::{BatchBuilder, Capacity, Variant};
 pub use compact::Compact;
 pub use fft::{Fft, FftKind};
+pub(crate) use linalg::rows_below_diagonal;
+pub use linalg::{Linalg, Routine, Slot, Stack};
 pub use lines::Lines;
 pub use map::Map;
 pub use matmul::{Factor, Matmul, Precision};
@@ -55,6 +58,7 @@ use crate::dtype::Constant;
 pub enum Task {
     Accumulate(Accumulate),
     Batch(Batch),
+    Linalg(Box<Linalg>),
     Map(Map),
     Matmul(Matmul),
     RawMap(RawMap),
@@ -75,6 +79,7 @@ impl Task {
             Self::Compact(_) => "compact",
             Self::Fft(_) => "fft",
             Self::Map(_) | Self::RawMap(_) => "map",
+            Self::Linalg(task) => task.routine.name(),
             Self::Matmul(_) => "matmul",
             Self::Reduce(_) => "reduce",
             Self::Rows(_) => "rows",
@@ -110,6 +115,10 @@ impl Task {
             Self::Map(Map { stage, .. })
             | Self::Accumulate(Accumulate { load: stage, .. })
             | Self::Compact(Compact { load: stage, .. }) => [stage].into_iter().collect(),
+            Self::Linalg(task) => {
+                let slots = task.slots.iter_mut().flatten();
+                slots.flat_map(|slot| slot.load.iter_mut().chain(&mut slot.store)).collect()
+            }
             Self::Matmul(Matmul { left, right, store, .. }) => {
                 [&mut left.load, &mut right.load, store].into_iter().collect()
             }
@@ -132,6 +141,7 @@ impl Task {
         match self {
             Self::Accumulate(task) => [(&task.load, &task.shape[..])].into_iter().collect(),
             Self::Batch(batch) => batch.steps.iter().flat_map(Self::stages).collect(),
+            Self::Linalg(task) => task.stages(),
             Self::Map(map) => [(&map.stage, &map.shape[..])].into_iter().collect(),
             Self::Matmul(Matmul { shape, left, right, store, .. }) => {
                 let loads = [left, right].map(|factor| (&factor.load, &factor.shape[..]));

@@ -87,6 +87,22 @@ pub(crate) struct StageBuilder {
 }
 
 impl StageBuilder {
+    /// Starts with all that `stage` does, and gives its results. Its arguments are read from `arguments`.
+    pub(super) fn continuing(stage: &Stage, arguments: &[Operand]) -> (Self, Regs) {
+        debug_assert!(stage.scattered.is_empty());
+        let (mut builder, mut moved) = (Self::default(), Vec::<Reg>::new());
+        for &node in &stage.program.nodes {
+            moved.push(match node.instr {
+                Instr::Argument(slot) => builder.read(arguments[slot].clone()),
+                _ => builder.copy(stage, node, Operand::clone, |reg| moved[reg.index()]),
+            });
+        }
+        for (output, value) in stage.outputs.iter().zip(&stage.program.stores) {
+            builder.write(output.clone(), moved[value.index()]);
+        }
+        (builder, stage.program.results.iter().map(|result| moved[result.index()]).collect())
+    }
+
     /// Gives the operands so far a stride for each axis of `shape`, where they had none for its axes
     /// of length 1.
     pub fn unsqueeze(&mut self, shape: &[usize]) {

@@ -58,6 +58,7 @@ impl Task {
                 let term = if task.sum_dtype().is_complex() { 4.0 } else { 1.0 };
                 size(&task.shape) * task.extents()[2] as f64 * term
             }
+            Self::Linalg(task) => task.multiplications(),
             Self::Reduce(task) => elements * task.fold.combine.cost() as f64,
             Self::Accumulate(_) | Self::RawMap(_) => elements * RANDOM_ACCESS as f64,
             Self::Rows(_) | Self::Scan(_) | Self::TopK(_) => elements * 16.0,

@@ -32,6 +32,7 @@ macro_rules! functions {
 mod creation;
 mod dht;
 mod elementwise;
+mod factorisations;
 mod fft;
 mod linalg;
 mod random;
@@ -48,6 +49,7 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     dht::register(module)?;
     module.add_class::<dht::Dht>()?;
     elementwise::register(module)?;
+    factorisations::register(module)?;
     fft::register(module)?;
     linalg::register(module)?;
     module.add_class::<random::Generator>()?;
