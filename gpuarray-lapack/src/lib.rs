@@ -4,14 +4,12 @@
 //! Matrices are dense and column-major, and in double precision, which is also how NumPy computes.
 //! This is a crate of its own so that faer's generic code is compiled once, beside the core.
 
-#![deny(unsafe_code)]
+#![forbid(unsafe_code)]
 
 mod balance;
 mod eig;
 mod inverse_iteration;
 mod number;
-#[allow(unsafe_code, reason = "it takes any strides")]
-mod product;
 mod qr;
 mod spectra;
 mod square;
@@ -20,7 +18,6 @@ mod workspace;
 use bytemuck::Pod;
 use faer::{MatMut, MatRef};
 use num_complex::Complex64;
-pub use product::{Gemm, Strided};
 pub use spectra::tridiagonal_eigh;
 pub use square::Triangle;
 pub use workspace::Workspace;

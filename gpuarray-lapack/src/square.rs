@@ -3,7 +3,7 @@
 use faer::linalg::cholesky::llt::factor as llt;
 use faer::linalg::lu::partial_pivoting::factor as plu;
 use faer::linalg::triangular_solve as trsm;
-use faer::{MatRef, Par};
+use faer::{Auto, MatRef, Par};
 
 use crate::number::Number;
 use crate::{Workspace, matrix_mut};
@@ -38,8 +38,10 @@ pub(crate) fn lu<T: Number>(a: &mut [T], pivots: &mut [i32], work: &mut Workspac
     }
     let original = a.to_vec();
     let (mut order, mut inverse, par) = (vec![0u32; n], vec![0; n], work.par);
-    let stack = work.stack(plu::lu_in_place_scratch::<u32, T>(n, n, par, Default::default()));
-    plu::lu_in_place(matrix_mut(a, n), &mut order, &mut inverse, par, stack, Default::default());
+    // faer's panels are not vectorised, so narrow ones are faster.
+    let params = plu::PartialPivLuParams { recursion_threshold: 8, ..Auto::<T>::auto() };
+    let stack = work.stack(plu::lu_in_place_scratch::<u32, T>(n, n, par, params.into()));
+    plu::lu_in_place(matrix_mut(a, n), &mut order, &mut inverse, par, stack, params.into());
     if a.iter().step_by(n + 1).any(|&pivot| is_extreme(pivot)) {
         a.copy_from_slice(&original);
         return eliminate_by_panels(a, pivots, par);

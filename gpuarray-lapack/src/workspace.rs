@@ -16,7 +16,8 @@ impl Workspace {
 
     /// More than one thread come from the rayon pool in which the routines are called.
     pub fn new(threads: usize) -> Self {
-        Self { par: parallelism(threads), memory: MemBuffer::new(StackReq::EMPTY) }
+        let par = if threads > 1 { Par::rayon(threads) } else { Par::Seq };
+        Self { par, memory: MemBuffer::new(StackReq::EMPTY) }
     }
 
     pub(crate) fn stack(&mut self, needed: StackReq) -> &mut MemStack {
@@ -25,8 +26,4 @@ impl Workspace {
         }
         MemStack::new(&mut self.memory)
     }
-}
-
-pub(crate) fn parallelism(threads: usize) -> Par {
-    if threads > 1 { Par::rayon(threads) } else { Par::Seq }
 }

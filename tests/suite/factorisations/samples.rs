@@ -19,8 +19,8 @@ pub struct Case {
     pub extents: [usize; 2],
 }
 
-/// Each device with each shape. The CPU takes every dtype and a GPU two. A slow driver takes one, and
-/// only the first three shapes, of which the simulator takes two.
+/// Each device with each shape. The CPU takes every dtype, and the others take turns. A slow driver
+/// takes only the first three shapes, of which the simulator takes two.
 pub fn cases(shapes: &[[usize; 2]]) -> Vec<Case> {
     let mut cases = Vec::new();
     for device in support::devices_and_templates() {
@@ -29,9 +29,14 @@ pub fn cases(shapes: &[[usize; 2]]) -> Vec<Case> {
             _ if is_simulator(&device) => (2, 1),
             _ if is_slow_to_compile(&device) => (3, 1),
             _ if support::is_sanitized() => (4, 1),
-            info => (usize::MAX, if info.backend == "cpu" { 4 } else { 2 }),
+            info => (usize::MAX, if info.backend == "cpu" { 4 } else { 1 }),
         };
+        let is_reopened = cases.iter().any(|it: &Case| it.device.info().id == device.info().id);
         for (number, &extents) in shapes.iter().take(most).enumerate() {
+            // No library takes a small matrix, so a device's second opening would only repeat the first.
+            if is_reopened && extents[0].min(extents[1]) <= 48 {
+                continue;
+            }
             let dtype = |k: usize| device.info().inferred(DTYPES[(number + k) % 4]);
             cases.extend((0..dtypes).map(|k| Case { device, dtype: dtype(k), extents }));
         }

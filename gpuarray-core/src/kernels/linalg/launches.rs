@@ -127,6 +127,7 @@ fn start(
     {
         launch.number(name, value);
     }
+    launch.number("diagonal", rows.min(columns));
     launch.divisor("chunks", chunks);
     if teams.residence == Residence::Global {
         let a = task.a().stack();

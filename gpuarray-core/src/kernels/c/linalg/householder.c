@@ -63,7 +63,7 @@ WITHIN_KERNEL void apply_reflector(int k, ga_number tau, TEAM_PARAMS) {
 
 // Leaves R in `a` with the vectors below it, and each tau in `notes`.
 WITHIN_KERNEL void triangulate(TEAM_PARAMS) {
-  PHASES(k, 0, ROWS < COLUMNS ? ROWS : COLUMNS, 1) {
+  PHASES(k, 0, DIAGONAL, 1) {
     ga_number tau = make_reflector(k, k, true, TEAM_ARGS);
     if (LANE == 0) notes[k] = tau;
     apply_reflector(k, conjugate(tau), TEAM_ARGS);

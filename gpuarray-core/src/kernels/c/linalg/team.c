@@ -27,6 +27,7 @@
 #define SPAN(i, first, end, lane, lanes) \
   UNROLLED for (int i = 0; i < 4; i++) if (i >= (first) && i < (end))
 #define AT(c, i, j) c[(j) * 4 + (i)]
+#define DIAGONAL (ROWS < COLUMNS ? ROWS : COLUMNS)
 #define PHASES(k, first, end, stride) SPAN(k, first, end, 0, 1)
 #define RESIDENT
 #define NOTED
@@ -41,6 +42,8 @@
 #define ROWS ((int)p.rows)
 #define COLUMNS ((int)p.columns)
 #define RIGHT ((int)p.right)
+// The lesser of ROWS and COLUMNS. Given that expression, NVIDIA's assembler sets only its low 16 bits.
+#define DIAGONAL ((int)p.diagonal)
 #define NOTED LOCAL_MEM_ARG
 #if IN_GLOBAL
 #define AT(c, i, j) c[(ga_long)(j) * (int)p.pitch + (i)]
