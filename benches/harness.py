@@ -121,9 +121,14 @@ class Worker:
             self.process.wait()
 
 
-def gather(usage: str, libs: Sequence[str], measure: Callable[[str, str], None]) -> Results:
+def gather(
+    usage: str,
+    libs: Sequence[str],
+    measure: Callable[[str, str], None],
+    on_request: Sequence[str] = (),
+) -> Results:
     """Reads the command line, and collects the rows that `measure(lib, only)` prints as JSON."""
-    options = command_line(usage, libs).parse_args()
+    options = command_line(usage, libs, on_request).parse_args()
     if options.child:
         measure(options.child, options.only)
         sys.exit()
@@ -144,7 +149,7 @@ def tabulate(results: Results, sizes: Mapping[str, int], decimals: int) -> list[
     Returns each best peer's time over ours.
     """
     heads = "".join(f"{lib:>10}" for lib in results)
-    print(f"{'microseconds':20}{heads}{'best GB/s':>11}{'peer/ours':>11}")
+    print(f"{'microseconds':22}{heads}{'best GB/s':>11}{'peer/ours':>11}")
     ratios = []
     for name, size in sizes.items():
         times = {lib: rows[name]["us"] for lib, rows in results.items() if name in rows}
@@ -156,7 +161,7 @@ def tabulate(results: Results, sizes: Mapping[str, int], decimals: int) -> list[
         if ours and times:
             ratios.append(min(times.values()) / ours)
             cells.append(f"{ratios[-1]:11.2f}")
-        print(f"{name:20}" + "".join(cells))
+        print(f"{name:22}" + "".join(cells))
     return ratios
 
 

@@ -72,3 +72,7 @@ struct KernelsGuide;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/profiling.md")]
 struct ProfilingGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/linalg.md")]
+struct LinalgGuide;

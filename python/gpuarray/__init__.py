@@ -70,12 +70,13 @@ __array_api_version__ = _inspection.VERSIONS[-1]
 if _typing.TYPE_CHECKING:
     from ml_dtypes import bfloat16 as bfloat16
 else:
-    # A star import must not hide the `eval` of Python.
-    __all__ = sorted(["bfloat16", *(n for n in globals() if n[0] != "_" and n != "eval")])
+    # A star import must not hide the `eval` of Python, or SciPy itself.
+    _UNSTARRED = "eval", "scipy"
+    __all__ = sorted(["bfloat16", *(n for n in globals() if n[0] != "_" and n not in _UNSTARRED)])
 
     def __getattr__(name: str) -> type:
         if name == "bfloat16":
             return _bfloat16.bfloat16_dtype().type
         return _missing.reporter(__name__)(name)
 
-    _namespace.publish(__name__, "eval")
+    _namespace.publish(__name__, *_UNSTARRED)

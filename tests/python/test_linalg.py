@@ -104,11 +104,11 @@ def test_integers_lists_and_numpys_own_functions():
     assert_same(copy, np.linalg.qr(h))
 
 
-def test_eigenvalues_are_real_only_if_all_of_them_are():
+def test_eigenvalues_are_complex_whatever_their_values():
     turn, shear = [[0.0, -1], [1, 0]], [[1.0, 0], [5, 2]]
     for h in turn, shear, [turn, shear]:
         values, vectors = xp.linalg.eig(h)
-        assert_same(xp.sort(values), np.sort(np.linalg.eigvals(h)))
+        assert_same(xp.sort(values), np.sort(np.linalg.eigvals(h)).astype(complex))
         assert vectors.dtype == xp.linalg.eigvals(h).dtype == values.dtype
 
 
@@ -165,3 +165,9 @@ def test_dask_factorises_chunks_on_the_device():
     fit = da.linalg.lstsq(a, da.from_array(xp.asarray(b), chunks=100, asarray=False))
     for got, want in zip(da.compute(*fit), np.linalg.lstsq(h, b), strict=True):
         np.testing.assert_allclose(xp.asnumpy(got), want)
+
+
+def test_a_star_import_leaves_scipy_alone():
+    names = {"scipy": scipy}
+    exec("from gpuarray import *", names)
+    assert names["scipy"] is scipy and names["linalg"] is xp.linalg

@@ -19,21 +19,19 @@ DTYPES = [*xp.__array_namespace_info__().dtypes(), "float16", "bfloat16"]
 
 
 def test_what_numpy_has_and_we_lack_is_named() -> None:
-    for module, name in [(xp, "busday_count"), (xp.linalg, "svd"), (xp.random, "zipf")]:
+    for module, name in [(xp, "busday_count"), (xp.random, "zipf")]:
         assert not hasattr(module, name)
         with pytest.raises(AttributeError, match=rf"does not implement numpy\.(\w+\.)?{name}"):
             getattr(module, name)
     with pytest.raises(AttributeError, match="no attribute 'smu'"):
         getattr(xp, "smu")  # noqa: B009
     a: Any = xp.eye(2)
-    with pytest.raises(TypeError, match=r"numpy\.linalg\.svd.*asnumpy"):
-        np.linalg.svd(a)
+    with pytest.raises(TypeError, match=r"numpy\.busday_count.*asnumpy"):
+        np.busday_count(a, a)
     with pytest.raises(TypeError, match="gcd"):
         np.gcd(a, 2)
     with pytest.raises(NotImplementedError, match=r"hypot\.accumulate"):
         xp.hypot.accumulate(a)
-    with pytest.raises(NotImplementedError, match="SVD"):
-        xp.linalg.norm(a, 2)
 
 
 def test_other_libraries_arrays_get_their_turn() -> None:

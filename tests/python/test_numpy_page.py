@@ -64,5 +64,5 @@ def test_the_rust_column_has_only_public_names() -> None:
 def test_what_is_called_missing_is() -> None:
     table = PAGE.partition("## What is missing")[2].partition("\nSome")[0]
     names = set(re.findall(r"`(\w+)`", table)) - {"quantile", "polyval"}
-    assert len(names) > 20
+    assert len(names) > 10
     assert names.isdisjoint({*dir(gpuarray), *dir(gpuarray.linalg), *dir(gpuarray.add)})

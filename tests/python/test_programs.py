@@ -12,7 +12,11 @@ import pytest
 PROGRAMS = Path(__file__).parents[2] / "benches" / "programs.py"
 SCIKIT_LEARN = """
 import numpy as np, sklearn, gpuarray as xp
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score
+from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import MinMaxScaler
 
 x = np.random.default_rng(0).normal(size=(50, 3))
@@ -33,6 +37,23 @@ for got, want in zip(arrays, want_arrays, strict=True):
     assert isinstance(got, xp.Array)
     np.testing.assert_allclose(got.get(), want, rtol=1e-12, atol=1e-14, strict=True)
 np.testing.assert_allclose(scores, want_scores, rtol=1e-12)
+
+labels = np.arange(300) % 3
+points = np.random.default_rng(2).normal(size=(300, 5)) * [5, 4, 3, 2, 1] + 6 * np.eye(5)[labels]
+
+def fitted(x, labels):
+    arrays = [PCA(3, svd_solver=way).fit_transform(x) for way in ("full", "covariance_eigh")]
+    arrays.append(Ridge(solver="svd").fit(x[:, 1:], x[:, 0]).coef_)
+    arrays.append(LinearDiscriminantAnalysis().fit(x, labels).predict_proba(x))
+    mixture = GaussianMixture(3, init_params="random_from_data", random_state=0).fit(x)
+    return [*arrays, mixture.covariances_, mixture.score_samples(x)]
+
+wanted = fitted(points, labels)
+with sklearn.config_context(array_api_dispatch=True):
+    arrays = fitted(xp.asarray(points), xp.asarray(labels))
+for got, want in zip(arrays, wanted, strict=True):
+    assert isinstance(got, xp.Array)
+    np.testing.assert_allclose(got.get(), want, rtol=1e-8, atol=1e-10, strict=True)
 """
 
 

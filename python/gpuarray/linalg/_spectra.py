@@ -58,27 +58,17 @@ def _level(a: Array, level: Any) -> Any:
     return operands(a, level)[1]
 
 
-def _are_real(a: Array, values: Array) -> bool:
-    return a.dtype.kind != "c" and not values.imag.any()
-
-
 def eig(a: ArrayLike) -> EigResult:
     """The eigenvalues and right eigenvectors of each matrix. It runs on the host.
 
-    Both are real if the matrices and all their eigenvalues are, and else complex.
+    Both are always complex, as in the Array API and from NumPy 2.5 on.
     """
-    a = operand(a)
-    values, vectors = _core.eig(a)
-    if _are_real(a, values):
-        return EigResult(values.real.copy(), vectors.real.copy())
-    return EigResult(values, vectors)
+    return EigResult(*_core.eig(a))
 
 
 def eigvals(a: ArrayLike) -> Array:
     """The eigenvalues that `eig` gives."""
-    a = operand(a)
-    values = _core.eigvals(a)
-    return values.real.copy() if _are_real(a, values) else values
+    return _core.eigvals(a)
 
 
 def eigh(a: ArrayLike, UPLO: str = "L") -> EighResult:
