@@ -83,10 +83,20 @@ fn solve_nearly_singular(
         triangle.push(pivots);
     }
     x.iter_mut().zip(1..).for_each(|(x, i)| *x = ((i * (seed + 1)) as f64 * i as f64).sin().into());
+    // Solving with the adjoint first turns the start towards what the triangle shrinks most.
+    for (k, row) in triangle.iter().enumerate() {
+        let known = x[k].over(row[0].conj());
+        x[k..].iter_mut().zip(row).for_each(|(x, u)| *x -= u.conj() * known);
+        set_in_range(x, k, known);
+    }
     for (k, row) in triangle.iter().enumerate().rev() {
         let known: Complex64 = row.iter().zip(&x[k..]).skip(1).map(|(u, x)| u * x).sum();
-        x[k] = (x[k] - known).over(row[0]);
-        let size = x[k].l1_norm().max(1.0);
-        x.iter_mut().for_each(|x| *x /= size);
+        set_in_range(x, k, (x[k] - known).over(row[0]));
     }
+}
+
+/// Sets an element, and scales them all so that none can overflow.
+fn set_in_range(x: &mut [Complex64], k: usize, value: Complex64) {
+    x[k] = value;
+    x.iter_mut().for_each(|x| *x /= value.l1_norm().max(1.0));
 }

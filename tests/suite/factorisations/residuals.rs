@@ -258,6 +258,9 @@ fn large_matrices_take_several_levels_of_blocks() -> Result<()> {
             &norm(&noise),
         );
         case.assert_orthonormal("U", &exact(&u));
+        let singular = a.copy();
+        singular.at(s![.., .., 7]).set(0)?;
+        assert_eq!(linalg::inv(&singular).unwrap_err().kind(), gpuarray::ErrorKind::LinAlg);
     }
     Ok(())
 }

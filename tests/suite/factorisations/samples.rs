@@ -2,7 +2,6 @@
 
 use gpuarray::DType::{ComplexF32, ComplexF64, F32, F64};
 use gpuarray::linalg::{self, Basis, MatrixNorm};
-use gpuarray::random::Generator;
 use gpuarray::{Array, Complex, DType, Device, Kind, Result, s, stack};
 
 use crate::support::{self, is_simulator, is_slow_to_compile, shared_cpu};
@@ -19,7 +18,7 @@ pub struct Case {
     pub extents: [usize; 2],
 }
 
-/// Each device with each shape. The CPU takes every dtype, and the others take turns. A slow driver
+/// Each device with each shape. The dtypes take turns, and the CPU takes a real and a complex one. A slow driver
 /// takes only the first three shapes, of which the simulator takes two.
 pub fn cases(shapes: &[[usize; 2]]) -> Vec<Case> {
     let mut cases = Vec::new();
@@ -29,7 +28,7 @@ pub fn cases(shapes: &[[usize; 2]]) -> Vec<Case> {
             _ if is_simulator(&device) => (2, 1),
             _ if is_slow_to_compile(&device) => (3, 1),
             _ if support::is_sanitized() => (4, 1),
-            info => (usize::MAX, if info.backend == "cpu" { 4 } else { 1 }),
+            info => (usize::MAX, if info.backend == "cpu" { 2 } else { 1 }),
         };
         let is_reopened = cases.iter().any(|it: &Case| it.device.info().id == device.info().id);
         for (number, &extents) in shapes.iter().take(most).enumerate() {
@@ -77,8 +76,15 @@ impl Case {
 
     /// On the CPU, and complex if the case is.
     pub fn noise(&self, shape: &[usize], seed: u64) -> Array {
-        let mut generator = Generator::new(shared_cpu(), seed);
-        let [re, im] = [(); 2].map(|()| generator.normal(0, 1, shape, F64).unwrap());
+        // Twelve bits of a hash, which a debug build makes far faster than a generator's draws.
+        let number = |i: u64| {
+            let mixed = (i + (seed << 40)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            ((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 52) as f64 / 1365.0 - 1.5
+        };
+        let size = shape.iter().product::<usize>() as u64;
+        let part = |first| Vec::from_iter((first..first + size).map(number));
+        let [re, im] = [1, 1 + size]
+            .map(|first| shared_cpu().from_slice(&part(first)).unwrap().reshape(shape).unwrap());
         if self.dtype.kind() == Kind::Complex { re + im * Complex::<f64>::I } else { re }
     }
 

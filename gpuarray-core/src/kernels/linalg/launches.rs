@@ -122,6 +122,7 @@ fn start(
         launch.define("ROWS", rows);
         launch.define("COLUMNS", columns);
         launch.define("RIGHT", right);
+        launch.define("KEPT_COLUMNS", task.a().kept[m + 1]);
     }
     for (name, value) in [("items", items), ("rows", rows), ("columns", columns), ("right", right)]
     {

@@ -65,7 +65,7 @@ fn offer(routine: Routine, a: &Array) -> RoutineOffer {
 }
 
 /// The dtype in which a library takes `routine` for `a`, if any does.
-fn library_dtype(routine: Routine, a: &Array) -> Option<DType> {
+pub(super) fn library_dtype(routine: Routine, a: &Array) -> Option<DType> {
     let (offer, dtypes) = (offer(routine, a), [a.dtype(), a.dtype().promote(DType::F64)]);
     let is_taken = |&dtype: &DType| {
         a.device().ask_libraries(Question::TakesRoutine(RoutineOffer { dtype, ..offer }))

@@ -3,9 +3,11 @@
 use gpuarray_lapack::tridiagonal_eigh;
 
 use super::Triangle;
-use super::call::{Kept, is_direct, run};
+use super::call::{Kept, is_direct, library_dtype, run};
 use super::host::{download, spectra, upload};
-use super::matrices::{adjoint, columns, identities, rows, split, squares, stacked, transposed};
+use super::matrices::{
+    adjoint, columns, identities, reordered, rows, split, squares, stacked, transposed,
+};
 use super::scale::Scale;
 use crate::array::Array;
 use crate::dtype::DType;
@@ -63,13 +65,19 @@ fn scaled_lower(a: &Array, triangle: Triangle) -> Result<(Array, Scale)> {
 
 /// The values and any vectors, from a lower triangle whose squares are in range.
 pub(super) fn of_scaled(a: &Array, has_vectors: bool) -> Result<(Array, Option<Array>)> {
-    match (is_direct(Routine::Eigh, a), has_vectors) {
-        (true, true) => {
-            run(Routine::Eigh, (a, Kept::Nothing), None, true).map(|[v, w]| (w, Some(v)))
-        }
-        (true, false) => run(Routine::Eigh, (a, Kept::Nothing), None, false).map(|[w]| (w, None)),
-        (false, _) => by_reduction(a, has_vectors),
+    if !is_direct(Routine::Eigh, a) {
+        return by_reduction(a, has_vectors);
     }
+    let (values, vectors) = match has_vectors {
+        true => run(Routine::Eigh, (a, Kept::Nothing), None, true).map(|[v, w]| (w, Some(v))),
+        false => run(Routine::Eigh, (a, Kept::Nothing), None, false).map(|[w]| (w, None)),
+    }?;
+    if !a.device().info().is_gpu || library_dtype(Routine::Eigh, a).is_none() {
+        return Ok((values, vectors));
+    }
+    // cuSOLVER can leave the values of a cluster out of order.
+    let vectors = vectors.map(|vectors| reordered(&vectors, &values.argsort(-1)?, -1));
+    Ok((values.sort(-1)?, vectors.transpose()?))
 }
 
 /// The device makes each matrix tridiagonal, and the host solves that.

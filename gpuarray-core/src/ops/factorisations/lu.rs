@@ -5,8 +5,8 @@ use std::cell::RefCell;
 use super::Triangle::{Lower, Upper};
 use super::call::{Kept, run};
 use super::matrices::{
-    adjoint, as_system, columns, extents, in_c_order, matrices, padded, rows, split, squares,
-    stacked, transposed,
+    adjoint, as_system, columns, extents, in_c_order, matrices, padded, reordered, rows, split,
+    squares, stacked, transposed,
 };
 use super::solve::Diagonal::{Stored, Unit};
 use super::solve::substitute;
@@ -135,10 +135,8 @@ pub fn lu_solve(lu: &Array, pivots: &Array, transpose: Transpose, b: &Array) -> 
 /// The solution and the status of a system with many columns, whose rows are gathered in one pass.
 pub(super) fn solve_wide(a: &Array, b: &Array) -> Result<[Array; 2]> {
     let [lu, pivots] = run(Routine::Lu, (a, Kept::Whole), None, false)?;
-    let order = row_order(&f::subtract(pivots, 1)?, false)?.expand_dims(-1)?;
-    let axis = b.ndim() - 2;
-    let offsets = f::add(b.line_starts(axis, b.shape())?, f::multiply(order, b.strides()[axis])?)?;
-    let y = substitute(&lu, Lower, Unit, &b.gather(&offsets)?)?;
+    let order = row_order(&f::subtract(pivots, 1)?, false)?;
+    let y = substitute(&lu, Lower, Unit, &reordered(b, &order, -2)?)?;
     Ok([substitute(&lu, Upper, Stored, &y)?, f::equal(lu.diagonal(0, -2, -1)?, 0)?.any(-1)?])
 }
 

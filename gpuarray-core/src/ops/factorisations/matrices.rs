@@ -124,6 +124,12 @@ pub(super) fn identities(a: &Array) -> Result<Array> {
     a.device().eye(rows, columns, 0, a.dtype())?.broadcast_to(a.shape())
 }
 
+/// `a` with its rows (-2) or columns (-1) in this `order`, which must hold only their numbers.
+pub(super) fn reordered(a: &Array, order: &Array, axis: isize) -> Result<Array> {
+    let (own, order) = (a.ndim() - axis.unsigned_abs(), order.expand_dims(-3 - axis)?);
+    a.gather(&f::add(a.line_starts(own, a.shape())?, f::multiply(order, a.strides()[own])?)?)
+}
+
 /// The gap between 1 and the next number of `dtype`.
 pub(super) fn epsilon(dtype: DType) -> f64 {
     if dtype.real_part() == DType::F32 { f32::EPSILON.into() } else { f64::EPSILON }

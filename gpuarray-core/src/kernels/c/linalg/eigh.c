@@ -42,6 +42,7 @@ WITHIN_KERNEL void rotate_blocks(int turn, TEAM_PARAMS) {
       PAIR(u, v, turn, second);
       ga_real second_c = RE(notes[2 * second]);
       ga_number second_s = notes[2 * second + 1];
+      if (!IN_REGISTERS && size_of(s) + size_of(second_s) == 0) continue;
       ga_number xu = element_at(x, u, TEAM_ARGS), xv = element_at(x, v, TEAM_ARGS);
       ga_number yu = element_at(y, u, TEAM_ARGS), yv = element_at(y, v, TEAM_ARGS);
       if (!IN_REGISTERS || x != y) {
@@ -60,6 +61,26 @@ WITHIN_KERNEL void rotate_blocks(int turn, TEAM_PARAMS) {
   }
 }
 
+// In global memory, neighbouring lanes take neighbouring rows. On chip, a lane does better to keep one
+// pair for a run of rows.
+WITHIN_KERNEL void rotate_vectors(int turn, TEAM_PARAMS) {
+  SPAN(pair, 0, PAIRS, IN_GLOBAL ? COLUMN_LANE : ROW_LANE, IN_GLOBAL ? COLUMN_LANES : ROW_LANES) {
+    PAIR(x, y, turn, pair);
+    ga_real c = RE(notes[2 * pair]);
+    ga_number s = notes[2 * pair + 1];
+#if IN_REGISTERS
+    STEPS(i, 0, x == y ? 0 : ROWS) TURN(B(i, x), B(i, y), c, s);
+#else
+    if (size_of(s) == 0) continue;
+    int run = (ROWS + COLUMN_LANES - 1) / COLUMN_LANES, end = IN_GLOBAL ? ROWS : run * (COLUMN_LANE + 1);
+    _Pragma("unroll 4") for (int i = IN_GLOBAL ? ROW_LANE : run * COLUMN_LANE; i < min(end, ROWS);
+                             i += IN_GLOBAL ? ROW_LANES : 1) {
+      TURN(B(i, x), B(i, y), c, s);
+    }
+#endif
+  }
+}
+
 KERNEL void GA_GROUP_SIZE(THREADS) eigh(GA_PARAMS) {
   START_TEAM;
   FETCH(a, 0);
@@ -70,12 +91,7 @@ KERNEL void GA_GROUP_SIZE(THREADS) eigh(GA_PARAMS) {
     PHASES(turn, 0, ROUNDS, 1) {
       turned |= choose_rotations(turn, TEAM_ARGS);
       rotate_blocks(turn, TEAM_ARGS);
-      BY_COLUMNS(pair, 0, HAS_VECTORS ? PAIRS : 0) {
-        PAIR(x, y, turn, pair);
-        ga_real c = RE(notes[2 * pair]);
-        ga_number s = notes[2 * pair + 1];
-        BY_ROWS(i, 0, x == y ? 0 : ROWS) TURN(B(i, x), B(i, y), c, s);
-      }
+      if (HAS_VECTORS) rotate_vectors(turn, TEAM_ARGS);
       team_barrier();
     }
     goes_on = any_has(turned && sweep < MOST_SWEEPS, TEAM_ARGS);

@@ -15,11 +15,14 @@
 // its diagonal elements then move apart.
 WITHIN_KERNEL ga_real rotation(ga_real alpha, ga_real beta, ga_number gamma, ga_real* c, ga_number* s) {
   ga_real gap = (beta - alpha) / 2, squares = squared(gamma);
-  ga_real ratio = 1 / (gap + copysign(sqrt(fma(gap, gap, squares)), gap));
-  ga_real shift = ratio * squares;
-  *c = 1 / sqrt(fma(ratio, shift, (ga_real)1));
-  *s = scaled(gamma, *c * ratio);
-  return shift;
+  ga_real radius = sqrt(fma(gap, gap, squares)), side = fabs(gap) + radius;
+  ga_real scale = rsqrt(2 * radius * side), cosine = side * scale;
+  // A step of Newton's method, so that the rotation keeps lengths however rough rsqrt is.
+  ga_real excess = fma(-squares * scale, scale, fma(-cosine, cosine, (ga_real)1)) / 2;
+  scale = fma(scale, excess, scale);
+  *c = fma(cosine, excess, cosine);
+  *s = scaled(gamma, copysign(scale, gap));
+  return copysign(2 * radius * squared(*s), gap);
 }
 
 // Whether gamma is more than rounding noise beside alpha and beta.
