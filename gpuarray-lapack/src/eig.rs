@@ -101,7 +101,8 @@ fn of_real(
 /// Undoes the balancing.
 fn restore(vector: &mut [Complex64], Balance { order, scales }: &Balance) {
     normalise(vector);
-    for ((x, &row), scale) in vector.to_vec().into_iter().zip(order).zip(scales) {
+    let balanced = vector.to_vec();
+    for ((x, &row), scale) in balanced.into_iter().zip(order).zip(scales) {
         vector[row] = x * scale;
     }
     normalise(vector);

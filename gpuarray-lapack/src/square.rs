@@ -25,6 +25,18 @@ pub struct Triangle {
     pub is_unit: bool,
 }
 
+/// Evaluates `$body`, in which the compiler knows `$n` if that is tiny.
+macro_rules! unrolled {
+    ($n:ident => $body:expr) => {
+        match $n {
+            $n @ 2 => $body,
+            $n @ 3 => $body,
+            $n @ 4 => $body,
+            $n => $body,
+        }
+    };
+}
+
 /// faer multiplies by reciprocals, which these pivots lack.
 fn is_extreme<T: Number>(pivot: T) -> bool {
     let size = pivot.l1_norm();
@@ -34,7 +46,7 @@ fn is_extreme<T: Number>(pivot: T) -> bool {
 pub(crate) fn lu<T: Number>(a: &mut [T], pivots: &mut [i32], work: &mut Workspace) {
     let n = pivots.len();
     if n <= SMALL {
-        return eliminate(a, pivots, 0..n);
+        return unrolled!(n => eliminate(&mut a[..n * n], &mut pivots[..n], 0..n));
     }
     let original = a.to_vec();
     let (mut order, mut inverse, par) = (vec![0u32; n], vec![0; n], work.par);
@@ -57,6 +69,7 @@ pub(crate) fn lu<T: Number>(a: &mut [T], pivots: &mut [i32], work: &mut Workspac
 }
 
 /// Eliminates within these columns, and exchanges whole rows. As in LAPACK, a zero pivot is passed.
+#[inline(always)]
 fn eliminate<T: Number>(a: &mut [T], pivots: &mut [i32], columns: std::ops::Range<usize>) {
     let n = pivots.len();
     for k in columns.clone() {
@@ -93,6 +106,7 @@ fn eliminate_by_panels<T: Number>(a: &mut [T], pivots: &mut [i32], par: Par) {
     }
 }
 
+#[inline(always)]
 fn subtract<T: Number>(from: &mut [T], column: &[T], factor: T) {
     from.iter_mut().zip(column).for_each(|(y, &x)| *y -= x * factor);
 }
@@ -123,17 +137,9 @@ pub(crate) fn substitute<T: Number>(
     work: &mut Workspace,
 ) {
     let &Triangle { order: n, offset, strides: [down, across], is_upper, is_unit } = triangle;
-    let at = |i: usize, j: usize| a[offset + i * down + j * across];
-    if n * b.len() <= SMALL * SMALL || !is_unit && (0..n).any(|k| is_extreme(at(k, k))) {
-        for x in b.chunks_exact_mut(n) {
-            for step in 0..n {
-                let k = if is_upper { n - 1 - step } else { step };
-                let known = if is_unit { x[k] } else { x[k].over(at(k, k)) };
-                x[k] = known;
-                (if is_upper { 0..k } else { k + 1..n }).for_each(|i| x[i] -= at(i, k) * known);
-            }
-        }
-        return;
+    let is_awkward = || !is_unit && (0..n).any(|k| is_extreme(a[offset + k * (down + across)]));
+    if n * b.len() <= SMALL * SMALL || is_awkward() {
+        return unrolled!(n => substitute_plainly(&a[offset..], &Triangle { order: n, ..*triangle }, b));
     }
     let a = match down {
         1 => MatRef::from_column_major_slice_with_stride(&a[offset..], n, n, across),
@@ -145,6 +151,22 @@ pub(crate) fn substitute<T: Number>(
         (false, true) => trsm::solve_unit_lower_triangular_in_place(a, b, par),
         (true, false) => trsm::solve_upper_triangular_in_place(a, b, par),
         (true, true) => trsm::solve_unit_upper_triangular_in_place(a, b, par),
+    }
+}
+
+#[inline(always)]
+fn substitute_plainly<T: Number>(a: &[T], triangle: &Triangle, b: &mut [T]) {
+    let &Triangle { order: n, strides: [down, across], is_upper, is_unit, .. } = triangle;
+    for x in b.chunks_exact_mut(n) {
+        let mut step = |k: usize, rest: std::ops::Range<usize>| {
+            let known = if is_unit { x[k] } else { x[k].over(a[k * (down + across)]) };
+            x[k] = known;
+            rest.for_each(|i| x[i] -= a[i * down + k * across] * known);
+        };
+        match is_upper {
+            true => (0..n).rev().for_each(|k| step(k, 0..k)),
+            false => (0..n).for_each(|k| step(k, k + 1..n)),
+        }
     }
 }
 

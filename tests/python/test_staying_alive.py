@@ -151,3 +151,15 @@ def test_a_few_elements_do_not_cost_the_whole_array(statement, view):
     x.device.empty_pool()
     exec(f"a = {view}; {statement}; xp.synchronize()", {"x": x, "index": index, "xp": xp})
     assert x.device.stats()["bytes_pooled"] < x.nbytes / 10
+
+
+@linux
+@pytest.mark.parametrize("function", ["eigvalsh", "eigvals"])
+def test_ctrl_c_leaves_a_long_factorisation_on_the_host_behind(function, tmp_path):
+    program = f"""
+        a = xp.sin(xp.arange(16e6, device="cpu") ** 2).reshape(4000, 4000)
+        corner = a[-1, -1].item()
+        interrupted(lambda: xp.linalg.{function}(a).get())
+        assert a[-1, -1] == corner and xp.linalg.det(a[:1, :1] + 2) == 2
+    """
+    passes(program, tmp_path)

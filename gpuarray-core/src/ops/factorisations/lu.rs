@@ -15,7 +15,7 @@ use crate::dtype::{Constant, DType, Kind};
 use crate::error::{During, Result, bail};
 use crate::expr::{Builder, Formula, Instr, Reducer};
 use crate::layout::{Layout, Order, Tuple};
-use crate::ops::composite::select;
+use crate::ops::composite::{clip, select};
 use crate::ops::elementwise::functions as f;
 use crate::task::Routine;
 
@@ -135,7 +135,8 @@ pub fn lu_solve(lu: &Array, pivots: &Array, transpose: Transpose, b: &Array) -> 
 /// The solution and the status of a system with many columns, whose rows are gathered in one pass.
 pub(super) fn solve_wide(a: &Array, b: &Array) -> Result<[Array; 2]> {
     let [lu, pivots] = run(Routine::Lu, (a, Kept::Whole), None, false)?;
-    let order = row_order(&f::subtract(pivots, 1)?, false)?;
+    // Nothing checks the gather, and no library promises what it does with NaN.
+    let order = row_order(&clip(&f::subtract(pivots, 1)?, 0, extents(a)[0] - 1)?, false)?;
     let y = substitute(&lu, Lower, Unit, &reordered(b, &order, -2)?)?;
     Ok([substitute(&lu, Upper, Stored, &y)?, f::equal(lu.diagonal(0, -2, -1)?, 0)?.any(-1)?])
 }
