@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use gpuarray_core::Result;
-use gpuarray_core::internal::{Stage, Task};
+use gpuarray_core::internal::{Routine, Stage, Task};
 use rayon::ThreadPool;
 
 use crate::cancel::checkpoint;
@@ -15,6 +15,8 @@ use crate::tile::Tile;
 const UNSHARED_WORK: usize = 1 << 21;
 /// The work for each element of a task that does more than run its stages.
 const TEMPLATE_WORK: usize = 32;
+/// The same for one that finds a spectrum.
+const ITERATION_WORK: usize = 512;
 /// A task with a template is shared if it has more elements than this.
 pub(crate) const GRAIN: usize = UNSHARED_WORK / TEMPLATE_WORK;
 
@@ -35,9 +37,12 @@ impl<'a> Team<'a> {
         let least = match task {
             Task::Map(_) | Task::Reduce(_) => 1,
             Task::Rows(_) => TEMPLATE_WORK / 2,
-            Task::Linalg(task) => (task.multiplications() as usize
-                / task.a().shape.iter().product::<usize>())
-            .clamp(TEMPLATE_WORK, 512),
+            Task::Linalg(task) => {
+                let each =
+                    task.multiplications() as usize / task.a().shape.iter().product::<usize>();
+                let iterates = matches!(task.routine, Routine::Eigh | Routine::Svd);
+                if iterates { ITERATION_WORK } else { each.clamp(TEMPLATE_WORK, ITERATION_WORK) }
+            }
             _ => TEMPLATE_WORK,
         };
         let grain = |(stage, shape): (&Stage, &[usize])| {

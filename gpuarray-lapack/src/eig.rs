@@ -21,10 +21,15 @@ pub(crate) fn eig<T: Number>(
     let original = vectors.is_some().then(|| Vec::from_iter(a.iter().map(|x| x.complex())));
     let balanced = balance(a, n);
     let unit = normalise(a);
+    // faer does not say when its iteration gives up, and only leaves values unset.
+    values.fill(f64::NAN.into());
     match T::IS_REAL {
         true => of_real(cast_slice(a), values, vectors.as_deref_mut(), work),
         false => of_complex(cast_slice(a), values, vectors.as_deref_mut(), work),
     }?;
+    if values.iter().any(|value| value.is_nan()) {
+        return Err(Diverged);
+    }
     if let Some((vectors, mut original)) = vectors.zip(original) {
         vectors.chunks_exact_mut(n).for_each(|vector| restore(vector, &balanced));
         let ratio = unit / normalise(&mut original);
@@ -75,7 +80,7 @@ fn of_real(
     let (n, par, right) = (values.len(), work.par, wanted(vectors.is_some()));
     let needed =
         evd::evd_scratch::<f64>(n, ComputeEigenvectors::No, right, par, Default::default());
-    let (mut re, mut im) = (vec![0.0; n], vec![0.0; n]);
+    let (mut re, mut im) = (vec![f64::NAN; n], vec![0.0; n]);
     let mut parts = vectors.is_some().then(|| vec![0.0; n * n]);
     let [s_re, s_im] = [&mut re[..], &mut im].map(DiagMut::from_slice_mut);
     let (u, stack) = (parts.as_mut().map(|u| matrix_mut(u, n)), work.stack(needed));

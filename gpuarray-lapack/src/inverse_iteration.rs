@@ -32,7 +32,7 @@ pub(crate) fn mend(
             vector.iter().zip(products.col(k).iter()).map(|(x, y)| (y - values[k] * x).norm_sqr());
         let bound =
             vector.iter().map(Complex64::norm_sqr).sum::<f64>() * (noise * (n + 16) as f64).powi(2);
-        bound.is_finite() && error.sum::<f64>() <= bound
+        bound.is_normal() && error.sum::<f64>() <= bound
     };
     let wrong = Vec::from_iter((0..n).filter(|k| !is_right(k)));
     if wrong.is_empty() {

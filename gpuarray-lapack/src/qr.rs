@@ -1,11 +1,12 @@
 //! Householder QR, on faer's products. faer's own has other phases than LAPACK's, and passes over a
 //! column that is small beside the others.
 
+use faer::linalg::matmul::dot::inner_prod;
 use faer::linalg::matmul::matmul;
 use faer::linalg::triangular_solve::solve_lower_triangular_in_place as solve_lower;
 use faer::linalg::triangular_solve::solve_upper_triangular_in_place as solve_upper;
 use faer::reborrow::{Reborrow, ReborrowMut};
-use faer::{Accum, ColMut, ColRef, Mat, MatMut, MatRef, Par};
+use faer::{Accum, ColMut, ColRef, Conj, Mat, MatMut, MatRef, Par};
 
 use crate::number::Number;
 use crate::{Workspace, matrix_mut};
@@ -13,6 +14,8 @@ use crate::{Workspace, matrix_mut};
 /// So many reflectors are applied one at a time, and so many at most as a block.
 const PANEL: usize = 24;
 const BLOCK: usize = 96;
+/// Below this length, a plain loop is done before faer would have started.
+const SHORT: usize = 24;
 /// A column whose squared norm is below this is left alone, since its squares have lost digits.
 const NEGLIGIBLE: f64 = 1e-280;
 
@@ -50,19 +53,18 @@ fn factor<T: Number>(mut a: MatMut<T>, tau: &mut [T], sums: &mut [T], par: Par) 
     }
     for (k, tau) in tau.iter_mut().enumerate() {
         let (left, right) = a.rb_mut().get_mut(k.., k..).split_at_col_mut(1);
-        let mut vector = left.col_mut(0);
-        let (alpha, mut tail) = (vector[0], vector.rb_mut().get_mut(1..));
-        let squares = (tail.rb().adjoint() * tail.rb()).re() + alpha.squared();
+        let vector = dense(left.col_mut(0));
+        let (alpha, tail) = (vector[0], &mut vector[1..]);
+        let squares = dot(tail, tail).re() + alpha.squared();
         *tau = T::zero();
-        if squares < NEGLIGIBLE || alpha.im() == 0.0 && tail.rb().iter().all(T::is_zero) {
+        if squares < NEGLIGIBLE || alpha.im() == 0.0 && tail.iter().all(T::is_zero) {
             continue;
         }
         let beta = T::real(-squares.sqrt().copysign(alpha.re()));
         let scale = T::one().over(alpha - beta);
-        let tail = tail.rb_mut().try_as_col_major_mut().expect("columns are dense");
-        tail.as_slice_mut().iter_mut().for_each(|x| *x *= scale);
+        tail.iter_mut().for_each(|x| *x *= scale);
         (*tau, vector[0]) = ((beta - alpha).over(beta), T::one());
-        reflect(vector.rb(), tau.conj(), right, sums);
+        reflect(vector, tau.conj(), right, sums);
         vector[0] = beta;
     }
 }
@@ -76,16 +78,40 @@ fn form<T: Number>(mut a: MatMut<T>, tau: &[T], sums: &mut [T], par: Par) {
     }
     for (k, &tau) in tau.iter().enumerate().rev() {
         let (left, right) = a.rb_mut().get_mut(k.., k..).split_at_col_mut(1);
-        let vector = left.col_mut(0).try_as_col_major_mut().expect("columns are dense");
-        let vector = vector.as_slice_mut();
-        reflect(ColRef::from_slice(vector), tau, right, sums);
+        let vector = dense(left.col_mut(0));
+        reflect(vector, tau, right, sums);
         vector.iter_mut().for_each(|x| *x *= -tau);
         vector[0] += T::one();
     }
 }
 
+fn dense<T>(column: ColMut<'_, T>) -> &mut [T] {
+    column.try_as_col_major_mut().expect("columns are dense").as_slice_mut()
+}
+
+/// The adjoint of `a` times `b`. faer's operator for it would start rayon's global pool.
+fn dot<T: Number>(a: &[T], b: &[T]) -> T {
+    match a.len() {
+        ..SHORT => a.iter().zip(b).fold(T::zero(), |sum, (a, &b)| sum + a.conj() * b),
+        _ => inner_prod(
+            ColRef::from_slice(a).transpose(),
+            Conj::Yes,
+            ColRef::from_slice(b),
+            Conj::No,
+        ),
+    }
+}
+
 /// Multiplies `c` by `1 - tau v v^H`.
-fn reflect<T: Number>(v: ColRef<T>, tau: T, c: MatMut<T>, sums: &mut [T]) {
+fn reflect<T: Number>(v: &[T], tau: T, c: MatMut<T>, sums: &mut [T]) {
+    if v.len() < SHORT {
+        for column in c.col_iter_mut().map(dense) {
+            let factor = tau * dot(v, column);
+            column.iter_mut().zip(v).for_each(|(y, &x)| *y -= x * factor);
+        }
+        return;
+    }
+    let v = ColRef::from_slice(v);
     let mut sums = ColMut::from_slice_mut(&mut sums[..c.ncols()]).transpose_mut();
     matmul(sums.rb_mut(), Accum::Replace, v.adjoint(), c.rb(), T::one(), Par::Seq);
     matmul(c, Accum::Add, v, sums.rb(), -tau, Par::Seq);

@@ -102,3 +102,15 @@ stop()
 assert arrays[1].tolist() == [2.5, 3.5]
 """
     run(script, backend)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_small_factorisations_start_no_threads_that_a_fork_would_lose():
+    program = """if True:
+        import os, numpy as np, gpuarray as xp
+        a = xp.asarray(np.random.rand(40, 40), device="cpu")
+        before = len(os.listdir("/proc/self/task"))
+        xp.eval(*xp.linalg.qr(a), *xp.linalg.svd(a), *xp.linalg.eigh(a), xp.linalg.inv(a))
+        assert len(os.listdir("/proc/self/task")) == before
+    """
+    subprocess.run([sys.executable, "-c", program], check=True)

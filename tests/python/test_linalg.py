@@ -171,3 +171,10 @@ def test_a_star_import_leaves_scipy_alone():
     names = {"scipy": scipy}
     exec("from gpuarray import *", names)
     assert names["scipy"] is scipy and names["linalg"] is xp.linalg
+
+
+def test_eigenvectors_of_sparse_defective_matrices_are_never_zero():
+    rng = np.random.default_rng(1)
+    h = rng.integers(-1, 2, (4000, 8, 8)) * (rng.random((4000, 8, 8)) < 0.3)
+    values, vectors = (x.get() for x in xp.linalg.eig(h))
+    assert abs(h @ vectors - vectors * values[:, None]).max() < 1e-12
