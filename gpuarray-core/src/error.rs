@@ -21,8 +21,6 @@ pub enum ErrorKind {
     Overflow,
     /// Any other invalid argument.
     Value,
-    /// A matrix that is singular or not positive definite, or whose eigenvalues cannot be found.
-    LinAlg,
     /// A write to a read-only view.
     ReadOnly,
     /// A device that cannot be opened, or arrays on different devices.
@@ -39,6 +37,9 @@ pub enum ErrorKind {
     Io,
     /// A file's contents are not valid.
     Format,
+    /// A matrix that should be square, regular or positive definite and is not, or whose eigenvalues
+    /// cannot be found.
+    LinAlg,
     /// The caller stopped the call, which only the Python module does.
     #[doc(hidden)]
     Interrupted,

@@ -30,9 +30,8 @@ pub(crate) fn mend(
         let vector = &vectors[k * n..][..n];
         let error =
             vector.iter().zip(products.col(k).iter()).map(|(x, y)| (y - values[k] * x).norm_sqr());
-        let bound =
-            vector.iter().map(Complex64::norm_sqr).sum::<f64>() * (noise * (n + 16) as f64).powi(2);
-        bound.is_normal() && error.sum::<f64>() <= bound
+        let squares = vector.iter().map(Complex64::norm_sqr).sum::<f64>();
+        squares.is_normal() && error.sum::<f64>() <= squares * (noise * (n + 16) as f64).powi(2)
     };
     let wrong = Vec::from_iter((0..n).filter(|k| !is_right(k)));
     if wrong.is_empty() {

@@ -152,7 +152,7 @@ def test_the_api_is_the_listed_one() -> None:
 @pytest.mark.parametrize("module", MODULES, ids=lambda module: module.__name__)
 def test_a_module_shows_only_what_it_declares(module: ModuleType) -> None:
     shown = {key for key in dir(module) if not key.startswith("_")}
-    assert shown == {*module.__all__, *["eval"] * (module is xp)}
+    assert shown == {*module.__all__, *["eval", "scipy"] * (module is xp)}
 
 
 def test_every_item_has_a_docstring() -> None:
@@ -160,7 +160,14 @@ def test_every_item_has_a_docstring() -> None:
 
 
 def test_pickles_name_no_private_module() -> None:
-    for value in (xp.sum, xp.finfo, xp.device, xp.DeviceError, xp.kernel.Grid(1, 2)):
+    for value in (
+        xp.sum,
+        xp.linalg.QRResult,
+        xp.finfo,
+        xp.device,
+        xp.DeviceError,
+        xp.kernel.Grid(1, 2),
+    ):
         assert b"._" not in pickle.dumps(value)
         assert pickle.loads(pickle.dumps(value)) == value
 

@@ -11,7 +11,7 @@ from .._errors import check_choice
 from .._matrices import tril
 from .._types import ArrayLike
 
-_UNSET: Any = object()
+_UNSET: Any = ...
 
 
 class EigResult(NamedTuple):
