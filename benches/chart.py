@@ -12,9 +12,12 @@ It needs matplotlib. These commands write the files that it reads:
     python peers.py --json results/peers-cuda.json
     python programs.py --cold --json results/programs-cuda.json
     python transfers.py --json results/transfers-cuda.json
+    python factorisations.py --json results/factorisations-cuda.json
     export GPUARRAY_DEVICE=opencl
+    python factorisations.py --libs gpuarray --json results/factorisations-opencl.json
     python peers.py --libs gpuarray --json results/peers-opencl.json
     export GPUARRAY_DEVICE=cpu
+    python factorisations.py --libs gpuarray,numpy --json results/factorisations-cpu.json
     python programs.py --programs more_programs.py --libs gpuarray,numpy \\
         --json results/programs-cpu.json
 
@@ -41,6 +44,9 @@ from sample_programs import PROGRAMS
 HERE = Path(__file__).parent
 OURS = "gpuarray"
 FILES = [
+    "factorisations-cpu",
+    "factorisations-cuda",
+    "factorisations-opencl",
     "peers-cuda",
     "peers-cuda-cold",
     "peers-cuda-warm",
@@ -145,6 +151,13 @@ def beside_compilers(title: str, run: Run) -> str:
     return table(title, "Program", coded({OURS: run.times(OURS), **run.peer_times(), **speedups}))
 
 
+def factorisations(runs: Mapping[str, Run]) -> str:
+    cuda, opencl, cpu = (runs[f"factorisations-{name}"] for name in ("cuda", "opencl", "cpu"))
+    columns = {"CUDA": cuda.times(OURS), "OpenCL": opencl.times(OURS), **cuda.peer_times()}
+    speedups = {"Speed-up": cuda.speedups(), "CPU over NumPy": cpu.speedups()}
+    return table(f"Linear algebra on {cuda.device}, in µs", "Row", coded(columns | speedups))
+
+
 def peaks(run: Run) -> str:
     columns = {LABELS.get(lib, lib): run.figures(lib, "peak_bytes", 2**20) for lib in run.libs}
     ours, theirs = columns[OURS], columns[LABELS["cupy"]]
@@ -194,6 +207,10 @@ def means(runs: Mapping[str, Run]) -> str:
         f"`transfers.py`, CUDA against {listed(list(copies.peer_times()))}": (
             copies.speedups().values()
         ),
+        "`factorisations.py`, CUDA against CuPy and PyTorch": (
+            runs["factorisations-cuda"].speedups().values()
+        ),
+        "`factorisations.py`, CPU against NumPy": runs["factorisations-cpu"].speedups().values(),
     }
     for run, what in [
         (runs["programs-cuda"].eager(), "CUDA against the faster eager peer"),
@@ -224,6 +241,7 @@ def tables(runs: Mapping[str, Run]) -> str:
         beside_peers(f"Operations on {rows.device}, in µs", "Row", rows, rows_opencl),
         beside_compilers(f"Programs on {programs.device}, in ms", programs),
         peaks(programs.eager()),
+        factorisations(runs),
         beside_peers(f"Programs on {cpu.device}, in ms", "Program", cpu, {}),
         beside_peers(f"Transfers on {copies.device}, in µs", "Row", copies, {}),
         first_calls(runs["peers-cuda-cold"], runs["peers-cuda-warm"]),

@@ -3,7 +3,7 @@
 use gpuarray::linalg::{self, Basis, Diagonal, Transpose, Triangle};
 use gpuarray::{Array, DType, Result, s};
 
-use super::samples::{Case, DTYPES, adjoint, cases, exact, eye, norm, squares};
+use super::samples::{Case, adjoint, cases, exact, eye, norm, squares};
 use crate::support::{self, is_simulator, is_slow_to_compile, shared_cpu};
 
 #[test]
@@ -236,15 +236,16 @@ fn singular_vectors_of_rectangles_are_too() -> Result<()> {
 #[test]
 fn large_matrices_take_several_levels_of_blocks() -> Result<()> {
     let is_quick = |case: &Case| !is_simulator(&case.device) && !is_slow_to_compile(&case.device);
-    for case in cases(&[[530, 530]])
+    for case in cases(&[[530; 2], [515; 2]])
         .into_iter()
         .filter(is_quick)
-        .filter(|case| case.dtype == DTYPES[0] || case.device.info().is_gpu)
+        .filter(|case| case.dtype == DType::F64 || case.device.info().is_gpu)
     {
-        let noise = case.noise(&[1, 530, 530], 6);
+        let n = case.extents[0];
+        let noise = case.noise(&[1, n, n], 6);
         let (a, definite) =
-            (case.upload(&noise), case.upload(&(noise.matmul(&adjoint(&noise))? + eye(530, 530))));
-        assert_solves(&case, "inv", [&a, &linalg::inv(&a)?, &eye(530, 530)]);
+            (case.upload(&noise), case.upload(&(noise.matmul(&adjoint(&noise))? + eye(n, n))));
+        assert_solves(&case, "inv", [&a, &linalg::inv(&a)?, &eye(n, n)]);
         let lower = exact(&linalg::cholesky(&definite, Triangle::Lower)?);
         case.assert_small(
             "L L^H",
@@ -261,6 +262,31 @@ fn large_matrices_take_several_levels_of_blocks() -> Result<()> {
         let singular = a.copy();
         singular.at(s![.., .., 7]).set(0)?;
         assert_eq!(linalg::inv(&singular).unwrap_err().kind(), gpuarray::ErrorKind::LinAlg);
+    }
+    Ok(())
+}
+
+#[test]
+fn matrices_far_apart_take_wide_indices() -> Result<()> {
+    let has_room =
+        |device: &gpuarray::Device| device.info().is_gpu && device.info().largest_buffer > 17 << 30;
+    for device in support::template_devices().filter(has_room) {
+        let far =
+            device.empty((2, 1usize << 31), DType::F32)?.index(s![.., ..36])?.reshape((2, 6, 6))?;
+        let near = support::pattern(device, &[2, 6, 6], DType::F32, 1)
+            + device.eye(6, 6, 0, DType::F32)? * 30;
+        far.at(s![...]).set(&near)?;
+        let results = |a: &Array| {
+            gpuarray::eval(&[a])?;
+            let triangular = linalg::solve_triangular(a, Triangle::Lower, Diagonal::Stored, a)?;
+            let spectra = [linalg::eigvalsh(a, Triangle::Lower)?, linalg::svdvals(a)?];
+            let others =
+                [linalg::det(a)?, linalg::inv(a)?, linalg::qr(a, Basis::Reduced)?.1, triangular];
+            Ok::<_, gpuarray::Error>(spectra.into_iter().chain(others))
+        };
+        results(&far)?
+            .zip(results(&near)?)
+            .for_each(|(far, near)| support::assert_identical(&far, &near, "a result"));
     }
     Ok(())
 }

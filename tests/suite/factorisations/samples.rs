@@ -6,7 +6,7 @@ use gpuarray::{Array, Complex, DType, Device, Kind, Result, s, stack};
 
 use crate::support::{self, is_simulator, is_slow_to_compile, shared_cpu};
 
-pub const DTYPES: [DType; 4] = [F64, ComplexF32, F32, ComplexF64];
+const DTYPES: [DType; 4] = [ComplexF64, F64, ComplexF32, F32];
 /// The most that an error may be, in units of the order, the epsilon and the matrix's norm.
 const RATIO: f64 = 20.0;
 

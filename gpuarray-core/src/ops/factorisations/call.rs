@@ -65,12 +65,17 @@ fn offer(routine: Routine, a: &Array) -> RoutineOffer {
 }
 
 /// The dtype in which a library takes `routine` for `a`, if any does.
-pub(super) fn library_dtype(routine: Routine, a: &Array) -> Option<DType> {
+fn library_dtype(routine: Routine, a: &Array) -> Option<DType> {
     let (offer, dtypes) = (offer(routine, a), [a.dtype(), a.dtype().promote(DType::F64)]);
     let is_taken = |&dtype: &DType| {
         a.device().ask_libraries(Question::TakesRoutine(RoutineOffer { dtype, ..offer }))
     };
     dtypes.into_iter().find(is_taken)
+}
+
+/// Whether a GPU vendor's library takes it, whose quirks the caller must then mend.
+pub(super) fn is_for_vendor(routine: Routine, a: &Array) -> bool {
+    a.device().info().is_gpu && a.size() > 0 && library_dtype(routine, a).is_some()
 }
 
 /// Whether `routine` is a good way to find the spectra of `a`. If not, they must be reduced first.

@@ -3,7 +3,7 @@
 use gpuarray_lapack::tridiagonal_eigh;
 
 use super::Triangle;
-use super::call::{Kept, is_direct, library_dtype, run};
+use super::call::{Kept, is_direct, is_for_vendor, run};
 use super::host::{download, spectra, upload};
 use super::matrices::{
     adjoint, columns, identities, reordered, rows, split, squares, stacked, transposed,
@@ -72,7 +72,7 @@ pub(super) fn of_scaled(a: &Array, has_vectors: bool) -> Result<(Array, Option<A
         true => run(Routine::Eigh, (a, Kept::Nothing), None, true).map(|[v, w]| (w, Some(v))),
         false => run(Routine::Eigh, (a, Kept::Nothing), None, false).map(|[w]| (w, None)),
     }?;
-    if !a.device().info().is_gpu || library_dtype(Routine::Eigh, a).is_none() {
+    if !is_for_vendor(Routine::Eigh, a) {
         return Ok((values, vectors));
     }
     // cuSOLVER can leave the values of a cluster out of order.

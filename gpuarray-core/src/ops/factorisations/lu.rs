@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::Triangle::{Lower, Upper};
-use super::call::{Kept, run};
+use super::call::{Kept, is_for_vendor, run};
 use super::matrices::{
     adjoint, as_system, columns, extents, in_c_order, matrices, padded, reordered, rows, split,
     squares, stacked, transposed,
@@ -64,7 +64,14 @@ pub fn slogdet(a: &Array) -> Result<(Array, Array)> {
 
 /// The diagonal of U, negated wherever rows were exchanged.
 fn signed_pivots(a: &Array) -> Result<Array> {
-    let [diagonal, pivots] = run(Routine::Lu, (&squares(a)?, Kept::Diagonal), None, false)?;
+    let a = &squares(a)?;
+    let [mut diagonal, pivots] = run(Routine::Lu, (a, Kept::Diagonal), None, false)?;
+    if is_for_vendor(Routine::Lu, a) {
+        // cuSOLVER passes over NaN when it looks for a pivot, and then finds the matrix singular.
+        let greatest = f::abs(a)?.max([-2, -1])?.expand_dims(-1)?;
+        let has_vanished = f::logical_and(f::isinf(&greatest)?, f::equal(&diagonal, 0)?)?;
+        diagonal = select(&f::logical_or(f::isnan(&greatest)?, has_vanished)?, f64::NAN, diagonal)?;
+    }
     let own = a.device().linear(&pivots.shape()[pivots.ndim() - 1..], 1, &[1])?;
     select(&f::equal(pivots, own)?, &diagonal, f::negative(&diagonal)?)
 }
