@@ -178,3 +178,15 @@ def test_eigenvectors_of_sparse_defective_matrices_are_never_zero():
     h = rng.integers(-1, 2, (4000, 8, 8)) * (rng.random((4000, 8, 8)) < 0.3)
     values, vectors = (x.get() for x in xp.linalg.eig(h))
     assert abs(h @ vectors - vectors * values[:, None]).max() < 1e-12
+
+
+@pytest.mark.parametrize("n", [3, 9, 70])
+def test_a_repeated_call_sees_new_scalars_offsets_and_draws(n):
+    h, rng = noise((4, n, n), "f8"), xp.random.default_rng(0)
+    a, rows = xp.asarray(h), np.arange(n)[::-1]
+    for k, shift in enumerate([20.0, 31.5, -47.0, 60.25]):
+        got = xp.linalg.solve(a[k] + shift * xp.eye(n), a[3 - k, rows] * shift)
+        assert_same(got, np.linalg.solve(h[k] + shift * np.eye(n), h[3 - k, rows] * shift))
+        drawn = rng.normal(size=(2, n, n))
+        got = xp.linalg.slogdet(drawn * shift)
+        assert_same(got, np.linalg.slogdet(drawn.get() * shift))

@@ -48,7 +48,7 @@ fn a_singular_or_indefinite_matrix_is_named() -> Result<()> {
 
 #[test]
 fn what_is_not_finite_spoils_its_own_matrix_alone() -> Result<()> {
-    for case in cases(&[3, 9, 66].map(|n| [n; 2])) {
+    for case in cases(&[3, 9, 66, 67, 68, 69].map(|n| [n; 2])) {
         let n = case.extents[0];
         for bad in [f64::NAN, f64::INFINITY] {
             let a = (eye(n, n) + 1).broadcast_to((2, n, n))?.copy();
@@ -59,6 +59,7 @@ fn what_is_not_finite_spoils_its_own_matrix_alone() -> Result<()> {
                 vec![values, vectors, linalg::svdvals(&a)?, linalg::qr(&a, Basis::Reduced)?.1];
             if bad.is_nan() {
                 results.extend([linalg::det(&a)?].into_iter().chain(linalg::inv(&a).ok()));
+                results.extend(linalg::cholesky(&a, Triangle::Lower).ok());
             }
             for (number, result) in results.iter().enumerate() {
                 let has_nan = exact(result).isnan().reshape((2, -1))?.any(1)?.to_vec::<bool>()?;

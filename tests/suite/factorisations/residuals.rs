@@ -262,6 +262,11 @@ fn large_matrices_take_several_levels_of_blocks() -> Result<()> {
         let singular = a.copy();
         singular.at(s![.., .., 7]).set(0)?;
         assert_eq!(linalg::inv(&singular).unwrap_err().kind(), gpuarray::ErrorKind::LinAlg);
+        singular.at(s![.., .., 7]).set(f64::NAN)?;
+        assert!(
+            linalg::inv(&singular).map_or(Ok(true), |x| x.isnan().any(..)?.item())?,
+            "{case:?}"
+        );
     }
     Ok(())
 }

@@ -14,7 +14,7 @@ use crate::array::{Arg, Array};
 use crate::dtype::{Constant, DType, Kind};
 use crate::error::{During, Result, bail};
 use crate::expr::{Builder, Formula, Instr, Reducer};
-use crate::layout::{Layout, Order, Tuple};
+use crate::layout::{Axes, Layout, Order, Tuple};
 use crate::ops::composite::{clip, select};
 use crate::ops::elementwise::functions as f;
 use crate::task::Routine;
@@ -62,16 +62,25 @@ pub fn slogdet(a: &Array) -> Result<(Array, Array)> {
     signed_pivots(a).and_then(both).during("slogdet")
 }
 
+/// What is `kept` of the factors, and the pivots.
+fn factors(a: &Array, kept: Kept) -> Result<[Array; 2]> {
+    let [factors, pivots] = run(Routine::Lu, (a, kept), None, false)?;
+    Ok([keeping_nan(a, factors)?, pivots])
+}
+
+/// `x`, with NaN throughout wherever an LU of `a` could lose one. cuSOLVER's passes over NaN when it
+/// looks for a pivot, and may then give finite factors.
+pub(super) fn keeping_nan(a: &Array, x: Array) -> Result<Array> {
+    if !is_for_vendor(Routine::Lu, a) {
+        return Ok(x);
+    }
+    let is_finite = f::isfinite(a)?.all(Axes::keep([-2, -1]))?;
+    select(&if x.ndim() < a.ndim() { is_finite.squeeze(-1)? } else { is_finite }, x, f64::NAN)
+}
+
 /// The diagonal of U, negated wherever rows were exchanged.
 fn signed_pivots(a: &Array) -> Result<Array> {
-    let a = &squares(a)?;
-    let [mut diagonal, pivots] = run(Routine::Lu, (a, Kept::Diagonal), None, false)?;
-    if is_for_vendor(Routine::Lu, a) {
-        // cuSOLVER passes over NaN when it looks for a pivot, and then finds the matrix singular.
-        let greatest = f::abs(a)?.max([-2, -1])?.expand_dims(-1)?;
-        let has_vanished = f::logical_and(f::isinf(&greatest)?, f::equal(&diagonal, 0)?)?;
-        diagonal = select(&f::logical_or(f::isnan(&greatest)?, has_vanished)?, f64::NAN, diagonal)?;
-    }
+    let [diagonal, pivots] = factors(&squares(a)?, Kept::Diagonal)?;
     let own = a.device().linear(&pivots.shape()[pivots.ndim() - 1..], 1, &[1])?;
     select(&f::equal(pivots, own)?, &diagonal, f::negative(&diagonal)?)
 }
@@ -93,16 +102,16 @@ fn signed_pivots(a: &Array) -> Result<Array> {
 /// # Ok::<(), gpuarray::Error>(())
 /// ```
 pub fn lu_factor(a: &Array) -> Result<(Array, Array)> {
-    let factors = |a: Array| {
+    let of_any_shape = |a: Array| {
         let [m, n] = extents(&a);
         let square = padded(&a, [(0, n.saturating_sub(m)), (0, m.saturating_sub(n))])?;
-        let [lu, pivots] = run(Routine::Lu, (&square, Kept::Whole), None, false)?;
+        let [lu, pivots] = factors(&square, Kept::Whole)?;
         Ok((
             in_c_order(columns(&rows(&lu, 0, m), 0, n))?,
             f::subtract(columns(&pivots, 0, m.min(n)), 1)?,
         ))
     };
-    matrices(a).and_then(factors).during("lu_factor")
+    matrices(a).and_then(of_any_shape).during("lu_factor")
 }
 
 /// As [`solve`](super::solve()), given what [`lu_factor`] gives, like `scipy.linalg.lu_solve`.
@@ -141,7 +150,7 @@ pub fn lu_solve(lu: &Array, pivots: &Array, transpose: Transpose, b: &Array) -> 
 
 /// The solution and the status of a system with many columns, whose rows are gathered in one pass.
 pub(super) fn solve_wide(a: &Array, b: &Array) -> Result<[Array; 2]> {
-    let [lu, pivots] = run(Routine::Lu, (a, Kept::Whole), None, false)?;
+    let [lu, pivots] = factors(a, Kept::Whole)?;
     // Nothing checks the gather, and no library promises what it does with NaN.
     let order = row_order(&clip(&f::subtract(pivots, 1)?, 0, extents(a)[0] - 1)?, false)?;
     let y = substitute(&lu, Lower, Unit, &reordered(b, &order, -2)?)?;

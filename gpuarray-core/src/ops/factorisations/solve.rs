@@ -2,6 +2,7 @@
 
 use super::Triangle;
 use super::call::{Kept, run};
+use super::lu::{keeping_nan, solve_wide};
 use super::matrices::{as_system, check, extents, identities, squares};
 use crate::array::Array;
 use crate::error::{During, Result};
@@ -64,9 +65,9 @@ pub(super) fn solve_checked(a: &Array, b: &Array) -> Result<Array> {
 /// The solution and the status, for a system as [`as_system`] gives it.
 pub(super) fn solve_unchecked(a: &Array, b: &Array) -> Result<[Array; 2]> {
     if a.device().info().is_gpu && extents(b).iter().all(|&extent| extent >= WIDE) {
-        return super::lu::solve_wide(a, b);
+        return solve_wide(a, b);
     }
-    run(Routine::Solve, (a, Kept::Nothing), Some(b), false)
+    run(Routine::Solve, (a, Kept::Nothing), Some(&keeping_nan(a, b.view())?), false)
 }
 
 /// As [`solve`], for one `triangle` of `a`, like `scipy.linalg.solve_triangular`.
