@@ -51,15 +51,7 @@ mod devices;
 
 pub use default::{default_device, default_device_warning};
 pub use devices::{device, devices, register_device, registered_devices};
-pub use gpuarray_core::{
-    Along, Array, At, Axes, Bins, Casting, Complex, Contraction, ConvolveMode, DType, Device,
-    DeviceInfo, Element, Error, ErrorKind, Flags, Index, IndexMode, Integers, Kind, Loss,
-    MeshIndexing, Operand, Order, PadMode, Precision, QuantileMethod, Result, Scalar, Shape, Side,
-    Stats, Tolerance, UniqueAll, backend, bf16, blas, checked, collectives, concat,
-    derive_out_dtype, dht, dstack, einsum, eval, explain, f16, fft, hstack, kernel,
-    known_answer_tests, linalg, meshgrid, profile, random, result_type, s, save_npz,
-    save_npz_compressed, stack, vstack,
-};
+pub use gpuarray_core::*;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -39,20 +39,18 @@ pub use io::{save_npz, save_npz_compressed};
 pub use known_answers::known_answer_tests;
 pub use layout::{Axes, Integers, Order, Shape};
 pub use num_complex::Complex;
-pub use ops::closeness::Tolerance;
-pub use ops::convolve::ConvolveMode;
+pub use ops::calculus::*;
+pub use ops::creation::*;
 pub use ops::dht;
+pub use ops::elementwise::closeness::Tolerance;
 pub use ops::factorisations as linalg;
 pub use ops::fft;
 pub use ops::indexing::{At, IndexMode};
-pub use ops::join::{concat, dstack, hstack, stack, vstack};
-pub use ops::linalg::{Contraction, blas, einsum};
-pub use ops::meshgrid::{MeshIndexing, meshgrid};
-pub use ops::pad::PadMode;
-pub use ops::scan::Along;
-pub use ops::search::Side;
-pub use ops::statistics::{Bins, QuantileMethod};
-pub use ops::unique::UniqueAll;
+pub use ops::linalg::*;
+pub use ops::manipulation::*;
+pub use ops::reductions::*;
+pub use ops::sorting::*;
+pub use ops::statistics::*;
 pub use profile::explain::explain;
 pub use task::Precision;
 
@@ -68,8 +66,10 @@ pub use task::Precision;
 /// # Ok::<(), gpuarray::Error>(())
 /// ```
 pub mod checked {
-    pub use crate::ops::closeness::isclose;
-    pub use crate::ops::composite::{astype, clip, divmod, nan_to_num, round_to, select};
+    pub use crate::ops::elementwise::closeness::isclose;
+    pub use crate::ops::elementwise::composite::{
+        astype, clip, divmod, nan_to_num, round_to, select,
+    };
     pub use crate::ops::elementwise::functions::*;
 }
 
@@ -96,7 +96,7 @@ pub mod kernel {
 
 /// Random arrays.
 pub mod random {
-    pub use crate::ops::random::Generator;
+    pub use crate::ops::random::*;
 }
 
 /// What the workspace's own crates, tests and macros need. It may change in any release.
@@ -119,7 +119,7 @@ pub mod internal {
     pub use crate::ops::elementwise::{binary, in_place, unary};
     pub use crate::ops::indexing::{Argument, Operation, Selected, Total};
     pub use crate::ops::random::philox_on_device;
-    pub use crate::ops::scaled::prod_from;
+    pub use crate::ops::reductions::scaled::prod_from;
     pub use crate::runtime::forks::{DriverStart, generation};
     pub use crate::runtime::host::{
         THREAD_BYTES, check_room, check_room_to_start, leave_room_for, reserve, zeroed,

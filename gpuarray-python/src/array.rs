@@ -1,4 +1,4 @@
-//! The `Array` class: what must be quick. `gpuarray._methods` adds the rest.
+//! The `Array` class: what must be quick. `gpuarray._array.methods` adds the rest.
 
 use gpuarray::{Array, DType, Operand, Order, Scalar};
 use gpuarray_core::internal::{BinaryOp, Operation, Selected, UnaryOp, binary, in_place, unary};
@@ -29,7 +29,7 @@ pub struct ScalarArray;
 
 type Answer<'py> = PyResult<Bound<'py, PyAny>>;
 
-static OPERATORS: Import = Import::new("gpuarray._operators");
+static OPERATORS: Import = Import::new("gpuarray._array.operators");
 
 impl From<Array> for PyArray {
     #[inline]
@@ -127,7 +127,7 @@ impl PyArray {
 }
 
 /// The class's methods, with three for each operator. PyO3's in-place operators can return only
-/// `self`, so `gpuarray._protocols` gives ours their special names.
+/// `self`, so `gpuarray._array.protocols` gives ours their special names.
 macro_rules! methods {
     ($($op:ident $plain:ident $reflected:ident $in_place:ident;)* {$($rest:tt)*}) => {
         #[pymethods]

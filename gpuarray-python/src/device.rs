@@ -53,7 +53,7 @@ extracted!(Place, |object| {
     let is_first = known(py).default.is_none();
     let default = *known(py).default.get_or_insert(found);
     if let Some(warning) = gpuarray::default_device_warning().filter(|_| is_first) {
-        py.import("gpuarray._errors")?.call_method1("warn_of_default", (warning,))?;
+        py.import("gpuarray._support.errors")?.call_method1("warn_of_default", (warning,))?;
     }
     Ok(Self(default))
 });

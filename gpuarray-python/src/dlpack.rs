@@ -1,4 +1,4 @@
-//! DLPack's capsules. `gpuarray._interop` negotiates the device, the stream and any copy.
+//! DLPack's capsules. `gpuarray._interop.sharing` negotiates the device, the stream and any copy.
 
 use std::ffi::{CStr, c_void};
 use std::ptr::{self, NonNull};

@@ -42,7 +42,7 @@ fn download(py: Python, array: ArrayLike, bytes: PyBuffer<u8>) -> PyResult<()> {
         return Err(PyValueError::new_err("the buffer is read-only"));
     }
     let (start, length) = span(&bytes)?;
-    // SAFETY: as in `upload`, and `gpuarray._host` passes only a new buffer that nothing shares.
+    // SAFETY: as in `upload`, and `gpuarray._support.host` passes only a new buffer that nothing shares.
     let bytes = unsafe { std::slice::from_raw_parts_mut(start, length) };
     released(py, || download_bytes(&array, bytes))
 }

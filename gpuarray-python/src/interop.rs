@@ -60,7 +60,7 @@ fn from_address(
     device: Place,
 ) -> PyResult<PyArray> {
     let foreign = Foreign { address: data.0, shape, strides, dtype: dtype.0, is_writable: !data.1 };
-    // SAFETY: `gpuarray._interop` passes only what the owner's own interface describes.
+    // SAFETY: `gpuarray._interop.sharing` passes only what the owner's own interface describes.
     unsafe { foreign.into_array(owner.py(), device.0, owner.unbind()) }
 }
 

@@ -41,7 +41,8 @@ fn raised(py: Python, error: &Error) -> PyErr {
     }
     let errno = cause.and_then(std::io::Error::raw_os_error);
     let arguments = (format!("{:?}", error.kind()), error.to_string(), errno);
-    let made = py.import("gpuarray._errors").and_then(|m| m.call_method1("exception", arguments));
+    let made =
+        py.import("gpuarray._support.errors").and_then(|m| m.call_method1("exception", arguments));
     made.map_or_else(|failure| failure, PyErr::from_value)
 }
 

@@ -30,7 +30,7 @@ thread_local! {
     static RAISED: Cell<Option<PyErr>> = const { Cell::new(None) };
 }
 
-static INTERRUPTS: Import = Import::new("gpuarray._interrupts");
+static INTERRUPTS: Import = Import::new("gpuarray._support.interrupts");
 
 /// Whether Python runs its signal handlers on this thread.
 #[inline]

@@ -11,56 +11,45 @@ examples in these docstrings assume `import gpuarray`.
 
 import typing as _typing
 
-from . import _bfloat16, _inspection, _missing, _namespace, _wheels
-from . import _protocols as _protocols
-from . import blas as blas
-from . import collectives as collectives
-from . import dht as dht
-from . import fft as fft
-from . import kernel as kernel
-from . import linalg as linalg
-from . import random as random
-from . import scipy as scipy
-from ._arithmetic import *
-from ._benchmark import *
-from ._constants import *
-from ._conversion import *
-from ._core import Array as Array
-from ._core import ScalarArray as ScalarArray
-from ._core import __version__ as __version__
-from ._creation import *
-from ._devices import *
-from ._differences import *
-from ._dtypes import *
-from ._einsum import *
-from ._elementwise import *
-from ._errors import CompileError as CompileError
-from ._errors import DeviceError as DeviceError
-from ._errors import DeviceWarning as DeviceWarning
-from ._errors import UnsupportedError as UnsupportedError
-from ._explain import *
-from ._files import *
-from ._index_tricks import *
-from ._indexing import *
-from ._indices import *
-from ._inspection import __array_namespace_info__ as __array_namespace_info__
-from ._interop import *
-from ._joining import *
-from ._matrices import *
-from ._nan_reductions import *
-from ._products import *
-from ._profile import *
-from ._ranges import *
-from ._reductions import *
-from ._repeating import *
-from ._scans import *
-from ._sets import *
-from ._shapes import *
-from ._signals import *
-from ._sorting import *
-from ._splitting import *
-from ._statistics import *
-from ._ufunc import *
+from gpuarray import blas as blas
+from gpuarray import collectives as collectives
+from gpuarray import dht as dht
+from gpuarray import fft as fft
+from gpuarray import kernel as kernel
+from gpuarray import linalg as linalg
+from gpuarray import random as random
+from gpuarray import scipy as scipy
+from gpuarray._array import protocols as _protocols  # noqa: F401
+from gpuarray._core import Array as Array
+from gpuarray._core import ScalarArray as ScalarArray
+from gpuarray._core import __version__ as __version__
+from gpuarray._interop import inspection as _inspection
+from gpuarray._interop.inspection import __array_namespace_info__ as __array_namespace_info__
+from gpuarray._interop.sharing import *
+from gpuarray._numpy.calculus.api import *
+from gpuarray._numpy.constants import *
+from gpuarray._numpy.creation.api import *
+from gpuarray._numpy.dtypes import *
+from gpuarray._numpy.elementwise.api import *
+from gpuarray._numpy.indexing.api import *
+from gpuarray._numpy.io.api import *
+from gpuarray._numpy.manipulation.api import *
+from gpuarray._numpy.products.api import *
+from gpuarray._numpy.reductions.api import *
+from gpuarray._numpy.sorting.api import *
+from gpuarray._numpy.statistics.api import *
+from gpuarray._runtime.benchmark import *
+from gpuarray._runtime.devices import *
+from gpuarray._runtime.explain import *
+from gpuarray._runtime.profile import *
+from gpuarray._support import bfloat16 as _bfloat16
+from gpuarray._support import missing as _missing
+from gpuarray._support import namespace as _namespace
+from gpuarray._support import wheels as _wheels
+from gpuarray._support.errors import CompileError as CompileError
+from gpuarray._support.errors import DeviceError as DeviceError
+from gpuarray._support.errors import DeviceWarning as DeviceWarning
+from gpuarray._support.errors import UnsupportedError as UnsupportedError
 
 _wheels.announce()
 

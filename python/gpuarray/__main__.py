@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from . import Device, DeviceError, UnsupportedError, __version__, _core, devices
+from gpuarray import Device, DeviceError, UnsupportedError, __version__, _core, devices
 
 
 def list_devices() -> None:

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from ._arguments import order_for
-from ._core import Array, ScalarArray
-from ._errors import DeviceError
-from ._host import NUMPY_DTYPES, as_dtype, download
+from gpuarray import _core
+from gpuarray._core import Array, ScalarArray
+from gpuarray._support.arguments import order_for
+from gpuarray._support.errors import DeviceError
+from gpuarray._support.host import NUMPY_DTYPES, as_dtype, download
 
 VERSION = 1
 _FIELDS = dict(data=bytes, dtype=str, shape=tuple, order=str, device=str, is_scalar=bool)

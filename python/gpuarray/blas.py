@@ -5,9 +5,9 @@ which is not copied. If `beta` is 0 the output's old contents are not read. The 
 overlap the output.
 """
 
-from . import _core
-from ._arguments import checked_out
-from ._core import Array
+from gpuarray import _core
+from gpuarray._core import Array
+from gpuarray._support.arguments import checked_out
 
 __all__ = ["gemm", "gemv", "ger"]
 

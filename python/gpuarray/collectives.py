@@ -9,9 +9,9 @@ import operator
 from collections.abc import Callable
 from typing import Literal, Self, TypeAlias
 
-from . import _core
-from ._core import Array, Device
-from ._types import ArrayLike, DeviceLike
+from gpuarray import _core
+from gpuarray._core import Array, Device
+from gpuarray._support.types import ArrayLike, DeviceLike
 
 __all__ = ["CliqueId", "Communicator"]
 

@@ -5,9 +5,9 @@ This is Reikna's DHT, not the Hartley transform. The modes are the orthonormal H
 
 from __future__ import annotations
 
-from . import _core
-from ._core import Array
-from ._types import ArrayLike, DeviceLike, DTypeLike, Ints
+from gpuarray import _core
+from gpuarray._core import Array
+from gpuarray._support.types import ArrayLike, DeviceLike, DTypeLike, Ints
 
 __all__ = ["Dht", "harmonic"]
 

@@ -8,12 +8,12 @@ import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from . import _core
-from ._arguments import axis_of, checked_length, deliver, operand
-from ._conversion import asnumpy
-from ._core import Array
-from ._missing import reporter
-from ._types import ArrayLike, Axes, DeviceLike, DTypeLike
+from gpuarray import _core
+from gpuarray._core import Array
+from gpuarray._numpy.creation.conversion import asnumpy
+from gpuarray._support.arguments import axis_of, checked_length, deliver, operand
+from gpuarray._support.missing import reporter
+from gpuarray._support.types import ArrayLike, Axes, DeviceLike, DTypeLike
 
 __all__ = [
     "fft", "fft2", "fftfreq", "fftn", "fftshift", "hfft", "ifft", "ifft2", "ifftn", "ifftshift",

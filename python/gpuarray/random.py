@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _core
-from ._arguments import READY, checked_out, deliver
-from ._conversion import asanyarray
-from ._core import Array, Device
-from ._missing import reporter
-from ._shapes import broadcast_shapes
-from ._types import ArrayLike, DeviceLike, DTypeLike, Ints
+from gpuarray import _core
+from gpuarray._core import Array, Device
+from gpuarray._numpy.creation.conversion import asanyarray
+from gpuarray._numpy.manipulation.shapes import broadcast_shapes
+from gpuarray._support.arguments import READY, checked_out, deliver
+from gpuarray._support.missing import reporter
+from gpuarray._support.types import ArrayLike, DeviceLike, DTypeLike, Ints
 
 __all__ = [
     "Generator", "choice", "default_rng", "normal", "permutation", "rand", "randint", "randn",

@@ -1,4 +1,7 @@
-"""Runs the calls of sweep_calls.txt on inputs of many kinds, under NumPy or gpuarray."""
+"""Runs the calls in sweeps/ on inputs of many kinds, under NumPy or gpuarray.
+
+" | " separates calls there. Every public function and method that takes an array must have one.
+"""
 
 import ast
 import copy
@@ -11,7 +14,7 @@ import numpy as np
 
 import gpuarray
 
-TABLE = Path(__file__).with_name("sweep_calls.txt").read_text()
+TABLE = "".join(map(Path.read_text, sorted(Path(__file__).parent.glob("sweeps/*.txt"))))
 CALLS = [
     call for line in TABLE.splitlines() if line and line[0] != "#" for call in line.split(" | ")
 ]

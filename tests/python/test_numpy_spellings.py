@@ -1,4 +1,8 @@
-"""Runs the same source under NumPy and gpuarray, and compares results, inputs and errors."""
+"""Runs the same source under NumPy and gpuarray, and compares results, inputs and errors.
+
+The source is each line in spellings/. Its last statement is the result, and one that starts with
+"!" must raise.
+"""
 
 import ast
 import copy
@@ -16,7 +20,7 @@ import gpuarray
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
-TABLE = Path(__file__).with_name("numpy_spellings.txt").read_text()
+TABLE = "".join(map(Path.read_text, sorted(Path(__file__).parent.glob("spellings/*.txt"))))
 LINES = [line for line in TABLE.splitlines() if line and not line.startswith("#")]
 MATRIX = np.array([[3.0, -1, 4, 1], [-5, 9, 2, -6], [5, 0, -8, 7]])
 INPUTS = {

@@ -7,7 +7,7 @@ use crate::device::Device;
 use crate::dtype::DType;
 use crate::expr::{Instr, Program};
 use crate::kernels::Key;
-use crate::ops::composite::select;
+use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
 use crate::user::{Parameter, RawElementwise};
 

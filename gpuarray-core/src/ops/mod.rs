@@ -1,36 +1,16 @@
-//! The operations on arrays, one file for each topic.
+//! The operations on arrays, one folder for each topic.
 
-pub(crate) mod closeness;
+pub(crate) mod calculus;
 pub(crate) mod collectives;
-mod compact;
-pub(crate) mod composite;
-pub(crate) mod convolve;
+pub(crate) mod creation;
 pub mod dht;
-mod diff;
 pub(crate) mod elementwise;
 pub mod factorisations;
 pub mod fft;
-mod grid;
 pub(crate) mod indexing;
-mod interp;
-pub(crate) mod join;
 pub(crate) mod linalg;
-mod matmul;
-pub(crate) mod meshgrid;
-mod operators;
-pub(crate) mod pad;
-mod powers;
+pub(crate) mod manipulation;
 pub(crate) mod random;
-mod ranges;
-pub(crate) mod reduce;
-mod repeat;
-mod roll;
-pub(crate) mod scaled;
-pub(crate) mod scan;
-pub(crate) mod search;
-mod sort;
-mod split;
+pub(crate) mod reductions;
+pub(crate) mod sorting;
 pub(crate) mod statistics;
-mod top_k;
-mod triangles;
-pub(crate) mod unique;

@@ -7,7 +7,7 @@ use crate::dtype::DType;
 use crate::error::{During, Result, bail};
 use crate::layout::{Axes, Order};
 use crate::ops::fft;
-use crate::ops::scan::Along;
+use crate::ops::reductions::scan::Along;
 
 impl Computation {
     /// [`Reduction::reduce`]: an output for each accumulator, and then the reduction's parameters.

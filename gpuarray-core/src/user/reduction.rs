@@ -14,8 +14,8 @@ use crate::dtype::{Constant, DType};
 use crate::error::{During, Error, Result, bail};
 use crate::expr::{Fold, Instr};
 use crate::layout::Axes;
-use crate::ops::reduce::fold_axes;
-use crate::ops::scan::{Along, scan};
+use crate::ops::reductions::reduce::fold_axes;
+use crate::ops::reductions::scan::{Along, scan};
 
 /// The most accumulators that a reduction may have. They must fit a group's local memory.
 const MOST_ACCUMULATORS: usize = 8;

@@ -39,7 +39,7 @@ pub fn warn_of_cast(py: Python, from: &impl Typed, to: &impl Typed) -> PyResult<
     if from.typed().is_some_and(|from| from.kind() == Kind::Complex)
         && to.typed().is_some_and(drops)
     {
-        py.import("gpuarray._errors")?.call_method0("warn_of_dropped_parts")?;
+        py.import("gpuarray._support.errors")?.call_method0("warn_of_dropped_parts")?;
     }
     Ok(())
 }

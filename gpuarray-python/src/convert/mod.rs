@@ -1,6 +1,6 @@
 //! Python's objects as the core's arguments. [`results`] goes the other way.
 //!
-//! What is rare or slow, such as a list for an array, is left to `gpuarray._host`.
+//! What is rare or slow, such as a list for an array, is left to `gpuarray._support.host`.
 
 mod casts;
 mod dtypes;
@@ -18,7 +18,7 @@ pub use results::{Kept, Returned};
 use crate::imports::Import;
 
 pub fn host_module(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
-    static HOST: Import = Import::new("gpuarray._host");
+    static HOST: Import = Import::new("gpuarray._support.host");
     HOST.get(py)
 }
 

@@ -29,6 +29,7 @@ macro_rules! functions {
     };
 }
 
+mod calculus;
 mod creation;
 mod dht;
 mod elementwise;
@@ -38,13 +39,16 @@ mod linalg;
 mod random;
 mod reductions;
 mod selection;
+mod sorting;
 mod statistics;
 mod structure;
+mod ufuncs;
 mod uncounted;
 
 use pyo3::prelude::*;
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    calculus::register(module)?;
     creation::register(module)?;
     dht::register(module)?;
     module.add_class::<dht::Dht>()?;
@@ -55,7 +59,9 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<random::Generator>()?;
     reductions::register(module)?;
     selection::register(module)?;
+    sorting::register(module)?;
     statistics::register(module)?;
     structure::register(module)?;
+    ufuncs::register(module)?;
     uncounted::register(module)
 }

@@ -34,5 +34,4 @@ functions! {
         => in_dtype!(x.cumulative_prod / cumulative_prod_as(axis), dtype);
     cumulative_min(x: ArrayLike, axis: isize) => x.cumulative_min(axis);
     cumulative_max(x: ArrayLike, axis: isize) => x.cumulative_max(axis);
-    diff(x: ArrayLike, order: usize, axis: isize) => x.diff(order, axis);
 }

@@ -1,8 +1,8 @@
-//! Statistics, interpolation and convolution.
+//! Statistics.
 
-use gpuarray::{Array, Bins, ConvolveMode, QuantileMethod, Result};
+use gpuarray::{Array, Bins, QuantileMethod, Result};
 
-use crate::convert::{ArrayLike, Flag, Number, Over, Type, worded};
+use crate::convert::{ArrayLike, Flag, Over, Type, worded};
 
 worded!(Method(QuantileMethod):
     "linear" => QuantileMethod::Linear,
@@ -10,9 +10,6 @@ worded!(Method(QuantileMethod):
     "higher" => QuantileMethod::Higher,
     "nearest" => QuantileMethod::Nearest,
     "midpoint" => QuantileMethod::Midpoint,
-);
-worded!(Overlap(ConvolveMode):
-    "full" => ConvolveMode::Full, "same" => ConvolveMode::Same, "valid" => ConvolveMode::Valid,
 );
 
 fn histogram(
@@ -48,8 +45,4 @@ functions! {
         => x.cov_weighted(ddof, frequencies.as_deref(), weights.as_deref());
     corrcoef(x: ArrayLike, dtype: Option<Type>) casting(x, dtype)
         => dtype.map_or_else(|| x.corrcoef(), |dtype| x.corrcoef_as(dtype.0));
-    interp(x: ArrayLike, xp: ArrayLike, fp: ArrayLike, left: Option<Number>, right: Option<Number>)
-        => x.interp(&xp, &fp, left.map(|end| end.0), right.map(|end| end.0));
-    convolve(a: ArrayLike, v: ArrayLike, mode: Overlap) => a.convolve(&v, mode.0);
-    correlate(a: ArrayLike, v: ArrayLike, mode: Overlap) => a.correlate(&v, mode.0);
 }

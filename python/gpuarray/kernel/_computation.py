@@ -8,9 +8,10 @@ from typing import Any, Self
 
 from numpy.typing import DTypeLike
 
-from .. import _core
-from .._core import Array
-from .._types import Ints
+from gpuarray import _core
+from gpuarray._core import Array
+from gpuarray._support.types import Ints
+
 from ._reduction import Reduction
 from ._signature import Kernel, declared, described
 from ._types import ArrayType, ArrayTypeLike, Parameter

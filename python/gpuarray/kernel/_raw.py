@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from .. import _core
-from .._arguments import integers
-from .._core import Array, Device
-from .._types import DeviceLike, Ints
+from gpuarray import _core
+from gpuarray._core import Array, Device
+from gpuarray._support.arguments import integers
+from gpuarray._support.types import DeviceLike, Ints
+
 from ._signature import Argument, Kernel, Signed, bind, declared
 from ._types import Parameter
 

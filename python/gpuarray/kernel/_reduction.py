@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from numpy.typing import DTypeLike
 
-from .. import _core
-from .._types import Ints
+from gpuarray import _core
+from gpuarray._support.types import Ints
+
 from ._signature import Argument, Signed, bind, declared, returned
 from ._types import Parameter
 

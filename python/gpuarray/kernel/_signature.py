@@ -7,9 +7,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .. import _core
-from .._core import Array
-from .._host import as_number
+from gpuarray import _core
+from gpuarray._core import Array
+from gpuarray._support.host import as_number
+
 from ._types import ArrayType, Parameter
 
 Argument: TypeAlias = Array | complex | np.generic

@@ -8,10 +8,10 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .. import _core
-from .._arguments import integers
-from .._core import Array, Device
-from .._types import DeviceLike, Ints, Order
+from gpuarray import _core
+from gpuarray._core import Array, Device
+from gpuarray._support.arguments import integers
+from gpuarray._support.types import DeviceLike, Ints, Order
 
 Role: TypeAlias = Literal["input", "output", "in_out", "scalar"]
 

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 from numpy.linalg import LinAlgError
 
-from .._missing import reporter
-from .._products import matmul, tensordot, vecdot
-from .._shapes import matrix_transpose
+from gpuarray._numpy.manipulation.shapes import matrix_transpose
+from gpuarray._numpy.products.tensors import matmul, tensordot, vecdot
+from gpuarray._support.missing import reporter
+
 from ._norms import cond, matrix_norm, norm, vector_norm
 from ._products import cross, diagonal, matrix_power, multi_dot, outer, trace
 from ._spectra import (

@@ -3,11 +3,11 @@
 import math
 from typing import Literal
 
-from .. import _core
-from .._arguments import axes_of, operand
-from .._core import Array
-from .._shapes import expand_dims, moveaxis
-from .._types import ArrayLike, Axes
+from gpuarray import _core
+from gpuarray._core import Array
+from gpuarray._numpy.manipulation.shapes import expand_dims, moveaxis
+from gpuarray._support.arguments import axes_of, operand
+from gpuarray._support.types import ArrayLike, Axes
 
 _Ord = float | Literal["fro", "nuc"] | None
 _MATRIX_NORMS: dict[object, str] = {

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 
 from numpy.linalg import LinAlgError
 
-from .. import _core, _products
-from .._arguments import deliver, operand, operands
-from .._core import Array
-from .._types import ArrayLike, DTypeLike
+from gpuarray import _core
+from gpuarray._core import Array
+from gpuarray._numpy.products import tensors
+from gpuarray._support.arguments import deliver, operand, operands
+from gpuarray._support.types import ArrayLike, DTypeLike
 
 
 def diagonal(x: ArrayLike, /, *, offset: int = 0) -> Array:
@@ -18,7 +19,7 @@ def diagonal(x: ArrayLike, /, *, offset: int = 0) -> Array:
 
 def trace(x: ArrayLike, /, *, offset: int = 0, dtype: DTypeLike = None) -> Array:
     """The sum along a diagonal of each matrix in the last two axes."""
-    return _products.trace(x, offset, -2, -1, dtype)
+    return tensors.trace(x, offset, -2, -1, dtype)
 
 
 def outer(x1: ArrayLike, x2: ArrayLike, /) -> Array:

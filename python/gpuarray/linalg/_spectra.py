@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import _core
-from .._arguments import operand, operands
-from .._core import Array
-from .._errors import check_choice
-from .._matrices import tril
-from .._types import ArrayLike
+from gpuarray import _core
+from gpuarray._core import Array
+from gpuarray._numpy.creation.matrices import tril
+from gpuarray._support.arguments import operand, operands
+from gpuarray._support.errors import check_choice
+from gpuarray._support.types import ArrayLike
 
 _UNSET: Any = ...
 

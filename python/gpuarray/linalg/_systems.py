@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from .. import _core
-from .._arguments import operands
-from .._core import Array
-from .._errors import check_choice
-from .._shapes import moveaxis
-from .._types import ArrayLike
+from gpuarray import _core
+from gpuarray._core import Array
+from gpuarray._numpy.manipulation.shapes import moveaxis
+from gpuarray._support.arguments import operands
+from gpuarray._support.errors import check_choice
+from gpuarray._support.types import ArrayLike
 
 
 class QRResult(NamedTuple):

@@ -5,7 +5,8 @@ Either `import gpuarray.pygpu as pygpu`, or call `install()` before anything imp
 
 import sys
 
-from .._namespace import publish
+from gpuarray._support.namespace import publish
+
 from . import basic, blas, collectives, dtypes, elemwise, gpuarray, operations, reduction, tools
 from ._array import ndgpuarray
 from .gpuarray import (

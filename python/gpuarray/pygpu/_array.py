@@ -6,9 +6,10 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from .. import _core
-from .._core import Array
-from .._types import Ints
+from gpuarray import _core
+from gpuarray._core import Array
+from gpuarray._support.types import Ints
+
 from ._errors import translated
 from ._gpu_array import GpuArray, unwrapped
 from ._typecodes import TypeLike, as_dtype

@@ -5,9 +5,10 @@ import functools
 import re
 import sys
 
-from .. import _core
-from .._core import Device
-from .._errors import DeviceError
+from gpuarray import _core
+from gpuarray._core import Device
+from gpuarray._support.errors import DeviceError
+
 from ._errors import GpuArrayException, Unpicklable, UnsupportedException, translated
 
 

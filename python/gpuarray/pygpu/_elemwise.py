@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
-from .._errors import CompileError
-from ..kernel import Elementwise, Parameter, RawElementwise
+from gpuarray._support.errors import CompileError
+from gpuarray.kernel import Elementwise, Parameter, RawElementwise
+
 from ._context import GpuContext, ensure_context
 from ._errors import translated
 from ._gpu_array import GpuArray, unwrapped

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
-from .._errors import CompileError, UnsupportedError
+from gpuarray._support.errors import CompileError, UnsupportedError
 
 
 class GpuArrayException(Exception):

@@ -1,7 +1,7 @@
 """An array's flags, in the form that NumPy 1 gave them."""
 
-from .. import _core
-from .._core import Array
+from gpuarray import _core
+from gpuarray._core import Array
 
 _SHORT_NAMES = {
     "A": "ALIGNED",

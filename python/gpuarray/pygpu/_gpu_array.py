@@ -9,9 +9,11 @@ from typing import Any, NoReturn, Self, SupportsIndex
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .. import _core, _host
-from .._core import Array
-from .._types import Ints, Order
+from gpuarray import _core
+from gpuarray._core import Array
+from gpuarray._support import host as _host
+from gpuarray._support.types import Ints, Order
+
 from ._context import GpuContext, context_of, ensure_context
 from ._errors import GpuArrayException, Unpicklable, translated
 from ._flags import Flags

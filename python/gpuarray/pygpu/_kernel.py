@@ -9,9 +9,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .. import _core
-from .._types import Ints
-from ..kernel import Grid, Parameter, RawKernel
+from gpuarray import _core
+from gpuarray._support.types import Ints
+from gpuarray.kernel import Grid, Parameter, RawKernel
+
 from ._context import GpuContext, ensure_context
 from ._errors import Unpicklable, UnsupportedException, translated
 from ._gpu_array import GpuArray

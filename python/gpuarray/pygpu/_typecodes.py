@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .. import _core
+from gpuarray import _core
 
 SIZE = 24
 SSIZE = 25

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-from .. import _core
-from .._core import Array
+from gpuarray import _core
+from gpuarray._core import Array
+
 from ._errors import GpuArrayException, translated
 from ._gpu_array import GpuArray
 from .gpuarray import zeros

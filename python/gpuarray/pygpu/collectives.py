@@ -5,10 +5,11 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from .. import _core
-from .._core import Array
-from .._types import Order
-from ..collectives import _ID_BYTES, CliqueId, Communicator, _Op
+from gpuarray import _core
+from gpuarray._core import Array
+from gpuarray._support.types import Order
+from gpuarray.collectives import _ID_BYTES, CliqueId, Communicator, _Op
+
 from ._context import GpuContext, ensure_context
 from ._errors import GpuArrayException, Unpicklable, translated
 from ._gpu_array import GpuArray, resolve_order

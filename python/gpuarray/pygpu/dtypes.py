@@ -7,7 +7,8 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .._host import unmasked
+from gpuarray._support.host import unmasked
+
 from . import gpuarray
 from ._gpu_array import GpuArray
 from ._typecodes import DTYPES_BY_C_NAME, dtype_to_ctype

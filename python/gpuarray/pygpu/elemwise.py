@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core
+from gpuarray import _core
+
 from ._context import GpuContext
 from ._elemwise import GpuElemwise, arg
 from ._errors import translated

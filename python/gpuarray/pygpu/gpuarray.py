@@ -7,10 +7,12 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from .. import _core, _host
-from .._arguments import integers
-from .._core import Array
-from .._types import Ints
+from gpuarray import _core
+from gpuarray._core import Array
+from gpuarray._support import host as _host
+from gpuarray._support.arguments import integers
+from gpuarray._support.types import Ints
+
 from ._context import (
     GpuContext,
     count_devices,

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from .. import _core
-from .._core import Array
-from .._types import Ints
+from gpuarray import _core
+from gpuarray._core import Array
+from gpuarray._support.types import Ints
+
 from ._context import GpuContext
 from ._errors import translated
 from ._gpu_array import GpuArray

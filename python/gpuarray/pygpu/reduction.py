@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core
-from .._arguments import axes_of
-from .._core import Array
-from .._types import Ints
-from ..kernel import Accumulator, Parameter, RawElementwise, Reduction
+from gpuarray import _core
+from gpuarray._core import Array
+from gpuarray._support.arguments import axes_of
+from gpuarray._support.types import Ints
+from gpuarray.kernel import Accumulator, Parameter, RawElementwise, Reduction
+
 from ._context import GpuContext, ensure_context
 from ._elemwise import arrays_in, safe_kernel
 from ._errors import translated

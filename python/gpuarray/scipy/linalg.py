@@ -11,12 +11,12 @@ import sys
 
 from numpy.linalg import LinAlgError
 
-from .. import _core
-from .._arguments import operand, operands
-from .._core import Array
-from .._elementwise import isfinite
-from .._errors import check_choice, warn
-from .._types import ArrayLike
+from gpuarray import _core
+from gpuarray._core import Array
+from gpuarray._numpy.elementwise.table import isfinite
+from gpuarray._support.arguments import operand, operands
+from gpuarray._support.errors import check_choice, warn
+from gpuarray._support.types import ArrayLike
 
 __all__ = [
     "LinAlgError", "cho_factor", "cho_solve", "expm", "lu_factor", "lu_solve", "solve_triangular",

@@ -11,8 +11,8 @@ use crate::error::{During, Result, bail};
 use crate::expr::UnaryOp::{Abs, Exp, Sqrt};
 use crate::expr::{Builder, Formula};
 use crate::layout::Layout;
-use crate::ops::composite::clip;
-use crate::ops::reduce::mean_dtype;
+use crate::ops::elementwise::composite::clip;
+use crate::ops::reductions::reduce::mean_dtype;
 
 /// This far beyond its turning point, a mode function is below the least f64.
 const TAIL: f64 = 40.0;

@@ -27,7 +27,7 @@ use crate::device::Device;
 use crate::dtype::{DType, Native};
 use crate::error::{During, Result, bail};
 use crate::layout::{Axes, Dims, Tuple};
-use crate::ops::reduce::mean_dtype;
+use crate::ops::reductions::reduce::mean_dtype;
 use crate::runtime::interrupts;
 use crate::with_element;
 

@@ -12,9 +12,9 @@ use super::scale::Scale;
 use crate::array::Array;
 use crate::dtype::DType;
 use crate::error::{During, Result};
-use crate::ops::composite::select;
+use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
-use crate::ops::join::concat;
+use crate::ops::manipulation::join::concat;
 use crate::task::Routine;
 
 /// The ascending eigenvalues of each Hermitian matrix, and its orthonormal eigenvectors as columns,

@@ -7,7 +7,7 @@ use crate::array::Array;
 use crate::dtype::DType;
 use crate::error::{During, Result};
 use crate::layout::Axes;
-use crate::ops::composite::select;
+use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
 
 const DEGREE: usize = 13;

@@ -8,9 +8,9 @@ use crate::array::{Array, Operand};
 use crate::dtype::DType;
 use crate::error::{During, Result, bail};
 use crate::layout::Tuple;
-use crate::ops::composite::select;
+use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
-use crate::ops::join::concat;
+use crate::ops::manipulation::join::concat;
 
 /// NumPy's defaults suit double precision, in which it always computes. In single precision they
 /// would keep rounding noise, so they become this share of the greatest singular value.

@@ -15,7 +15,7 @@ use crate::dtype::{Constant, DType, Kind};
 use crate::error::{During, Result, bail};
 use crate::expr::{Builder, Formula, Instr, Reducer};
 use crate::layout::{Axes, Layout, Order, Tuple};
-use crate::ops::composite::{clip, select};
+use crate::ops::elementwise::composite::{clip, select};
 use crate::ops::elementwise::functions as f;
 use crate::task::Routine;
 

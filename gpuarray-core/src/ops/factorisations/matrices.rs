@@ -5,7 +5,7 @@ use crate::dtype::{DType, Scalar};
 use crate::error::{Result, bail};
 use crate::layout::{Dims, Tuple, broadcast_shapes};
 use crate::ops::elementwise::functions as f;
-use crate::ops::pad::PadMode;
+use crate::ops::manipulation::pad::PadMode;
 
 /// The batch axes of a stack, and the other two.
 pub(super) fn split(a: &Array) -> (&[usize], [usize; 2]) {

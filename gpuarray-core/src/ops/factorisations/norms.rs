@@ -7,7 +7,7 @@ use crate::array::Array;
 use crate::dtype::DType;
 use crate::error::{During, Result, bail};
 use crate::layout::Tuple;
-use crate::ops::composite::select;
+use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
 
 /// A measure of a matrix. The negative orders are no true norms.

@@ -10,9 +10,9 @@ use crate::array::Array;
 use crate::dtype::DType;
 use crate::error::{During, Result};
 use crate::layout::MAX_AXES;
-use crate::ops::composite::select;
+use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
-use crate::ops::join::concat;
+use crate::ops::manipulation::join::concat;
 use crate::task::Routine;
 
 /// The bytes of a tile on a device with no local memory, which stay in its cache.

@@ -7,7 +7,7 @@ use crate::dtype::DType;
 use crate::error::Result;
 use crate::expr::{BinaryOp, Builder, Formula};
 use crate::layout::{Axes, Layout, Order};
-use crate::ops::composite::select;
+use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
 
 /// The greatest element becomes about 2 to this power. Jacobi rotations square products of two, and

@@ -6,9 +6,9 @@ use super::scale::Scale;
 use super::{Basis, eigh, qr};
 use crate::array::Array;
 use crate::error::{During, Result};
-use crate::ops::composite::select;
+use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
-use crate::ops::join::concat;
+use crate::ops::manipulation::join::concat;
 use crate::task::Routine;
 
 /// The values, and any U and V.

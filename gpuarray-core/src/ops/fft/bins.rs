@@ -5,7 +5,7 @@ use crate::device::Device;
 use crate::dtype::{DType, Kind};
 use crate::error::{During, Result, bail};
 use crate::layout::Axes;
-use crate::ops::composite::select;
+use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
 
 /// Moves the zero frequency to the middle of `axes`, like `numpy.fft.fftshift`.

@@ -12,7 +12,7 @@ use crate::graph::{Expansion, Fusing, Primitive, Prologue};
 use crate::kernels::is_smooth;
 use crate::layout::{Dims, Layout, checked_size, memory_order};
 use crate::ops::elementwise::functions as f;
-use crate::ops::pad::PadMode;
+use crate::ops::manipulation::pad::PadMode;
 use crate::task::{Fft, FftKind, Task};
 
 /// Which side of a real transform is Hermitian.

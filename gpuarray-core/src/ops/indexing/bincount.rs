@@ -6,7 +6,7 @@ use crate::dtype::DType;
 use crate::error::{During, Result, bail};
 use crate::expr::BinaryOp;
 use crate::layout::{Layout, Tuple};
-use crate::ops::composite::{clip, select};
+use crate::ops::elementwise::composite::{clip, select};
 use crate::ops::elementwise::functions as f;
 
 impl Array {

@@ -1,6 +1,8 @@
 //! Reading and writing through index expressions.
 
 mod bincount;
+pub(crate) mod compact;
+pub(crate) mod grid;
 mod scatter;
 mod selected;
 mod selection;

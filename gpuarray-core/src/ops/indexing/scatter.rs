@@ -11,8 +11,8 @@ use crate::expr::{BinaryOp, Builder, Fold, Reducer, Reduction, Reg};
 use crate::graph::{Expansion, Primitive, Prologue};
 use crate::layout::{Dims, reach};
 use crate::ops::elementwise::{binary, functions as f, update_call};
-use crate::ops::scaled::apply_product;
-use crate::ops::scan::{running_fold, scan};
+use crate::ops::reductions::scaled::apply_product;
+use crate::ops::reductions::scan::{running_fold, scan};
 use crate::task::{Accumulate, Task};
 
 /// `value` as an array of `dtype` on the device of `target`.

@@ -9,7 +9,7 @@ use crate::engine::IndexCheck;
 use crate::error::{Result, bail};
 use crate::index::{Bounds, HostIndices, check_rank, common_shape};
 use crate::layout::{Dims, Layout, checked_size};
-use crate::ops::composite::select;
+use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
 use crate::runtime::{host, interrupts};
 use crate::task::{Map, Task};

@@ -6,7 +6,7 @@ use crate::dtype::DType;
 use crate::error::{During, Result, bail};
 use crate::index::{Bounds, HostIndices, Item};
 use crate::layout::{Layout, Tuple, resolve_axis};
-use crate::ops::composite::clip;
+use crate::ops::elementwise::composite::clip;
 use crate::ops::elementwise::functions as f;
 
 /// What [`Array::take`] does with an index that is out of range.

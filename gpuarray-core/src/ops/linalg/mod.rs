@@ -2,6 +2,7 @@
 
 pub mod blas;
 mod einsum;
+pub(crate) mod matmul;
 mod norm;
 mod products;
 mod special;

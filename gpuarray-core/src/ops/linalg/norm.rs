@@ -4,7 +4,7 @@ use crate::array::Array;
 use crate::error::{During, Result, bail};
 use crate::layout::{Axes, Tuple};
 use crate::ops::elementwise::functions as f;
-use crate::ops::reduce::mean_dtype;
+use crate::ops::reductions::reduce::mean_dtype;
 
 impl Array {
     /// The norm of the elements over `axes`, like `numpy.linalg.vector_norm`. Over several axes it

@@ -5,10 +5,10 @@ use crate::array::Array;
 use crate::dtype::DType;
 use crate::error::{During, Result, bail};
 use crate::layout::{Order, Shape, Tuple, resolve_axis};
-use crate::ops::composite::select;
+use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
 use crate::ops::indexing::IndexMode;
-use crate::ops::search::Side;
+use crate::ops::sorting::search::Side;
 
 /// From a population this many times the sample, dropping repeats beats ordering all of it.
 const SPARSE_RATIO: usize = 16;

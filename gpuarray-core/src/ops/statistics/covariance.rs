@@ -5,7 +5,7 @@ use crate::dtype::DType;
 use crate::error::{During, Result, bail};
 use crate::expr::degrees_of_freedom;
 use crate::layout::Tuple;
-use crate::ops::composite::{clip, map_parts};
+use crate::ops::elementwise::composite::{clip, map_parts};
 use crate::ops::elementwise::functions as f;
 
 /// Each row is a variable and each column an observation, so [`transpose`](Self::transpose) a table

@@ -4,12 +4,12 @@ use crate::array::Array;
 use crate::dtype::{Constant, DType, Kind, Scalar};
 use crate::error::{During, Result, bail};
 use crate::layout::{Order, Tuple};
-use crate::ops::composite::{clip, select};
+use crate::ops::elementwise::composite::{clip, select};
 use crate::ops::elementwise::functions as f;
 use crate::ops::indexing::tally;
-use crate::ops::join::stack;
-use crate::ops::reduce::total_dtype;
-use crate::ops::search::Side;
+use crate::ops::manipulation::join::stack;
+use crate::ops::reductions::reduce::total_dtype;
+use crate::ops::sorting::search::Side;
 
 /// Among this many even bins, f32 arithmetic finds an element's bin or one next to it.
 const MOST_ESTIMATED: usize = 1 << 16;

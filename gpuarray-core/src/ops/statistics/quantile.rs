@@ -4,7 +4,7 @@ use crate::array::Array;
 use crate::dtype::{Constant, DType, Scalar};
 use crate::error::{During, Result, bail};
 use crate::layout::{Axes, Dims, Order, Tuple};
-use crate::ops::composite::select;
+use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
 use crate::ops::indexing::IndexMode;
 

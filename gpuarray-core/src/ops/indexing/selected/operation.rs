@@ -6,7 +6,7 @@ use crate::array::{Array, Call, Operand, Term};
 use crate::dtype::DType;
 use crate::error::{During, Result, bail};
 use crate::expr::{BinaryOp, UnaryOp};
-use crate::ops::composite::{clip, select};
+use crate::ops::elementwise::composite::{clip, select};
 use crate::ops::elementwise::{binary, unary, update_call};
 
 /// An elementwise operation, as data. All but `Binary` take an array first.

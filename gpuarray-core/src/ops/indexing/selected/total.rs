@@ -5,9 +5,9 @@ use crate::array::Array;
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::layout::{Axes, Dims, Order};
-use crate::ops::composite::select;
+use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
-use crate::ops::reduce::{mean_dtype, total_dtype};
+use crate::ops::reductions::reduce::{mean_dtype, total_dtype};
 
 /// A reduction that has a result for no elements, as data.
 #[derive(Clone, Copy, Debug)]

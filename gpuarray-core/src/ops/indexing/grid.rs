@@ -1,0 +1,160 @@
+//! The coordinates of a result whose elements are picked from other arrays.
+//!
+//! All that is made here is deferred at the result's full shape, so it fuses into one kernel.
+//! Extents and shifts enter as scalars, so new ones compile nothing.
+
+use smallvec::SmallVec;
+
+use crate::array::{Arg, Array, Call};
+use crate::device::Device;
+use crate::dtype::{Constant, DType};
+use crate::error::Result;
+use crate::graph::Op;
+use crate::layout::{Layout, Order, Strides, checked_size, reach};
+use crate::ops::elementwise::functions as f;
+
+/// 32-bit coordinates leave room to add a period of twice the extent.
+const NARROW_EXTENT: usize = i32::MAX as usize / 3;
+
+pub(crate) struct Grid {
+    device: Device,
+    layout: Layout,
+    /// Of coordinates and offsets: i32 where they fit, which halves a GPU's arithmetic.
+    dtype: DType,
+}
+
+impl Grid {
+    /// The grid of a result of `shape` and `dtype` that reads `sources`. It takes the memory order
+    /// of those that have its rank, so that they are read in order.
+    pub fn new(device: Device, shape: &[usize], dtype: DType, sources: &[&Array]) -> Result<Self> {
+        checked_size(shape, dtype)?;
+        let alike = sources.iter().filter(|source| source.ndim() == shape.len());
+        let strides: SmallVec<[_; 4]> = alike.map(|source| moving_strides(source)).collect();
+        let strides: SmallVec<[_; 4]> = strides.iter().map(|strides| &strides[..]).collect();
+        let is_short = |shape: &[usize]| shape.iter().all(|&extent| extent <= NARROW_EXTENT);
+        let is_near = |source: &&Array| {
+            let (low, high) = reach(source.shape(), source.strides());
+            is_short(source.shape()) && i32::try_from(high - low).is_ok()
+        };
+        let is_narrow = is_short(shape) && sources.iter().all(is_near);
+        let dtype = if is_narrow { DType::I32 } else { DType::I64 };
+        Ok(Self { device, layout: Layout::dense_like(shape, &strides), dtype })
+    }
+
+    /// The grid of a result of `shape` made of the elements of `source`.
+    pub fn over(source: &Array, shape: &[usize]) -> Result<Self> {
+        Self::new(source.device(), shape, source.dtype(), &[source])
+    }
+
+    /// The same grid in another memory order, where NumPy's result has that whatever its source's.
+    pub fn in_order(self, order: Order) -> Self {
+        Self { layout: Layout::contiguous(&self.layout.shape, order), ..self }
+    }
+
+    /// The same grid in the memory order that arrays with these strides share.
+    pub fn in_order_of(self, strides: &[&[isize]]) -> Self {
+        Self { layout: Layout::dense_like(&self.layout.shape, strides), ..self }
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// A copy of `array`, broadcast over the grid and cast to `dtype`.
+    pub fn spread(&self, array: &Array, dtype: DType) -> Result<Array> {
+        Call::new(Op::Copy, [Arg::Array(array)], dtype).defer_as(self.device, self.layout.clone())
+    }
+
+    /// `offset + coordinates · strides`.
+    pub fn linear(&self, offset: isize, strides: &[isize]) -> Result<Array> {
+        self.spread(&self.device.linear(&self.layout.shape, offset, strides)?, self.dtype)
+    }
+
+    /// Each element's position along `axis`.
+    pub fn coordinate(&self, axis: usize) -> Result<Array> {
+        self.spread(&self.device.coordinates(&self.layout.shape, axis)?, self.dtype)
+    }
+
+    /// The entry of the vector `table` at each element's position along `axis`.
+    pub fn look_up(&self, table: &Array, axis: usize) -> Result<Array> {
+        let step = |(a, &extent)| (extent, if a == axis { table.strides()[0] } else { 0 });
+        let axes = self.layout.shape.iter().enumerate().map(step);
+        self.spread(&table.with_axes(axes), self.dtype)
+    }
+
+    /// The elements of `source` at the given positions along some axes, which must all exist.
+    /// Its other axes broadcast to the grid's.
+    pub fn pick(&self, source: &Array, positions: Vec<(usize, Array)>) -> Result<Array> {
+        if positions.is_empty() {
+            return self.spread(source, source.dtype());
+        }
+        let strides = moving_strides(source);
+        let mut others = strides.clone();
+        positions.iter().for_each(|&(axis, _)| others[axis] = 0);
+        let mut offsets = self.linear(0, &others)?;
+        for (axis, position) in positions {
+            offsets = f::add(offsets, f::multiply(position, strides[axis])?)?;
+        }
+        source.gather(&offsets)
+    }
+
+    /// Lays `source` on the grid from the given start along some axes, at least one, and over the
+    /// whole of the others. Gives where it lies, and its elements there.
+    pub fn place(&self, source: &Array, starts: &[(usize, usize)]) -> Result<(Array, Array)> {
+        let strides = moving_strides(source);
+        let covers = |&(axis, start): &(usize, usize)| {
+            // Positions before the start wrap round to beyond any extent.
+            let unsigned = DType::unsigned_of_size(self.dtype.itemsize());
+            let position = f::subtract(self.coordinate(axis)?, start)?.cast(unsigned)?;
+            f::less(position, source.shape()[axis])
+        };
+        let and = |inside, start| f::logical_and(inside, covers(start)?);
+        let inside = starts[1..].iter().try_fold(covers(&starts[0])?, and)?;
+        let first = starts.iter().fold(0isize, |offset, &(axis, start)| {
+            offset.wrapping_sub(strides[axis].wrapping_mul(start as isize))
+        });
+        let elements = source.gather_where(&inside, &self.linear(first, &strides)?)?;
+        Ok((inside, elements))
+    }
+}
+
+/// The strides, with 0 for those that are never taken.
+fn moving_strides(array: &Array) -> Strides {
+    array.layout().axes().map(|(extent, stride)| if extent > 1 { stride } else { 0 }).collect()
+}
+
+/// `n / divisor` for coordinates, which are never negative. GPUs have no divider, so 32-bit ones
+/// are multiplied by a reciprocal, rounded up in a place too low to change any quotient.
+pub(crate) fn quotient(n: &Array, divisor: usize) -> Result<Array> {
+    if n.dtype() == DType::I64 {
+        return f::floor_divide(n, divisor);
+    }
+    let shift = 31 + divisor.next_power_of_two().ilog2();
+    let reciprocal = (1u64 << shift).div_ceil(divisor as u64);
+    let product = f::multiply(n.cast(DType::U32)?.cast(DType::U64)?, reciprocal)?;
+    f::bitwise_right_shift(product, shift)?.cast(DType::I32)
+}
+
+/// `n % divisor` for coordinates.
+pub(crate) fn remainder(n: &Array, divisor: usize) -> Result<Array> {
+    f::subtract(n, f::multiply(quotient(n, divisor)?, divisor)?)
+}
+
+impl Array {
+    /// Whether the contents are still to be computed, so that a gather would first store them.
+    pub(crate) fn needs_computing(&self) -> bool {
+        self.device().lock().needs_computing(self.cell())
+    }
+
+    /// This array where `condition` holds, and `fill` elsewhere.
+    pub(crate) fn or_fill(&self, condition: &Array, fill: Constant) -> Result<Array> {
+        let args = [Arg::Array(condition), Arg::Array(self), Arg::Scalar(fill)];
+        Call::new(Op::Select, args, self.dtype()).defer()
+    }
+
+    /// A gather whose offsets need be valid only where `condition` holds. Elsewhere it reads the
+    /// first element, which stays in the cache.
+    pub(crate) fn gather_where(&self, condition: &Array, offsets: &Array) -> Result<Array> {
+        self.gather(&offsets.or_fill(condition, Constant::cast(0, offsets.dtype()))?)
+    }
+}

@@ -1,0 +1,10 @@
+//! Joining, splitting, repeating and padding.
+
+pub(crate) mod join;
+pub(crate) mod pad;
+pub(crate) mod repeat;
+pub(crate) mod roll;
+pub(crate) mod split;
+
+pub use join::{concat, dstack, hstack, stack, vstack};
+pub use pad::PadMode;

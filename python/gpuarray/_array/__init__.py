@@ -1,0 +1,1 @@
+"""The parts of the array class that need not be native."""

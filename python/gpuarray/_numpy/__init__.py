@@ -1,0 +1,1 @@
+"""NumPy's functions, by topic. Each topic's `api` gathers its public names."""

@@ -1,0 +1,51 @@
+"""Interpolation and convolution of sampled functions."""
+
+from typing import Literal, TypeAlias
+
+from gpuarray import _core
+from gpuarray._core import Array
+from gpuarray._support.arguments import operands
+from gpuarray._support.types import ArrayLike
+
+__all__ = ["convolve", "correlate", "interp"]
+
+Mode: TypeAlias = Literal["full", "same", "valid"]
+
+
+def interp(
+    x: ArrayLike,
+    xp: ArrayLike,
+    fp: ArrayLike,
+    left: complex | None = None,
+    right: complex | None = None,
+    period: float | None = None,
+) -> Array:
+    """At `x`, the piecewise linear function through `(xp, fp)`, or `left` and `right` beyond them.
+
+    `xp` must not decrease, unless the function repeats with a `period`.
+    """
+    x, xp, fp = operands(x, xp, fp)
+    if period is None:
+        return _core.interp(x, xp, fp, left, right)
+    if period == 0:
+        raise ValueError("interp: the period cannot be 0")
+    if xp.ndim != 1 or xp.shape != fp.shape:
+        raise ValueError(f"interp: the points must be 1-D and alike, not {xp.shape} and {fp.shape}")
+    period, dtype = abs(period), _core.inferred("f8", x.device)
+    x, xp = (_core.astype(positions, dtype) % period for positions in (x, xp))
+    order = _core.argsort(xp, 0, False)
+    xp, fp = (_core.take(points, order, 0, "clip") for points in (xp, fp))
+    xp = _core.concat([xp[-1:] - period, xp, xp[:1] + period], 0)
+    return _core.interp(x, xp, _core.concat([fp[-1:], fp, fp[:1]], 0), None, None)
+
+
+def convolve(a: ArrayLike, v: ArrayLike, mode: Mode = "full") -> Array:
+    """The discrete convolution of two vectors, in time proportional to `len(a) * len(v)`."""
+    a, v = (x[None] if x.ndim == 0 else x for x in operands(a, v))
+    return _core.convolve(a, v, mode)
+
+
+def correlate(a: ArrayLike, v: ArrayLike, mode: Mode = "valid") -> Array:
+    """For each shift k, the sum of `a[n + k] * conj(v[n])`."""
+    a, v = operands(a, v)
+    return _core.correlate(a, v, mode)

@@ -1,0 +1,6 @@
+"""The public names of this topic."""
+
+from gpuarray._numpy.creation.conversion import *
+from gpuarray._numpy.creation.filled import *
+from gpuarray._numpy.creation.matrices import *
+from gpuarray._numpy.creation.ranges import *

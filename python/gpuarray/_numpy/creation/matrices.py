@@ -1,0 +1,59 @@
+"""Diagonal and triangular matrices."""
+
+import operator
+
+from gpuarray import _core
+from gpuarray._core import Array
+from gpuarray._numpy.creation.conversion import asanyarray
+from gpuarray._support.arguments import checked_length, order_letter
+from gpuarray._support.types import ArrayLike, DeviceLike, DTypeLike, Order
+
+__all__ = ["diag", "diagflat", "eye", "identity", "tri", "tril", "triu"]
+
+
+def eye(
+    N: int,
+    M: int | None = None,
+    k: int = 0,
+    dtype: DTypeLike = None,
+    order: Order = "C",
+    *,
+    device: DeviceLike = None,
+) -> Array:
+    """An `N` by `M` matrix with ones on diagonal `k` and zeros elsewhere."""
+    order = order_letter(order, "C", "CF")
+    rows, columns = checked_length("eye", N), checked_length("eye", N if M is None else M)
+    k = max(-rows, min(operator.index(k), columns))
+    return asanyarray(_core.eye(rows, columns, k, dtype, device), order=order)
+
+
+def identity(n: int, dtype: DTypeLike = None, *, device: DeviceLike = None) -> Array:
+    """The identity matrix with `n` rows."""
+    return eye(n, dtype=dtype, device=device)
+
+
+def tri(
+    N: int, M: int | None = None, k: int = 0, dtype: DTypeLike = None, *, device: DeviceLike = None
+) -> Array:
+    """An `N` by `M` matrix with ones on and below diagonal `k`, and zeros above."""
+    return _core.tri(max(N, 0), max(N if M is None else M, 0), k, dtype, device)
+
+
+def tril(m: ArrayLike, k: int = 0) -> Array:
+    """A copy with zeros above diagonal `k` of the last two axes."""
+    return _core.tril(m, k)
+
+
+def triu(m: ArrayLike, k: int = 0) -> Array:
+    """A copy with zeros below diagonal `k` of the last two axes."""
+    return _core.triu(m, k)
+
+
+def diag(v: ArrayLike, k: int = 0) -> Array:
+    """Diagonal `k` of a matrix, or the matrix that has a vector there."""
+    return _core.diag(v, k)
+
+
+def diagflat(v: ArrayLike, k: int = 0) -> Array:
+    """The matrix that has the elements of `v` on diagonal `k`."""
+    return _core.diag(_core.reshape(v, -1, "C"), k)

@@ -1,0 +1,5 @@
+"""The public names of this topic."""
+
+from gpuarray._numpy.indexing.index_tricks import *
+from gpuarray._numpy.indexing.indices import *
+from gpuarray._numpy.indexing.selecting import *

@@ -1,0 +1,6 @@
+"""The public names of this topic."""
+
+from gpuarray._numpy.manipulation.joining import *
+from gpuarray._numpy.manipulation.repeating import *
+from gpuarray._numpy.manipulation.shapes import *
+from gpuarray._numpy.manipulation.splitting import *

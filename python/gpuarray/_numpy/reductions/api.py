@@ -1,0 +1,5 @@
+"""The public names of this topic."""
+
+from gpuarray._numpy.reductions.scans import *
+from gpuarray._numpy.reductions.skipping_nan import *
+from gpuarray._numpy.reductions.totals import *

@@ -1,0 +1,3 @@
+"""The public names of this topic."""
+
+from gpuarray._numpy.statistics.summaries import *

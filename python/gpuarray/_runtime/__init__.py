@@ -1,0 +1,1 @@
+"""Devices, and looking at what they run."""

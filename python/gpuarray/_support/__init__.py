@@ -1,0 +1,1 @@
+"""What the other modules share: arguments, errors and transfers."""

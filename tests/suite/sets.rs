@@ -1,0 +1,1 @@
+//! Arrays as sets, and orders by several keys.

@@ -1,0 +1,1 @@
+//! Reductions, running totals and updates by any elementwise function.
