@@ -11,7 +11,7 @@ impl Array {
         self.with_layout(self.layout.clone())
     }
 
-    fn read_only(self) -> Array {
+    pub(super) fn read_only(self) -> Array {
         Array { writable: false, ..self }
     }
 

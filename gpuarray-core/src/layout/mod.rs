@@ -15,7 +15,7 @@ pub use axes::Axes;
 pub(crate) use axes::{AxisSet, resolve_axis};
 pub use integers::{Integer, Integers};
 pub(crate) use order::memory_order;
-pub(crate) use overlap::{may_overlap, may_repeat};
+pub(crate) use overlap::{may_meet, may_overlap, may_repeat};
 pub(crate) use region::Region;
 pub use shape::{Order, Shape};
 pub(crate) use shape::{Tuple, broadcast_shapes, checked_size};

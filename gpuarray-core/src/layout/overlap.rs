@@ -32,14 +32,24 @@ pub(crate) fn may_overlap(a: (&Layout, usize), b: (&Layout, usize)) -> bool {
         return true;
     }
     let gap = (b_bytes.start % period + period - a_bytes.start % period) % period;
-    (gap < a.1 || period - gap < b.1) && may_meet(a, b)
+    let mut tries = 0;
+    let mut gives_up = || {
+        tries += 1;
+        tries >= 64
+    };
+    (gap < a.1 || period - gap < b.1) && may_meet(a, b, &mut gives_up)
 }
 
 /// A stride in bytes, and the least and the greatest multiple of it.
 type Term = (i128, i128, i128);
 
-/// Searches for a byte of each view at the same address, and gives up with true.
-fn may_meet(a: (&Layout, usize), b: (&Layout, usize)) -> bool {
+/// Searches two views that are not empty for a byte of each at the same address. Before each step it
+/// asks whether it `gives_up`, and then the answer is true.
+pub(crate) fn may_meet(
+    a: (&Layout, usize),
+    b: (&Layout, usize),
+    gives_up: &mut impl FnMut() -> bool,
+) -> bool {
     let mut terms: SmallVec<[Term; 8]> = smallvec![(1, 1 - b.1 as i128, a.1 as i128 - 1)];
     for ((layout, itemsize), sign) in [(a, 1), (b, -1)] {
         for (extent, stride) in layout.axes().filter(|&(extent, stride)| extent > 1 && stride != 0)
@@ -58,19 +68,17 @@ fn may_meet(a: (&Layout, usize), b: (&Layout, usize)) -> bool {
         is_alike
     });
     let start = |(layout, itemsize): (&Layout, usize)| layout.offset as i128 * itemsize as i128;
-    may_sum_to(start(b) - start(a), &terms, &mut 64)
+    may_sum_to(start(b) - start(a), &terms, gives_up)
 }
 
-/// Whether multiples of `terms`, greatest first, add up to `total`, or `tries` ran out.
-fn may_sum_to(total: i128, terms: &[Term], tries: &mut usize) -> bool {
+/// Whether multiples of `terms`, greatest first, add up to `total`, or the search gave up.
+fn may_sum_to(total: i128, terms: &[Term], gives_up: &mut impl FnMut() -> bool) -> bool {
     let Some((&(step, least, most), rest)) = terms.split_first() else { return total == 0 };
     let reach = |(low, high), &(step, least, most): &Term| (low + step * least, high + step * most);
     let (low, high) = rest.iter().fold((0, 0), reach);
     let (first, last) = (-(high - total).div_euclid(step), (total - low).div_euclid(step));
-    (first.max(least)..=last.min(most)).any(|times| {
-        *tries = tries.saturating_sub(1);
-        *tries == 0 || may_sum_to(total - times * step, rest, tries)
-    })
+    (first.max(least)..=last.min(most))
+        .any(|times| gives_up() || may_sum_to(total - times * step, rest, gives_up))
 }
 
 /// False only if every index certainly names an element of its own.

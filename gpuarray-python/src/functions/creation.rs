@@ -26,6 +26,7 @@ functions! {
     tri(rows: usize, columns: usize, k: isize, dtype: TypeOrDefault, device: Place)
         => device.0.tri(rows, columns, k, dtype.on(device.0));
     meshgrid(vectors: Vec<ArrayLike>, indexing: Indexing) => gpuarray::meshgrid(&vectors, indexing.0);
+    vander(x: ArrayLike, columns: usize, increasing: bool) => x.vander(columns, increasing);
     copy(x: ArrayLike, order: Memory) => x.try_copy(order.0).map(Kept);
     to_device(x: ArrayLike, device: Place) => x.to_device(device.0).map(Kept);
 }

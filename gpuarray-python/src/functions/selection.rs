@@ -12,6 +12,7 @@ functions! {
     take_along_axis(x: ArrayLike, indices: ArrayLike, axis: isize) => x.take_along_axis(&indices, axis);
     put_along_axis(x: ArrayLike, indices: ArrayLike, values: Term, axis: isize) casting(values, x)
         => x.put_along_axis(&indices, values, axis);
+    choose(x: ArrayLike, choices: Vec<ArrayLike>, mode: Mode) => x.choose(&choices, mode.0);
     bincount(x: ArrayLike, weights: Option<ArrayLike>, minlength: usize)
         => x.bincount(weights.as_deref(), minlength);
     nonzero(x: ArrayLike) => x.nonzero();

@@ -20,6 +20,7 @@ functions! {
         Ok(vec![flags.is_c_contiguous(), flags.is_f_contiguous(), flags.is_writable()])
     };
     may_share_memory(a: ArrayLike, b: ArrayLike) => Ok(a.may_share_memory(&b));
+    shares_memory(a: ArrayLike, b: ArrayLike, max_work: Option<usize>) => a.shares_memory(&b, max_work);
     view(x: Viewed) => Ok(Kept(x.view()));
     reshape(x: Viewed, shape: Ints, order: Memory) => x.reshape(shape.shape(order)).map(Kept);
     transpose(x: Viewed) => Ok(Kept(x.transpose()));
@@ -34,6 +35,9 @@ functions! {
     real(x: Viewed) => Ok(Kept(x.real()));
     imag(x: ArrayLike) => Ok(Kept(x.imag()));
     reinterpret(x: Viewed, dtype: Type) => x.reinterpret(dtype.0).map(Kept);
+    sliding_window_view(x: Viewed, window: Ints, axes: Over)
+        => x.sliding_window_view(window, axes.0).map(Kept);
+    as_strided(x: Viewed, shape: Ints, strides: Vec<isize>) => x.as_strided(shape, &strides).map(Kept);
     strided_view(x: ArrayLike, dtype: Type, offset: usize, axes: Vec<(usize, isize)>, writable: bool)
         => gpuarray_core::internal::strided_view(&x, dtype.0, offset, &axes, writable).map(Kept);
     byte_offset(x: ArrayLike) => Ok(Scalar::Int(x.byte_offset() as i128));

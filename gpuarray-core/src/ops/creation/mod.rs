@@ -3,5 +3,6 @@
 pub(crate) mod meshgrid;
 pub(crate) mod ranges;
 pub(crate) mod triangles;
+mod vander;
 
 pub use meshgrid::{MeshIndexing, meshgrid};

@@ -1,5 +1,6 @@
 //! Joining, splitting, repeating and padding.
 
+mod choose;
 pub(crate) mod join;
 pub(crate) mod pad;
 pub(crate) mod repeat;

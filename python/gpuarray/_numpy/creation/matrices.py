@@ -5,10 +5,10 @@ import operator
 from gpuarray import _core
 from gpuarray._core import Array
 from gpuarray._numpy.creation.conversion import asanyarray
-from gpuarray._support.arguments import checked_length, order_letter
+from gpuarray._support.arguments import checked_length, operand, order_letter
 from gpuarray._support.types import ArrayLike, DeviceLike, DTypeLike, Order
 
-__all__ = ["diag", "diagflat", "eye", "identity", "tri", "tril", "triu"]
+__all__ = ["diag", "diagflat", "eye", "identity", "tri", "tril", "triu", "vander"]
 
 
 def eye(
@@ -57,3 +57,13 @@ def diag(v: ArrayLike, k: int = 0) -> Array:
 def diagflat(v: ArrayLike, k: int = 0) -> Array:
     """The matrix that has the elements of `v` on diagonal `k`."""
     return _core.diag(_core.reshape(v, -1, "C"), k)
+
+
+def vander(x: ArrayLike, N: int | None = None, increasing: bool = False) -> Array:
+    """A row of `N` powers for each element of a vector, falling to the 0th unless `increasing`.
+
+    >>> gpuarray.vander(gpuarray.asarray([2, 3]), 3).tolist()
+    [[4, 2, 1], [9, 3, 1]]
+    """
+    x = operand(x)
+    return _core.vander(x, x.size if N is None else checked_length("vander", N), bool(increasing))

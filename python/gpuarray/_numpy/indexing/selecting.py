@@ -1,7 +1,7 @@
 """Reading and writing by indices and masks."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import get_args, overload
 
 from gpuarray import _core
@@ -24,8 +24,8 @@ from gpuarray._support.flattening import addressed, flat_view
 from gpuarray._support.types import ArrayLike, Casting, IndexMode
 
 __all__ = [
-    "argwhere", "compress", "copyto", "extract", "fill_diagonal", "flatnonzero", "nonzero", "put",
-    "put_along_axis", "select", "take", "take_along_axis", "where",
+    "argwhere", "choose", "compress", "copyto", "extract", "fill_diagonal", "flatnonzero",
+    "nonzero", "put", "put_along_axis", "select", "take", "take_along_axis", "where",
 ]  # fmt: skip
 
 
@@ -68,6 +68,31 @@ def select(
         check_cast("select", condition.dtype, result_type(bool), "safe")
         result = _core.select(condition, choice, result)
     return asanyarray(result, order="C") if result.ndim > 1 else result
+
+
+def choose(
+    a: ArrayLike,
+    choices: Iterable[ArrayLike],
+    out: Array | None = None,
+    mode: IndexMode = "raise",
+) -> Array:
+    """For each element, that of the choice whose number `a` has there. All are broadcast.
+
+    For a number out of range, `mode` is "raise", which waits for the device, "wrap" or "clip".
+
+    >>> gpuarray.choose(gpuarray.asarray([1, 0, 1]), [[1, 2, 3], -1]).tolist()
+    [-1, 2, -1]
+    """
+    check_choice("choose", "mode", mode, get_args(IndexMode))
+    a, *given = terms(a, *choices)
+    if not given:
+        raise ValueError("choose: there must be at least one choice")
+    a = operands(a, *(choice for choice in given if isinstance(choice, Array)))[0]
+    dtype = result_type(*given)
+    if not any(isinstance(choice, Array) for choice in given):
+        dtype = _core.inferred(dtype, a.device)
+    arrays = [c if isinstance(c, Array) else _core.full((), c, dtype, "C", a.device) for c in given]
+    return deliver("choose", _core.choose(a, arrays, mode), out)
 
 
 def nonzero(a: ArrayLike) -> tuple[Array, ...]:

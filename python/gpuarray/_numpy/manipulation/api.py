@@ -1,5 +1,6 @@
 """The public names of this topic."""
 
+from gpuarray import lib as lib
 from gpuarray._numpy.manipulation.joining import *
 from gpuarray._numpy.manipulation.repeating import *
 from gpuarray._numpy.manipulation.shapes import *

@@ -1,0 +1,5 @@
+"""NumPy's own checks of axis numbers, which need no array."""
+
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+
+__all__ = ["normalize_axis_index", "normalize_axis_tuple"]
