@@ -97,13 +97,18 @@ impl Array {
         &self.layout
     }
 
-    /// A view through `layout`, which must stay within this array's storage.
+    /// A view through `layout`, which must lie between this array's first and last in memory.
     pub(crate) fn with_layout(&self, layout: Layout) -> Self {
+        assert!(layout.is_within(&self.layout), "{layout:?} leaves {:?}", self.layout);
+        self.with_any_layout(layout)
+    }
+
+    /// A view through `layout`, which the caller has checked against the storage.
+    fn with_any_layout(&self, layout: Layout) -> Self {
         Self { storage: self.storage.clone(), layout, dtype: self.dtype, writable: self.writable }
     }
 
-    /// A view from the same first element, with the `(extent, stride)` of each axis. It must reach
-    /// only this array's elements.
+    /// A view from the same first element, with the `(extent, stride)` of each axis.
     pub(crate) fn with_axes(&self, axes: impl IntoIterator<Item = (usize, isize)>) -> Self {
         self.with_layout(Layout::from_axes(axes, self.layout.offset))
     }

@@ -94,7 +94,7 @@ fn defer(
 
 impl Array {
     /// Its present contents, to be used before the lock is released.
-    pub(super) fn as_input(&self, engine: &Engine) -> Input {
+    pub(crate) fn as_input(&self, engine: &Engine) -> Input {
         engine.input(self.cell(), self.dtype, self.layout.squeezed())
     }
 

@@ -150,7 +150,7 @@ impl Array {
         self.device().info().check_dtype(dtype)?;
         let layout = checked_layout(dtype, offset, axes, bytes)?;
         let writable = writable && self.writable && (layout.size() == 0 || !may_repeat(&layout));
-        Ok(Array { dtype, writable, ..self.with_layout(layout) })
+        Ok(Array { dtype, writable, ..self.with_any_layout(layout) })
     }
 }
 

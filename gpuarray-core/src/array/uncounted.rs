@@ -80,6 +80,6 @@ impl Uncounted {
     pub fn counted(&self) -> Result<Array> {
         let cell = self.empty.cell();
         let length = self.empty.device().retrying(|engine| engine.length_of_selection(cell))?;
-        Ok(self.empty.with_layout(Layout::contiguous(&[length], Order::C)))
+        Ok(self.empty.with_any_layout(Layout::contiguous(&[length], Order::C)))
     }
 }

@@ -8,7 +8,7 @@ use crate::layout::{Axes, Dims, Layout, Shape, Tuple, checked_size, resolve_axis
 impl Array {
     /// Another handle to the same elements.
     pub fn view(&self) -> Array {
-        self.with_layout(self.layout.clone())
+        self.with_any_layout(self.layout.clone())
     }
 
     pub(super) fn read_only(self) -> Array {
@@ -197,7 +197,7 @@ impl Array {
     }
 
     fn complex_part(&self, part: usize) -> Array {
-        Array { dtype: self.dtype.real_part(), ..self.with_layout(self.layout.part(part, 2)) }
+        Array { dtype: self.dtype.real_part(), ..self.with_any_layout(self.layout.part(part, 2)) }
     }
 
     /// A view of the same bytes as elements of `dtype`, like NumPy's `a.view(dtype)`.
@@ -215,6 +215,6 @@ impl Array {
         self.device().info().check_dtype(dtype).during("reinterpret")?;
         let layout = self.layout.reinterpreted(self.dtype, dtype).during("reinterpret")?;
         checked_size(&layout.shape, dtype).during("reinterpret")?;
-        Ok(Array { dtype, ..self.with_layout(layout) })
+        Ok(Array { dtype, ..self.with_any_layout(layout) })
     }
 }

@@ -177,6 +177,21 @@ fn is_gapless(innermost_first: impl Iterator<Item = (usize, isize)>) -> bool {
     })
 }
 
+impl Layout {
+    /// Whether no element lies before the lowest of `other` or after its highest.
+    pub(crate) fn is_within(&self, other: &Self) -> bool {
+        let ends = |layout: &Self| {
+            let (low, high) = reach(&layout.shape, &layout.strides);
+            (layout.offset as isize + low, layout.offset as isize + high)
+        };
+        self.size() == 0
+            || other.size() > 0 && {
+                let (ours, theirs) = (ends(self), ends(other));
+                theirs.0 <= ours.0 && ours.1 <= theirs.1
+            }
+    }
+}
+
 /// The least and greatest offsets, from the first element, of a non-empty strided array.
 pub fn reach(shape: &[usize], strides: &[isize]) -> (isize, isize) {
     shape.iter().zip(strides).fold((0, 0), |(low, high), (&extent, &stride)| {

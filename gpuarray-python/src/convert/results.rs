@@ -48,11 +48,17 @@ impl<T: Returned> Returned for Vec<T> {
     }
 }
 
-impl Returned for (Array, Array) {
-    fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
-        vec![self.0, self.1].into_python(py)
-    }
+macro_rules! tuples {
+    ($(($($part:ident: $Part:ident),*))*) => {$(
+        impl<$($Part: Returned),*> Returned for ($($Part),*) {
+            fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+                let ($($part),*) = self;
+                ($($part.into_python(py)?),*).into_bound_py_any(py)
+            }
+        }
+    )*};
 }
+tuples!((a: A, b: B) (a: A, b: B, c: C) (a: A, b: B, c: C, d: D));
 
 impl Returned for () {
     fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
@@ -60,11 +66,16 @@ impl Returned for () {
     }
 }
 
-impl Returned for bool {
-    fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
-        self.into_bound_py_any(py)
-    }
+macro_rules! plain {
+    ($($type:ty),*) => {$(
+        impl Returned for $type {
+            fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+                self.into_bound_py_any(py)
+            }
+        }
+    )*};
 }
+plain!(bool, usize);
 
 impl Returned for DType {
     fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {

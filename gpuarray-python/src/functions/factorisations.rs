@@ -40,10 +40,14 @@ fn basis(is_complete: bool) -> Basis {
     if is_complete { Basis::Complete } else { Basis::Reduced }
 }
 
-fn least_squares(a: &Array, b: &Array, threshold: Threshold) -> Result<Vec<Array>> {
+fn least_squares(
+    a: &Array,
+    b: &Array,
+    threshold: Threshold,
+) -> Result<(Array, Array, Array, Array)> {
     let found = linalg::lstsq(a, b, threshold)?;
     let rank = a.device().full((), found.rank, DType::I32)?;
-    Ok(vec![found.solution, found.residuals, rank, found.singular_values])
+    Ok((found.solution, found.residuals, rank, found.singular_values))
 }
 
 functions! {
@@ -59,7 +63,7 @@ functions! {
     cho_solve(factor: ArrayLike, half: Half, b: ArrayLike) => linalg::cho_solve(&factor, half.0, &b);
     qr(a: ArrayLike, is_complete: bool) => linalg::qr(&a, basis(is_complete));
     qr_raw(a: ArrayLike) => linalg::qr_raw(&a);
-    svd(a: ArrayLike, is_complete: bool) => linalg::svd(&a, basis(is_complete)).map(|(u, s, vh)| vec![u, s, vh]);
+    svd(a: ArrayLike, is_complete: bool) => linalg::svd(&a, basis(is_complete));
     svdvals(a: ArrayLike) => linalg::svdvals(&a);
     eigh(a: ArrayLike, half: Half) => linalg::eigh(&a, half.0);
     eigvalsh(a: ArrayLike, half: Half) => linalg::eigvalsh(&a, half.0);

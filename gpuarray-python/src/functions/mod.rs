@@ -23,7 +23,12 @@ macro_rules! functions {
 
         pub fn register(module: &pyo3::Bound<pyo3::types::PyModule>) -> pyo3::PyResult<()> {
             use pyo3::types::PyModuleMethods;
-            $(module.add_function(pyo3::wrap_pyfunction!($name, module)?)?;)*
+            $(
+                module.add_function(pyo3::wrap_pyfunction!($name, module)?)?;
+                let arguments = [$((stringify!($argument), stringify!($type))),*];
+                let result = super::result_name(|($($argument,)*): ($($type,)*)| $body);
+                super::describe(module, stringify!($name), &arguments, result)?;
+            )*
             Ok(())
         }
     };
@@ -47,7 +52,22 @@ mod uncounted;
 
 use pyo3::prelude::*;
 
+fn result_name<A, R>(_: impl FnOnce(A) -> gpuarray::Result<R>) -> &'static str {
+    std::any::type_name::<R>()
+}
+
+/// Adds a function's Rust types to `SIGNATURES`, from which its Python stub is generated.
+fn describe(
+    module: &Bound<PyModule>,
+    name: &str,
+    arguments: &[(&str, &str)],
+    result: &str,
+) -> PyResult<()> {
+    module.getattr("SIGNATURES")?.set_item(name, (arguments, result))
+}
+
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("SIGNATURES", pyo3::types::PyDict::new(module.py()))?;
     calculus::register(module)?;
     creation::register(module)?;
     dht::register(module)?;

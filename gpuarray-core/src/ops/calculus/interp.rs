@@ -6,8 +6,9 @@ use crate::array::{Array, Operand};
 use crate::dtype::{DType, Scalar};
 use crate::error::{During, Result, bail};
 use crate::layout::{Order, Tuple};
-use crate::ops::elementwise::composite::{clip, from_parts, select};
+use crate::ops::elementwise::composite::{from_parts, select};
 use crate::ops::elementwise::functions as f;
+use crate::ops::indexing::offsets::Offsets;
 use crate::ops::sorting::search::Side;
 
 impl Array {
@@ -78,8 +79,8 @@ impl Segments<'_> {
     fn evaluate(&self, fp: &Array, ends: [Option<f64>; 2], for_nan: f64) -> Result<Array> {
         let (Self { x, xp, passed }, fp) = (self, table(fp)?);
         let last = xp.size() - 1;
-        let start = clip(&f::subtract(passed, 1)?, 0, last)?;
-        let end = f::minimum(f::add(&start, 1)?, last)?;
+        let start = Offsets::clamped(&f::subtract(passed, 1)?, xp.size())?;
+        let end = Offsets::clamped(&f::add(start.array(), 1)?, xp.size())?;
         let (x0, x1) = (xp.gather(&start)?, xp.gather(&end)?);
         let (y0, y1) = (fp.gather(&start)?, fp.gather(&end)?);
         let slope = f::divide(f::subtract(&y1, &y0)?, f::subtract(&x1, &x0)?)?;

@@ -8,6 +8,7 @@ use crate::graph::Op;
 use crate::layout::{Shape, Strides, Tuple, memory_order};
 use crate::ops::elementwise::functions as f;
 use crate::ops::indexing::grid::Grid;
+use crate::ops::indexing::offsets::Offsets;
 
 /// Some diagonals, by how they compare with a given one.
 #[derive(Clone, Copy)]
@@ -162,7 +163,7 @@ impl Array {
             return grid.spread(&matrices, self.dtype())?.or_fill(&mask, zero);
         }
         // A gather leaves the zeroed elements unread.
-        matrices.gather_where(&mask, &grid.linear(0, matrices.strides())?)?.or_fill(&mask, zero)
+        matrices.gather(&grid.offsets(matrices.strides())?.or_first(&mask)?)?.or_fill(&mask, zero)
     }
 
     fn clear(&self, zeroed: Band, kept: Band) -> Result<()> {
@@ -182,7 +183,7 @@ impl Array {
         let target = self.with_layout(self.layout().permuted(order.iter().copied()));
         let grid = Grid::over(&target, target.shape())?;
         let mask = zeroed.mask(&grid, place(rows), place(rows + 1))?;
-        target.scatter_where(&mask, &grid.linear(0, target.strides())?, &target.zeros_like()?)
+        target.scatter_where(&mask, &grid.offsets(target.strides())?, &target.zeros_like()?)
     }
 
     fn on_diagonal(&self, k: isize) -> Result<Array> {
@@ -190,7 +191,8 @@ impl Array {
         let mask = Band::On(k).mask(&grid, 0, 1)?;
         let position = f::minimum(grid.coordinate(0)?, grid.coordinate(1)?)?;
         let stride = if self.size() > 1 { self.strides()[0] } else { 0 };
-        let elements = self.gather_where(&mask, &f::multiply(position, stride)?)?;
+        let offsets = Offsets::clamped(&position, self.size())?.times(stride)?;
+        let elements = self.gather(&offsets.or_first(&mask)?)?;
         elements.or_fill(&mask, Constant::cast(0, self.dtype()))
     }
 }

@@ -182,8 +182,11 @@ fn row_order(pivots: &Array, is_inverse: bool) -> Result<Array> {
     let function = builder.into_inner().finish(vec![variables[0]]).0;
 
     let (own, line) = (device.coordinates(shape, axis)?, pivots.line_starts(axis, shape)?);
-    let arguments =
-        [Arg::Array(&own), Arg::Array(&line), Arg::Scalar(Constant::cast(shape[axis], DType::I64))];
+    let arguments = [
+        Arg::Array(&own),
+        Arg::Array(line.array()),
+        Arg::Scalar(Constant::cast(shape[axis], DType::I64)),
+    ];
     let result = (DType::I64, Layout::contiguous(shape, Order::C));
     let order = device.apply(&function, &arguments, &[&pivots], &[result])?.remove(0);
     // Fused into a gather, it would be found again for each column.

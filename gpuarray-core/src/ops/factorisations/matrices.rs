@@ -5,6 +5,7 @@ use crate::dtype::{DType, Scalar};
 use crate::error::{Result, bail};
 use crate::layout::{Dims, Tuple, broadcast_shapes};
 use crate::ops::elementwise::functions as f;
+use crate::ops::indexing::offsets::Offsets;
 use crate::ops::manipulation::pad::PadMode;
 
 /// The batch axes of a stack, and the other two.
@@ -127,7 +128,7 @@ pub(super) fn identities(a: &Array) -> Result<Array> {
 /// `a` with its rows (-2) or columns (-1) in this `order`, which must hold only their numbers.
 pub(super) fn reordered(a: &Array, order: &Array, axis: isize) -> Result<Array> {
     let (own, order) = (a.ndim() - axis.unsigned_abs(), order.expand_dims(-3 - axis)?);
-    a.gather(&f::add(a.line_starts(own, a.shape())?, f::multiply(order, a.strides()[own])?)?)
+    a.gather(&Offsets::along(a, own, &order, a.shape())?)
 }
 
 /// The gap between 1 and the next number of `dtype`.

@@ -5,6 +5,7 @@
 
 use smallvec::SmallVec;
 
+use super::offsets::Offsets;
 use crate::array::{Arg, Array, Call};
 use crate::device::Device;
 use crate::dtype::{Constant, DType};
@@ -65,6 +66,12 @@ impl Grid {
         Call::new(Op::Copy, [Arg::Array(array)], dtype).defer_as(self.device, self.layout.clone())
     }
 
+    /// `coordinates · strides`.
+    pub fn offsets(&self, strides: &[isize]) -> Result<Offsets> {
+        let offsets = Offsets::linear(self.device, &self.layout.shape, 0, strides)?;
+        offsets.spread(self.layout.clone(), self.dtype)
+    }
+
     /// `offset + coordinates · strides`.
     pub fn linear(&self, offset: isize, strides: &[isize]) -> Result<Array> {
         self.spread(&self.device.linear(&self.layout.shape, offset, strides)?, self.dtype)
@@ -75,6 +82,19 @@ impl Grid {
         self.spread(&self.device.coordinates(&self.layout.shape, axis)?, self.dtype)
     }
 
+    /// The same, divided by `divisor` and rounded down.
+    pub fn divided(&self, axis: usize, divisor: usize) -> Result<Offsets> {
+        let last = self.layout.shape[axis].saturating_sub(1) / divisor;
+        Ok(Offsets::proven(quotient(&self.coordinate(axis)?, divisor)?, (0, last as isize)))
+    }
+
+    /// The same, modulo `extent`.
+    pub fn wrapped(&self, axis: usize, extent: usize) -> Result<Offsets> {
+        let n = self.coordinate(axis)?;
+        let rest = f::subtract(&n, f::multiply(quotient(&n, extent)?, extent)?)?;
+        Ok(Offsets::proven(rest, (0, extent as isize - 1)))
+    }
+
     /// The entry of the vector `table` at each element's position along `axis`.
     pub fn look_up(&self, table: &Array, axis: usize) -> Result<Array> {
         let step = |(a, &extent)| (extent, if a == axis { table.strides()[0] } else { 0 });
@@ -82,18 +102,18 @@ impl Grid {
         self.spread(&table.with_axes(axes), self.dtype)
     }
 
-    /// The elements of `source` at the given positions along some axes, which must all exist.
+    /// The elements of `source` at the given positions along some axes.
     /// Its other axes broadcast to the grid's.
-    pub fn pick(&self, source: &Array, positions: Vec<(usize, Array)>) -> Result<Array> {
+    pub fn pick(&self, source: &Array, positions: Vec<(usize, Offsets)>) -> Result<Array> {
         if positions.is_empty() {
             return self.spread(source, source.dtype());
         }
         let strides = moving_strides(source);
         let mut others = strides.clone();
         positions.iter().for_each(|&(axis, _)| others[axis] = 0);
-        let mut offsets = self.linear(0, &others)?;
+        let mut offsets = self.offsets(&others)?;
         for (axis, position) in positions {
-            offsets = f::add(offsets, f::multiply(position, strides[axis])?)?;
+            offsets = offsets.plus(&position.times(strides[axis])?)?;
         }
         source.gather(&offsets)
     }
@@ -113,7 +133,9 @@ impl Grid {
         let first = starts.iter().fold(0isize, |offset, &(axis, start)| {
             offset.wrapping_sub(strides[axis].wrapping_mul(start as isize))
         });
-        let elements = source.gather_where(&inside, &self.linear(first, &strides)?)?;
+        let first_elsewhere = Constant::cast(0, self.dtype);
+        let offsets = self.linear(first, &strides)?.or_fill(&inside, first_elsewhere)?;
+        let elements = source.gather_unchecked(&offsets)?;
         Ok((inside, elements))
     }
 }
@@ -125,7 +147,7 @@ fn moving_strides(array: &Array) -> Strides {
 
 /// `n / divisor` for coordinates, which are never negative. GPUs have no divider, so 32-bit ones
 /// are multiplied by a reciprocal, rounded up in a place too low to change any quotient.
-pub(crate) fn quotient(n: &Array, divisor: usize) -> Result<Array> {
+fn quotient(n: &Array, divisor: usize) -> Result<Array> {
     if n.dtype() == DType::I64 {
         return f::floor_divide(n, divisor);
     }
@@ -133,11 +155,6 @@ pub(crate) fn quotient(n: &Array, divisor: usize) -> Result<Array> {
     let reciprocal = (1u64 << shift).div_ceil(divisor as u64);
     let product = f::multiply(n.cast(DType::U32)?.cast(DType::U64)?, reciprocal)?;
     f::bitwise_right_shift(product, shift)?.cast(DType::I32)
-}
-
-/// `n % divisor` for coordinates.
-pub(crate) fn remainder(n: &Array, divisor: usize) -> Result<Array> {
-    f::subtract(n, f::multiply(quotient(n, divisor)?, divisor)?)
 }
 
 impl Array {
@@ -150,11 +167,5 @@ impl Array {
     pub(crate) fn or_fill(&self, condition: &Array, fill: Constant) -> Result<Array> {
         let args = [Arg::Array(condition), Arg::Array(self), Arg::Scalar(fill)];
         Call::new(Op::Select, args, self.dtype()).defer()
-    }
-
-    /// A gather whose offsets need be valid only where `condition` holds. Elsewhere it reads the
-    /// first element, which stays in the cache.
-    pub(crate) fn gather_where(&self, condition: &Array, offsets: &Array) -> Result<Array> {
-        self.gather(&offsets.or_fill(condition, Constant::cast(0, offsets.dtype()))?)
     }
 }

@@ -3,6 +3,7 @@
 mod bincount;
 pub(crate) mod compact;
 pub(crate) mod grid;
+pub(crate) mod offsets;
 mod scatter;
 mod selected;
 mod selection;

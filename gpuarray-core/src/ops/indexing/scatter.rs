@@ -80,7 +80,7 @@ impl Selection {
         mut parts: Vec<Array>,
         chosen: Option<Array>,
     ) -> Result<()> {
-        let old = || self.array.gather(&self.spread(offsets)?);
+        let old = || self.array.gather_unchecked(&self.spread(offsets)?);
         let values = match op {
             None => parts.remove(0),
             Some(op) if parts.len() == 1 => binary(op, old()?, parts.remove(0))?,
@@ -89,7 +89,7 @@ impl Selection {
         let chosen =
             chosen.map_or_else(|| self.array.device().filled_with(true.into(), DType::Bool), Ok)?;
         let chosen = chosen.broadcast_to(values.shape())?;
-        self.array.scatter_where(&chosen, &self.spread(offsets)?, &values)
+        self.array.scatter_unchecked(&chosen, &self.spread(offsets)?, &values)
     }
 
     fn adds_atomically(&self, dtype: DType) -> bool {
@@ -184,7 +184,10 @@ impl Primitive for UpdateAt {
 fn differs_from_neighbour(keys: &Array, step: isize) -> Result<Array> {
     let place = keys.device().linear(keys.shape(), step, &[1])?;
     let clamped = f::minimum(f::maximum(&place, 0)?, keys.size() - 1)?;
-    f::logical_or(f::not_equal(keys, keys.gather(&clamped)?)?, f::not_equal(place, clamped)?)
+    f::logical_or(
+        f::not_equal(keys, keys.gather_unchecked(&clamped)?)?,
+        f::not_equal(place, clamped)?,
+    )
 }
 
 /// For each row, what the rows since the last of `starts` come to as one operand of `op`. A product

@@ -149,7 +149,7 @@ impl Selection {
     }
 
     pub fn read(&self) -> Result<Array> {
-        let gather = |offsets: &Array| self.array.gather(&self.spread(offsets)?);
+        let gather = |offsets: &Array| self.array.gather_unchecked(&self.spread(offsets)?);
         // With an element for each index, reading the indices twice would cost as much again. An
         // array that is still to be computed is better left so, until all that reads it is known.
         let gathers_too = self.rest.size() == 1 && !self.array.needs_computing();

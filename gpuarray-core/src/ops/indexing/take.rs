@@ -141,7 +141,7 @@ impl Array {
         let mut lines = self.layout().clone();
         lines.shape[bounds.axis] = 1;
         let shape = crate::index::common_shape([&lines.shape[..], indices.shape()].into_iter())?;
-        let offsets = self.line_starts(bounds.axis, &shape)?;
+        let offsets = self.line_starts(bounds.axis, &shape)?.array().view();
         // With one index for each line, and no line taken twice, nothing can be picked twice.
         let are_distinct = shape == lines.shape;
         let picks =

@@ -6,7 +6,8 @@ use crate::error::{During, Result, bail};
 use crate::layout::{Axes, Dims, Integers, Order, Tuple};
 use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
-use crate::ops::indexing::grid::{Grid, quotient, remainder};
+use crate::ops::indexing::grid::Grid;
+use crate::ops::indexing::offsets::Offsets;
 
 impl Array {
     /// Copies of the array side by side, `counts` of them along the last axes, like `numpy.tile`.
@@ -65,7 +66,7 @@ impl Array {
         let (grid, mut positions) = (Grid::over(&source, &shape)?.in_order(Order::C), Vec::new());
         for (axis, &extent) in source.shape().iter().enumerate() {
             if extent != 1 && extent != shape[axis] {
-                positions.push((axis, remainder(&grid.coordinate(axis)?, extent)?));
+                positions.push((axis, grid.wrapped(axis, extent)?));
             }
         }
         grid.pick(&source, positions)
@@ -114,7 +115,7 @@ impl Array {
         if extent < 2 {
             return grid.pick(self, Vec::new());
         }
-        grid.pick(self, vec![(axis, quotient(&grid.coordinate(axis)?, count.max(1))?)])
+        grid.pick(self, vec![(axis, grid.divided(axis, count.max(1))?)])
     }
 
     fn repeat_unevenly(&self, counts: &Array, axis: usize) -> Result<Array> {
@@ -138,10 +139,11 @@ impl Array {
         let starts = f::subtract(ends, counts.cast(DType::I64)?)?;
         marks.scatter_where(
             &f::greater(counts, 0)?,
-            &starts,
+            &Offsets::clamped(&starts, total)?,
             &device.linear(&[extent], 0, &[1])?,
         )?;
-        grid.pick(self, vec![(axis, grid.look_up(&marks.cumulative_max(0)?, axis)?)])
+        let positions = grid.look_up(&marks.cumulative_max(0)?, axis)?;
+        grid.pick(self, vec![(axis, Offsets::clamped(&positions, extent)?)])
     }
 }
 

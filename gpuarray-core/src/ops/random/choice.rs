@@ -155,7 +155,7 @@ impl Generator {
             let draws = self.integers(0..n, 2 * count, DType::I64)?;
             let firsts = draws.unique_all()?.indices;
             if firsts.size() >= count {
-                return draws.gather(&firsts.sort(0)?.narrowed(0, 0, count));
+                return draws.gather_clamped(&firsts.sort(0)?.narrowed(0, 0, count));
             }
         }
     }

@@ -6,7 +6,7 @@ use crate::error::{During, Result, bail};
 use crate::expr::{Builder, Reg};
 use crate::graph::{Applied, Expansion, Fusing, Primitive, Prologue};
 use crate::layout::{Dims, Layout, Tuple, resolve_axis};
-use crate::ops::elementwise::functions as f;
+use crate::ops::indexing::offsets::Offsets;
 use crate::task::{Lines, StageBuilder, Task, TopK};
 
 /// Up to this k, selecting beats sorting on any line.
@@ -134,8 +134,7 @@ impl Request<'_> {
             let (Part::Indices(_), [_, indices]) = (part, &winners[..]) else {
                 return Ok(values.view());
             };
-            let starts = indices.line_starts(self.axis, order.shape())?;
-            indices.gather(&f::add(f::multiply(&order, indices.strides()[self.axis])?, starts)?)
+            indices.gather(&Offsets::along(indices, self.axis, &order, order.shape())?)
         };
         parts.iter().map(ordered).collect()
     }

@@ -5,6 +5,7 @@ use crate::dtype::DType;
 use crate::error::{During, Result};
 use crate::ops::elementwise::functions::{not_equal, subtract};
 use crate::ops::indexing::compact::Chosen;
+use crate::ops::indexing::offsets::Offsets;
 use crate::s;
 
 /// What [`Array::unique_all`] gives. All but `values` are i64.
@@ -116,7 +117,8 @@ impl Runs {
         let unsorted = indices.device().empty(shape, DType::I64)?;
         let always = indices.device().filled_with(true.into(), DType::Bool)?;
         // The indices are a permutation, so each element is written once.
-        unsorted.scatter_where(&always.broadcast_to(indices.shape())?, indices, &numbers)?;
+        let offsets = Offsets::clamped(indices, unsorted.size())?;
+        unsorted.scatter_where(&always.broadcast_to(indices.shape())?, &offsets, &numbers)?;
         Ok(unsorted)
     }
 }

@@ -159,8 +159,8 @@ impl Edges {
         let edge = |place| self.array.narrowed(0, place, 1).squeeze(0);
         let bins = match self.estimate(x)? {
             Some(near) => {
-                let is_below = f::less(x, self.array.gather(&near)?)?;
-                let is_above = f::greater_equal(x, self.array.gather(&f::add(&near, 1)?)?)?;
+                let is_below = f::less(x, self.array.gather_clamped(&near)?)?;
+                let is_above = f::greater_equal(x, self.array.gather_clamped(&f::add(&near, 1)?)?)?;
                 f::subtract(f::add(near, is_above)?, is_below)?
             }
             None => f::subtract(self.array.searchsorted(x, Side::Right)?, 1)?,
