@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Array;
+use super::primitive::Results;
 use crate::device::{Device, Locked};
 use crate::dtype::{Constant, DType};
 use crate::engine::PartialWrite;
@@ -42,7 +43,7 @@ impl<'a> Call<'a> {
     #[inline]
     fn check_device(&self, device: Device) -> Result<()> {
         self.arrays().try_for_each(|array| array.check_on(device))?;
-        if let Op::Unary(_, dtype) | Op::Binary(_, dtype) = self.op {
+        if let Op::Unary(_, dtype) | Op::Binary(_, dtype) | Op::Formula(_, dtype) = self.op {
             device.info().check_dtype(dtype)?;
         }
         device.info().check_dtype(self.dtype)
@@ -67,8 +68,7 @@ impl<'a> Call<'a> {
 
     /// The result as a new array, in the shape and memory order that the arguments share.
     pub fn defer(self) -> Result<Array> {
-        let first = self.arrays().next();
-        let first = first.ok_or_else(|| error!(Value, "at least one operand must be an array"))?;
+        let first = self.first_array()?;
         let fits =
             |array: &Array| std::ptr::eq(array, first) || array.layout.broadcasts_to(first.shape());
         // Most often the first array has the result's layout, and no smaller a size.
@@ -79,6 +79,23 @@ impl<'a> Call<'a> {
         };
         self.check_device(first.device())?;
         self.defer_checked(first.device(), layout)
+    }
+
+    /// The same for an operation with a result for each of `dtypes`.
+    pub fn defer_all(self, dtypes: &[DType]) -> Result<Results> {
+        let (device, layout) = (self.first_array()?.device(), self.shared_layout()?);
+        self.check_device(device)?;
+        dtypes.iter().try_for_each(|&dtype| checked_size(&layout.shape, dtype).map(drop))?;
+        let mut engine = device.lock_to_add()?;
+        let Recipe { op, inputs, .. } = self.recipe(&engine, &layout.shape);
+        let cells = engine.defer_all(op, inputs, dtypes.iter().map(|&it| (it, layout.squeezed())));
+        let array = |(cell, &dtype)| Array::new(device, cell, layout.clone(), dtype);
+        Ok(cells.into_iter().zip(dtypes).map(array).collect())
+    }
+
+    #[inline]
+    fn first_array(&self) -> Result<&'a Array> {
+        self.arrays().next().ok_or_else(|| error!(Value, "at least one operand must be an array"))
     }
 
     fn shared_layout(&self) -> Result<Layout> {

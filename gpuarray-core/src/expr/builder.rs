@@ -174,6 +174,11 @@ impl Builder {
         program.results.iter().map(|result| moved[result.index()]).collect()
     }
 
+    /// Appends a function that reads only its arguments, and gives its results.
+    pub fn call(&mut self, function: &Program, arguments: &[Reg]) -> Regs {
+        self.inline(function, arguments, |_, _, _| unreachable!("it reads only its arguments"))
+    }
+
     /// How many nodes there are so far.
     pub fn len(&self) -> usize {
         self.program.nodes.len()

@@ -67,8 +67,6 @@ impl Fold {
 
     /// Appends the joining of two accumulators to another program.
     pub(crate) fn combine_in(&self, expr: &mut Builder, a: &[Reg], b: &[Reg]) -> Regs {
-        expr.inline(&self.combine, &[a, b].concat(), |_, _, _| {
-            unreachable!("a fold reads only its arguments")
-        })
+        expr.call(&self.combine, &[a, b].concat())
     }
 }

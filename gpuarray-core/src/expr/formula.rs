@@ -89,6 +89,33 @@ impl<'b> Formula<'b> {
         let b = b.beside(a);
         self.with(|builder| builder.select(self.reg, a.reg, b.reg))
     }
+
+    /// The polynomial with these coefficients, lowest power first, of an f32 or f64. Each step of
+    /// Horner's rule rounds once.
+    pub fn polynomial(self, coefficients: &[f64]) -> Self {
+        let terms = coefficients.iter().rev().map(|&coefficient| coefficient.beside(self));
+        let (dtype, step) =
+            (self.dtype(), |a: Self, b: Self| Instr::MultiplyAdd(a.reg, self.reg, b.reg));
+        let total = terms.reduce(|total, term| self.with(|b| b.push(step(total, term), dtype)));
+        total.unwrap_or_else(|| 0.beside(self))
+    }
+}
+
+/// What variables that begin as `first` come to, if they are stepped for as long as `goes_on` holds.
+/// That must be a bounded number of times.
+pub(crate) fn repeat_while<'b, const N: usize>(
+    first: [Formula<'b>; N],
+    goes_on: impl FnOnce([Formula<'b>; N]) -> Formula<'b>,
+    step: impl FnOnce([Formula<'b>; N]) -> [Formula<'b>; N],
+) -> [Formula<'b>; N] {
+    let builder = first[0].builder;
+    let regs = builder.borrow_mut().start_loop(&first.map(|value| value.reg));
+    let variables = std::array::from_fn(|place| Formula { builder, reg: regs[place] });
+    let goes_on = goes_on(variables).reg;
+    builder.borrow_mut().leave_unless(goes_on);
+    let next = step(variables).map(|value| value.reg);
+    builder.borrow_mut().end_loop(goes_on, &regs, &next);
+    variables
 }
 
 macro_rules! operators {

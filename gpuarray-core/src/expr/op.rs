@@ -6,47 +6,11 @@ use libm::Libm;
 use num_complex::Complex;
 use num_traits::FloatConst;
 
+use super::Takes;
 use super::math::{complex, integer, real};
+use super::row::{Gives, Row, row};
 use crate::dtype::{DType, Element, Kind};
 use crate::{binary_ops, unary_ops};
-
-/// How an operation picks the dtype to which it casts its operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Takes {
-    /// The operands' common dtype.
-    Promote,
-    /// The common dtype, with `bool` counting as i8.
-    Numeric,
-    /// The narrowest floating-point dtype that holds each operand.
-    Inexact,
-    /// The common dtype, with integers and `bool` counting as f64.
-    Quotient,
-    /// `bool`.
-    Truth,
-}
-
-impl Takes {
-    /// The dtype to compute in, for operands of dtypes `a` and `b`.
-    pub(crate) fn dtype(self, a: DType, b: DType) -> DType {
-        match (self, a.promote(b)) {
-            (Self::Truth, _) => DType::Bool,
-            (Self::Numeric, DType::Bool) => DType::I8,
-            (Self::Inexact, common) if !common.is_inexact() => {
-                a.to_inexact().promote(b.to_inexact())
-            }
-            (Self::Quotient, common) if !common.is_inexact() => DType::F64,
-            (_, common) => common,
-        }
-    }
-}
-
-/// How an operation's result dtype follows from the dtype that it computes in.
-#[derive(Clone, Copy)]
-enum Gives {
-    Same,
-    Bool,
-    Real,
-}
 
 /// Receives the host function of a [`UnaryOp`] at its real types, so that it can be inlined.
 pub trait UnaryVisitor {
@@ -74,6 +38,7 @@ macro_rules! kind {
     (float) => { Kind::Float };
     (complex) => { Kind::Complex };
 }
+pub(super) use kind;
 
 /// Returns `$visitor.visit($host)` if `$dtype` is of the given family.
 #[rustfmt::skip]
@@ -92,8 +57,9 @@ macro_rules! visit_family {
 }
 
 macro_rules! op_enum {
-    ($Op:ident $Visitor:ident $(
-        $(#[$doc:meta])* $variant:ident $name:ident ($($method:ident)?): $takes:ident -> $gives:ident {
+    ($Op:ident $Visitor:ident $operands:tt $(
+        $(#[doc = $doc:literal])* $variant:ident $name:ident $method:tt $(as $names:tt)?:
+        $takes:ident -> $gives:ident $(, $folds:ident $(($identity:expr))?)? {
             $($($family:ident)+: $device:literal => $host:expr;)+
         }
     )*) => {
@@ -117,10 +83,15 @@ macro_rules! op_enum {
 
             /// The result's dtype when computing in `dtype`.
             pub(crate) fn gives(self, dtype: DType) -> DType {
-                match match self { $(Self::$variant => Gives::$gives,)* } {
-                    Gives::Same => dtype,
-                    Gives::Bool => DType::Bool,
-                    Gives::Real => dtype.real_part(),
+                match self { $(Self::$variant => Gives::$gives,)* }.dtype(dtype)
+            }
+
+            pub(crate) fn row(self) -> &'static Row {
+                match self {
+                    $(Self::$variant => row!(
+                        [$($doc)*] $name $operands [$($names)?]
+                        $takes [$gives] [$($folds $($identity)?)?]
+                    ),)*
                 }
             }
 
@@ -144,10 +115,10 @@ macro_rules! op_enum {
 }
 
 macro_rules! unary_enum {
-    ($($rows:tt)*) => { op_enum!(UnaryOp UnaryVisitor $($rows)*); };
+    ($($rows:tt)*) => { op_enum!(UnaryOp UnaryVisitor (x) $($rows)*); };
 }
 macro_rules! binary_enum {
-    ($($rows:tt)*) => { op_enum!(BinaryOp BinaryVisitor $($rows)*); };
+    ($($rows:tt)*) => { op_enum!(BinaryOp BinaryVisitor (a, b) $($rows)*); };
 }
 unary_ops!(unary_enum);
 binary_ops!(binary_enum);

@@ -1,8 +1,11 @@
-//! The elementwise operations, one row each.
+//! The elementwise operations that backends implement, one row each. `formulas/table.rs` has those
+//! that are made of these.
 //!
 //! A row gives the Array API name, the method's name unless an operator serves, the dtype rule,
 //! and for each family of dtypes the device text and the host function. The enums, the methods,
-//! their `checked` twins and the tests' list of operations are all made from these rows.
+//! their `checked` twins and the tests' list of operations are all made from these rows, as
+//! are Python's ufuncs. `as [...]` gives a row's names among those, if it has others or none. After
+//! the dtype rule, a row that may join many elements in any order says so: see `Folds`.
 //!
 //! Device text calls its operands `$a` and `$b`; `kernels/library.rs` lists the other
 //! placeholders. Host functions see the operands' type as `T`. f16 and bf16 compute in f32.
@@ -13,45 +16,45 @@
 macro_rules! unary_ops {
     ($consumer:ident) => { $consumer! {
         /// Absolute value of each element, like `numpy.abs`. Complex input gives a real result.
-        Abs abs (abs): Promote -> Real {
+        Abs abs (abs) as [absolute, abs]: Promote -> Real {
             bool unsigned: "$a" => |a| a;
             signed: "$a < 0 ? ($T)(0 - ($U)$a) : $a" => T::wrapping_abs;
             float: "fabs($a)" => T::abs;
             complex: "ga_hypot_$r($a.x, $a.y)" => T::norm;
         }
         /// Inverse cosine of each element, like `numpy.arccos`.
-        Acos acos (acos): Inexact -> Same {
+        Acos acos (acos) as [arccos, acos]: Inexact -> Same {
             float: "acos($a)" => T::acos;
             complex: "ga_acos_$t($a)" => complex::acos;
         }
         /// Inverse hyperbolic cosine of each element, like `numpy.arccosh`.
-        Acosh acosh (acosh): Inexact -> Same {
+        Acosh acosh (acosh) as [arccosh, acosh]: Inexact -> Same {
             // libm's `acoshf` gives numbers for some negative arguments.
             float: "acosh($a)" => |a| if a < 1.0 { T::NAN } else { Libm::<T>::acosh(a) };
             complex: "ga_acosh_$t($a)" => complex::acosh;
         }
         /// Inverse sine of each element, like `numpy.arcsin`.
-        Asin asin (asin): Inexact -> Same {
+        Asin asin (asin) as [arcsin, asin]: Inexact -> Same {
             float: "asin($a)" => T::asin;
             complex: "ga_asin_$t($a)" => complex::asin;
         }
         /// Inverse hyperbolic sine of each element, like `numpy.arcsinh`.
-        Asinh asinh (asinh): Inexact -> Same {
+        Asinh asinh (asinh) as [arcsinh, asinh]: Inexact -> Same {
             float: "asinh($a)" => Libm::<T>::asinh;
             complex: "ga_asinh_$t($a)" => complex::asinh;
         }
         /// Inverse tangent of each element, like `numpy.arctan`.
-        Atan atan (atan): Inexact -> Same {
+        Atan atan (atan) as [arctan, atan]: Inexact -> Same {
             float: "atan($a)" => T::atan;
             complex: "ga_atan_$t($a)" => complex::atan;
         }
         /// Inverse hyperbolic tangent of each element, like `numpy.arctanh`.
-        Atanh atanh (atanh): Inexact -> Same {
+        Atanh atanh (atanh) as [arctanh, atanh]: Inexact -> Same {
             float: "atanh($a)" => Libm::<T>::atanh;
             complex: "ga_atanh_$t($a)" => complex::atanh;
         }
         /// `!x`: each bit flipped, like `numpy.invert`.
-        BitwiseInvert bitwise_invert (): Promote -> Same {
+        BitwiseInvert bitwise_invert () as [invert, bitwise_invert, bitwise_not]: Promote -> Same {
             bool: "!$a" => |a| !a;
             signed unsigned: "~$a" => |a| !a;
         }
@@ -65,7 +68,7 @@ macro_rules! unary_ops {
             float: "ceil($a)" => T::ceil;
         }
         /// Complex conjugate of each element, like `numpy.conj`.
-        Conj conj (conj): Numeric -> Same {
+        Conj conj (conj) as [conjugate, conj]: Numeric -> Same {
             signed unsigned float: "$a" => |a| a;
             complex: "ga_make_$t($a.x, -$a.y)" => |a| a.conj();
         }
@@ -80,7 +83,7 @@ macro_rules! unary_ops {
             complex: "ga_cosh_$t($a)" => complex::cosh;
         }
         /// Each angle converted from radians to degrees, like `numpy.degrees`.
-        Degrees degrees (degrees): Inexact -> Same {
+        Degrees degrees (degrees) as [degrees, rad2deg]: Inexact -> Same {
             float: "$a * (180 / 3.14159265358979323846$f)" => |a| a * (180.0 / T::PI());
         }
         /// Error function of each element, like `scipy.special.erf`.
@@ -112,7 +115,7 @@ macro_rules! unary_ops {
             float: "floor($a)" => T::floor;
         }
         /// A copy of the imaginary parts, like `numpy.imag`. [`Array::imag`] gives a view.
-        Imag imag (): Promote -> Real {
+        Imag imag () as []: Promote -> Real {
             bool signed unsigned float: "0" => |_| T::default();
             complex: "$a.y" => |a| a.im;
         }
@@ -169,11 +172,11 @@ macro_rules! unary_ops {
             signed unsigned float complex: "$a" => |a| a;
         }
         /// Each angle converted from degrees to radians, like `numpy.radians`.
-        Radians radians (radians): Inexact -> Same {
+        Radians radians (radians) as [radians, deg2rad]: Inexact -> Same {
             float: "$a * (3.14159265358979323846$f / 180)" => |a| a * (T::PI() / 180.0);
         }
         /// A copy of the real parts, like `numpy.real`. [`Array::real`] gives a view.
-        Real real (): Promote -> Real {
+        Real real () as []: Promote -> Real {
             bool signed unsigned float: "$a" => |a| a;
             complex: "$a.x" => |a| a.re;
         }
@@ -185,7 +188,7 @@ macro_rules! unary_ops {
             complex: "ga_reciprocal_$t($a)" => complex::reciprocal;
         }
         /// Each element rounded to the nearest integer, ties to even, like `numpy.round`.
-        Round round (round): Promote -> Same {
+        Round round (round) as []: Promote -> Same {
             bool signed unsigned: "$a" => |a| a;
             float: "rint($a)" => T::round_ties_even;
             complex: "ga_make_$t(rint($a.x), rint($a.y))"
@@ -249,35 +252,35 @@ macro_rules! binary_ops {
     ($consumer:ident) => {
         $consumer! {
             /// `a + b`, like `numpy.add`.
-            Add add (): Promote -> Same {
+            Add add (): Promote -> Same, Identity(0) {
                 bool: "$a | $b" => |a, b| a | b;
                 signed unsigned: "($U)$a + ($U)$b" => T::wrapping_add;
                 float: "$a + $b" => |a, b| a + b;
                 complex: "ga_make_$t($a.x + $b.x, $a.y + $b.y)" => |a, b| a + b;
             }
             /// The angle of each point whose y is the first operand, like `numpy.arctan2`.
-            Atan2 atan2 (atan2): Inexact -> Same {
+            Atan2 atan2 (atan2) as [arctan2, atan2]: Inexact -> Same {
                 float: "atan2($a, $b)" => T::atan2;
             }
             /// `a & b`, like `numpy.bitwise_and`.
-            BitwiseAnd bitwise_and (): Promote -> Same {
+            BitwiseAnd bitwise_and (): Promote -> Same, Identity(-1) {
                 bool signed unsigned: "$a & $b" => |a, b| a & b;
             }
             /// `a << b`, like `numpy.left_shift`. A shift by the width or more gives 0.
-            BitwiseLeftShift bitwise_left_shift (): Numeric -> Same {
+            BitwiseLeftShift bitwise_left_shift () as [left_shift, bitwise_left_shift]: Numeric -> Same {
                 signed unsigned: "($U)$b < $BITS ? ($U)$a << $b : 0" => integer::left_shift;
             }
             /// `a | b`, like `numpy.bitwise_or`.
-            BitwiseOr bitwise_or (): Promote -> Same {
+            BitwiseOr bitwise_or (): Promote -> Same, Identity(0) {
                 bool signed unsigned: "$a | $b" => |a, b| a | b;
             }
             /// `a >> b`, like `numpy.right_shift`. A shift by the width or more leaves the sign.
-            BitwiseRightShift bitwise_right_shift (): Numeric -> Same {
+            BitwiseRightShift bitwise_right_shift () as [right_shift, bitwise_right_shift]: Numeric -> Same {
                 signed: "$a >> (($U)$b < $BITS ? $b : $BITS - 1)" => integer::right_shift;
                 unsigned: "$b < $BITS ? $a >> $b : 0" => integer::right_shift;
             }
             /// `a ^ b`, like `numpy.bitwise_xor`.
-            BitwiseXor bitwise_xor (): Promote -> Same {
+            BitwiseXor bitwise_xor (): Promote -> Same, Identity(0) {
                 bool signed unsigned: "$a ^ $b" => |a, b| a ^ b;
             }
             /// The first operand's magnitude with the second's sign, like `numpy.copysign`.
@@ -285,7 +288,7 @@ macro_rules! binary_ops {
                 float: "copysign($a, $b)" => T::copysign;
             }
             /// `a / b`, like `numpy.divide`. Integers give f64.
-            Divide divide (): Quotient -> Same {
+            Divide divide () as [divide, true_divide]: Quotient -> Same {
                 float: "$a / $b" => |a, b| a / b;
                 complex: "ga_divide_$t($a, $b)" => complex::divide;
             }
@@ -301,7 +304,7 @@ macro_rules! binary_ops {
                 float: "ga_floor_divide_$t($a, $b)" => real::floor_divide;
             }
             /// The greater operand, or the other if one is NaN, like `numpy.fmax`.
-            FMax fmax (fmax): Promote -> Same {
+            FMax fmax (fmax): Promote -> Same, Reorderable {
                 bool signed unsigned: "$a > $b ? $a : $b" => T::max;
                 float: "$b != $b ? $a : $a != $a ? $b : ga_maximum_$t($a, $b)"
                     => |a, b| if b.is_nan() { a } else if a.is_nan() { b } else { real::maximum(a, b) };
@@ -309,7 +312,7 @@ macro_rules! binary_ops {
                     => |a, b| if b.is_nan() { a } else if a.is_nan() { b } else { complex::maximum(a, b) };
             }
             /// The lesser operand, or the other if one is NaN, like `numpy.fmin`.
-            FMin fmin (fmin): Promote -> Same {
+            FMin fmin (fmin): Promote -> Same, Reorderable {
                 bool signed unsigned: "$a < $b ? $a : $b" => T::min;
                 float: "$b != $b ? $a : $a != $a ? $b : ga_minimum_$t($a, $b)"
                     => |a, b| if b.is_nan() { a } else if a.is_nan() { b } else { real::minimum(a, b) };
@@ -334,7 +337,7 @@ macro_rules! binary_ops {
                 complex: "ga_less_equal_$t($b, $a)" => |a, b| complex::less_equal(b, a);
             }
             /// `sqrt(a² + b²)` without needless overflow, like `numpy.hypot`.
-            Hypot hypot (hypot): Inexact -> Same {
+            Hypot hypot (hypot): Inexact -> Same, Identity(0) {
                 float: "ga_hypot_$t($a, $b)" => T::hypot;
             }
             /// Whether the first operand is less, like `numpy.less`.
@@ -349,35 +352,35 @@ macro_rules! binary_ops {
                 complex: "ga_less_equal_$t($a, $b)" => complex::less_equal;
             }
             /// `log(exp(a) + exp(b))` without needless overflow, like `numpy.logaddexp`.
-            LogAddExp logaddexp (logaddexp): Inexact -> Same {
+            LogAddExp logaddexp (logaddexp): Inexact -> Same, Identity(f64::NEG_INFINITY) {
                 float: "ga_logaddexp_$t($a, $b)" => real::logaddexp;
             }
             /// Whether both operands are nonzero, like `numpy.logical_and`.
-            LogicalAnd logical_and (logical_and): Truth -> Same {
+            LogicalAnd logical_and (logical_and): Truth -> Same, Identity(true) {
                 bool: "$a & $b" => |a, b| a & b;
             }
             /// Whether either operand is nonzero, like `numpy.logical_or`.
-            LogicalOr logical_or (logical_or): Truth -> Same {
+            LogicalOr logical_or (logical_or): Truth -> Same, Identity(false) {
                 bool: "$a | $b" => |a, b| a | b;
             }
             /// Whether exactly one operand is nonzero, like `numpy.logical_xor`.
-            LogicalXor logical_xor (logical_xor): Truth -> Same {
+            LogicalXor logical_xor (logical_xor): Truth -> Same, Identity(false) {
                 bool: "$a ^ $b" => |a, b| a ^ b;
             }
             /// The greater operand, or NaN if either is NaN, like `numpy.maximum`.
-            Maximum maximum (maximum): Promote -> Same {
+            Maximum maximum (maximum): Promote -> Same, Reorderable {
                 bool signed unsigned: "$a > $b ? $a : $b" => T::max;
                 float: "ga_maximum_$t($a, $b)" => real::maximum;
                 complex: "ga_maximum_$t($a, $b)" => complex::maximum;
             }
             /// The lesser operand, or NaN if either is NaN, like `numpy.minimum`.
-            Minimum minimum (minimum): Promote -> Same {
+            Minimum minimum (minimum): Promote -> Same, Reorderable {
                 bool signed unsigned: "$a < $b ? $a : $b" => T::min;
                 float: "ga_minimum_$t($a, $b)" => real::minimum;
                 complex: "ga_minimum_$t($a, $b)" => complex::minimum;
             }
             /// `a * b`, like `numpy.multiply`.
-            Multiply multiply (): Promote -> Same {
+            Multiply multiply (): Promote -> Same, Identity(1) {
                 bool: "$a & $b" => |a, b| a & b;
                 signed unsigned: "($U)$a * ($U)$b" => T::wrapping_mul;
                 float: "$a * $b" => |a, b| a * b;
@@ -396,13 +399,13 @@ macro_rules! binary_ops {
             ///
             /// For integers, a negative scalar exponent is an error, and a negative element of an
             /// exponent array gives the truncated result.
-            Pow pow (pow): Numeric -> Same {
+            Pow pow (pow) as [power, pow]: Numeric -> Same {
                 signed unsigned: "ga_pow_$t($a, $b)" => integer::pow;
                 float: "pow($a, $b)" => T::powf;
                 complex: "ga_pow_$t($a, $b)" => complex::pow;
             }
             /// `a % b` with the sign of `b`, like `numpy.remainder`. An integer modulo 0 gives 0.
-            Remainder remainder (): Numeric -> Same {
+            Remainder remainder () as [remainder, mod]: Numeric -> Same {
                 signed: "ga_remainder_$t($a, $b)" => integer::remainder;
                 unsigned: "$b == 0 ? 0 : $a % $b" => integer::remainder;
                 float: "ga_remainder_$t($a, $b)" => real::remainder;

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::{Applied, MAX_OPS, Reducing};
 use crate::dtype::DType;
-use crate::expr::{BinaryOp, Program, UnaryOp};
+use crate::expr::{BinaryOp, FormulaOp, Program, UnaryOp};
 use crate::layout::Layout;
 
 /// The result is then cast to the value's dtype.
@@ -17,6 +17,8 @@ pub(crate) enum Op {
     /// The operands are cast to the dtype first.
     Unary(UnaryOp, DType),
     Binary(BinaryOp, DType),
+    /// One of its results, computed in the dtype.
+    Formula(FormulaOp, DType),
     /// Compares a signed integer with a u64 exactly, though no dtype holds both.
     CompareAcrossSigns(BinaryOp),
     Select,
@@ -82,8 +84,10 @@ impl Op {
         let of_kernel = |shape: &[usize]| {
             if shape.iter().product::<usize>() >= 1 << 16 { MAX_OPS / 10 } else { 1 }
         };
+        let of_function = |function: &Program| (function.nodes.len() / 4).clamp(1, MAX_OPS / 4);
         match self {
-            Self::Call(function) => (function.nodes.len() / 4).clamp(1, MAX_OPS / 4),
+            Self::Call(function) => of_function(function),
+            Self::Formula(op, dtype) => of_function(op.program(*dtype)),
             Self::Reduce(reducing) if !reducing.is_short() => of_kernel(&reducing.shape),
             Self::Primitive(applied) => of_kernel(&applied.prologues[0].0),
             _ => 1,
@@ -108,12 +112,16 @@ impl Op {
             Self::Reduce(_) => [11, 0, 0, 0],
             Self::Uncounted => [12, 0, 0, 0],
             Self::Hold => [13, 0, 0, 0],
+            Self::Formula(op, dtype) => [14, op as u8, dtype as u8, 0],
         }
     }
 
     /// Whether its [`code`](Self::code) says all that there is to say of it.
     pub fn is_basic(&self) -> bool {
-        self.code()[0] <= Self::Complex.code()[0]
+        match self {
+            Self::Formula(op, _) => op.row().gives.len() == 1,
+            _ => self.code()[0] <= Self::Complex.code()[0],
+        }
     }
 
     /// Hashes the parameters that the code leaves out, but for an update's region.
@@ -135,6 +143,7 @@ impl Op {
             Self::Hold => "store",
             Self::Unary(op, _) => op.name(),
             Self::Binary(op, _) | Self::CompareAcrossSigns(op) => op.name(),
+            Self::Formula(op, _) => op.row().name,
             Self::Select => "where",
             Self::Complex => "complex",
             Self::Gather => "gather",

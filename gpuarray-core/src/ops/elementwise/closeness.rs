@@ -2,10 +2,11 @@
 
 use num_complex::Complex;
 
-use super::functions as f;
+use super::{binary, functions as f};
 use crate::array::{Array, Operand, Term};
 use crate::dtype::Scalar;
 use crate::error::{During, Result, or_panic};
+use crate::expr::BinaryOp;
 
 /// How close [`Array::isclose`] wants its operands. The default is NumPy's.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,26 +40,32 @@ impl Tolerance {
 /// # Errors
 /// If the shapes do not broadcast or the devices differ.
 pub fn isclose<'a>(a: &Array, b: impl Into<Operand<'a>>, tolerance: Tolerance) -> Result<Array> {
-    close(a, b.into().term(), tolerance).during("isclose")
+    a.isclose_within(b, tolerance.relative, tolerance.absolute, tolerance.equal_nan)
 }
 
-fn close(a: &Array, b: Term, tolerance: Tolerance) -> Result<Array> {
-    let Tolerance { relative, absolute, equal_nan } = tolerance;
+/// `op` of two operands, which is done on the host if both are real numbers.
+fn combined<'a>(op: BinaryOp, a: Term, b: Term) -> Result<Operand<'a>> {
+    let (Term::Scalar(a), Term::Scalar(b)) = (a, b) else { return Ok(binary(op, a, b)?.into()) };
+    let (a, b): (f64, f64) = (a.cast(), b.cast());
+    Ok(if op == BinaryOp::Add { a + b } else { a * b }.into())
+}
+
+fn close(a: &Array, b: Term, [relative, absolute]: [Term; 2], equal_nan: bool) -> Result<Array> {
     // An inexact `b` keeps the difference from wrapping.
-    let [b, bound, b_is_finite, b_is_nan]: [Operand; 4] = match b {
+    let [b, size, b_is_finite, b_is_nan]: [Operand; 4] = match b {
         Term::Array(b) => {
             let b = b.cast(b.inferred(Scalar::Float(1.0).promote(b.dtype())))?;
-            let bound = f::add(f::multiply(f::abs(&b)?, relative)?, absolute)?;
-            let (is_finite, is_nan) = (f::isfinite(&b)?, f::isnan(&b)?);
-            [b.into(), bound.into(), is_finite.into(), is_nan.into()]
+            let (size, is_finite, is_nan) = (f::abs(&b)?, f::isfinite(&b)?, f::isnan(&b)?);
+            [b, size, is_finite, is_nan].map(Operand::from)
         }
         Term::Scalar(b) => {
             let z: Complex<f64> = b.cast();
             let b = if matches!(b, Scalar::Complex(_)) { b } else { z.re.into() };
-            [b, (absolute + relative * z.norm()).into(), z.is_finite().into(), z.is_nan().into()]
-                .map(Operand::from)
+            [b, z.norm().into(), z.is_finite().into(), z.is_nan().into()].map(Operand::from)
         }
     };
+    let scaled = combined(BinaryOp::Multiply, size.term(), relative)?;
+    let bound = combined(BinaryOp::Add, scaled.term(), absolute)?;
     let distance = f::abs(&f::subtract(a, b.term())?)?;
     let near = f::logical_and(f::less_equal(distance, bound)?, b_is_finite)?;
     let close = f::logical_or(near, f::equal(a, b.term())?)?;
@@ -79,6 +86,22 @@ impl Array {
         or_panic(isclose(self, other, tolerance))
     }
 
+    /// [`isclose`](Self::isclose) with tolerances that may be arrays, which broadcast.
+    ///
+    /// # Errors
+    /// If the shapes do not broadcast or the devices differ.
+    pub fn isclose_within<'a>(
+        &self,
+        other: impl Into<Operand<'a>>,
+        relative: impl Into<Operand<'a>>,
+        absolute: impl Into<Operand<'a>>,
+        equal_nan: bool,
+    ) -> Result<Array> {
+        let (relative, absolute) = (relative.into(), absolute.into());
+        close(self, other.into().term(), [relative.term(), absolute.term()], equal_nan)
+            .during("isclose")
+    }
+
     /// Whether [`isclose`](Self::isclose) holds everywhere, like `numpy.allclose`.
     ///
     /// # Errors
@@ -95,7 +118,8 @@ impl Array {
         other: impl Into<Operand<'a>>,
         tolerance: Tolerance,
     ) -> Result<bool> {
-        let close = close(self, other.into().term(), tolerance);
+        let bounds = [tolerance.relative, tolerance.absolute].map(|it| Term::Scalar(it.into()));
+        let close = close(self, other.into().term(), bounds, tolerance.equal_nan);
         close.and_then(|close| close.all(..)?.item()).during("allclose")
     }
 

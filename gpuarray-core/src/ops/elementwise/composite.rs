@@ -1,6 +1,7 @@
 //! Elementwise functions that are made of the table's operations, and fuse like them.
 
 use super::functions as f;
+pub use super::functions::divmod;
 use crate::array::{Arg, Array, Call, Operand, Term};
 use crate::dtype::{DType, Scalar};
 use crate::error::{During, Result, bail, or_panic};
@@ -63,19 +64,6 @@ pub fn clip<'a>(
         Term::Scalar(scalar) => scalar.promote(dtype),
     });
     x.cast(x.inferred(dtype)).and_then(|x| f::minimum(f::maximum(x, min)?, max)).during("clip")
-}
-
-/// `floor_divide` and `remainder` together, like `numpy.divmod`.
-///
-/// # Errors
-/// As for [`floor_divide`](f::floor_divide).
-pub fn divmod<'a, 'b>(
-    a: impl Into<Operand<'a>>,
-    b: impl Into<Operand<'b>>,
-) -> Result<(Array, Array)> {
-    let (a, b) = (a.into(), b.into());
-    let quotient = f::floor_divide(a.term(), b.term()).during("divmod")?;
-    Ok((quotient, f::remainder(a.term(), b.term()).during("divmod")?))
 }
 
 /// Replaces NaN and the infinities, like `numpy.nan_to_num`, in both parts of complex numbers.
@@ -180,15 +168,6 @@ impl Array {
     #[track_caller]
     pub fn clip<'a>(&self, min: impl Into<Operand<'a>>, max: impl Into<Operand<'a>>) -> Array {
         or_panic(clip(self, min, max))
-    }
-
-    /// [`floor_divide`](Self::floor_divide) and `%` together, like `numpy.divmod`.
-    ///
-    /// # Panics
-    /// Where [`checked::divmod`](crate::checked::divmod) returns an error.
-    #[track_caller]
-    pub fn divmod<'a>(&self, other: impl Into<Operand<'a>>) -> (Array, Array) {
-        or_panic(divmod(self, other))
     }
 
     /// Each element rounded to `decimals` places, like `numpy.round`.

@@ -2,8 +2,10 @@
 
 pub(crate) mod closeness;
 pub(crate) mod composite;
+mod formulas;
 pub(crate) mod operators;
 pub(crate) mod powers;
+mod ufunc;
 
 use std::cmp::Ordering;
 
@@ -172,7 +174,8 @@ macro_rules! method {
 }
 
 macro_rules! unary_functions {
-    ($($(#[$doc:meta])* $variant:ident $name:ident $method:tt: $takes:ident -> $gives:ident $loops:tt)*) => {
+    ($($(#[$doc:meta])* $variant:ident $name:ident $method:tt $(as $names:tt)?:
+        $takes:ident -> $gives:ident $loops:tt)*) => {
         $(
             $(#[$doc])*
             ///
@@ -189,7 +192,8 @@ macro_rules! unary_functions {
 }
 
 macro_rules! binary_functions {
-    ($($(#[$doc:meta])* $variant:ident $name:ident $method:tt: $takes:ident -> $gives:ident $loops:tt)*) => {
+    ($($(#[$doc:meta])* $variant:ident $name:ident $method:tt $(as $names:tt)?:
+        $takes:ident -> $gives:ident $(, $folds:ident $(($identity:expr))?)? { $($loops:tt)* })*) => {
         $(
             $(#[$doc])*
             ///
@@ -208,6 +212,7 @@ macro_rules! binary_functions {
 
 /// One function for each row of the table, under its Array API name.
 pub(crate) mod functions {
+    pub use super::formulas::*;
     use super::*;
 
     unary_ops!(unary_functions);

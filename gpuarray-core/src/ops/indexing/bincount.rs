@@ -4,7 +4,7 @@ use super::selection::{Pick, Selection};
 use crate::array::Array;
 use crate::dtype::DType;
 use crate::error::{During, Result, bail};
-use crate::expr::BinaryOp;
+use crate::expr::Ufunc;
 use crate::layout::{Layout, Tuple};
 use crate::ops::elementwise::composite::{clip, select};
 use crate::ops::elementwise::functions as f;
@@ -68,6 +68,6 @@ pub(crate) fn tally(
     let totals = bins.device().zeros(length, dtype)?;
     let picks = vec![Pick::Offsets { offsets: bins, are_distinct: false }];
     Selection::new(totals.view(), Layout::from_axes([], 0), 0, picks)?
-        .write(Some(BinaryOp::Add), weights.map_or(1.into(), Into::into))?;
+        .write(Some(Ufunc::Add), weights.map_or(1.into(), Into::into))?;
     Ok(totals)
 }

@@ -10,6 +10,7 @@ mod selection;
 mod take;
 
 pub(crate) use bincount::tally;
+pub(crate) use scatter::as_array;
 pub use selected::{Argument, Operation, Selected, Total};
 use selection::{Pick, Selection};
 use smallvec::SmallVec;
@@ -19,7 +20,7 @@ use super::elementwise::{in_place, update_call};
 use crate::array::{Arg, Array, Call, Entry, Index, Operand, Term};
 use crate::dtype::DType;
 use crate::error::{During, Result};
-use crate::expr::BinaryOp;
+use crate::expr::{BinaryOp, Ufunc};
 use crate::graph::Op;
 use crate::index::{self, Plan};
 use crate::layout::Layout;
@@ -74,8 +75,8 @@ impl Indexed {
         }
     }
 
-    /// `a[index] = value`, or `a[index] op= value`.
-    fn write(self, op: Option<BinaryOp>, value: Operand) -> Result<()> {
+    /// `a[index] = value`, or `op.at(a, index, value)`.
+    fn write(self, op: Option<Ufunc>, value: Operand) -> Result<()> {
         // A value that does not vary along the mask needs no count of it: this is one select.
         let trailing = self.plan.view.ndim() - self.plan.place;
         let is_uniform = match value.term() {
@@ -89,11 +90,18 @@ impl Indexed {
             value.layout().broadcast_to(&view.shape()[view.ndim() - trailing..])?;
         }
         let new = match op {
-            Some(op) => update_call(op, &view, value.term())?.defer()?.cast(view.dtype())?,
-            None => scatter::as_array(&view, value.term(), view.dtype())?,
+            Some(op) => op.of(&[Term::Array(&view), value.term()])?.cast(view.dtype())?,
+            None => as_array(&view, value.term(), view.dtype())?,
         };
         drop((self, value));
         select_into(&view, mask, new)
+    }
+
+    /// `op.at(a, index)`.
+    fn map(self, op: Ufunc) -> Result<()> {
+        let Some((view, mask)) = self.masked() else { return self.selection()?.map(op) };
+        drop(self);
+        select_into(&view, mask, op.of(&[Term::Array(&view)])?.cast(view.dtype())?)
     }
 }
 
@@ -174,8 +182,9 @@ impl Array {
 ///
 /// # Errors
 /// Each method fails, and writes nothing, if the index is invalid, the array is read-only, the
-/// value does not broadcast or is on another device, or memory runs out. The arithmetic ones also
-/// fail if their result cannot be cast back under [`Casting::SameKind`](crate::Casting::SameKind).
+/// value does not broadcast or is on another device, or memory runs out. Those named for an
+/// operation also fail if their result cannot be cast back under
+/// [`Casting::SameKind`](crate::Casting::SameKind).
 #[must_use = "nothing is written until `set` or another method is called"]
 pub struct At(Result<Place>);
 
@@ -229,12 +238,44 @@ impl At {
         self.update(BinaryOp::Minimum, value.into())
     }
 
+    /// Updates each element with each value for it in turn, like `ufunc.at`. Every result is cast
+    /// back as by `astype`. Where the order does not matter, the values may be joined first.
+    ///
+    /// ```
+    /// use gpuarray::{Ufunc, s};
+    /// let a = gpuarray::device("cpu")?.from_slice(&[2, 7])?;
+    /// a.at(s![[0, 1, 0]]).apply(Ufunc::Pow, 2)?;
+    /// a.at(s![[1, 1]]).apply(Ufunc::Multiply, 1.5)?;
+    /// assert_eq!(a.to_vec::<i32>()?, [16, 109]);
+    /// # Ok::<(), gpuarray::Error>(())
+    /// ```
+    pub fn apply<'a>(self, ufunc: Ufunc, value: impl Into<Operand<'a>>) -> Result<()> {
+        let value = value.into();
+        ufunc.method("at", 2, || match self.0? {
+            Place::View(view) => {
+                view.write(value, |old, value| ufunc.to_call(&[Term::Array(old), value]))
+            }
+            Place::Indexed(indexed) => {
+                indexed.array.device().indivisibly(|| indexed.write(Some(ufunc), value))
+            }
+        })
+    }
+
+    /// [`apply`](Self::apply) for a function of one operand.
+    pub fn map(self, ufunc: Ufunc) -> Result<()> {
+        ufunc.method("at", 1, || match self.0? {
+            Place::View(view) => ufunc.to_call(&[Term::Array(&view)])?.start_write(&view)?.finish(),
+            Place::Indexed(indexed) => indexed.array.device().indivisibly(|| indexed.map(ufunc)),
+        })
+    }
+
     fn update(self, op: BinaryOp, value: Operand) -> Result<()> {
         match self.0? {
             Place::View(view) => in_place(op, &view, value),
             Place::Indexed(indexed) => {
+                update_call(op, &indexed.array, value.term()).during(op.name())?;
                 let device = indexed.array.device();
-                device.indivisibly(|| indexed.write(Some(op), value)).during(op.name())
+                device.indivisibly(|| indexed.write(Some(op.into()), value)).during(op.name())
             }
         }
     }

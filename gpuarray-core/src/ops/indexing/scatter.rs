@@ -7,16 +7,19 @@ use super::selection::{MANY_INDICES, Pick, Selection};
 use crate::array::{Array, Operand, Term};
 use crate::dtype::{Constant, DType};
 use crate::error::Result;
-use crate::expr::{BinaryOp, Builder, Fold, Reducer, Reduction, Reg};
+use crate::expr::{AnyOp, BinaryOp, Builder, Fold, Reg, Ufunc};
 use crate::graph::{Expansion, Primitive, Prologue};
-use crate::layout::{Dims, reach};
-use crate::ops::elementwise::{binary, functions as f, update_call};
+use crate::layout::{Dims, Layout, Order, reach};
+use crate::ops::elementwise::composite::select;
+use crate::ops::elementwise::functions as f;
+use crate::ops::reductions::joining::Joining;
+use crate::ops::reductions::ranges::{Ranges, along, step};
 use crate::ops::reductions::scaled::apply_product;
-use crate::ops::reductions::scan::{running_fold, scan};
+use crate::ops::reductions::scan::scan;
 use crate::task::{Accumulate, Task};
 
 /// `value` as an array of `dtype` on the device of `target`.
-pub(super) fn as_array(target: &Array, value: Term, dtype: DType) -> Result<Array> {
+pub(crate) fn as_array(target: &Array, value: Term, dtype: DType) -> Result<Array> {
     match value {
         Term::Array(array) if array.dtype() == dtype => Ok(array.view()),
         Term::Array(array) => array.cast(dtype),
@@ -24,18 +27,56 @@ pub(super) fn as_array(target: &Array, value: Term, dtype: DType) -> Result<Arra
     }
 }
 
+/// How a function updates an array.
+#[derive(Clone, Copy)]
+struct Update {
+    op: Ufunc,
+    /// What it computes in.
+    dtype: DType,
+    /// The function by which the values for one element may first be joined into one.
+    joiner: Option<Ufunc>,
+}
+
+impl Update {
+    fn new(op: Ufunc, target: &Array, value: Option<Term>) -> Result<Self> {
+        let terms = Vec::from_iter([Term::Array(target)].into_iter().chain(value));
+        // This refuses the scalars that a plain call would.
+        op.to_call(&terms)?;
+        let (mut dtype, own) = (op.computes_in(&terms)?, target.dtype());
+        let joiner = match op {
+            Ufunc::Subtract => Ufunc::Add,
+            Ufunc::Divide => Ufunc::Multiply,
+            _ => op,
+        };
+        // The low bits of these results depend only on the low bits of the operands.
+        let wraps =
+            [Ufunc::Add, Ufunc::Multiply, Ufunc::BitwiseAnd, Ufunc::BitwiseOr, Ufunc::BitwiseXor];
+        if dtype.is_integer() && own.is_integer() && wraps.contains(&joiner) {
+            dtype = own;
+        }
+        // Any other cast back changes what the next value meets by more than a rounding.
+        let keeps = dtype == own || dtype.is_inexact() && dtype.kind() == own.kind();
+        Ok(Self { op, dtype, joiner: (keeps && joiner.is_reorderable()).then_some(joiner) })
+    }
+
+    fn value_dtype(self) -> DType {
+        self.op.row().operand_dtypes(self.dtype).last().unwrap_or(self.dtype)
+    }
+}
+
 impl Selection {
-    /// `selection = value`, or `selection op= value`.
-    pub fn write(&self, op: Option<BinaryOp>, value: Operand) -> Result<()> {
+    /// `selection = value`, or `selection op= value` with the result cast back by any means.
+    pub fn write(&self, op: Option<Ufunc>, value: Operand) -> Result<()> {
         let (target, shape) = (&self.array, self.shape());
         target.check_writable()?;
-        let (value, dtype) = match op {
+        let (value, update) = match op {
             Some(op) => {
-                let dtype = update_call(op, target, value.term())?.dtype;
-                (value, dtype)
+                let update = Update::new(op, target, Some(value.term()))?;
+                (value, Some(update))
             }
-            None => (value.without_extra_axes(shape.len()), target.dtype()),
+            None => (value.without_extra_axes(shape.len()), None),
         };
+        let dtype = update.map_or(target.dtype(), Update::value_dtype);
         let values = as_array(target, value.term(), dtype)?;
         drop(value);
         values.check_on(target.device())?;
@@ -58,38 +99,58 @@ impl Selection {
         match op {
             None if is_uniform => self.put(None, &offsets, vec![values], None),
             _ if self.is_distinct() => self.put(op, &offsets, vec![values], None),
-            Some(BinaryOp::Add) if self.adds_atomically(dtype) => {
-                self.accumulate(&offsets, &values)
-            }
-            Some(BinaryOp::Subtract) if self.adds_atomically(dtype) => {
+            Some(Ufunc::Add) if self.adds_atomically(dtype) => self.accumulate(&offsets, &values),
+            Some(Ufunc::Subtract) if self.adds_atomically(dtype) => {
                 self.accumulate(&offsets, &f::negative(&values)?)
             }
-            Some(op @ (BinaryOp::Multiply | BinaryOp::Divide)) if self.goes_in_turn(dtype) => {
+            Some(Ufunc(AnyOp::Binary(op @ (BinaryOp::Multiply | BinaryOp::Divide))))
+                if self.goes_in_turn(dtype) =>
+            {
                 update_at(op, &self.array, &self.spread(&offsets)?, &values)
             }
-            _ => self.put_sorted(op, &offsets, &values),
+            _ => self.put_sorted(update, &offsets, Some(&values)),
+        }
+    }
+
+    /// Applies a function of one operand to each element, once for each time that it is picked.
+    pub fn map(&self, op: Ufunc) -> Result<()> {
+        self.array.check_writable()?;
+        let (update, offsets) = (Update::new(op, &self.array, None)?, self.checked_offsets()?);
+        match self.shape().contains(&0) {
+            true => Ok(()),
+            false if self.is_distinct() => self.put(Some(op), &offsets, Vec::new(), None),
+            false => self.put_sorted(Some(update), &offsets, None),
         }
     }
 
     /// Writes where `chosen`, or everywhere. No two of those writes give one element two values.
-    /// The values have one part, or the two of a scaled product.
+    /// The values have one part, the two of a scaled product, or none for a function of one operand.
     fn put(
         &self,
-        op: Option<BinaryOp>,
+        op: Option<Ufunc>,
         offsets: &Array,
         mut parts: Vec<Array>,
         chosen: Option<Array>,
     ) -> Result<()> {
-        let old = || self.array.gather_unchecked(&self.spread(offsets)?);
         let values = match op {
             None => parts.remove(0),
-            Some(op) if parts.len() == 1 => binary(op, old()?, parts.remove(0))?,
-            Some(op) => apply_product(op, &old()?, &std::mem::take(&mut parts))?,
+            Some(Ufunc(AnyOp::Binary(op))) if parts.len() == 2 => {
+                apply_product(op, &self.old(offsets)?, &parts)?
+            }
+            Some(op) => {
+                parts.insert(0, self.old(offsets)?);
+                op.of(&Vec::from_iter(parts.iter().map(Term::Array)))?
+            }
         };
+        drop(parts);
         let chosen =
             chosen.map_or_else(|| self.array.device().filled_with(true.into(), DType::Bool), Ok)?;
         let chosen = chosen.broadcast_to(values.shape())?;
         self.array.scatter_unchecked(&chosen, &self.spread(offsets)?, &values)
+    }
+
+    fn old(&self, offsets: &Array) -> Result<Array> {
+        self.array.gather_unchecked(&self.spread(offsets)?)
     }
 
     fn adds_atomically(&self, dtype: DType) -> bool {
@@ -120,7 +181,12 @@ impl Selection {
         update_at(BinaryOp::Add, &parts(&self.array)?, &spread, &values)
     }
 
-    fn put_sorted(&self, op: Option<BinaryOp>, offsets: &Array, values: &Array) -> Result<()> {
+    fn put_sorted(
+        &self,
+        update: Option<Update>,
+        offsets: &Array,
+        values: Option<&Array>,
+    ) -> Result<()> {
         let (low, high) = reach(self.array.shape(), self.array.strides());
         let key_dtype =
             if high.abs_diff(low) <= u32::MAX as usize { DType::U32 } else { DType::U64 };
@@ -131,26 +197,35 @@ impl Selection {
         // The values as one row for each offset, in the order of the offsets.
         let picked_axes: Vec<_> = (self.place..self.place + self.picked.len()).collect();
         let rows: Dims = [keys.size()].iter().chain(&self.rest.shape).copied().collect();
-        let values =
-            values.moveaxis(&picked_axes[..], (0..picked_axes.len()).collect::<Vec<_>>())?;
-        let mut values = vec![values.reshape(&rows[..])?.gather_along(&order)?];
-        let as_column = |flags: Array| {
-            let shape: Vec<_> =
-                (0..rows.len()).map(|axis| if axis == 0 { rows[0] } else { 1 }).collect();
-            flags.reshape(shape)
+        let sorted = |values: &Array| {
+            let values = values.moveaxis(&picked_axes[..], Vec::from_iter(0..picked_axes.len()))?;
+            values.reshape(&rows[..])?.gather_along(&order)
         };
-        if let Some(op) = op {
-            let starts = as_column(differs_from_neighbour(&keys, -1)?)?.broadcast_to(&rows[..])?;
-            values = combine_runs(op, &starts, &values[0])?;
-        }
-        let ends = as_column(differs_from_neighbour(&keys, 1)?)?;
+        let values = values.map(sorted).transpose()?;
+        let as_column = |vector: Array| along(&vector, 0, rows.len());
+        let starts = || differs_from_neighbour(&keys, -1);
+        let ends = differs_from_neighbour(&keys, 1)?;
         let pick = Pick::Offsets { offsets: offsets.view(), are_distinct: false };
-        Selection::new(self.array.view(), self.rest.clone(), 0, vec![pick])?.put(
-            op,
-            &offsets,
-            values,
-            Some(ends),
-        )
+        let sorted = Selection::new(self.array.view(), self.rest.clone(), 0, vec![pick])?;
+        let (op, parts) = match (update, values) {
+            (None, values) => (None, Vec::from_iter(values)),
+            (Some(Update { op, joiner: Some(joiner), .. }), Some(values)) => {
+                let starts = as_column(starts()?).broadcast_to(&rows[..])?;
+                (Some(op), combine_runs(joiner, &starts, &values)?)
+            }
+            (Some(Update { op, dtype, .. }), values) => {
+                // The last of each run walks it. The others have nothing to do.
+                let place = keys.device().linear(keys.shape(), 0, &[1])?;
+                let begin = as_column(select(&starts()?, &place, 0)?.cumulative_max(0)?).into();
+                let end = as_column(select(&ends, f::add(&place, 1)?, 0)?).into();
+                let ranges =
+                    Ranges { axis: 0, begin, end, layout: &Layout::contiguous(&rows, Order::C) };
+                let sources = Vec::from_iter(&values);
+                let step = step(op, dtype, self.array.dtype(), &sources);
+                (None, ranges.fold(&step, &[sorted.old(&offsets)?], &sources)?)
+            }
+        };
+        sorted.put(op, &offsets, parts, Some(as_column(ends)))
     }
 }
 
@@ -190,19 +265,11 @@ fn differs_from_neighbour(keys: &Array, step: isize) -> Result<Array> {
     )
 }
 
-/// For each row, what the rows since the last of `starts` come to as one operand of `op`. A product
-/// of floats comes as the significand and exponent, since only the target may bring it into range.
-fn combine_runs(op: BinaryOp, starts: &Array, values: &Array) -> Result<Vec<Array>> {
-    let dtype = values.dtype().widened();
-    let reducer = match op {
-        BinaryOp::Add | BinaryOp::Subtract => Reducer::Sum,
-        BinaryOp::Maximum => Reducer::Extreme { greatest: true },
-        BinaryOp::Minimum => Reducer::Extreme { greatest: false },
-        _ if dtype.is_inexact() => Reducer::ScaledProduct,
-        _ => Reducer::Product,
-    };
-    let reduction = Reduction { reducer, dtype, length: values.size() };
-    let of_run = running_fold(reduction);
+/// For each row, the rows since the last of `starts`, joined. A product of floats comes as the
+/// significand and exponent, since only the target may bring it into range.
+fn combine_runs(joiner: Ufunc, starts: &Array, values: &Array) -> Result<Vec<Array>> {
+    let joining = Joining::new(joiner, values.dtype());
+    let of_run = &joining.fold;
     let (parts, dtypes): (_, Vec<_>) = (of_run.identity.len(), of_run.dtypes().collect());
 
     // An accumulator is a total, and whether a run starts within what it covers.
@@ -213,8 +280,11 @@ fn combine_runs(op: BinaryOp, starts: &Array, values: &Array) -> Result<Vec<Arra
     state.push(builder.binary(BinaryOp::BitwiseOr, a[parts], b[parts]));
     let identity = [&of_run.identity[..], &[Constant::cast(false, DType::Bool)]].concat();
     let fold = Fold { identity, combine: builder.finish(state).0, kinds: Vec::new() };
-    let lift = move |builder: &mut Builder, element: &[Reg]| {
-        [reduction.lift(builder, element[0], None), vec![element[1]]].concat()
+    let lift = |builder: &mut Builder, elements: &[Reg]| {
+        let dtypes = dtypes.iter().chain(&[DType::Bool]);
+        elements.iter().zip(dtypes).map(|(&element, &dtype)| builder.cast(element, dtype)).collect()
     };
-    scan(&[values, starts], 0.into(), fold, &dtypes, lift, move |_, state| state[..parts].into())
+    let inputs = joining.parts(values)?;
+    let inputs = Vec::from_iter(inputs.iter().chain([starts]));
+    scan(&inputs, 0.into(), fold, &dtypes, lift, move |_, state| state[..parts].into())
 }

@@ -1,7 +1,15 @@
 //! Reductions and running totals.
 
+mod bits;
+mod folds;
+pub(crate) mod joining;
+pub(crate) mod ranges;
 pub(crate) mod reduce;
 pub(crate) mod scaled;
 pub(crate) mod scan;
 
+pub use bits::BitOrder;
+pub use folds::ReduceOptions;
 pub use scan::Along;
+
+pub use crate::expr::Ufunc;

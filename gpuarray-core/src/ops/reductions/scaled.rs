@@ -4,7 +4,7 @@ use super::reduce::{fold_axes, total_dtype};
 use crate::array::{Arg, Array};
 use crate::dtype::DType;
 use crate::error::{During, Result};
-use crate::expr::{BinaryOp, Builder, Scaled};
+use crate::expr::{BinaryOp, Builder, Reg, Scaled};
 use crate::layout::{Axes, Layout};
 
 /// `first` multiplied or divided by the [`Scaled`] product whose two parts are given. The result
@@ -14,10 +14,20 @@ pub(crate) fn apply_product(op: BinaryOp, first: &Array, product: &[Array]) -> R
     let [a, b] = [(); 2].map(|()| Scaled::arguments(&mut builder, significands.dtype()));
     let value = a.join(&mut builder, op, b).value(&mut builder);
     let zero = first.device().filled_with(0.into(), DType::I64)?;
-    let arguments = [first, &zero, significands, &product[1]].map(Arg::Array);
-    let layout = Layout::dense_like(significands.shape(), &[significands.strides()]);
-    let (function, results) = (builder.finish(vec![value]).0, [(significands.dtype(), layout)]);
-    Ok(first.device().apply(&function, &arguments, &[], &results)?.remove(0))
+    apply(builder, value, &[first, &zero, significands, &product[1]].map(Arg::Array), significands)
+}
+
+/// The plain numbers for the two parts of a [`Scaled`] product.
+pub(super) fn product_value(product: &[Array]) -> Result<Array> {
+    let mut builder = Builder::default();
+    let value = Scaled::arguments(&mut builder, product[0].dtype()).value(&mut builder);
+    apply(builder, value, &[&product[0], &product[1]].map(Arg::Array), &product[0])
+}
+
+/// The `value` of a program for these arguments, in the dtype and memory order of `like`.
+fn apply(builder: Builder, value: Reg, arguments: &[Arg], like: &Array) -> Result<Array> {
+    let results = [(like.dtype(), Layout::dense_like(like.shape(), &[like.strides()]))];
+    Ok(like.device().apply(&builder.finish(vec![value]).0, arguments, &[], &results)?.remove(0))
 }
 
 /// `numpy.prod` with its `initial`, which is 0-d. `dtype` is by default that of [`Array::prod`].

@@ -93,7 +93,7 @@ impl Array {
         self.accumulate(reducer, axis.into(), self.dtype()).during("cumulative_max")
     }
 
-    fn accumulate(&self, reducer: Reducer, along: Along, dtype: DType) -> Result<Array> {
+    pub(super) fn accumulate(&self, reducer: Reducer, along: Along, dtype: DType) -> Result<Array> {
         if self.ndim() == 0 {
             return self.reshape(1)?.accumulate(reducer, along, dtype);
         }
@@ -194,10 +194,6 @@ fn function(
     builder.finish(results).0
 }
 
-fn call(builder: &mut Builder, function: &Program, arguments: &[Reg]) -> Regs {
-    builder.inline(function, arguments, |_, _, _| unreachable!("a scan gathers nothing"))
-}
-
 impl Primitive for Scanning {
     fn name(&self) -> &'static str {
         "scan"
@@ -205,12 +201,12 @@ impl Primitive for Scanning {
 
     fn results(&self, epilogue: &mut Builder) -> Regs {
         let state = epilogue.arguments(self.fold.dtypes());
-        call(epilogue, &self.finish, &state)
+        epilogue.call(&self.finish, &state)
     }
 
     fn expand(&self, into: &mut Expansion) {
         let Prologue { mut stage, values } = into.prologue();
-        let lifted = call(&mut stage.expr, &self.lift, &values).into_vec();
+        let lifted = stage.expr.call(&self.lift, &values).into_vec();
         let lines = Lines::new(&self.shape, self.axis, stage.finish(lifted), into.epilogue());
         let (fold, stepping) = match self.of_stretches.clone() {
             Some((wide, resume)) => (wide, Some(Stepping { fold: self.fold.clone(), resume })),

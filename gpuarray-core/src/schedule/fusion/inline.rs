@@ -215,6 +215,7 @@ impl<'g> Fusion<'g> {
                 return self.window(window, (source, value.dtype), Some(base), map);
             }
             (Op::Call(function), inputs) => self.call(function, inputs, map),
+            (Op::Formula(op, dtype), inputs) => self.call(op.program(*dtype), inputs, map),
             (Op::Reduce(reducing), inputs) => self.reduce(id, reducing, inputs, map)?,
             (Op::Primitive(applied), _) => {
                 let is_first = self.can_adopt(map) && self.reductions.is_empty();

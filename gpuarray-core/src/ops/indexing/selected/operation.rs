@@ -5,17 +5,19 @@ use smallvec::SmallVec;
 use crate::array::{Array, Call, Operand, Term};
 use crate::dtype::DType;
 use crate::error::{During, Result, bail};
-use crate::expr::{BinaryOp, UnaryOp};
+use crate::expr::{BinaryOp, Ufunc, UnaryOp};
 use crate::ops::elementwise::composite::{clip, select};
 use crate::ops::elementwise::{binary, unary, update_call};
 
-/// An elementwise operation, as data. All but `Binary` take an array first.
+/// An elementwise operation, as data. All but `Binary` and `Ufunc` take an array first.
 #[derive(Clone, Copy, Debug)]
 pub enum Operation {
     /// A row of the op table with one operand.
     Unary(UnaryOp),
     /// A row with two.
     Binary(BinaryOp),
+    /// Any row with one result.
+    Ufunc(Ufunc),
     /// What `a op= b` leaves in `a`, as a new array.
     Update(BinaryOp),
     /// `astype`.
@@ -36,6 +38,7 @@ impl Operation {
         match (self, terms) {
             (Self::Unary(op), &[Term::Array(x)]) => unary(op, x),
             (Self::Binary(op), &[a, b]) => binary(op, a, b),
+            (Self::Ufunc(ufunc), _) => ufunc.of(terms).during(ufunc.name()),
             (Self::Update(op), &[Term::Array(old), value]) => update_call(op, old, value)
                 .and_then(|call| Call { dtype: old.dtype(), ..call }.defer())
                 .during(op.name()),

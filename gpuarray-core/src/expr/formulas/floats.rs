@@ -1,0 +1,51 @@
+//! The parts of floating-point numbers, and short functions of them.
+
+use std::f64::consts::{LOG2_E, PI};
+
+use crate::dtype::DType;
+use crate::expr::BinaryOp::{CopySign, Maximum, Minimum, NextAfter};
+use crate::expr::UnaryOp::{Abs, Exp2, IsFinite, IsInf, Log1p, Sin, Trunc};
+use crate::expr::{Formula, Scaled};
+
+pub fn frexp([x]: [Formula; 1]) -> [Formula; 2] {
+    let (word, places, bias) = match x.dtype() {
+        DType::F32 => (DType::I32, 23, 127),
+        _ => (DType::I64, 52, 1023),
+    };
+    let field = i64::from(2 * bias + 1) << places;
+    let is_subnormal = (x.bitcast(word) & field).equals(0);
+    let bits = is_subnormal.select(x * 2f64.powi(places), x).bitcast(word);
+    let biased = ((bits & field) >> places).cast(DType::I32);
+    let exponent = is_subnormal.select(biased - places, biased) - (bias - 1);
+    let fraction = ((bits & !field) | (i64::from(bias - 1) << places)).bitcast(x.dtype());
+    let is_regular = x.unary(IsFinite) & !x.equals(0);
+    [is_regular.select(fraction, x), is_regular.select(exponent, 0)]
+}
+
+pub fn ldexp<'b>([x, exponent]: [Formula<'b>; 2]) -> [Formula<'b>; 1] {
+    // This leaves room to add the exponent of `x`.
+    let exponent = exponent.binary(Minimum, i32::MAX).binary(Maximum, i32::MIN);
+    [x.with(|builder| Scaled::from(&[x.reg, exponent.reg][..]).value(builder))]
+}
+
+pub fn modf([x]: [Formula; 1]) -> [Formula; 2] {
+    let whole = x.unary(Trunc);
+    [(!x.unary(IsInf)).select(x - whole, 0).binary(CopySign, x), whole]
+}
+
+pub fn spacing([x]: [Formula; 1]) -> [Formula; 1] {
+    let above = x.constant(f64::INFINITY, x.dtype());
+    let toward = if x.dtype() == DType::F16 { above } else { x.lt(0).select(-above, above) };
+    [x.unary(IsFinite).select(x.binary(NextAfter, toward) - x, f64::NAN)]
+}
+
+pub fn logaddexp2<'b>([a, b]: [Formula<'b>; 2]) -> [Formula<'b>; 1] {
+    let share = (-(a - b).unary(Abs)).unary(Exp2);
+    // Equal infinities have no difference.
+    [a.equals(b).select(a + 1, a.binary(Maximum, b) + share.unary(Log1p) * LOG2_E)]
+}
+
+pub fn sinc([x]: [Formula; 1]) -> [Formula; 1] {
+    let angle = x * PI;
+    [(!x.equals(0)).select(angle.unary(Sin) / angle, 1)]
+}

@@ -1,0 +1,60 @@
+//! The methods and checked twins of the rows in `expr/formulas/table.rs`.
+
+use crate::array::{Array, Operand};
+use crate::error::{Result, or_panic};
+use crate::expr::Ufunc;
+use crate::formula_ops;
+
+/// `$what`, once for each `$_each`.
+macro_rules! once_for {
+    ($_each:tt, $($what:tt)*) => { $($what)* };
+}
+
+/// Makes one row's. An only operand is an array, and any of several may be a scalar.
+macro_rules! function {
+    ($docs:tt $variant:ident $name:ident ($only:ident) $gives:tt) => {
+        function!($docs $variant $name [] ($only: &Array) $gives
+            "If the operation is not defined for the dtype.");
+    };
+    ($docs:tt $variant:ident $name:ident ($first:ident $($other:ident)+) $gives:tt) => {
+        function!($docs $variant $name ['a] ($first: impl Into<Operand<'a>> $(, $other: impl Into<Operand<'a>>)+) $gives
+            "If the shapes do not broadcast, the devices differ, the operation is not defined for \
+             the dtypes, an integer scalar does not fit, or no operand is an array.");
+    };
+    (
+        [$($doc:tt)*] $variant:ident $name:ident [$($lifetime:lifetime)?]
+        ($first:ident: $First:ty $(, $other:ident: $Other:ty)*) [$($gives:ident)+] $errors:literal
+    ) => {
+        $($doc)*
+        ///
+        /// # Errors
+        #[doc = $errors]
+        #[allow(unused_parens, clippy::double_parens, reason = "one result is no tuple")]
+        pub fn $name$(<$lifetime>)?($first: $First $(, $other: $Other)*) -> Result<($(once_for!($gives, Array)),+)> {
+            let mut results = Ufunc::$variant.results(&[$first.into() $(, $other.into())*])?.into_iter();
+            Ok(($(once_for!($gives, results.next().expect("the row lists it"))),+))
+        }
+
+        impl Array {
+            $($doc)*
+            ///
+            /// # Panics
+            #[doc = concat!("Where [`checked::", stringify!($name), "`](crate::checked::", stringify!($name), ") returns an error.")]
+            #[track_caller]
+            #[allow(unused_parens, reason = "one result is no tuple")]
+            pub fn $name$(<$lifetime>)?(&self $(, $other: $Other)*) -> ($(once_for!($gives, Array)),+) {
+                or_panic($name(self $(, Into::<Operand>::into($other))*))
+            }
+        }
+    };
+}
+
+macro_rules! functions {
+    ($(
+        $(#[$doc:meta])* $variant:ident $name:ident($($operand:ident $(: $role:ident)?),+) $(as $names:tt)?:
+        $takes:ident -> [$($gives:ident),+] $(, $folds:ident $(($identity:expr))?)? { $($body:tt)* }
+    )*) => {
+        $(function!([$(#[$doc])*] $variant $name ($($operand)+) [$($gives)+]);)*
+    };
+}
+formula_ops!(functions);
