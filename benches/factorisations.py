@@ -9,9 +9,7 @@ a tenth of the work, to suit a processor.
 """
 
 import re
-import statistics
 import sys
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -19,6 +17,7 @@ import numpy as np
 from hardware import described
 from harness import emit, gather, summarise, tabulate
 from libraries import Array, Namespace, adapter
+from measuring import batched
 
 TALL = (500_000, 20)
 ROWS = """
@@ -28,7 +27,6 @@ ROWS = """
     eigh_3_of_20000 svd_3_of_20000
     qr_8_of_2000 solve_16_of_50000 eigh_16_of_10000 cholesky_32_of_10000
 """.split()
-SECONDS_PER_BATCH = 0.005
 
 
 def shape_of(name: str, share: float) -> tuple[int, ...]:
@@ -60,19 +58,7 @@ def measure(lib: str, only: str) -> None:
         if name.startswith(("cholesky", "eigh")):
             host = host @ host.mT + np.eye(host.shape[-1])
         call = call_of(name, library.xp.linalg, library.upload(host))
-
-        def seconds(calls: int) -> float:
-            start = time.perf_counter()
-            for _ in range(calls):
-                results = call()
-                library.force(*(results if isinstance(results, tuple) else [results]))
-            library.synchronise()
-            return (time.perf_counter() - start) / calls
-
-        first, warm = seconds(1), seconds(1)
-        calls = max(1, int(SECONDS_PER_BATCH / warm))
-        us = statistics.median(seconds(calls) for _ in range(5 if warm < 0.2 else 1)) * 1e6
-        emit(name, {"us": us, "first_ms": first * 1e3, **described(lib)})
+        emit(name, {**batched(call, library), **described(lib)})
 
 
 def main() -> None:

@@ -8,11 +8,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from libraries import Array, Call, Namespace, adapter, counters, names
+from libraries import Array, Call, Library, Namespace, adapter, counters, names
 
 Program = dict[str, Any]
 Arguments = Sequence[Any]
 Row = dict[str, Any]
+SECONDS_PER_BATCH = 0.005
 
 
 def namespace(program: Program, lib: str, xp: Namespace) -> Namespace:
@@ -116,6 +117,23 @@ def steady(call: Call, lib: str) -> Row:
         warm = min(seconds(call) for _ in range(3))
     calls = max(3, min(51, int(0.5 / warm)))
     return {"ms": statistics.median(seconds(call) for _ in range(calls)) * 1e3, **counts}
+
+
+def batched(call: Call, library: Library) -> Row:
+    """The median time of a call in batches that wait for the device once, after a warm-up."""
+
+    def each_of(calls: int) -> float:
+        start = time.perf_counter()
+        for _ in range(calls):
+            results = call()
+            library.force(*arrays(results))
+        library.synchronise()
+        return (time.perf_counter() - start) / calls
+
+    first, warm = each_of(1), each_of(1)
+    calls = max(1, int(SECONDS_PER_BATCH / warm))
+    us = statistics.median(each_of(calls) for _ in range(5 if warm < 0.2 else 1)) * 1e6
+    return {"us": us, "first_ms": first * 1e3}
 
 
 def compare(what: str, got: Array, want: Array, program: Program, same_dtype: bool) -> float:

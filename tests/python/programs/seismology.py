@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 rate, count, stations = 50.0, 1500, 8
 t = np.arange(count) / rate
 offsets = np.linspace(0, 3.5, stations)
-arrivals = 12 + 0.28 * offsets
+arrivals = 12 + 0.28 * offsets + 0.03 * np.sin(7 * offsets)
 lag = t - arrivals[:, np.newaxis]
 hum = sum(np.sin(k * k * 1.7 * t + k * offsets[:, None] ** 2) / 90 for k in range(1, 9))
 traces = np.where(lag > 0, np.exp(-1.5 * lag.clip(0)) * np.sin(2 * np.pi * 4 * lag), 0) + hum
