@@ -1,5 +1,6 @@
 """NumPy's signatures for statistics, signals and tensor products. The Rust suite has the values."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -97,3 +98,77 @@ def test_whole_arrays_compare_to_a_bool() -> None:
     assert gpuarray.allclose(gappy, GAPPY) is False
     assert gpuarray.array_equal(gappy, GAPPY, equal_nan=True) is True
     assert gpuarray.array_equal(gappy, [1, 2]) is False
+
+
+RULES = ["auto", "fd", "doane", "scott", "stone", "rice", "sturges", "sqrt"]
+METHODS = """linear lower higher nearest midpoint inverted_cdf averaged_inverted_cdf
+    closest_observation interpolated_inverted_cdf hazen weibull median_unbiased normal_unbiased"""
+
+
+@pytest.mark.parametrize("method", METHODS.split())
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_each_method_picks_numpys_ranks_for_every_count(method: str, dtype: str) -> None:
+    rng = np.random.default_rng(1)
+    # Row r has r + 1 numbers, and many of these shares fall exactly on or between their ranks.
+    rows = rng.permuted(np.where(np.tri(21), rng.normal(size=(21, 21)), np.nan), axis=1)
+    rows, q = rows.astype(dtype), (np.arange(41) / 40).astype(dtype)
+    want, tolerance = np.nanquantile(rows, q, 1, method=method), 16 * np.finfo(dtype).eps
+    got = gpuarray.nanquantile(gpuarray.asarray(rows), q, 1, method=method)
+    np.testing.assert_allclose(got.get(), want, 0, tolerance, strict=True)
+    for count in [1, 2, 10, 21]:
+        row = rows[count - 1]
+        got = gpuarray.quantile(gpuarray.asarray(row[row == row]), q, method=method)
+        np.testing.assert_allclose(got.get(), want[:, count - 1], 0, tolerance, strict=True)
+
+
+@pytest.mark.filterwarnings("ignore:The number of bins")
+@pytest.mark.parametrize("rule", RULES)
+def test_each_rule_gives_numpys_bins(rule: Any) -> None:
+    rng = np.random.default_rng(2)
+    samples = [rng.normal(size=n).astype("f4") for n in (3, 64, 100, 1000)]
+    samples += [rng.lognormal(size=(20, 30)), rng.integers(-3, 4, 500), rng.poisson(900, 216)]
+    for sample in samples:
+        for span in [None, (float(np.median(sample)), float(sample.max() + 3))]:
+            got = gpuarray.histogram(gpuarray.asarray(sample), rule, span)
+            counts, edges = np.histogram(sample, rule, span)
+            np.testing.assert_array_equal(got[0].get(), counts, strict=True)
+            np.testing.assert_array_equal(got[1].get(), edges, strict=True)
+
+
+@pytest.mark.parametrize("shape", [(40, 3), (40, 9), (5, 700), (300, 50)])
+def test_unique_rows_of_any_width(shape: tuple[int, int]) -> None:
+    rng = np.random.default_rng(3)
+    # Rows differ in few places, so late columns decide.
+    rows = (rng.random(shape) < 1 / shape[1]) * rng.integers(-2, 3, shape).astype("f4")
+    rows = np.concatenate([rows, rows[::3]])
+    got = gpuarray.unique(gpuarray.asarray(rows), True, True, True, axis=0)
+    for ours, theirs in zip(got, np.unique(rows, True, True, True, axis=0), strict=True):
+        np.testing.assert_array_equal(ours.get(), theirs, strict=True)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "xp.mean(a[:0])",
+        "xp.nanmean(a[:0], 0)",
+        "xp.median(a[:0])",
+        "xp.nanmedian(a[:0], 0)",
+        "xp.nanquantile(a[:0], 0.5)",
+        "a.var(0, ddof=2)",
+        "xp.nanstd(a, ddof=24)",
+        "xp.cov(a[0], ddof=4, dtype='f4')",
+    ],
+)
+def test_too_few_elements_warn_once_at_the_callers_line(call: str) -> None:
+    with pytest.warns(RuntimeWarning) as theirs:
+        eval(call, {"xp": np, "a": CUBE})
+    with warnings.catch_warnings(record=True, action="always") as ours:
+        eval(compile(call, "caller", "eval"), {"xp": gpuarray, "a": gpuarray.asarray(CUBE)})
+    want = (RuntimeWarning, "caller", str(theirs[0].message).rstrip("."))
+    assert [(w.category, w.filename, str(w.message)) for w in ours] == [want]
+
+
+@pytest.mark.parametrize("name", ["unique_all", "unique_counts", "unique_inverse"])
+def test_unique_takes_x_by_name(name: str) -> None:
+    assert getattr(gpuarray, name)(x=[3, 1, 3]).values.tolist() == [1, 3]
+    assert gpuarray.unique_values(x=[3, 1, 3]).tolist() == [1, 3]

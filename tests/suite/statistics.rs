@@ -1,6 +1,8 @@
 //! Quantiles, histograms, einsum and their like, against
 //! `tests/fixtures/statistics_and_products.py`.
 
+mod summaries;
+
 use gpuarray::DType::{BF16, Bool, ComplexF32, F32, F64, I32, I64};
 use gpuarray::{
     Array, Axes, Bins, ConvolveMode, Device, QuantileMethod, Result, Tolerance, einsum, s,

@@ -28,6 +28,9 @@ functions! {
     nanmax(x: ArrayLike, axes: Over, keepdims: Flag) => x.nanmax(axes.kept(keepdims));
     argmin(x: ArrayLike, axes: Over, keepdims: Flag) => x.argmin(axes.kept(keepdims));
     argmax(x: ArrayLike, axes: Over, keepdims: Flag) => x.argmax(axes.kept(keepdims));
+    nanargmin(x: ArrayLike, axes: Over, keepdims: Flag) => x.nanargmin(axes.kept(keepdims));
+    nanargmax(x: ArrayLike, axes: Over, keepdims: Flag) => x.nanargmax(axes.kept(keepdims));
+    with_nan_as(x: ArrayLike, value: f64) => x.with_nan_as(value);
     cumulative_sum(x: ArrayLike, axis: isize, dtype: Option<Type>) casting(x, dtype)
         => in_dtype!(x.cumulative_sum / cumulative_sum_as(axis), dtype);
     cumulative_prod(x: ArrayLike, axis: isize, dtype: Option<Type>) casting(x, dtype)

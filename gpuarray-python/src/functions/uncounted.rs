@@ -1,6 +1,7 @@
 //! The functions that take a selection without counting it.
 
-use gpuarray::{Axes, checked};
+use gpuarray::{Array, Axes, DType, Kind, Result, checked};
+use gpuarray_core::Moments;
 use gpuarray_core::internal::{Operation, Total};
 use pyo3::prelude::*;
 
@@ -60,7 +61,32 @@ fn reduce<'py>(
         }
         None => ArrayLike::on(x, None).and_then(|x| warn_of_cast(py, &x, &dtype).map(|()| x))?,
     };
-    released_if_waiting(py, || total.of(&x, axes, given))?.into_python(py)
+    let result = released_if_waiting(py, || in_any_dtype(total, &x, axes, given))?;
+    if let Some(count) = x.size().checked_div(result.size()) {
+        warn_if_too_few(py, total, count)?;
+    }
+    result.into_python(py)
+}
+
+/// NumPy also takes means and variances in an integer dtype.
+fn in_any_dtype(total: Total, x: &Array, axes: Axes, dtype: Option<DType>) -> Result<Array> {
+    let is_whole = dtype.is_some_and(|dtype| !matches!(dtype.kind(), Kind::Float | Kind::Complex));
+    let moments = |axes| Moments { axes, dtype, mask: None, skips_nan: false };
+    match total {
+        Total::Mean if is_whole => moments(axes).mean(x),
+        Total::Var(ddof) if is_whole => moments(axes).spread(x, None, ddof, false),
+        Total::Std(ddof) if is_whole => moments(axes).spread(x, None, ddof, true),
+        _ => total.of(x, axes, dtype),
+    }
+}
+
+fn warn_if_too_few(py: Python, total: Total, count: usize) -> PyResult<()> {
+    let warning = match total {
+        Total::Mean if count == 0 => "warn_of_no_elements",
+        Total::Var(ddof) | Total::Std(ddof) if count as f64 <= ddof => "warn_of_no_freedom",
+        _ => return Ok(()),
+    };
+    py.import("gpuarray._numpy.reductions.too_few")?.call_method0(warning).map(drop)
 }
 
 /// Declares the reductions, each with its further arguments, its `Total` and its dtype.

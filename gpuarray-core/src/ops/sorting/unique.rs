@@ -1,14 +1,14 @@
-//! The distinct elements of an array, found by sorting it.
+//! The distinct elements or slices of an array, found by sorting it.
 
+use super::lexsort::order_of_rows;
+use super::runs::{Runs, after_first, neighbours, numbers, starts};
 use crate::array::Array;
-use crate::dtype::DType;
 use crate::error::{During, Result};
-use crate::ops::elementwise::functions::{not_equal, subtract};
-use crate::ops::indexing::compact::Chosen;
-use crate::ops::indexing::offsets::Offsets;
-use crate::s;
+use crate::layout::{Dims, resolve_axis};
+use crate::ops::elementwise::functions as f;
+use crate::ops::indexing::IndexMode;
 
-/// What [`Array::unique_all`] gives. All but `values` are i64.
+/// What [`Array::unique_all`] and [`Array::unique_along`] give. All but `values` are i64.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct UniqueAll {
@@ -23,12 +23,18 @@ pub struct UniqueAll {
 }
 
 /// Distinct elements. The array is flattened in C order, and the results follow the order of
-/// [`sort`](Self::sort). Each NaN is distinct. -0.0 equals 0.0, and the first to occur stands for
-/// both. Each call waits for the device once, to learn how many there are.
+/// [`sort`](Self::sort). Each NaN is distinct, except to `unique`. -0.0 equals 0.0, and the first to
+/// occur stands for both. Each call waits for the device once, to learn how many there are.
 impl Array {
+    /// The distinct elements, with at most one NaN, like `numpy.unique`.
+    pub fn unique(&self) -> Result<Array> {
+        self.sorted_runs(true).and_then(|(sorted, runs)| runs.firsts.of(&sorted)).during("unique")
+    }
+
     /// The distinct elements, like `numpy.unique_values`, but always sorted.
     pub fn unique_values(&self) -> Result<Array> {
-        Runs::of(self).and_then(|runs| runs.values()).during("unique_values")
+        let runs = self.sorted_runs(false);
+        runs.and_then(|(sorted, runs)| runs.firsts.of(&sorted)).during("unique_values")
     }
 
     /// The distinct elements and how often each occurs (i64), like `numpy.unique_counts`.
@@ -39,16 +45,14 @@ impl Array {
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
     pub fn unique_counts(&self) -> Result<(Array, Array)> {
-        Runs::of(self)
-            .and_then(|runs| Ok((runs.values()?, runs.lengths()?)))
-            .during("unique_counts")
+        self.distinct_counts(false).during("unique_counts")
     }
 
     /// The distinct elements, and the i64 indices into them that rebuild this array, like
     /// `numpy.unique_inverse`.
     pub fn unique_inverse(&self) -> Result<(Array, Array)> {
-        Runs::with_indices(self)
-            .and_then(|(runs, indices)| Ok((runs.values()?, runs.numbers(&indices, self.shape())?)))
+        self.distinct_all(false)
+            .map(|all| (all.values, all.inverse_indices))
             .during("unique_inverse")
     }
 
@@ -62,63 +66,65 @@ impl Array {
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
     pub fn unique_all(&self) -> Result<UniqueAll> {
-        let all = |(runs, indices): (Runs, Array)| {
+        self.distinct_all(false).during("unique_all")
+    }
+
+    /// The distinct slices along `axis`, such as the rows of a matrix for 0, like `numpy.unique` with
+    /// an `axis`. They are sorted by their first elements first, and the indices count slices. One
+    /// that holds NaN equals no other.
+    ///
+    /// # Errors
+    /// If `axis` is out of range.
+    ///
+    /// ```
+    /// let a = gpuarray::device("cpu")?.from_slice(&[1, 5, 0, 9, 1, 5])?.reshape((3, 2))?;
+    /// let rows = a.unique_along(0)?;
+    /// assert_eq!(rows.values.to_vec::<i32>()?, [0, 9, 1, 5]);
+    /// assert_eq!(rows.inverse_indices.to_vec::<i64>()?, [1, 0, 1]);
+    /// # Ok::<(), gpuarray::Error>(())
+    /// ```
+    pub fn unique_along(&self, axis: isize) -> Result<UniqueAll> {
+        let all = || {
+            let count = self.shape()[resolve_axis(axis, self.ndim())?];
+            let slices = self.moveaxis(axis, 0)?;
+            let shape: Dims = [count, slices.shape()[1..].iter().product()].into_iter().collect();
+            let rows = slices.reshape(&shape[..])?;
+            let order = order_of_rows(&rows)?;
+            let [this, previous] = neighbours(&order)?.map(|at| rows.take(&at, 0, IndexMode::Clip));
+            let runs = Runs::new(after_first(&[count], f::not_equal(this?, previous?)?.any(1)?)?)?;
+            let indices = runs.firsts.of(&order)?;
             Ok(UniqueAll {
-                values: runs.values()?,
-                indices: runs.firsts.of(&indices)?,
-                inverse_indices: runs.numbers(&indices, self.shape())?,
+                values: slices.take(&indices, 0, IndexMode::Clip)?.moveaxis(0, axis)?,
+                indices,
+                inverse_indices: numbers(&runs.is_first, &order)?,
                 counts: runs.lengths()?,
             })
         };
-        Runs::with_indices(self).and_then(all).during("unique_all")
-    }
-}
-
-/// The runs of equal elements in a sorted line.
-struct Runs {
-    sorted: Array,
-    /// Whether each element starts a run.
-    is_first: Array,
-    firsts: Chosen,
-}
-
-impl Runs {
-    fn of(array: &Array) -> Result<Self> {
-        Self::in_sorted(array.reshape(array.size())?.sort(0)?)
+        all().during("unique_along")
     }
 
-    /// Also gives the flat index that each sorted element came from.
-    fn with_indices(array: &Array) -> Result<(Self, Array)> {
-        let (sorted, indices) = array.reshape(array.size())?.sort_with_indices(0, false)?;
-        Ok((Self::in_sorted(sorted)?, indices))
+    /// [`unique_counts`](Self::unique_counts), where NaNs may be equal.
+    #[doc(hidden)]
+    pub fn distinct_counts(&self, equal_nan: bool) -> Result<(Array, Array)> {
+        let (sorted, runs) = self.sorted_runs(equal_nan)?;
+        Ok((runs.firsts.of(&sorted)?, runs.lengths()?))
     }
 
-    fn in_sorted(sorted: Array) -> Result<Self> {
-        let is_first = sorted.device().ones(sorted.size(), DType::Bool)?;
-        is_first.at(s![1..]).set(not_equal(sorted.index(s![1..])?, sorted.index(s![..-1])?)?)?;
-        Ok(Self { firsts: Chosen::by(&is_first)?, sorted, is_first })
+    /// [`unique_all`](Self::unique_all), where NaNs may be equal.
+    #[doc(hidden)]
+    pub fn distinct_all(&self, equal_nan: bool) -> Result<UniqueAll> {
+        let (sorted, order) = self.reshape(self.size())?.sort_with_indices(0, false)?;
+        let runs = Runs::new(starts(&sorted, equal_nan)?)?;
+        Ok(UniqueAll {
+            values: runs.firsts.of(&sorted)?,
+            indices: runs.firsts.of(&order)?,
+            inverse_indices: numbers(&runs.is_first, &order)?.reshape(self.shape())?,
+            counts: runs.lengths()?,
+        })
     }
 
-    fn values(&self) -> Result<Array> {
-        self.firsts.of(&self.sorted)
-    }
-
-    fn lengths(&self) -> Result<Array> {
-        let starts =
-            self.firsts.of(&self.sorted.device().linear(self.sorted.shape(), 0, &[1])?)?;
-        let ends = starts.full_like(self.sorted.size())?;
-        ends.at(s![..-1]).set(starts.index(s![1..])?)?;
-        subtract(ends, starts)
-    }
-
-    /// The number of each element's run, at the flat index in `shape` that the element came from.
-    fn numbers(&self, indices: &Array, shape: &[usize]) -> Result<Array> {
-        let numbers = subtract(self.is_first.cumulative_sum(0)?, 1)?;
-        let unsorted = indices.device().empty(shape, DType::I64)?;
-        let always = indices.device().filled_with(true.into(), DType::Bool)?;
-        // The indices are a permutation, so each element is written once.
-        let offsets = Offsets::clamped(indices, unsorted.size())?;
-        unsorted.scatter_where(&always.broadcast_to(indices.shape())?, &offsets, &numbers)?;
-        Ok(unsorted)
+    fn sorted_runs(&self, equal_nan: bool) -> Result<(Array, Runs)> {
+        let sorted = self.reshape(self.size())?.sort(0)?;
+        Runs::new(starts(&sorted, equal_nan)?).map(|runs| (sorted, runs))
     }
 }

@@ -1,51 +1,14 @@
 //! Medians and quantiles. Each sorts the lines once, and picks from them by rank.
 
+use super::lines::{Ranked, reduced_shape};
+use super::method::{QuantileMethod, Rounded};
 use crate::array::Array;
-use crate::dtype::{Constant, DType, Scalar};
+use crate::dtype::{DType, Scalar};
 use crate::error::{During, Result, bail};
-use crate::layout::{Axes, Dims, Order, Tuple};
+use crate::layout::{Axes, Order, Tuple};
 use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
-use crate::ops::indexing::IndexMode;
-
-/// What [`Array::quantile`] gives where a quantile falls between two elements.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum QuantileMethod {
-    /// The point that far along from the one to the other.
-    #[default]
-    Linear,
-    /// The lesser.
-    Lower,
-    /// The greater.
-    Higher,
-    /// The nearer, or in a tie the one of even rank.
-    Nearest,
-    /// The point halfway between them.
-    Midpoint,
-}
-
-impl QuantileMethod {
-    fn interpolates(self) -> bool {
-        matches!(self, Self::Linear | Self::Midpoint)
-    }
-
-    /// The rank of the quantile `q`, which is fractional only if the method interpolates. NumPy
-    /// finds it in the dtype of `q`, whose rounding can decide between two elements.
-    fn rank(self, q: f64, dtype: DType, last_rank: usize) -> f64 {
-        let rounded = |value: f64| Constant::cast(value, dtype).scalar().cast::<f64>();
-        let last = last_rank as f64;
-        let exact = if rounded(last).is_finite() { rounded(q * rounded(last)) } else { q * last };
-        let exact = exact.min(last);
-        match self {
-            Self::Linear => exact,
-            Self::Lower => exact.floor(),
-            Self::Higher => exact.ceil(),
-            Self::Nearest => exact.round_ties_even(),
-            Self::Midpoint => exact.floor().midpoint(exact.ceil()),
-        }
-    }
-}
+use crate::ops::reductions::reduce::mean_dtype;
 
 /// Order statistics. `axes` is as for [`sum`](Self::sum), and any NaN among them gives NaN.
 impl Array {
@@ -62,9 +25,7 @@ impl Array {
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
     pub fn median(&self, axes: impl Into<Axes>) -> Result<Array> {
-        Ranked::new(self, &axes.into())
-            .and_then(|ranked| ranked.median()?.reshape(&ranked.shape[..]))
-            .during("median")
+        median(self, &axes.into(), false).during("median")
     }
 
     /// The value below which the share `q` of the elements lies, like `numpy.quantile`.
@@ -83,11 +44,7 @@ impl Array {
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
     pub fn quantile(&self, q: f64, axes: impl Into<Axes>, method: QuantileMethod) -> Result<Array> {
-        Ranked::for_quantiles(self, &[q], &axes.into(), method)
-            .and_then(|ranked| {
-                ranked.quantile(q, method)?.into_order(Order::C)?.reshape(&ranked.shape[..])
-            })
-            .during("quantile")
+        Quantiles::weak(&[q], axes.into(), false).of(self, method)?.squeeze(0)
     }
 
     /// The [`quantile`](Self::quantile) for each of `q`, along a new first axis, from one sort.
@@ -102,127 +59,171 @@ impl Array {
         axes: impl Into<Axes>,
         method: QuantileMethod,
     ) -> Result<Array> {
-        self.quantiles_of(q, DType::F64, axes.into(), method)
+        Quantiles::listed(q, axes.into(), false).of(self, method)
+    }
+}
+
+/// Order statistics of the elements that are not NaN. Where there are none, they give NaN. None
+/// waits for the device.
+impl Array {
+    /// The [`median`](Self::median) that skips NaN, like `numpy.nanmedian`.
+    ///
+    /// # Errors
+    /// If an axis is out of range or repeated.
+    ///
+    /// ```
+    /// let a = gpuarray::device("cpu")?.from_slice(&[4.0, f64::NAN, 1.0])?;
+    /// assert_eq!(a.nanmedian(..)?.item::<f64>()?, 2.5);
+    /// # Ok::<(), gpuarray::Error>(())
+    /// ```
+    pub fn nanmedian(&self, axes: impl Into<Axes>) -> Result<Array> {
+        median(self, &axes.into(), true).during("nanmedian")
     }
 
-    /// [`quantiles`](Self::quantiles), for shares that were given in the real `dtype`.
-    #[doc(hidden)]
-    pub fn quantiles_of(
+    /// The [`quantile`](Self::quantile) that skips NaN, like `numpy.nanquantile`.
+    ///
+    /// # Errors
+    /// As for `quantile`, except that an axis may be empty.
+    pub fn nanquantile(
         &self,
-        q: &[f64],
-        dtype: DType,
-        axes: Axes,
+        q: f64,
+        axes: impl Into<Axes>,
         method: QuantileMethod,
     ) -> Result<Array> {
-        Ranked::for_quantiles(self, q, &axes, method)
-            .and_then(|ranked| {
-                ranked
-                    .quantiles(q, dtype, method)?
-                    .reshape([&[q.len()], &ranked.shape[..]].concat())
-            })
-            .during("quantiles")
+        Quantiles::weak(&[q], axes.into(), true).of(self, method)?.squeeze(0)
+    }
+
+    /// The [`quantiles`](Self::quantiles) that skip NaN.
+    ///
+    /// # Errors
+    /// As for [`nanquantile`](Self::nanquantile).
+    pub fn nanquantiles(
+        &self,
+        q: &[f64],
+        axes: impl Into<Axes>,
+        method: QuantileMethod,
+    ) -> Result<Array> {
+        Quantiles::listed(q, axes.into(), true).of(self, method)
     }
 }
 
-struct Ranked {
-    /// The first axis is the rank, and the others are those that are not reduced.
-    sorted: Array,
-    /// Of one result, which may also keep the reduced axes.
-    shape: Dims,
-}
-
-impl Ranked {
-    fn new(array: &Array, axes: &Axes) -> Result<Self> {
-        let reduced = axes.resolve_set(array.ndim())?;
-        let (within, across): (Dims, Dims) = (0..array.ndim()).partition(|&a| reduced.contains(a));
-        let extent = |(axis, &extent)| match reduced.contains(axis) {
-            true => axes.are_kept().then_some(1),
-            false => Some(extent),
-        };
-        let shape = array.shape().iter().enumerate().filter_map(extent).collect();
-        let mut merged: Dims = across.iter().map(|&axis| array.shape()[axis]).collect();
-        merged.push(within.iter().map(|&axis| array.shape()[axis]).product());
-        let lines = array.with_layout(array.layout().permuted(across.into_iter().chain(within)));
-        Ok(Self { sorted: lines.reshape(&merged[..])?.sort(-1)?.moveaxis(-1, 0)?, shape })
-    }
-
-    fn for_quantiles(array: &Array, q: &[f64], axes: &Axes, how: QuantileMethod) -> Result<Self> {
-        if array.dtype().is_complex() || array.dtype() == DType::Bool && how.interpolates() {
-            bail!(DType, "the method {how:?} is not defined for {}", array.dtype());
+fn median(x: &Array, axes: &Axes, skips_nan: bool) -> Result<Array> {
+    let ranked = Ranked::new(x, axes)?;
+    let middle = match ranked.len().checked_sub(1) {
+        None => ranked.0.mean(0)?,
+        Some(_) if skips_nan && x.dtype().is_inexact() => {
+            let sums = f::add(ranked.counts()?, ranked.column(&[-1i64, 0])?)?;
+            let ranks = f::bitwise_right_shift(sums, 1)?;
+            let pair = ranked.at(&ranks)?;
+            let row = |x: &Array, row| x.narrowed(0, row, 1).squeeze(0);
+            // An element that is added to itself could overflow.
+            select(&f::equal(row(&ranks, 0)?, row(&ranks, 1)?)?, row(&pair, 0)?, pair.mean(0)?)?
         }
-        if let Some(q) = q.iter().find(|q| !(0.0..=1.0).contains(*q)) {
+        Some(last) => ranked.unless_nan(ranked.0.narrowed(0, last / 2, 1 + last % 2).mean(0)?)?,
+    };
+    middle.reshape(&reduced_shape(x, axes)?[..])
+}
+
+/// Which quantiles are wanted. They lie along a new first axis of the result.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Quantiles<'a> {
+    pub q: &'a [f64],
+    /// The float that `q` was given in, unless it is weak. NumPy finds the ranks in it.
+    pub dtype: Option<DType>,
+    pub axes: Axes,
+    pub skips_nan: bool,
+}
+
+impl<'a> Quantiles<'a> {
+    fn weak(q: &'a [f64], axes: Axes, skips_nan: bool) -> Self {
+        Self { q, dtype: None, axes, skips_nan }
+    }
+
+    pub(super) fn listed(q: &'a [f64], axes: Axes, skips_nan: bool) -> Self {
+        Self { q, dtype: Some(DType::F64), axes, skips_nan }
+    }
+
+    pub fn of(&self, x: &Array, method: QuantileMethod) -> Result<Array> {
+        let name = match (self.skips_nan, self.dtype) {
+            (false, None) => "quantile",
+            (false, Some(_)) => "quantiles",
+            (true, None) => "nanquantile",
+            (true, Some(_)) => "nanquantiles",
+        };
+        self.shaped(x, method, || self.pick(&Ranked::new(x, &self.axes)?, method)).during(name)
+    }
+
+    /// Checks the arguments, and shapes what `find` gives for lines that are not empty.
+    pub(super) fn shaped(
+        &self,
+        x: &Array,
+        method: QuantileMethod,
+        find: impl FnOnce() -> Result<Array>,
+    ) -> Result<Array> {
+        if x.dtype().is_complex() || x.dtype() == DType::Bool && method.interpolates() {
+            bail!(DType, "the method {method:?} is not defined for {}", x.dtype());
+        }
+        if let Some(q) = self.q.iter().find(|q| !(0.0..=1.0).contains(*q)) {
             bail!(Value, "q is {q}, but must be from 0 to 1");
         }
-        if let Some(axis) = axes.find_empty(array.shape())? {
-            bail!(Index, "axis {axis} of shape {} has no element to pick", Tuple(array.shape()));
+        let shape = [&[self.q.len()], &reduced_shape(x, &self.axes)?[..]].concat();
+        match self.axes.find_empty(x.shape())? {
+            None => find()?.into_order(Order::C)?.reshape(shape),
+            Some(_) if self.skips_nan => x.device().full(shape, f64::NAN, mean_dtype(x)),
+            Some(axis) => {
+                bail!(Index, "axis {axis} of shape {} has no element to pick", Tuple(x.shape()))
+            }
         }
-        Self::new(array, axes)
     }
 
-    fn len(&self) -> usize {
-        self.sorted.shape()[0]
-    }
-
-    fn at(&self, rank: usize) -> Result<Array> {
-        self.sorted.narrowed(0, rank.min(self.len() - 1), 1).squeeze(0)
-    }
-
-    fn median(&self) -> Result<Array> {
-        let Some(last) = self.len().checked_sub(1) else { return self.sorted.mean(0) };
-        self.unless_nan(self.sorted.narrowed(0, last / 2, 1 + last % 2).mean(0)?)
-    }
-
-    fn quantile(&self, q: f64, method: QuantileMethod) -> Result<Array> {
-        let rank = method.rank(q, DType::F64, self.len() - 1);
-        let below = self.at(rank as usize)?;
-        if !method.interpolates() {
-            return self.unless_nan(below.try_copy(Order::C)?);
+    fn pick(&self, ranked: &Ranked, method: QuantileMethod) -> Result<Array> {
+        let fits = |dtype: &DType| 2.0 * ranked.len() as f64 <= dtype.max_finite();
+        let dtype = self.dtype.filter(fits).unwrap_or(DType::F64);
+        if self.skips_nan && ranked.0.dtype().is_inexact() {
+            let (dtype, counts) = (ranked.0.inferred(dtype), ranked.counts()?);
+            let (q, last) = (ranked.real_column(self.q)?.cast(dtype)?, f::subtract(&counts, 1)?);
+            let ranks = method.rank(&q, &counts.cast(dtype)?, &last.cast(dtype)?)?;
+            let whole = f::floor(&ranks)?;
+            let at = |ranks: &Array| ranked.at(&f::minimum(ranks, &last)?);
+            return self.between(method, at, &whole.cast(DType::I64)?, &f::subtract(ranks, whole)?);
         }
-        let dtype = below.inferred(Scalar::Float(q).promote(below.dtype()));
-        let (below, above) = (below.cast(dtype)?, self.at(rank as usize + 1)?.cast(dtype)?);
-        let (is_from_above, share) = from_nearer_end(rank);
-        let step = f::multiply(f::subtract(&above, &below)?, share)?;
-        self.unless_nan(f::add(if is_from_above { above } else { below }, step)?)
-    }
-
-    fn quantiles(&self, q: &[f64], dtype: DType, method: QuantileMethod) -> Result<Array> {
-        let ranks: Vec<_> = q.iter().map(|&q| method.rank(q, dtype, self.len() - 1)).collect();
-        let pick = |beyond: &dyn Fn(f64) -> bool| {
-            let whole = ranks.iter().map(|&rank| rank as usize + usize::from(beyond(rank)));
-            let picked = self.sorted.take(whole.collect::<Vec<_>>(), 0, IndexMode::Clip)?;
-            let is_cast = method.interpolates() && !picked.dtype().is_inexact();
-            if is_cast { picked.cast(picked.inferred(DType::F64)) } else { Ok(picked) }
+        let [count, last] = [0, 1].map(|less| Rounded::new((ranked.len() - less) as f64, dtype));
+        let split = |&q: &f64| {
+            let rank = method.rank(&Rounded::new(q, dtype), &count, &last)?.0;
+            Ok((rank.floor() as i64, rank - rank.floor()))
         };
-        let below = pick(&|_| false)?;
+        let (whole, fractions): (Vec<_>, Vec<_>) =
+            self.q.iter().map(split).collect::<Result<_>>()?;
+        let (whole, fractions) = (ranked.column(&whole)?, ranked.real_column(&fractions)?);
+        ranked.unless_nan(self.between(method, |ranks| ranked.at(ranks), &whole, &fractions)?)
+    }
+
+    /// The points `fractions` of the way from the elements of the ranks `whole` to the next.
+    fn between(
+        &self,
+        method: QuantileMethod,
+        at: impl Fn(&Array) -> Result<Array>,
+        whole: &Array,
+        fractions: &Array,
+    ) -> Result<Array> {
+        let below = at(whole)?;
         if !method.interpolates() {
-            return self.unless_nan(below);
+            return Ok(below);
         }
-        let shares: Vec<_> = ranks.iter().map(|&rank| from_nearer_end(rank).1).collect();
-        let mut column = Dims::from_elem(1, self.sorted.ndim());
-        column[0] = q.len();
-        let device = self.sorted.device();
-        let shares = match device.info().has_f64 {
-            true => device.from_slice(&shares),
-            false => device.from_slice(&Vec::from_iter(shares.iter().map(|&share| share as f32))),
-        };
-        let shares = shares?.reshape(&column[..])?;
-        let step = f::multiply(f::subtract(pick(&|_| true)?, below)?, shares)?;
-        self.unless_nan(f::add(pick(&|rank| from_nearer_end(rank).0)?, step)?)
+        let above = at(&match method {
+            // It mostly picks one element, which an infinite neighbour must not spoil.
+            QuantileMethod::AveragedInvertedCdf => f::add(whole, f::greater(fractions, 0)?)?,
+            _ => f::add(whole, 1)?,
+        })?;
+        let own = below.inferred(Scalar::Float(0.0).promote(below.dtype()));
+        let dtype = self.dtype.map_or(own, |given| below.promoted(given));
+        let (below, above) = (below.into_dtype(own)?, above.into_dtype(own)?);
+        // Starting from the nearer end is exact at both, and monotonic.
+        let is_from_above = f::greater_equal(fractions, 0.5)?;
+        let shares = select(&is_from_above, f::subtract(fractions, 1)?, fractions)?;
+        let shares = if self.dtype.is_none() { shares.into_dtype(own)? } else { shares };
+        let steps = f::multiply(f::subtract(&above, &below)?, shares)?;
+        f::add(select(&is_from_above, above, below)?, steps)?.into_dtype(dtype)
     }
-
-    /// `result`, or NaN for a line that has one, which the sort has put last.
-    fn unless_nan(&self, result: Array) -> Result<Array> {
-        if !self.sorted.dtype().is_inexact() {
-            return Ok(result);
-        }
-        let last = self.at(self.len() - 1)?.broadcast_to(result.shape())?;
-        select(&f::isnan(&last)?, last, result)
-    }
-}
-
-/// Whether a fractional rank is nearer the element above it, and its signed distance from the
-/// nearer. Interpolating from there is exact at both ends, and monotonic.
-fn from_nearer_end(rank: f64) -> (bool, f64) {
-    let fraction = rank.fract();
-    if fraction >= 0.5 { (true, fraction - 1.0) } else { (false, fraction) }
 }

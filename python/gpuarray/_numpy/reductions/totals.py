@@ -10,6 +10,7 @@ from collections.abc import Callable
 from gpuarray import _core
 from gpuarray._core import Array
 from gpuarray._numpy.creation.conversion import asanyarray
+from gpuarray._numpy.dtypes import result_type
 from gpuarray._support.arguments import (
     accumulator,
     axes_of,
@@ -18,6 +19,7 @@ from gpuarray._support.arguments import (
     mean_accumulator,
     operand,
     operands,
+    terms,
 )
 from gpuarray._support.types import ArrayLike, Axes, DTypeLike
 
@@ -27,13 +29,18 @@ __all__ = [
 ]  # fmt: skip
 
 
+def with_mask(name: str, a: ArrayLike, where: ArrayLike) -> tuple[Array, Array]:
+    """`a`, and the argument `where` as booleans on its device."""
+    a = operands(a, where)[0] if isinstance(where, Array) else operand(a)
+    return a, checked_mask(name, a, where)
+
+
 def _masked(a: ArrayLike, where: ArrayLike, neutral: ArrayLike) -> ArrayLike:
     """`a` with `neutral` in place of the elements that do not count."""
     if where is True:
         return a
-    a = operands(a, where)[0] if isinstance(where, Array) else operand(a)
-    mask = _core.broadcast_to(checked_mask("a reduction", a, where), a.shape)
-    return _core.select(mask, a, _beside(a, neutral))
+    a, mask = with_mask("a reduction", a, where)
+    return _core.select(_core.broadcast_to(mask, a.shape), a, _beside(a, neutral))
 
 
 def _beside(a: Array, value: ArrayLike) -> Array:
@@ -52,7 +59,9 @@ def sum(
     initial: ArrayLike | None = None,
     where: ArrayLike = True,
 ) -> Array:
-    """The sum, added as a tree. Small integers sum in 64 bits, and 16-bit floats in 32.
+    """The sum of `initial` and the elements that `where` picks, added as a tree.
+
+    Unless a `dtype` is given, small integers sum in 64 bits, and 16-bit floats in 32.
 
     >>> a = gpuarray.asarray([[1, 2], [3, 4]])
     >>> gpuarray.sum(a, axis=0).tolist(), a.sum(where=a > 2).item()
@@ -74,7 +83,7 @@ def prod(
     initial: ArrayLike | None = None,
     where: ArrayLike = True,
 ) -> Array:
-    """The product. Small integers multiply in 64 bits."""
+    """The product of `initial` and the elements that `where` picks. Integers widen to 64 bits."""
     a, dtype = accumulator(a, dtype, out)
     a = operand(_masked(a, where, 1))
     if initial is None:
@@ -93,24 +102,47 @@ def mean(
     *,
     where: ArrayLike = True,
 ) -> Array:
-    """The arithmetic mean."""
+    """The arithmetic mean of the elements that `where` picks. An integer `dtype` cuts it off.
+
+    >>> a = gpuarray.asarray([[1, 2], [3, 8]])
+    >>> gpuarray.mean(a, axis=0).tolist(), a.mean(where=a < 8).item()
+    ([2.0, 5.0], 2.0)
+    """
     if out is not None:
         a, dtype = mean_accumulator(a, dtype, out)
     if where is True:
         return deliver("mean", _core.mean(a, axis, keepdims, dtype), out)
-    a = operands(a, where)[0] if isinstance(where, Array) else operand(a)
-    where = checked_mask("mean", a, where)
-    # Means of the masked elements and of the mask cannot overflow, as their sums could.
-    diluted = _core.mean(_masked(a, where, 0), axis, keepdims, dtype)
-    wide = _core.result_type([diluted.dtype, "float32"])
-    share = _core.mean(_core.broadcast_to(where, a.shape), axis, keepdims, wide)
-    return deliver("mean", (diluted / share).astype(diluted.dtype), out)
+    a, mask = with_mask("mean", a, where)
+    return deliver("mean", _core.mean_where(a, axis, keepdims, dtype, mask, False), out)
 
 
-def _lost_degrees(ddof: float, correction: float | None) -> float:
+def lost_degrees(name: str, ddof: float, correction: float | None) -> float:
+    """The one of the two that is given."""
     if correction is not None and ddof != 0:
-        raise ValueError("give either ddof or correction, not both")
+        raise ValueError(f"{name}: give either ddof or correction, not both")
     return ddof if correction is None else correction
+
+
+def spread(
+    name: str,
+    a: ArrayLike,
+    axis: Axes,
+    dtype: DTypeLike,
+    ddof: float,
+    keepdims: bool,
+    where: ArrayLike,
+    mean: ArrayLike | None,
+) -> Array:
+    """`var`, `std`, `nanvar` or `nanstd`, with a mask or a known mean."""
+    if mean is not None:
+        a, mean = terms(a, mean)
+        if not isinstance(a, Array):
+            a = operands(a, mean)[0]
+        if not isinstance(mean, Array):
+            mean = asanyarray(mean, result_type(a, mean), device=a.device)
+    a, mask = (a, None) if where is True else with_mask(name, a, where)
+    skips_nan, root = name.startswith("nan"), name.endswith("std")
+    return _core.spread(a, axis, keepdims, dtype, mask, skips_nan, mean, ddof, root)
 
 
 def var(
@@ -121,11 +153,21 @@ def var(
     ddof: float = 0,
     keepdims: bool = False,
     *,
+    where: ArrayLike = True,
+    mean: ArrayLike | None = None,
     correction: float | None = None,
 ) -> Array:
-    """The variance, whose divisor is the count less `ddof`, also named `correction`."""
-    ddof = _lost_degrees(ddof, correction)
-    return deliver("var", _core.variance(a, axis, keepdims, dtype, ddof), out)
+    """The variance of the elements that `where` picks, about their `mean` if that is known.
+
+    The divisor is their count less `ddof`, also named `correction`.
+
+    >>> gpuarray.var(gpuarray.asarray([1, 3, 50]), ddof=1, where=[True, True, False]).item()
+    2.0
+    """
+    ddof = lost_degrees("var", ddof, correction)
+    if where is True and mean is None:
+        return deliver("var", _core.variance(a, axis, keepdims, dtype, ddof), out)
+    return deliver("var", spread("var", a, axis, dtype, ddof, keepdims, where, mean), out)
 
 
 def std(
@@ -136,11 +178,15 @@ def std(
     ddof: float = 0,
     keepdims: bool = False,
     *,
+    where: ArrayLike = True,
+    mean: ArrayLike | None = None,
     correction: float | None = None,
 ) -> Array:
-    """The standard deviation: the square root of `var`."""
-    ddof = _lost_degrees(ddof, correction)
-    return deliver("std", _core.deviation(a, axis, keepdims, dtype, ddof), out)
+    """The square root of `var`, with its `ddof` or `correction`, `where` and `mean`."""
+    ddof = lost_degrees("std", ddof, correction)
+    if where is True and mean is None:
+        return deliver("std", _core.deviation(a, axis, keepdims, dtype, ddof), out)
+    return deliver("std", spread("std", a, axis, dtype, ddof, keepdims, where, mean), out)
 
 
 def extreme(
@@ -176,7 +222,7 @@ def max(
     initial: ArrayLike | None = None,
     where: ArrayLike = True,
 ) -> Array:
-    """The greatest element, or NaN if there is one."""
+    """The greatest element, or NaN if there is one. A `where` needs an `initial` element."""
     return extreme("max", _core.max, "maximum", a, axis, out, keepdims, initial, where)
 
 
@@ -188,7 +234,7 @@ def min(
     initial: ArrayLike | None = None,
     where: ArrayLike = True,
 ) -> Array:
-    """The least element, or NaN if there is one."""
+    """The least element, or NaN if there is one. A `where` needs an `initial` element."""
     return extreme("min", _core.min, "minimum", a, axis, out, keepdims, initial, where)
 
 
@@ -218,7 +264,7 @@ def all(
     *,
     where: ArrayLike = True,
 ) -> Array:
-    """Whether every element is nonzero."""
+    """Whether every element that `where` picks is nonzero."""
     return deliver("all", _core.all(_masked(a, where, 1), axis, keepdims), out)
 
 
@@ -230,7 +276,7 @@ def any(
     *,
     where: ArrayLike = True,
 ) -> Array:
-    """Whether some element is nonzero."""
+    """Whether some element that `where` picks is nonzero."""
     return deliver("any", _core.any(_masked(a, where, 0), axis, keepdims), out)
 
 

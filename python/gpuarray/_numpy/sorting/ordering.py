@@ -7,18 +7,31 @@ import numpy as np
 
 from gpuarray import _core
 from gpuarray._core import Array
-from gpuarray._support.arguments import axis_of, flattened_if_none, integers, operands, terms
+from gpuarray._support.arguments import (
+    axis_of,
+    flattened_if_none,
+    integers,
+    operands,
+    terms,
+)
+from gpuarray._support.errors import check_choice
 from gpuarray._support.types import ArrayLike, DTypeLike, Ints
 
 __all__ = [
     "argpartition", "argsort", "bincount", "digitize", "lexsort", "partition", "searchsorted",
-    "sort", "top_k",
+    "sort", "sort_complex", "top_k",
 ]  # fmt: skip
 
 Algorithm = Literal["quicksort", "mergesort", "heapsort", "stable"] | None
 
 
-def _check_algorithm(name: str, kind: Algorithm, stable: bool | None) -> None:
+def _check_no_fields(name: str, order: object) -> None:
+    if order is not None:
+        raise ValueError(f"{name}: order names fields, which no array has; see lexsort")
+
+
+def _check_algorithm(name: str, kind: Algorithm, order: None, stable: bool | None) -> None:
+    _check_no_fields(name, order)
     if kind is None:
         return
     if stable is not None:
@@ -32,16 +45,20 @@ def sort(
     a: ArrayLike,
     axis: int | None = -1,
     kind: Algorithm = None,
+    order: None = None,
     *,
     stable: bool | None = None,
     descending: bool = False,
 ) -> Array:
-    """A copy sorted along an axis, or flattened and sorted. `kind` and `stable` change nothing.
+    """A copy sorted along an axis, or flattened and sorted, and greatest first if `descending`.
+
+    Every sort is stable, whatever `stable` is, and whether `kind` is "quicksort", "mergesort",
+    "heapsort" or "stable". No array has fields for an `order`.
 
     >>> gpuarray.sort(gpuarray.asarray([2.0, gpuarray.nan, -1.0])).tolist()
     [-1.0, 2.0, nan]
     """
-    _check_algorithm("sort", kind, stable)
+    _check_algorithm("sort", kind, order, stable)
     return _core.sort(*flattened_if_none(a, axis), bool(descending))
 
 
@@ -49,46 +66,72 @@ def argsort(
     a: ArrayLike,
     axis: int | None = -1,
     kind: Algorithm = None,
+    order: None = None,
     *,
     stable: bool | None = None,
     descending: bool = False,
 ) -> Array:
-    """The indices that sort along an axis. `kind` and `stable` change nothing."""
-    _check_algorithm("argsort", kind, stable)
+    """The indices that `sort` along an axis, with its `kind`, `stable` and `descending`."""
+    _check_algorithm("argsort", kind, order, stable)
     a, axis = flattened_if_none(a, axis)
     return _core.argsort(a if a.ndim > 0 else a[None], axis, bool(descending))
 
 
+def sort_complex(a: ArrayLike) -> Array:
+    """A complex copy, sorted along the last axis by real part and then by imaginary part."""
+    ordered = sort(a)
+    if ordered.dtype.kind == "c":
+        return ordered
+    dtype = np.dtype("c8" if ordered.dtype.kind in "iu" and ordered.itemsize <= 2 else "c16")
+    return _core.astype(ordered, _core.inferred(dtype, ordered.device))
+
+
 def lexsort(keys: Sequence[ArrayLike] | Array, axis: int = -1) -> Array:
-    """The indices that sort by the last key, then by the one before it, and so on."""
+    """The indices that sort along an axis by the last key, then by the one before it, and so on.
+
+    >>> gpuarray.lexsort(([9, 30, 2], [5, 1, 5])).tolist()
+    [1, 2, 0]
+    """
     if len(keys) == 0:
         raise TypeError("lexsort: at least one key is required")
-    first, *others = operands(*keys)
-    order = argsort(first, axis)
-    for key in others:
-        if key.shape != first.shape:
-            raise ValueError(f"lexsort: the keys have shapes {first.shape} and {key.shape}")
-        reorder = argsort(_core.take_along_axis(key, order, axis), axis)
-        order = _core.take_along_axis(order, reorder, axis)
-    return order
+    arrays = operands(*keys)
+    if all(key.ndim == 0 for key in arrays):
+        return _core.lexsort([arrays[0][None]], axis)[0]
+    return _core.lexsort(arrays, axis)
 
 
-def _partitioned(a: ArrayLike, kth: Ints, axis: int | None) -> tuple[Array, int]:
+def _partitioned(
+    name: str, a: ArrayLike, kth: Ints, axis: int | None, kind: str, order: None
+) -> tuple[Array, int]:
+    check_choice(name, "kind", kind, ["introselect"])
+    _check_no_fields(name, order)
     a, axis = flattened_if_none(a, axis)
     extent = a.shape[axis_of(axis, a.ndim)]
     if a.size > 0 and not all(-extent <= k < extent for k in integers(kth)):
-        raise ValueError(f"partition: kth {kth} is out of range for an axis of length {extent}")
+        raise ValueError(f"{name}: kth {kth} is out of range for an axis of length {extent}")
     return a, axis
 
 
-def partition(a: ArrayLike, kth: Ints, axis: int | None = -1) -> Array:
-    """A copy with element `kth` in its sorted place. This sorts all; `top_k` is quicker."""
-    return sort(*_partitioned(a, kth, axis))
+def partition(
+    a: ArrayLike,
+    kth: Ints,
+    axis: int | None = -1,
+    kind: Literal["introselect"] = "introselect",
+    order: None = None,
+) -> Array:
+    """A copy with the elements `kth` in their sorted places. This sorts all; `top_k` is quicker."""
+    return sort(*_partitioned("partition", a, kth, axis, kind, order))
 
 
-def argpartition(a: ArrayLike, kth: Ints, axis: int | None = -1) -> Array:
+def argpartition(
+    a: ArrayLike,
+    kth: Ints,
+    axis: int | None = -1,
+    kind: Literal["introselect"] = "introselect",
+    order: None = None,
+) -> Array:
     """The indices that `partition` takes its elements from."""
-    return argsort(*_partitioned(a, kth, axis))
+    return argsort(*_partitioned("argpartition", a, kth, axis, kind, order))
 
 
 def top_k(
@@ -111,10 +154,18 @@ def searchsorted(
     side: Literal["left", "right"] = "left",
     sorter: ArrayLike | None = None,
 ) -> Array:
-    """Where each of `v` would go in the sorted vector `a`, or in `a[sorter]`."""
+    """Where each of `v` would go in the sorted vector `a`, or in `a[sorter]`.
+
+    `side` puts it to the "left" or "right" of its equals.
+
+    >>> gpuarray.searchsorted(gpuarray.asarray([1, 2, 2, 5]), [2, 9], side="right").tolist()
+    [3, 4]
+    """
     a, v = terms(a, v)
     if sorter is not None:
         a, sorter = operands(a, sorter)
+        if sorter.dtype.kind not in "iu":
+            raise TypeError(f"searchsorted: the sorter must hold integers, not {sorter.dtype}")
         if sorter.shape != a.shape:
             raise ValueError(f"searchsorted: the sorter has shape {sorter.shape}, not {a.shape}")
         a = _core.take(a, sorter, 0, "raise")
@@ -122,26 +173,29 @@ def searchsorted(
 
 
 def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
-    """The bin of each element, for edges that rise or fall. It waits to check them."""
+    """The bin of each element, for edges that rise or fall. It waits to check them.
+
+    A bin includes its lesser edge, or with `right` its greater one.
+    """
     x, bins = operands(x, bins)
-    if "c" in (x.dtype.kind, bins.dtype.kind):
-        raise TypeError(f"digitize: needs real numbers, not {x.dtype} and {bins.dtype}")
-    if bins.ndim != 1:
-        raise ValueError(f"digitize: the bins must be a vector, not shape {bins.shape}")
-    side: Literal["left", "right"] = "left" if right else "right"
-    if not _core.any(bins[1:] < bins[:-1], None, False):
-        return searchsorted(bins, x, side)
-    if _core.any(bins[1:] > bins[:-1], None, False):
-        raise ValueError("digitize: the bins must only rise or only fall")
-    return len(bins) - searchsorted(bins[::-1], x, side)
+    return _core.digitize(x, bins, bool(right))
 
 
 def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
-    """How often each non-negative integer occurs, or the sum of its weights."""
+    """How often each non-negative integer occurs, or the sum of its `weights`.
+
+    The result is at least `minlength` long. Finding its length waits for the device.
+
+    >>> gpuarray.bincount(gpuarray.asarray([3, 0, 3])).tolist()
+    [1, 0, 0, 2]
+    """
     if minlength < 0:
         raise ValueError(f"bincount: minlength cannot be negative, but got {minlength}")
     if isinstance(x, list | tuple) and not x:
         x = np.zeros(0, int)
     if weights is not None:
         x, weights = operands(x, weights)
+        if x.shape == weights.shape == (0,):
+            # NumPy then gives integers.
+            weights = None
     return _core.bincount(x, weights, minlength)
