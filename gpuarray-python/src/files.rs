@@ -102,6 +102,10 @@ impl Archive {
     fn load(&self, py: Python, name: &str) -> PyResult<PyArray> {
         released(py, || self.lock().load(&self.1, name)).map(PyArray::from)
     }
+
+    fn bytes(&self, py: Python, name: &str, most: Option<u64>) -> PyResult<Vec<u8>> {
+        released(py, || self.lock().bytes(name, most.unwrap_or(u64::MAX)))
+    }
 }
 
 /// An array or an `Archive`, whichever the file is.
@@ -120,11 +124,31 @@ fn load(py: Python, file: File, device: Place) -> PyResult<Py<PyAny>> {
     }
 }
 
+/// An array, or the bytes of a `.npy` file that NumPy has made.
+enum Saved {
+    Array(Array),
+    Encoded(Vec<u8>),
+}
+
+extracted!(Saved, |object| match object.cast::<PyBytes>() {
+    Ok(bytes) => Ok(Self::Encoded(bytes.as_bytes().into())),
+    Err(_) => object.extract().map(|ArrayLike(array)| Self::Array(array)),
+});
+
+impl Saved {
+    fn into_payload<P: From<Array> + From<Vec<u8>>>(self) -> P {
+        match self {
+            Self::Array(array) => array.into(),
+            Self::Encoded(bytes) => bytes.into(),
+        }
+    }
+}
+
 #[pyfunction]
-fn save(py: Python, file: File, x: ArrayLike) -> PyResult<()> {
+fn save(py: Python, file: File, x: Saved) -> PyResult<()> {
     released(py, || match file {
-        File::Path(path) => x.save_npy(path),
-        File::Open(mut file) => write_npy(&mut file, &x),
+        File::Path(path) => write_npy(path.as_path(), x.into_payload()),
+        File::Open(mut file) => write_npy(&mut file, x.into_payload()),
     })
 }
 
@@ -132,13 +156,12 @@ fn save(py: Python, file: File, x: ArrayLike) -> PyResult<()> {
 fn savez(
     py: Python,
     file: File,
-    members: Vec<(String, ArrayLike)>,
+    members: Vec<(String, Saved)>,
     is_compressed: bool,
 ) -> PyResult<()> {
-    let members: Vec<(String, Array)> = members.into_iter().map(|(name, x)| (name, x.0)).collect();
+    let members: Vec<_> = members.into_iter().map(|(name, x)| (name, x.into_payload())).collect();
     released(py, || match file {
-        File::Path(path) if is_compressed => gpuarray::save_npz_compressed(path, members),
-        File::Path(path) => gpuarray::save_npz(path, members),
+        File::Path(path) => write_npz(path.as_path(), &members, is_compressed),
         File::Open(mut file) => write_npz(&mut file, &members, is_compressed),
     })
 }

@@ -22,7 +22,7 @@ pub(super) fn mismatch(start: &[u8], wanted: &str) -> Error {
         _ if is_zip(start) => "it is a zip archive such as .npz; use `load_npz`",
         _ if is_cut(NPY_MAGIC) || ZIP_MAGICS.into_iter().any(is_cut) => "it is truncated",
         [0x1f, 0x8b, ..] => "it is compressed with gzip; decompress it first",
-        [0x80, 2..=5, ..] => "it is a pickle, which gpuarray does not load",
+        [0x80, 2..=5, ..] => "it is a pickle, which only Python loads, with `allow_pickle`",
         [0x89, b'H', b'D', b'F', ..] => "it is HDF5",
         b"\xc2\x93NUMP" | b"\xef\xbf\xbdNUM" => "it was damaged by being copied as text",
         b"versio" => "it looks like a Git LFS pointer; run `git lfs pull`",

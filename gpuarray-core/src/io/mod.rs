@@ -8,6 +8,7 @@ mod input;
 mod ndarray;
 mod npy;
 mod npz;
+mod output;
 
 pub use input::Input;
 pub use npy::write_npy;

@@ -15,6 +15,7 @@ use self::descr::Descr;
 pub(super) use self::header::Header;
 use super::atomic;
 use super::input::{Input, read_failure};
+use super::output::{Output, Payload};
 use crate::error::{During, Error, Result};
 use crate::layout::Layout;
 use crate::runtime::interrupts;
@@ -76,9 +77,7 @@ impl Array {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn save_npy(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        atomic::replace(path, |file| write_npy(file, self))
-            .map_err(|error| error.during(format_args!("save_npy: {}", path.display())))
+        write_npy(path.as_ref(), self.view().into())
     }
 }
 
@@ -125,22 +124,37 @@ pub(super) fn header_of(array: &Array) -> Result<Header> {
     })
 }
 
-/// Writes `array` to `sink` as a `.npy` file.
-pub fn write_npy(sink: &mut dyn Write, array: &Array) -> Result<()> {
+/// Saves a `.npy` file.
+pub fn write_npy<'a>(output: impl Into<Output<'a>>, payload: Payload) -> Result<()> {
+    match output.into() {
+        Output::Stream(sink) => write_payload(sink, &payload),
+        Output::Path(path) => atomic::replace(path, |file| write_payload(file, &payload))
+            .map_err(|error| error.during(format_args!("save_npy: {}", path.display()))),
+    }
+}
+
+pub(super) fn write_payload(sink: &mut dyn Write, payload: &Payload) -> Result<()> {
+    let array = match payload {
+        Payload::Array(array) => array,
+        Payload::Encoded(bytes) => return write_bytes(sink, bytes),
+    };
     let header = header_of(array)?;
     sink.write_all(&header.to_bytes()).map_err(Error::io)?;
     write_data(sink, &if header.fortran_order { array.transpose() } else { array.view() })
+}
+
+fn write_bytes(sink: &mut dyn Write, bytes: &[u8]) -> Result<()> {
+    bytes.chunks(WRITE_BYTES).try_for_each(|piece| {
+        interrupts::pause()?;
+        sink.write_all(piece).map_err(Error::io)
+    })
 }
 
 /// Writes the elements in C order, with no copy of them all.
 fn write_data(sink: &mut dyn Write, array: &Array) -> Result<()> {
     let (layout, bytes) = (array.layout(), array.size() * array.dtype().itemsize());
     if bytes <= PIECE_BYTES || layout.is_contiguous(Order::C) {
-        let mut write = |bytes: &[u8]| {
-            interrupts::pause()?;
-            sink.write_all(bytes).map_err(Error::io)
-        };
-        return array.to_chunks(|chunk| chunk.chunks(WRITE_BYTES).try_for_each(&mut write));
+        return array.to_chunks(|chunk| write_bytes(sink, chunk));
     }
     let mut inner = layout.axes().filter(|&(extent, _)| extent > 1);
     let (rows, stride) = inner.next().expect("one element is less than a piece");

@@ -9,6 +9,7 @@ use std::path::Path;
 pub use self::read::Archive;
 pub use self::write::write_npz;
 use super::input::Input;
+use super::output::Payload;
 use crate::error::{Error, Result};
 use crate::{Array, Device};
 
@@ -73,8 +74,7 @@ pub fn save_npz(
     path: impl AsRef<Path>,
     members: impl IntoIterator<Item = (impl AsRef<str>, impl Borrow<Array>)>,
 ) -> Result<()> {
-    let path = path.as_ref();
-    write::save(path, &owned(members), false).map_err(naming("save_npz", path))
+    write_npz(path.as_ref(), &owned(members), false)
 }
 
 /// [`save_npz`] with each array deflated, like `numpy.savez_compressed`.
@@ -85,18 +85,14 @@ pub fn save_npz_compressed(
     path: impl AsRef<Path>,
     members: impl IntoIterator<Item = (impl AsRef<str>, impl Borrow<Array>)>,
 ) -> Result<()> {
-    let path = path.as_ref();
-    write::save(path, &owned(members), true).map_err(naming("save_npz_compressed", path))
+    write_npz(path.as_ref(), &owned(members), true)
 }
 
 fn owned(
     members: impl IntoIterator<Item = (impl AsRef<str>, impl Borrow<Array>)>,
-) -> Vec<(String, Array)> {
-    members.into_iter().map(|(name, array)| (name.as_ref().into(), array.borrow().view())).collect()
-}
-
-fn naming(operation: &str, path: &Path) -> impl FnOnce(Error) -> Error {
-    move |error| error.during(format_args!("{operation}: {}", path.display()))
+) -> Vec<(String, Payload)> {
+    let members = members.into_iter();
+    members.map(|(name, array)| (name.as_ref().into(), array.borrow().view().into())).collect()
 }
 
 fn in_member(name: &str) -> impl FnOnce(Error) -> Error {

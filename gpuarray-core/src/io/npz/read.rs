@@ -17,8 +17,8 @@ use crate::io::npy::{Header, read_data};
 use crate::runtime::interrupts;
 use crate::{Array, Device};
 
-/// So many bytes of a member that is read twice are inflated between two chances to be interrupted.
-const CHECKED_AT_ONCE: u64 = 4 << 20;
+/// So many bytes of a member that stays off the device are inflated between two chances to be interrupted.
+const INFLATED_AT_ONCE: u64 = 4 << 20;
 /// How many names an error lists.
 const LISTED_NAMES: usize = 20;
 
@@ -84,12 +84,33 @@ impl Archive {
 
     /// The array `name`, which may end in `.npy` or not.
     pub fn load(&mut self, device: &Device, name: &str) -> Result<Array> {
-        let find = |name: &str| self.zip.index_for_name(name);
-        let loaded = match find(&format!("{name}{EXTENSION}")).or_else(|| find(name)) {
-            Some(number) => self.read(device, number).map_err(in_member(name)),
-            None => Err(self.absent(name)),
+        let number = self.find(name).during(&self.label)?;
+        self.read(device, number).map_err(in_member(name)).during(&self.label)
+    }
+
+    /// At most `most` of the bytes of the member `name`, for a reader that knows other dtypes.
+    /// Memory is taken only as they are inflated.
+    pub fn bytes(&mut self, name: &str, most: u64) -> Result<Vec<u8>> {
+        let number = self.find(name).during(&self.label)?;
+        let mut read = || {
+            let mut rest = self.zip.by_index(number).map_err(zip_failure)?.take(most);
+            let mut bytes = Vec::new();
+            while (&mut rest)
+                .take(INFLATED_AT_ONCE)
+                .read_to_end(&mut bytes)
+                .map_err(read_failure)?
+                > 0
+            {
+                interrupts::pause()?;
+            }
+            Ok(bytes)
         };
-        loaded.during(&self.label)
+        read().map_err(in_member(name)).during(&self.label)
+    }
+
+    fn find(&self, name: &str) -> Result<usize> {
+        let find = |name: &str| self.zip.index_for_name(name);
+        find(&format!("{name}{EXTENSION}")).or_else(|| find(name)).ok_or_else(|| self.absent(name))
     }
 
     pub(super) fn load_all(mut self, device: &Device) -> Result<Vec<(String, Array)>> {
@@ -117,7 +138,7 @@ impl Archive {
         if entry.size() / TRUSTED_RATIO > entry.compressed_size() {
             self.pass(number, |_, bytes, data| {
                 device.info().check_fits(bytes)?;
-                while io::copy(&mut data.take(CHECKED_AT_ONCE), &mut io::sink())
+                while io::copy(&mut data.take(INFLATED_AT_ONCE), &mut io::sink())
                     .map_err(read_failure)?
                     > 0
                 {
