@@ -1,16 +1,18 @@
 //! The `Array` class: what must be quick. `gpuarray._array.methods` adds the rest.
 
+use std::sync::OnceLock;
+
 use gpuarray::{Array, DType, Operand, Order, Scalar};
 use gpuarray_core::internal::{BinaryOp, Operation, Selected, UnaryOp, binary, in_place, unary};
 use gpuarray_core::with_element;
 use pyo3::basic::CompareOp;
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyAttributeError, PyTypeError};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyDict, PyTuple};
 
-use crate::contents::{Contents, Selection};
-use crate::convert::{Kept, Returned, Term, is_plain, operand, warn_of_cast};
+use crate::contents::{Contents, Replacements, Selection};
+use crate::convert::{ArrayLike, Ints, Kept, Returned, Term, is_plain, operand, warn_of_cast};
 use crate::device::PyDevice;
 use crate::imports::Import;
 use crate::index::Key;
@@ -20,8 +22,16 @@ use crate::{released, released_if_waiting, selections};
 ///
 /// Make one with `asarray`, `zeros` and the like. Operations are checked at the call and computed
 /// later, fused into few kernels; that changes no result.
+///
+/// `Array(shape, dtype=float, buffer=None, offset=0, strides=None, order=None, *, device=None)` is
+/// NumPy's `ndarray`: elements that are not set, or a view of `buffer`, which is an array, its
+/// `data`, or memory on the host.
 #[pyclass(name = "Array", module = "gpuarray", frozen, subclass, weakref)]
-pub struct PyArray(Contents);
+pub struct PyArray {
+    contents: Contents,
+    /// Boxed, since few arrays have any.
+    replacements: OnceLock<Box<Replacements>>,
+}
 
 /// A 0-d array where NumPy gives a scalar. As for a scalar, `+=` makes a new one.
 #[pyclass(module = "gpuarray", frozen, extends = PyArray)]
@@ -29,35 +39,56 @@ pub struct ScalarArray;
 
 type Answer<'py> = PyResult<Bound<'py, PyAny>>;
 
+static CONSTRUCTION: Import = Import::new("gpuarray._array.construction");
 static OPERATORS: Import = Import::new("gpuarray._array.operators");
 
 impl From<Array> for PyArray {
     #[inline]
     fn from(array: Array) -> Self {
-        Self(Contents::Array(array))
+        Self::holding(Contents::Array(array))
     }
 }
 
 impl From<Selected> for PyArray {
     fn from(selected: Selected) -> Self {
-        Self(Contents::Selection(Box::new(Selection::new(selected))))
+        Self::holding(Contents::Selection(Box::new(Selection::new(selected))))
     }
 }
 
 impl PyArray {
+    #[inline]
+    fn holding(contents: Contents) -> Self {
+        Self { contents, replacements: OnceLock::new() }
+    }
+
     /// The array. If it is a selection, this counts it.
     #[inline]
     pub fn array(&self, py: Python) -> PyResult<&Array> {
-        match &self.0 {
+        match self.replacements.get() {
+            Some(replacements) => Ok(replacements.current()),
+            None => self.original(py),
+        }
+    }
+
+    #[inline]
+    fn original(&self, py: Python) -> PyResult<&Array> {
+        match &self.contents {
             Contents::Array(array) => Ok(array),
             Contents::Selection(selection) => selection.array(py),
         }
     }
 
+    /// Makes this object stand for `array`, which has its dtype and device, from now on.
+    fn replace(&self, py: Python, array: &Array) -> PyResult<()> {
+        self.original(py)?;
+        self.replacements.get_or_init(|| Box::new(Replacements::new(array.view()))).set(array);
+        Ok(())
+    }
+
     /// The selection that it is, until that has been counted.
     #[inline]
     pub fn uncounted(&self) -> Option<&Selection> {
-        match &self.0 {
+        match &self.contents {
             Contents::Selection(selection) if !selection.is_counted() => Some(selection),
             _ => None,
         }
@@ -65,7 +96,7 @@ impl PyArray {
 
     #[inline]
     pub fn element_type(&self) -> DType {
-        match &self.0 {
+        match &self.contents {
             Contents::Array(array) => array.dtype(),
             Contents::Selection(selection) => selection.dtype,
         }
@@ -163,6 +194,27 @@ methods! {
     BitwiseLeftShift __lshift__ __rlshift__ _ilshift;
     BitwiseRightShift __rshift__ __rrshift__ _irshift;
     {
+        #[new]
+        #[pyo3(signature = (*args, **kwargs))]
+        fn new(args: &Bound<PyTuple>, kwargs: Option<&Bound<PyDict>>) -> PyResult<Self> {
+            let made = CONSTRUCTION.get(args.py())?.call_method("constructed", args, kwargs)?;
+            Ok(made.extract::<ArrayLike>()?.0.into())
+        }
+
+        fn _replace(&self, py: Python, array: ArrayLike) -> PyResult<()> {
+            let old = self.array(py)?;
+            if (old.dtype(), old.device()) != (array.dtype(), array.device()) {
+                return Err(PyTypeError::new_err("an array cannot change its dtype or device"));
+            }
+            self.replace(py, &array)
+        }
+
+        /// A view of what it was when it could last be written, or else at first.
+        fn _unlocked(&self, py: Python) -> PyResult<Self> {
+            let latest = self.replacements.get().and_then(|all| all.last_writable());
+            Ok(latest.unwrap_or(self.original(py)?.view()).into())
+        }
+
         fn __pow__<'py>(this: &Bound<'py, Self>, other: &Bound<'py, PyAny>, modulus: Option<&Bound<PyAny>>) -> Answer<'py> {
             refuse_modulus(modulus).and_then(|()| Self::binary(this, BinaryOp::Pow, other, false))
         }
@@ -256,16 +308,30 @@ methods! {
         /// The device that holds the elements.
         #[getter]
         fn device(&self) -> PyDevice {
-            PyDevice(match &self.0 {
+            PyDevice(match &self.contents {
                 Contents::Array(array) => array.device(),
                 Contents::Selection(selection) => selection.device,
             })
         }
 
-        /// The extent of each axis.
+        /// The extent of each axis. Assigning to it reshapes the array, if that needs no copy.
         #[getter]
         fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
             PyTuple::new(py, self.array(py)?.shape())
+        }
+
+        #[setter]
+        fn set_shape(this: &Bound<Self>, shape: Ints) -> PyResult<()> {
+            if this.is_instance_of::<ScalarArray>() {
+                return Err(PyAttributeError::new_err("the shape of a scalar cannot be changed"));
+            }
+            let (py, array) = (this.py(), this.get().array(this.py())?);
+            let reshaped = released_if_waiting(py, || array.reshape(shape))?;
+            if array.size() > 0 && !reshaped.may_share_memory(array) {
+                let message = "the array's strides cannot give that shape; `reshape` makes a copy";
+                return Err(PyAttributeError::new_err(message));
+            }
+            this.get().replace(py, &reshaped)
         }
 
         /// The step along each axis, in bytes.
@@ -277,10 +343,10 @@ methods! {
 
         /// The number of axes.
         #[getter]
-        fn ndim(&self) -> usize {
-            match &self.0 {
-                Contents::Array(array) => array.ndim(),
-                Contents::Selection(selection) => selection.ndim,
+        fn ndim(&self, py: Python) -> PyResult<usize> {
+            match self.uncounted() {
+                Some(selection) => Ok(selection.ndim),
+                None => self.array(py).map(Array::ndim),
             }
         }
 

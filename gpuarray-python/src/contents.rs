@@ -1,9 +1,11 @@
-//! What an `Array` object holds: an array, or a selection that becomes one when it is counted.
+//! What an `Array` object holds: an array, or a selection that becomes one when it is counted. A
+//! change of its shape, size or flags puts another array in its place.
 //!
-//! Invariant: a selection's lock is taken only with the GIL, and nothing waits or is dropped under
-//! it. So it cannot deadlock, and a fork finds it free.
+//! Invariant: each lock here is taken only with the GIL, and nothing waits or is dropped under
+//! it. So none can deadlock, and a fork finds them free.
 
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use gpuarray::{Array, DType, Device};
 use gpuarray_core::internal::Selected;
@@ -69,4 +71,55 @@ impl Selection {
     fn lock(&self) -> MutexGuard<'_, Option<Selected>> {
         self.selected.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// The arrays that have taken the place of an object's contents. All are kept while it lives, since
+/// a call in another thread may still be using any of them.
+pub struct Replacements {
+    /// Points into `all`.
+    current: AtomicPtr<Array>,
+    all: Mutex<Vec<Arc<Array>>>,
+}
+
+impl Replacements {
+    /// An array that is like one of the last so many is not kept, so a loop that goes back and
+    /// forth between a few shapes takes no memory.
+    const COMPARED: usize = 16;
+
+    pub fn new(array: Array) -> Self {
+        let array = Arc::new(array);
+        Self { current: Arc::as_ptr(&array).cast_mut().into(), all: vec![array].into() }
+    }
+
+    #[inline]
+    pub fn current(&self) -> &Array {
+        // SAFETY: `all` keeps it alive, and loses nothing until `self` is dropped.
+        unsafe { &*self.current.load(Ordering::Acquire) }
+    }
+
+    pub fn set(&self, array: &Array) {
+        let mut all = self.lock();
+        let known = all.iter().rev().take(Self::COMPARED).find(|old| is_same_view(old, array));
+        let current = known.map(Arc::as_ptr).unwrap_or_else(|| {
+            let new = Arc::new(array.view());
+            let address = Arc::as_ptr(&new);
+            all.push(new);
+            address
+        });
+        self.current.store(current.cast_mut(), Ordering::Release);
+    }
+
+    /// A view of the latest one that could be written.
+    pub fn last_writable(&self) -> Option<Array> {
+        self.lock().iter().rfind(|array| array.flags().is_writable()).map(|array| array.view())
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Vec<Arc<Array>>> {
+        self.all.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn is_same_view(a: &Array, b: &Array) -> bool {
+    let [x, y] = [a, b].map(|x| (x.shape(), x.strides(), x.byte_offset(), x.dtype(), x.flags()));
+    x == y && a.may_share_memory(b)
 }

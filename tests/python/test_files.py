@@ -1,4 +1,4 @@
-"""`.npy` and `.npz` files, each way between gpuarray and NumPy."""
+"""`.npy`, `.npz`, text and raw files, each way between gpuarray and NumPy."""
 
 import gzip
 import io
@@ -115,22 +115,143 @@ def test_closing_releases_the_file() -> None:
     def is_open() -> bool:
         return path in [link.resolve() for link in Path("/proc/self/fd").iterdir()]
 
-    with xp.load(path) as archive, pytest.raises(TypeError):
+    with xp.load(path) as archive, pytest.raises(ValueError, match="allow_pickle"):
         assert is_open()
-        archive["strings"]
+        archive["objects"]
     assert not is_open()
 
 
-def test_other_dtypes_are_named_and_stop_nothing_else(tmp_path: Path) -> None:
-    with xp.load(FIXTURES / "npz" / "mixed.npz", allow_pickle=True) as archive:
+def test_other_dtypes_load_as_numpys_arrays() -> None:
+    path = FIXTURES / "npz" / "mixed.npz"
+    with xp.load(path, allow_pickle=True) as ours, np.load(path, allow_pickle=True) as theirs:
         for name in ("objects", "strings", "dates", "records"):
-            with pytest.raises(TypeError, match=f'member "{name}": it holds .*{name}'):
-                archive[name]
-        assert archive["int32"].tolist() == [[0, 1, 2], [3, 4, 5]]
-    for value in (np.array(["a"]), xp.zeros(2, xp.bfloat16)):
+            assert type(ours[name]) is np.ndarray
+            assert_array_equal(ours[name], theirs[name], strict=True)
+        assert ours.f.int32.get().tolist() == [[0, 1, 2], [3, 4, 5]]
+
+
+@pytest.mark.parametrize("save", SAVES)
+def test_other_dtypes_are_saved_as_numpy_saves_them(save: str, tmp_path: Path) -> None:
+    others = {"name": "run1", "rows": np.ones(2, "i2,U3"), "day": np.datetime64("2020-01-02")}
+    others |= {"options": {"steps": 3}, "nothing": None}
+    getattr(np, save)(tmp_path / "theirs", x=np.arange(2), **others)
+    getattr(xp, save)(tmp_path / "ours", x=xp.arange(2), **others)
+    with zipfile.ZipFile(tmp_path / "ours.npz") as ours:
+        with zipfile.ZipFile(tmp_path / "theirs.npz") as theirs:
+            for name in theirs.namelist():
+                assert ours.read(name) == theirs.read(name)
+        for name, value in others.items():
+            xp.save(tmp_path / name, value)
+            assert (tmp_path / f"{name}.npy").read_bytes() == ours.read(f"{name}.npy")
+            assert (
+                xp.load(tmp_path / f"{name}.npy", None, True).tolist() == np.array(value).tolist()
+            )
+
+
+def test_a_member_that_is_no_array_comes_as_bytes(tmp_path: Path) -> None:
+    xp.savez(tmp_path / "a", x=[1])
+    with zipfile.ZipFile(tmp_path / "a.npz", "a") as archive:
+        archive.writestr("notes.txt", "hi")
+    assert xp.load(tmp_path / "a.npz")["notes.txt"] == b"hi"
+
+
+def test_pickles_load_only_if_allowed(tmp_path: Path) -> None:
+    file = io.BytesIO()
+    for target in (tmp_path / "a", file):
+        xp.arange(3).dump(target)
+    assert file.getvalue() == (tmp_path / "a").read_bytes()
+    with pytest.raises(ValueError, match="allow_pickle"):
+        xp.load(tmp_path / "a")
+    file.seek(0)
+    assert xp.load(file, allow_pickle=True).get().tolist() == [0, 1, 2]
+    with pytest.raises(ValueError, match="truncated"):
+        xp.load(io.BytesIO((FIXTURES / "npz" / "mixed.npz").read_bytes()[:-9]), allow_pickle=True)
+
+
+def test_the_limit_on_headers_can_be_moved(tmp_path: Path) -> None:
+    wide = np.zeros(1, [(f"field{n}", "u1") for n in range(600)])
+    xp.savez(tmp_path / "a", wide=wide, x=[1])
+    xp.save(tmp_path / "x", [1])
+    with pytest.raises(ValueError, match="limit"):
+        xp.load(tmp_path / "a.npz")["wide"]
+    with xp.load(tmp_path / "a.npz", max_header_size=20_000) as archive:
+        assert (archive["wide"].dtype, archive["x"].get().tolist()) == (wide.dtype, [1])
+    with pytest.raises(ValueError, match="max_header_size"):
+        xp.load(tmp_path / "x.npy", max_header_size=9)
+
+
+def test_a_write_to_a_mapped_file_lands_or_fails(tmp_path: Path) -> None:
+    path = tmp_path / "a.npy"
+    xp.save(path, xp.arange(3))
+    with pytest.raises(ValueError, match="read-only"):
+        xp.load(path, "r")[0] = 9
+    xp.load(path, mmap_mode="c")[0] = 9
+    mapped = xp.load(path, "r+")
+    mapped[1:] = xp.asarray([5, 6])
+    mapped += xp.ones(3, int)
+    mapped.flush()
+    assert xp.load(path, "r").get().tolist() == [1, 6, 7]
+    assert (xp.ones(2, int) * xp.memmap(path, "i8", "r")[-2:]).get().tolist() == [6, 7]
+    for options in ({"mmap_mode": "r+", "device": "cpu"}, {"mmap_mode": "x"}, {"encoding": "utf8"}):
+        with pytest.raises(ValueError, match="load: "):
+            xp.load(path, **options)
+
+
+def test_text_and_raw_files_are_numpys(tmp_path: Path) -> None:
+    host = np.arange(6, dtype="f4").reshape(3, 2).T / 7
+    for name, module in (("ours", xp), ("theirs", np)):
+        a = module.asarray(host)
+        module.savetxt(tmp_path / f"{name}.csv", a, "%.9g", ";", header="t;x;y")
+        module.savetxt(tmp_path / f"{name}.txt", (a[0], a[1]))
+        a.tofile(tmp_path / f"{name}.bin")
+        a.tofile(tmp_path / f"{name}.list", ",", "%.9g")
+    for kind in ("csv", "txt", "bin", "list"):
+        assert (tmp_path / f"ours.{kind}").read_bytes() == (
+            tmp_path / f"theirs.{kind}"
+        ).read_bytes()
+    for loaded in (
+        xp.loadtxt(tmp_path / "ours.csv", "f4", delimiter=";"),
+        xp.genfromtxt(tmp_path / "ours.txt", "f4"),
+        xp.fromfile(tmp_path / "ours.bin", "f4").reshape(2, 3),
+        xp.fromfile(tmp_path / "ours.list", "f4", sep=",").reshape(2, 3),
+    ):
+        assert_array_equal(loaded.get(), host, strict=True)
+    swapped = xp.fromfile(tmp_path / "ours.bin", ">u4", 2, offset=4, device="cpu")
+    assert swapped.tolist() == host[0, 1:].view(">u4").tolist()
+
+
+def test_only_the_numbers_of_a_table_go_to_the_device() -> None:
+    lines = ['"a, b",1', "c,2"]
+    options: Any = {"delimiter": ",", "quotechar": '"'}
+    names, counts = xp.loadtxt(lines, "U4,i2", unpack=True, **options)
+    assert (names.tolist(), type(names), counts.get().tolist()) == (
+        ["a, b", "c"],
+        np.ndarray,
+        [1, 2],
+    )
+    for table in (
+        xp.loadtxt(lines, str, **options),
+        xp.genfromtxt(["t x", "1 2"], "f4", names=True),
+        xp.fromregex(io.StringIO("a1 b2"), r"(\w)(\d)", "U1,i2"),
+    ):
+        assert type(table) is np.ndarray
+    assert xp.genfromtxt(["1,,3"], delimiter=",", usemask=True).mask.tolist() == [
+        False,
+        True,
+        False,
+    ]
+    default = xp.asarray(0.5).dtype
+    assert xp.loadtxt(["1"]).dtype == xp.fromstring("1", sep=" ").dtype == default
+
+
+def test_what_cannot_be_saved_is_named_and_nothing_is_written(tmp_path: Path) -> None:
+    for value, cause in (
+        (np.array([None]), "allow_pickle"),
+        (xp.zeros(2, xp.bfloat16), "bfloat16"),
+    ):
         pipe = Pipe()
-        with pytest.raises(TypeError, match=r"member .b.: .*(<U1|bfloat16)"):
-            xp.savez(pipe, a=[1], b=value)
+        with pytest.raises((TypeError, ValueError), match=rf"(?s)(?=.*member .b.).*{cause}"):
+            xp.savez(pipe, a=[1], b=value, allow_pickle=False)
         assert pipe.data == b""
     with pytest.raises(ValueError, match=r"arr_0.*twice"):
         xp.savez(tmp_path / "a", [1], arr_0=[2])
@@ -234,15 +355,18 @@ def test_every_spelling_of_a_dtype_loads_as_in_numpy() -> None:
     codes = [*np.typecodes["All"], *(kind + str(n) for kind in "biufc" for n in (1, 2, 4, 8, 16))]
     names = [*np.sctypeDict, *(order + code for order in ["", *"<>=|"] for code in codes)]
     data = bytes([1, 0, 0, 0] * 16)
-    known = {np.dtype(letter).name for letter in "?bBhHiIqQefdFD"}
+    known = {np.dtype(letter).name for letter in [*"?bBhHiIqQefdFD", xp.bfloat16]}
     for descr in [*map(repr, names), "u'<f4'", 'r"<i2"', "'<float32'"]:
         try:
             want = np.load(npy_with(descr, (2,), data))
         except (ValueError, TypeError):
             want = None
-        if want is None or want.dtype.name not in known:
-            with pytest.raises(TypeError):
+        if want is None:
+            with pytest.raises((TypeError, ValueError)):
                 xp.load(npy_with(descr, (2,), data))
+        elif want.dtype.name not in known:
+            got = xp.load(npy_with(descr, (2,), data))
+            assert (type(got), got.dtype, got.shape) == (np.ndarray, want.dtype, want.shape)
         else:
             got = xp.load(npy_with(descr, (2,), data)).get()
             assert_array_equal(got, want.astype(want.dtype.newbyteorder("=")), descr, strict=True)

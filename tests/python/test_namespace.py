@@ -19,19 +19,19 @@ DTYPES = [*xp.__array_namespace_info__().dtypes(), "float16", "bfloat16"]
 
 
 def test_what_numpy_has_and_we_lack_is_named() -> None:
-    for module, name in [(xp, "busday_count"), (xp.random, "zipf")]:
+    for module, name in [(xp, "busday_count"), (xp.lib, "introspect")]:
         assert not hasattr(module, name)
         with pytest.raises(AttributeError, match=rf"does not implement numpy\.(\w+\.)?{name}"):
             getattr(module, name)
     with pytest.raises(AttributeError, match="no attribute 'smu'"):
         getattr(xp, "smu")  # noqa: B009
-    a: Any = xp.eye(2)
-    with pytest.raises(TypeError, match=r"numpy\.busday_count.*asnumpy"):
-        np.busday_count(a, a)
-    with pytest.raises(TypeError, match="gcd"):
-        np.gcd(a, 2)
-    with pytest.raises(NotImplementedError, match=r"hypot\.accumulate"):
-        xp.hypot.accumulate(a)
+
+    def newcomer() -> None:
+        """A function of a later NumPy."""
+
+    newcomer.__module__ = "numpy"
+    with pytest.raises(TypeError, match=r"numpy\.newcomer.*asnumpy"):
+        xp.eye(2).__array_function__(newcomer, [xp.Array], (), {})
 
 
 def test_other_libraries_arrays_get_their_turn() -> None:
@@ -98,7 +98,7 @@ SLOW_IMPORTS = """
 import pickle, sys, gpuarray as xp
 a = pickle.loads(pickle.dumps(xp.ones(2, "f4") + [1, 2]))
 xp.finfo(a), xp.issubdtype(a.dtype, xp.floating), xp.can_cast(a, "i1"), str(a.sum())
-assert not {"dask", "ml_dtypes"} & set(sys.modules)
+assert not {"dask", "einops", "ml_dtypes", "numpy.testing"} & set(sys.modules)
 assert a.astype("bfloat16").dtype == xp.bfloat16
 """
 
@@ -111,9 +111,11 @@ def test_a_ufunc_is_not_taken_for_another_of_its_name() -> None:
     class Impostor:
         __name__ = "add"
 
+        def __call__(self, a: Any, b: Any) -> Any:
+            return a - b
+
     a: Any = xp.ones(2)
-    with pytest.raises(TypeError, match="does not implement the ufunc add"):
-        a.__array_ufunc__(Impostor(), "__call__", a, a)
+    assert a.__array_ufunc__(Impostor(), "__call__", a, a).tolist() == [0, 0]
     assert np.array([-5.0, 5]).clip(-a, a).tolist() == [-1, 1]
     special = pytest.importorskip("scipy.special")
     assert special.erf(a).tolist() == xp.erf(a).tolist()

@@ -1,12 +1,12 @@
-"""The methods and properties of arrays that need not be native. `_protocols` attaches them."""
+"""The methods and properties of arrays that need not be native. `protocols` attaches them."""
 
 import operator
-from typing import Any
+from typing import Any, Literal
 
 from numpy.typing import NDArray
 
 from gpuarray import _core
-from gpuarray._array.attributes import Flags, Flat
+from gpuarray._array.attributes import flatiter
 from gpuarray._core import Array, ScalarArray
 from gpuarray._numpy.creation import conversion
 from gpuarray._numpy.dtypes import check_cast
@@ -17,7 +17,6 @@ from gpuarray._numpy.products import tensors
 from gpuarray._numpy.reductions import scans, totals
 from gpuarray._numpy.sorting import ordering
 from gpuarray._support.arguments import checked_out
-from gpuarray._support.bfloat16 import named_dtype
 from gpuarray._support.flattening import coordinates
 from gpuarray._support.host import as_dtype, download
 from gpuarray._support.types import (
@@ -40,6 +39,7 @@ class ArrayMethods:
     argmin = totals.argmin
     argpartition = ordering.argpartition
     argsort = ordering.argsort
+    choose = selecting.choose
     clip = arithmetic.clip
     cumprod = scans.cumprod
     cumsum = scans.cumsum
@@ -103,14 +103,9 @@ class ArrayMethods:
         return int(self.size * self.dtype.itemsize)
 
     @property
-    def flags(self: Any) -> Flags:
-        """How the array lies in memory, and whether it can be written."""
-        return Flags(*_core.flags(self))
-
-    @property
-    def flat(self: Any) -> Flat:
+    def flat(self: Any) -> flatiter:
         """The elements in C order, to index, assign or iterate over."""
-        return Flat(_core.view(self) if isinstance(self, ScalarArray) else self)
+        return flatiter(_core.view(self) if isinstance(self, ScalarArray) else self)
 
     @flat.setter
     def flat(self: Any, value: ArrayLike) -> None:
@@ -121,10 +116,17 @@ class ArrayMethods:
         dtype: DTypeLike,
         order: AnyOrder = "K",
         casting: Casting = "unsafe",
-        *,
+        subok: bool = True,
         copy: bool = True,
     ) -> Array:
-        """The elements cast to `dtype`. Floats go to integers by truncating and saturating."""
+        """The elements cast to `dtype`. Floats go to integers by truncating and saturating.
+
+        `order` is "C", "F", "A" or "K", and `casting` is "no", "equiv", "safe", "same_kind" or
+        "unsafe". Without `copy`, the result is this array if nothing has to change. Without
+        `subok`, an instance of a subclass gives a plain array.
+        """
+        if not subok and type(self) not in (Array, ScalarArray):
+            self = _core.view(self)
         if casting != "unsafe":
             check_cast("astype", self.dtype, as_dtype(dtype), casting)
         if order == "K" and copy:
@@ -134,21 +136,16 @@ class ArrayMethods:
         return result[()] if isinstance(self, ScalarArray) else result
 
     def copy(self: Any, order: AnyOrder = "C") -> Array:
-        """A copy that shares nothing with this array. It costs nothing until it is needed."""
+        """A copy in the `order` "C", "F", "A" or "K". It costs nothing until it is needed."""
         is_c = order in ("C", None)
         result = _core.copy(self, "C") if is_c else conversion.copy(self, order)
         return result[()] if isinstance(self, ScalarArray) else result
 
-    def view(self: Any, dtype: DTypeLike = None) -> Array:
-        """Another array over the same bytes, read as `dtype` if one is given."""
-        if dtype is None:
-            return _core.view(self)
-        if not (dtype := named_dtype(dtype)).isnative:
-            raise TypeError(f"view: a device reads only native byte order, not {dtype}")
-        return _core.reinterpret(self, dtype)
-
     def reshape(self: Any, *shape: Ints, order: AnyOrder = "C", copy: bool | None = None) -> Array:
-        """The elements in another shape, given as a tuple or as an argument for each extent."""
+        """The elements in another shape, given as a tuple or as an argument for each extent.
+
+        They are read in the `order` "C", "F" or "A". `copy` forces or forbids a copy.
+        """
         if not shape:
             raise TypeError("reshape: a shape is required")
         extents: Any = shape[0] if len(shape) == 1 else shape
@@ -160,7 +157,7 @@ class ArrayMethods:
         return shapes.transpose(self, order)
 
     def flatten(self: Any, order: AnyOrder = "C") -> Array:
-        """A copy of the elements as a vector."""
+        """A copy of the elements as a vector, read in the `order` "C", "F", "A" or "K"."""
         return _core.copy(shapes.ravel(self, order), "C")
 
     def conj(self: Any) -> Array:
@@ -176,7 +173,10 @@ class ArrayMethods:
         return selecting.compress(condition, self, axis, out)
 
     def put(self: Any, indices: ArrayLike, values: ArrayLike, mode: IndexMode = "raise") -> None:
-        """Writes `values`, repeated if it is short, at indices of the flattened array."""
+        """Writes `values`, repeated if it is short, at indices of the flattened array.
+
+        For an index out of range, `mode` is "raise", "wrap" or "clip".
+        """
         selecting.put(_core.view(self), indices, values, mode)
 
     def fill(self: Any, value: ArrayLike) -> None:
@@ -187,14 +187,25 @@ class ArrayMethods:
         _core.view(self)[...] = value
 
     def sort(
-        self: Any, axis: int = -1, kind: ordering.Algorithm = None, *, stable: bool | None = None
+        self: Any,
+        axis: int = -1,
+        kind: ordering.Algorithm = None,
+        order: None = None,
+        *,
+        stable: bool | None = None,
     ) -> None:
-        """Sorts along an axis in place. Every sort is stable."""
-        self[...] = ordering.sort(self, operator.index(axis), kind, stable=stable)
+        """Sorts along an axis in place. Every sort is stable, whatever `kind` and `stable` say."""
+        self[...] = ordering.sort(self, operator.index(axis), kind, order, stable=stable)
 
-    def partition(self: Any, kth: Ints, axis: int = -1) -> None:
-        """Puts element `kth` along an axis in its sorted place. This sorts all."""
-        self[...] = ordering.partition(self, kth, operator.index(axis))
+    def partition(
+        self: Any,
+        kth: Ints,
+        axis: int = -1,
+        kind: Literal["introselect"] = "introselect",
+        order: None = None,
+    ) -> None:
+        """Puts the elements `kth` along an axis in their sorted places. This sorts all."""
+        self[...] = ordering.partition(self, kth, operator.index(axis), kind, order)
 
     def to_device(self: Any, device: DeviceLike, /, *, stream: None = None) -> Array:
         """This array if it is on `device`, and else a copy there.
@@ -222,7 +233,3 @@ class ArrayMethods:
     def tolist(self: Any) -> Any:
         """The elements as nested lists of Python's numbers."""
         return download(self).tolist()
-
-    def tobytes(self: Any, order: AnyOrder = "C") -> bytes:
-        """The elements' bytes."""
-        return download(self).tobytes(order)

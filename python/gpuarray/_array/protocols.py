@@ -6,16 +6,18 @@ The stub gives them these classes as bases, so that each method is declared only
 import math
 import operator
 import sys
+import types
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from numpy.typing import NDArray
 
 from gpuarray import _core, _pickling
-from gpuarray._array import operators, printing
+from gpuarray._array import construction, operators, printing
+from gpuarray._array.memory import MemoryMethods
 from gpuarray._array.methods import ArrayMethods
 from gpuarray._core import Array, ScalarArray
-from gpuarray._interop import dispatch, sharing, tokens
+from gpuarray._interop import dispatch, libraries, sharing, tokens
 from gpuarray._interop.inspection import VERSIONS
 from gpuarray._numpy.dtypes import kind_of
 from gpuarray._numpy.elementwise import arithmetic
@@ -52,6 +54,14 @@ class ArrayProtocols:
     __dask_tokenize__ = tokens.token
     __dlpack__ = sharing.dlpack
     __dlpack_device__ = sharing.dlpack_device
+
+    def __init_subclass__(cls) -> None:
+        """Lets a subclass keep its type through indexing, operators and most methods."""
+        construction.derive(cls)
+
+    def __class_getitem__(cls, item: Any) -> types.GenericAlias:
+        """For annotations, as in `ndarray[Any, dtype[float32]]`."""
+        return types.GenericAlias(cls, item)
 
     def __array__(self: Any, dtype: DTypeLike = None, copy: bool | None = None) -> NDArray[Any]:
         return implicit_copy(self, dtype, copy)
@@ -107,7 +117,7 @@ class ArrayProtocols:
     def __bytes__(self: Any) -> bytes:
         # One integer is a length, as it is for NumPy.
         is_length = self.ndim == 0 and self.dtype.kind in "iu"
-        return bytes(operator.index(self)) if is_length else ArrayMethods.tobytes(self)
+        return bytes(operator.index(self)) if is_length else MemoryMethods.tobytes(self)
 
     def __repr__(self: Any) -> str:
         return printing.to_repr(self)
@@ -161,11 +171,12 @@ class ScalarMethods:
 
 def _attach(methods: type, target: type) -> None:
     for name, member in vars(methods).items():
-        if callable(member) or isinstance(member, property | float):
+        if callable(member) or isinstance(member, classmethod | property | float):
             setattr(target, name, member)
 
 
 _attach(ArrayMethods, Array)
+_attach(MemoryMethods, Array)
 _attach(ArrayProtocols, Array)
 _attach(ScalarMethods, ScalarArray)
 for _name in "add sub mul truediv floordiv mod pow and or xor lshift rshift".split():  # noqa: SIM905
@@ -173,3 +184,4 @@ for _name in "add sub mul truediv floordiv mod pow and or xor lshift rshift".spl
     delattr(Array, f"_i{_name}")
     # A scalar never changes, so `total += x` binds the name to a new one, of any shape and dtype.
     setattr(ScalarArray, f"__i{_name}__", getattr(Array, f"__{_name}__"))
+libraries.announce()

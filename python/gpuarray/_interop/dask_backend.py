@@ -6,10 +6,9 @@ from typing import Any, NoReturn
 import dask.array
 import dask.config
 from dask.array.backends import ArrayBackendEntrypoint
-from dask.array.dispatch import to_numpy_dispatch
 
 from gpuarray._core import Array
-from gpuarray._numpy.creation.conversion import asarray, asnumpy
+from gpuarray._numpy.creation.conversion import asarray
 from gpuarray._numpy.creation.filled import empty
 
 
@@ -36,7 +35,7 @@ class Backend(ArrayBackendEntrypoint):
     zeros = _creator("zeros", "meta")
 
     def __init__(self) -> None:
-        to_numpy_dispatch.register(Array, asnumpy)
+        """The base class refuses to be made."""
 
     @classmethod
     def to_backend_dispatch(cls) -> Callable[..., Array]:

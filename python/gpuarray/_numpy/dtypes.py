@@ -9,6 +9,7 @@ import numpy as np
 from numpy import (
     bool,
     bool_,
+    byte,
     cdouble,
     complex64,
     complex128,
@@ -31,32 +32,43 @@ from numpy import (
     intc,
     integer,
     intp,
+    long,
+    longlong,
+    mintypecode,
     number,
+    short,
     signedinteger,
     single,
+    typename,
+    ubyte,
     uint,
     uint8,
     uint16,
     uint32,
     uint64,
+    uintc,
     uintp,
+    ulong,
+    ulonglong,
     unsignedinteger,
+    ushort,
 )
 
 from gpuarray import _core
 from gpuarray._core import Array
 from gpuarray._support.bfloat16 import is_bfloat16, named_dtype
 from gpuarray._support.errors import check_choice
-from gpuarray._support.host import as_dtype
-from gpuarray._support.types import Casting, DTypeLike
+from gpuarray._support.host import as_dtype, on_host
+from gpuarray._support.types import ArrayLike, Casting, DTypeLike
 
 __all__ = [
-    "bool", "bool_", "can_cast", "cdouble", "complex64", "complex128",
+    "bool", "bool_", "byte", "can_cast", "cdouble", "common_type", "complex64", "complex128",
     "complexfloating", "csingle", "double", "dtype", "finfo", "float16", "float32", "float64",
     "floating", "generic", "half", "iinfo", "inexact", "int8", "int16", "int32", "int64", "int_",
-    "intc", "integer", "intp", "isdtype", "issubdtype", "number", "promote_types", "result_type",
-    "signedinteger", "single", "uint", "uint8", "uint16", "uint32", "uint64", "uintp",
-    "unsignedinteger",
+    "intc", "integer", "intp", "isdtype", "issubdtype", "long", "longlong", "min_scalar_type",
+    "mintypecode", "number", "promote_types", "result_type", "short", "signedinteger", "single",
+    "typename", "ubyte", "uint", "uint8", "uint16", "uint32", "uint64", "uintc", "uintp", "ulong",
+    "ulonglong", "unsignedinteger", "ushort",
 ]  # fmt: skip
 
 _CASTINGS = get_args(Casting)
@@ -112,8 +124,19 @@ def promote_types(type1: DTypeLike, type2: DTypeLike, /) -> np.dtype[Any]:
     return _core.result_type([type1, type2])
 
 
+def common_type(*arrays: Any) -> type[np.inexact[Any]]:
+    """The floating or complex scalar type that holds all the arrays. Integers count as float64."""
+    kinds = ["f4" if is_bfloat16(array.dtype) else array.dtype for array in arrays]
+    return np.common_type(*(np.empty(0, kind) for kind in kinds))
+
+
+def min_scalar_type(a: ArrayLike, /) -> np.dtype[Any]:
+    """The smallest dtype that holds a number, or the dtype of an array that has axes."""
+    return a.dtype if isinstance(a, Array) and a.ndim > 0 else np.min_scalar_type(on_host(a))
+
+
 def can_cast(from_: Array | DTypeLike, to: DTypeLike, casting: Casting = "safe") -> builtins.bool:
-    """Whether the rule allows a cast from one dtype to the other."""
+    """Whether a cast is allowed under `casting`: "no", "equiv", "safe", "same_kind" or "unsafe"."""
     source, target = dtype_of(from_), as_dtype(to)
     if not any(map(is_bfloat16, (source, target))) or casting not in ("safe", "same_kind"):
         return np.can_cast(source, target, casting)
@@ -141,7 +164,11 @@ def checked_common_dtype(
 
 
 def isdtype(dtype: DTypeLike, kind: DTypeLike | tuple[DTypeLike, ...]) -> builtins.bool:
-    """Whether `dtype` is the given dtype, or of a kind such as "integral", or any of a tuple."""
+    """Whether `dtype` is the given dtype or of the given kind, or any of a tuple of them.
+
+    The kinds are "bool", "signed integer", "unsigned integer", "integral", "real floating",
+    "complex floating" and "numeric".
+    """
     if isinstance(kind, tuple):
         return any(isdtype(dtype, one) for one in kind)
     if not isinstance(kind, str):

@@ -11,6 +11,10 @@ class DeviceError(ValueError, RuntimeError):
     """A device cannot be opened or used, or the arrays are on different devices."""
 
 
+class HostOnlyError(TypeError):
+    """No device can hold such elements as strings, dates, records or objects."""
+
+
 class UnsupportedError(NotImplementedError):
     """The device cannot do this, as when it lacks float64."""
 

@@ -13,19 +13,30 @@ from gpuarray._core import Array, Device, ScalarArray
 from gpuarray._interop.dask import is_dask_array
 from gpuarray._interop.sharing import from_foreign
 from gpuarray._support.bfloat16 import bfloat16_dtype, is_bfloat16, named_dtype
+from gpuarray._support.errors import HostOnlyError
 
 _Value = TypeVar("_Value")
 _CODES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "c8", "c16"]
 NUMPY_DTYPES: dict[np.dtype[Any], np.dtype[Any]] = {d: d for d in map(np.dtype, _CODES)}
 
 
+def _known(given: np.dtype[Any]) -> np.dtype[Any] | None:
+    native = given if given.isnative else given.newbyteorder()
+    return bfloat16_dtype() if is_bfloat16(native) else NUMPY_DTYPES.get(native)
+
+
+def has_dtype(dtype: np.dtype[Any]) -> bool:
+    """Whether gpuarray has `dtype`, in either byte order."""
+    return _known(dtype) is not None
+
+
 def as_dtype(dtype: Any) -> np.dtype[Any]:
     """The native dtype for any of NumPy's spellings, if gpuarray has it."""
     given = named_dtype(dtype)
-    native = given if given.isnative else given.newbyteorder()
-    known = bfloat16_dtype() if is_bfloat16(native) else NUMPY_DTYPES.get(native)
-    if known is None:
-        raise TypeError(f"gpuarray has no dtype {given}; it has booleans and numbers to complex128")
+    if (known := _known(given)) is None:
+        raise HostOnlyError(
+            f"gpuarray has no dtype {given}; it has booleans and numbers to complex128"
+        )
     return known
 
 
@@ -59,6 +70,32 @@ def implicit_copy(array: Array, dtype: Any, copy: bool | None) -> NDArray[Any]:
     return result
 
 
+def on_host(value: Any) -> Any:
+    """`value` with NumPy's scalars or read-only arrays for ours, in lists, tuples and dicts too."""
+    if isinstance(value, ScalarArray):
+        return download(value)[()]
+    if isinstance(value, Array):
+        return implicit_copy(value, None, None)
+    if isinstance(value, dict):
+        return {key: on_host(item) for key, item in value.items()}
+    if isinstance(value, list | tuple) and _may_hold_arrays(value):
+        return (list if isinstance(value, list) else tuple)(map(on_host, value))
+    return value
+
+
+def _may_hold_arrays(values: Sequence[Any]) -> bool:
+    """Looks only at the types, which spares a long list of numbers a loop in Python."""
+    return any(issubclass(kind, Array | list | tuple | dict) for kind in set(map(type, values)))
+
+
+def numbers_to_device(result: Any, device: Device) -> Any:
+    """What NumPy has read, with each plain array of numbers on the device."""
+    if isinstance(result, list):
+        return [numbers_to_device(part, device) for part in result]
+    is_plain = type(result) in (np.ndarray, np.memmap)
+    return upload(result, device) if is_plain and has_dtype(result.dtype) else result
+
+
 def unmasked(value: _Value) -> _Value:
     """`value`, unless it has masked elements, whose hidden values must not be used."""
     if type(value) is not np.ndarray and isinstance(value, np.ndarray) and np.ma.is_masked(value):
@@ -68,8 +105,7 @@ def unmasked(value: _Value) -> _Value:
 
 def first_device(values: Sequence[Any]) -> Device | None:
     """The device of the first array among the values, or in lists among them."""
-    # Looking at the types first spares a long list of numbers a loop in Python.
-    if any(issubclass(kind, Array | list | tuple) for kind in set(map(type, values))):
+    if _may_hold_arrays(values):
         for value in values:
             if isinstance(value, Array):
                 return value.device
@@ -81,7 +117,7 @@ def first_device(values: Sequence[Any]) -> Device | None:
 def _numbers(value: Any, dtype: Any = None) -> NDArray[Any]:
     host = np.asarray(unmasked(value), dtype)
     if host.dtype == object:
-        raise TypeError(f"no dtype of gpuarray's can hold {reprlib.repr(value)}")
+        raise HostOnlyError(f"no dtype of gpuarray's can hold {reprlib.repr(value)}")
     return host
 
 
@@ -118,6 +154,8 @@ def as_array(value: Any, dtype: Any, device: Device | str | None) -> Array:
 
 def as_operand(value: Any, device: Device | None) -> Array:
     """An array for what is not one. A single number keeps its dtype, and is never stored."""
+    if isinstance(value, Array):
+        return value
     if is_dask_array(value):
         raise TypeError("got a Dask array; use Dask's own function, or compute() the array first")
     if getattr(value, "__array_ufunc__", True) is None:
