@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from numpy.linalg import LinAlgError
 
 from gpuarray._numpy.manipulation.shapes import matrix_transpose
-from gpuarray._numpy.products.tensors import matmul, tensordot, vecdot
+from gpuarray._numpy.products.generalised import matmul, vecdot
+from gpuarray._numpy.products.tensors import tensordot
 from gpuarray._support.missing import reporter
 
 from ._norms import cond, matrix_norm, norm, vector_norm

@@ -37,6 +37,8 @@ def matrix_norm(x: ArrayLike, /, *, keepdims: bool = False, ord: _Ord = "fro") -
 def norm(x: ArrayLike, ord: _Ord = None, axis: Axes = None, keepdims: bool = False) -> Array:
     """`vector_norm` over one axis or `matrix_norm` over two. By default, the 2-norm of all.
 
+    `ord` is any number for vectors, and "fro", "nuc", 1, -1, 2, -2, inf or -inf for matrices.
+
     >>> gpuarray.linalg.norm(gpuarray.asarray([[3.0, 4.0], [0.0, 2.0]]), axis=1).tolist()
     [5.0, 2.0]
     """
@@ -55,5 +57,8 @@ def norm(x: ArrayLike, ord: _Ord = None, axis: Axes = None, keepdims: bool = Fal
 
 
 def cond(x: ArrayLike, p: _Ord = None) -> Array:
-    """The condition number of each matrix in the norm `p`, by default 2. Singular ones give inf."""
+    """The condition number of each matrix. Singular ones give inf.
+
+    The norm `p` is 2 by default, or "fro", "nuc", 1, -1, -2, inf or -inf.
+    """
     return _core.cond(x, _matrix_norm_name("cond", 2 if p is None else p))

@@ -72,12 +72,15 @@ def eigvals(a: ArrayLike) -> Array:
 
 
 def eigh(a: ArrayLike, UPLO: str = "L") -> EighResult:
-    """The ascending eigenvalues and the eigenvectors of Hermitian matrices, from one triangle."""
+    """The ascending eigenvalues and the eigenvectors of Hermitian matrices.
+
+    `UPLO` is the triangle that is read: "L" for the lower, or "U".
+    """
     return EighResult(*_core.eigh(a, _half("eigh", UPLO)))
 
 
 def eigvalsh(a: ArrayLike, UPLO: str = "L") -> Array:
-    """The eigenvalues that `eigh` gives."""
+    """The eigenvalues that `eigh` gives, from the triangle `UPLO`, "L" or "U"."""
     return _core.eigvalsh(a, _half("eigvalsh", UPLO))
 
 
@@ -85,6 +88,8 @@ def svd(
     a: ArrayLike, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
 ) -> Any:
     """`U`, the descending singular values `S` and `Vh`, or without `compute_uv` only `S`.
+
+    `full_matrices` makes `U` and `Vh` square, and `hermitian` reads only the lower triangle.
 
     >>> gpuarray.linalg.svd([[0.0, 3.0], [4.0, 0.0]]).S.tolist()
     [4.0, 3.0]
@@ -101,7 +106,13 @@ def svdvals(x: ArrayLike, /) -> Array:
 def lstsq(
     a: ArrayLike, b: ArrayLike, rcond: float | None = None
 ) -> tuple[Array, Array, Array, Array]:
-    """The least-squares solution, its squared residuals, the rank and the singular values."""
+    """The least-squares solution, its squared residuals, the rank and the singular values.
+
+    Singular values up to `rcond` times the greatest count as 0.
+
+    >>> gpuarray.linalg.lstsq([[0, 1], [1, 1], [2, 1]], [1, 3, 5])[0].round(9).tolist()
+    [2.0, 1.0]
+    """
     a, b = operands(a, b)
     if rcond is not None and rcond < 0:
         # LAPACK takes this for the unit roundoff.
@@ -122,6 +133,9 @@ def pinv(
     `rtol` is the same, except that None is the dtype's epsilon times the longer side.
     """
     a = _whole(a, hermitian)
+    if a.ndim >= 2 and 0 in a.shape[-2:]:
+        # NumPy keeps the dtype here, even if it is an integer.
+        return _core.full(a.mT.shape, 0, a.dtype, "C", a.device)
     if rtol is not _UNSET:
         if rcond is not None:
             raise ValueError("pinv: rtol and rcond cannot both be given")

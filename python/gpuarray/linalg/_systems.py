@@ -46,7 +46,10 @@ def slogdet(a: ArrayLike) -> SlogdetResult:
 
 
 def cholesky(a: ArrayLike, /, *, upper: bool = False) -> Array:
-    """The triangular factor of each positive definite matrix. Only that triangle is read."""
+    """The triangular factor of each positive definite matrix. Only that triangle is read.
+
+    It is the lower one, unless `upper`.
+    """
     return _core.cholesky(a, "U" if upper else "L")
 
 

@@ -10,7 +10,7 @@ use crate::error::{Result, bail};
 use crate::expr::{Builder, Regs};
 use crate::graph::{Expansion, Fusing, Primitive, Prologue};
 use crate::kernels::is_smooth;
-use crate::layout::{Dims, Layout, checked_size, memory_order};
+use crate::layout::{Dims, Layout, Order, checked_size, memory_order};
 use crate::ops::elementwise::functions as f;
 use crate::ops::manipulation::pad::PadMode;
 use crate::task::{Fft, FftKind, Task};
@@ -55,7 +55,11 @@ pub(super) fn transform(
     if is_flipped && input.dtype().is_complex() {
         input = f::conj(&input)?;
     }
-    let order = memory_order(input.shape(), &[input.strides()]);
+    let order = match x.layout().any_order() {
+        // Cutting and then padding would lose it.
+        Order::F => (0..x.ndim()).rev().collect(),
+        Order::C => memory_order(input.shape(), &[input.strides()]),
+    };
     let work = Transforming { kind, dtype, signal, spectrum, axes, order, is_for_library: false };
     let mut result = work.defer(input)?;
     if factor != 1.0 {

@@ -6,45 +6,26 @@ from typing import Any
 from gpuarray import _core
 from gpuarray._core import Array
 from gpuarray._numpy.creation.conversion import asanyarray
-from gpuarray._numpy.dtypes import checked_common_dtype
-from gpuarray._support.arguments import accumulator, deliver, operands
+from gpuarray._numpy.products.generalised import matmul as matmul
+from gpuarray._support.arguments import accumulator, checked_out, deliver, operands
+from gpuarray._support.errors import warn
 from gpuarray._support.types import ArrayLike, DTypeLike, Ints
 
-__all__ = [
-    "cross", "dot", "inner", "kron", "matmul", "outer", "tensordot", "trace", "vdot", "vecdot",
-]  # fmt: skip
-
-
-def matmul(
-    x1: ArrayLike,
-    x2: ArrayLike,
-    /,
-    out: Array | None = None,
-    *,
-    dtype: DTypeLike = None,
-    tf32: bool = False,
-) -> Array:
-    """`x1 @ x2`. `tf32` lets a GPU round float32 inputs to 10 bits of mantissa, for speed.
-
-    >>> gpuarray.matmul(gpuarray.asarray([[1, 2], [3, 4]]), [1, -1]).tolist()
-    [-1, -1]
-    """
-    x1, x2 = operands(x1, x2)
-    if dtype is not None:
-        dtype = checked_common_dtype("matmul", (x1, x2), dtype, "same_kind")
-        x1, x2 = asanyarray(x1, dtype), asanyarray(x2, dtype)
-    return deliver("matmul", _core.matmul(x1, x2, tf32), out, "same_kind")
+__all__ = ["cross", "dot", "inner", "kron", "outer", "tensordot", "trace", "vdot"]
 
 
 def dot(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
-    """The sum of products over the last axis of `a` and the last but one, or only, of `b`."""
-    return deliver("dot", _core.dot(*operands(a, b)), out, "no")
+    """The sum of products over the last axis of `a` and the last but one, or only, of `b`.
 
+    `out` must have the dtype of the result.
 
-def vecdot(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, *, axis: int = -1) -> Array:
-    """The dot products of vectors along an axis, with those of `x1` conjugated."""
-    x1, x2 = operands(x1, x2)
-    return deliver("vecdot", _core.vecdot(x1, x2, axis), out, "same_kind")
+    >>> gpuarray.dot([[1, 2], [3, 4]], [10, 1]).tolist()
+    [12, 34]
+    """
+    product = _core.dot(*operands(a, b))
+    if out is not None and checked_out("dot", out).dtype != product.dtype:
+        raise ValueError(f"dot: out has dtype {out.dtype}, but the result has {product.dtype}")
+    return deliver("dot", product, out)
 
 
 def vdot(a: ArrayLike, b: ArrayLike, /) -> Array:
@@ -85,7 +66,7 @@ def trace(
     dtype: DTypeLike = None,
     out: Array | None = None,
 ) -> Array:
-    """The sum along a diagonal."""
+    """The sum along the diagonal of `axis1` and `axis2` that is `offset` above the main one."""
     diagonal, dtype = accumulator(_core.diagonal(a, offset, axis1, axis2), dtype, out)
     total = _core.sum(diagonal, -1, False, dtype)
     return deliver("trace", total, out)
@@ -99,12 +80,30 @@ def cross(
     axisc: int = -1,
     axis: int | None = None,
 ) -> Array:
-    """The cross products of 3-vectors that lie on the given axes in `a`, `b` and the result."""
+    """The cross products of vectors that lie on the given axes in `a`, `b` and the result.
+
+    `axis` stands for all three. A 2-vector, which NumPy deprecates, has a third element of 0, and
+    two of them give only the third element of their product.
+
+    >>> gpuarray.cross([2, 0, 0], [0, 3, 0]).tolist()
+    [0, 0, 6]
+    """
     a, b = operands(a, b)
     if axis is not None:
-        return _core.cross(a, b, axis)
-    product = _core.cross(_core.moveaxis(a, axisa, -1), _core.moveaxis(b, axisb, -1), -1)
-    return _core.moveaxis(product, -1, axisc)
+        axisa = axisb = axisc = axis
+    a, b = _core.moveaxis(a, axisa, -1), _core.moveaxis(b, axisb, -1)
+    lengths = {a.shape[-1], b.shape[-1]}
+    if not lengths <= {2, 3}:
+        raise ValueError(f"cross: needs 2- or 3-vectors, not {a.shape[-1]} and {b.shape[-1]} long")
+    if 2 in lengths:
+        warn("cross: 2-vectors are deprecated in NumPy; add a third element", DeprecationWarning)
+    if lengths == {2}:
+        return asanyarray(a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0], order="C")
+    a, b = (
+        _core.concat([x, _core.full_like(x[..., :1], 0)], -1) if x.shape[-1] == 2 else x
+        for x in (a, b)
+    )
+    return _core.moveaxis(_core.cross(a, b, -1), -1, axisc)
 
 
 def kron(a: ArrayLike, b: ArrayLike) -> Array:
