@@ -23,6 +23,9 @@ def interp(
     """At `x`, the piecewise linear function through `(xp, fp)`, or `left` and `right` beyond them.
 
     `xp` must not decrease, unless the function repeats with a `period`.
+
+    >>> gpuarray.interp([0.5, 3.0], [0, 2], [10, 20], right=0).tolist()
+    [12.5, 0.0]
     """
     x, xp, fp = operands(x, xp, fp)
     if period is None:
@@ -40,12 +43,22 @@ def interp(
 
 
 def convolve(a: ArrayLike, v: ArrayLike, mode: Mode = "full") -> Array:
-    """The discrete convolution of two vectors, in time proportional to `len(a) * len(v)`."""
+    """The discrete convolution of two vectors, in time proportional to `len(a) * len(v)`.
+
+    `mode` is "full" for every overlap, "same" for the longer one's length, or "valid" for complete
+    overlaps alone.
+
+    >>> gpuarray.convolve([1, 2, 3], [1, 10], "valid").tolist()
+    [12, 23]
+    """
     a, v = (x[None] if x.ndim == 0 else x for x in operands(a, v))
     return _core.convolve(a, v, mode)
 
 
 def correlate(a: ArrayLike, v: ArrayLike, mode: Mode = "valid") -> Array:
-    """For each shift k, the sum of `a[n + k] * conj(v[n])`."""
+    """For each shift k, the sum of `a[n + k] * conj(v[n])`.
+
+    `mode` is "valid", "same" or "full", as for `convolve`.
+    """
     a, v = operands(a, v)
     return _core.correlate(a, v, mode)

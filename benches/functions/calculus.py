@@ -1,0 +1,25 @@
+"""Differences, windows, polynomials and functions of elements."""
+
+CALLS: dict[str, str] = {
+    "gradient": "xp.gradient(x)",
+    "gradient at coordinates": "xp.gradient(x, p)",
+    "gradient of a matrix": "xp.gradient(m)",
+    "trapezoid": "xp.trapezoid(y, x)",
+    "ediff1d": "xp.ediff1d(x, to_begin=y[:1])",
+    "unwrap": "xp.unwrap(x)",
+    "bartlett": "xp.bartlett(n)",
+    "blackman": "xp.blackman(n)",
+    "hamming": "xp.hamming(n)",
+    "hanning": "xp.hanning(n)",
+    "kaiser": "xp.kaiser(n, 8.6)",
+    "polyval": "xp.polyval(y[:6], x)",
+    "polyadd": "xp.polyadd(x, y[1:])",
+    "polymul": "xp.polymul(x, y[:8])",
+    "polyfit": "xp.polyfit(x, y, 3)",
+    "polyvander": "xp.polynomial.polynomial.polyvander(x, 3)",
+    "polynomial.polyval": "xp.polynomial.polynomial.polyval(x, y[:6])",
+    "polyvalfromroots": "xp.polynomial.polynomial.polyvalfromroots(x, y[:4])",
+    "piecewise": "xp.piecewise(x, [x < 0, x > 1], [-1.0, 1.0, 0.5])",
+    "apply_along_axis": "xp.apply_along_axis(xp.sum, 1, m)",
+    "apply_over_axes": "xp.apply_over_axes(xp.sum, m, [0, 1])",
+}

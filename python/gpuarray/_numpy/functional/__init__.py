@@ -1,0 +1,1 @@
+"""Applies a function of the user's to elements, lines or pieces."""

@@ -1,0 +1,6 @@
+"""The public names of this topic."""
+
+from gpuarray._numpy.functional.axes import *
+from gpuarray._numpy.functional.elements import *
+from gpuarray._numpy.functional.fallback import *
+from gpuarray._numpy.functional.pieces import *

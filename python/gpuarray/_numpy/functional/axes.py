@@ -1,0 +1,79 @@
+"""Applies a function to each line of an array, or over axes in turn."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gpuarray import _core
+from gpuarray._core import Array
+from gpuarray._numpy.creation.conversion import asanyarray
+from gpuarray._numpy.functional.fallback import traced_or_slowly
+from gpuarray._numpy.functional.tracing.paths import Paths
+from gpuarray._numpy.functional.tracing.sandbox import admitted
+from gpuarray._numpy.functional.tracing.tracer import Tracer
+from gpuarray._numpy.manipulation.api import expand_dims
+from gpuarray._support.arguments import axis_of, integers, operand
+from gpuarray._support.types import ArrayLike, Ints
+
+__all__ = ["apply_along_axis", "apply_over_axes"]
+
+
+def apply_along_axis(
+    func1d: Callable[..., Any], axis: int, arr: ArrayLike, *args: Any, **kwargs: Any
+) -> Array:
+    """`func1d(line, *args, **kwargs)` for each line along `axis`. Its result replaces that axis.
+
+    The function is traced as for `vectorize`, and then does all the lines at once. On a line it may
+    also use slices, integer indices, reductions, running totals, sorts, differences, FFTs and
+    products. Any other function is called for each line, after one `PerformanceWarning`.
+
+    >>> a = gpuarray.asarray([[3, 1, 8], [6, 4, 5]])
+    >>> gpuarray.apply_along_axis(lambda line: gpuarray.sort(line)[1:] - line.min(), 1, a).tolist()
+    [[2, 7], [1, 2]]
+    """
+    arr = operand(arr)
+    axis = axis_of(axis, arr.ndim)
+    lines = _core.moveaxis(arr, axis, -1)
+    batch = lines.shape[:-1]
+    if 0 in batch:
+        raise ValueError(f"apply_along_axis: shape {arr.shape} has no line along axis {axis}")
+
+    def traced() -> Array:
+        tracer = Tracer(batch, lines.device)
+        function, rest, options = admitted(tracer, (func1d, args, kwargs))
+        paths = Paths(tracer, lambda: [function(tracer.wrap(lines), *rest, **options)])
+        return asanyarray(paths.results(paths.first_forms())[0], order="C")
+
+    def slowly() -> Array:
+        results = None
+        for place in np.ndindex(batch):
+            result = asanyarray(func1d(lines[place], *args, **kwargs), device=lines.device)
+            if results is None:
+                results = _core.full(batch + result.shape, 0, result.dtype, "C", lines.device)
+            results[place] = result
+        assert results is not None
+        return results
+
+    results = traced_or_slowly("apply_along_axis", func1d, math.prod(batch), traced, slowly)
+    own = range(len(batch), results.ndim)
+    return _core.moveaxis(results, own, range(axis, axis + len(own)))
+
+
+def apply_over_axes(func: Callable[[Array, int], Any], a: ArrayLike, axes: Ints) -> Array:
+    """`func(a, axis)` for each of the axes in turn. An axis that it removes is put back, 1 long.
+
+    >>> gpuarray.apply_over_axes(gpuarray.sum, gpuarray.ones((2, 3, 4), int), [0, 2]).tolist()
+    [[[8], [8], [8]]]
+    """
+    result = operand(a)
+    ndim = result.ndim
+    for given in integers(axes):
+        axis = given + ndim if given < 0 else given
+        result = asanyarray(func(result, axis), device=result.device)
+        if result.ndim == ndim - 1:
+            result = expand_dims(result, axis)
+        if result.ndim != ndim:
+            raise ValueError(f"apply_over_axes: the function gave {result.ndim} axes for {ndim}")
+    return result

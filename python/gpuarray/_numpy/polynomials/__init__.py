@@ -1,0 +1,1 @@
+"""Polynomials as coefficients, highest power first."""
