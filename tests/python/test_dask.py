@@ -69,8 +69,7 @@ def test_finding_an_extreme_downloads_only_the_flags_of_range_checks(source: str
 
 
 @pytest.mark.parametrize("source", ["x + a", "a + x", "x @ a", "np.add(x, a)", "np.stack([x, a])"])
-def test_the_first_meeting_needs_no_set_up(source: str, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr("dask.array.chunk_types._HANDLED_CHUNK_TYPES", [np.ndarray])
+def test_the_first_meeting_needs_no_set_up(source: str) -> None:
     a = xp.eye(2)
     lazy = eval(source, {"np": np, "a": a, "x": da.ones((2, 2)).map_blocks(xp.asarray)})
     assert isinstance(lazy, da.Array)

@@ -12,7 +12,10 @@ class DeviceError(ValueError, RuntimeError):
 
 
 class HostOnlyError(TypeError):
-    """No device can hold such elements as strings, dates, records or objects."""
+    """An operand has elements that no device can hold: strings, dates, records or objects.
+
+    Asking for such a dtype is a plain TypeError, by which Dask finds out that there are no records.
+    """
 
 
 class UnsupportedError(NotImplementedError):

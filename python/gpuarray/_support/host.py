@@ -30,19 +30,17 @@ def has_dtype(dtype: np.dtype[Any]) -> bool:
     return _known(dtype) is not None
 
 
-def as_dtype(dtype: Any) -> np.dtype[Any]:
+def as_dtype(dtype: Any, refusal: type[TypeError] = TypeError) -> np.dtype[Any]:
     """The native dtype for any of NumPy's spellings, if gpuarray has it."""
     given = named_dtype(dtype)
     if (known := _known(given)) is None:
-        raise HostOnlyError(
-            f"gpuarray has no dtype {given}; it has booleans and numbers to complex128"
-        )
+        raise refusal(f"gpuarray has no dtype {given}; it has booleans and numbers to complex128")
     return known
 
 
 def upload(host: NDArray[Any], device: Device | str | None) -> Array:
     """A copy on the device, in Fortran order if `host` is."""
-    dtype = as_dtype(host.dtype)
+    dtype = as_dtype(host.dtype, HostOnlyError)
     order: _core.Order = "F" if host.flags.fnc else "C"
     flat = np.ascontiguousarray(host.T if order == "F" else host, dtype).reshape(-1)
     return _core.upload(flat.view(np.uint8).data, host.shape, dtype, order, device)
@@ -175,7 +173,7 @@ def as_number(value: Any) -> complex:
     host = download(value) if isinstance(value, Array) else np.asarray(unmasked(value))
     if host.ndim > 0:
         raise TypeError(f"expected a number, but got an array of shape {host.shape}")
-    dtype = as_dtype(host.dtype)
+    dtype = as_dtype(host.dtype, HostOnlyError)
     number: complex = (host.astype(np.float32) if is_bfloat16(dtype) else host).item()
     return number
 
