@@ -161,3 +161,29 @@ fn errors_name_the_operation_and_the_values() -> Result<()> {
     mismatches.assert_none();
     Ok(())
 }
+
+#[test]
+fn geometric_steps_keep_their_ends_and_their_ratio() -> Result<()> {
+    for device in support::devices() {
+        let (start, stop) = (device.from_slice(&[-0.3f32])?, device.from_slice(&[-76.8f32])?);
+        let of_arrays = start.geomspace_to(&stop, 9, true)?;
+        for numbers in [device.geomspace(-0.3..=-76.8, 9, DType::F32)?, of_arrays] {
+            let numbers = numbers.to_vec::<f32>()?;
+            assert_eq!([numbers[0], numbers[8]], [-0.3, -76.8], "{device}");
+            assert!(numbers.windows(2).all(|n| (n[1] / n[0] - 2.0).abs() < 1e-5), "{numbers:?}");
+        }
+        assert!(device.geomspace(0..1, 3, DType::F32).is_err());
+        assert!(start.geomspace_to(&stop.zeros_like()?, 3, true).is_err());
+    }
+    Ok(())
+}
+
+#[test]
+fn powers_that_fit_are_exact() -> Result<()> {
+    for device in support::devices() {
+        let powers = device.from_slice(&[-3.0f32, 0.0])?.vander(15, true)?.astype(DType::I64);
+        let want = [-3i64, 0].into_iter().flat_map(|x| (0..15).map(move |k| x.pow(k)));
+        assert_eq!(powers.to_vec::<i64>()?, want.collect::<Vec<_>>(), "{device}");
+    }
+    Ok(())
+}

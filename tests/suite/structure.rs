@@ -2,8 +2,8 @@
 //! `tests/fixtures/structure.py`, then what fuses, what compiles and what is refused.
 
 use gpuarray::{
-    Array, Axes, DType, Device, Integers, MeshIndexing, PadMode, Result, concat, dstack, hstack,
-    meshgrid, s, stack, vstack,
+    Array, Axes, DType, Device, IndexMode, Integers, MeshIndexing, PadMode, Result, block, concat,
+    dstack, hstack, meshgrid, s, stack, vstack,
 };
 use serde_json::Value;
 
@@ -284,6 +284,22 @@ fn errors_name_the_operation_and_the_values() -> Result<()> {
         a.pad(&[(1, 1)], PadMode::Constant(300.into())) => Overflow ["pad", "300", "uint8"];
         a.pad(&[(usize::MAX, 1)], PadMode::Wrap) => Shape ["pad", "too large"];
         a.index(s![..0]).unwrap().pad(&[(1, 1)], PadMode::Wrap) => Value ["pad", "axis 0", "(0, 5)"];
+        a.pad(&[(1, 1)], PadMode::Maximum(Some(0))) => Value ["pad", "0 elements"];
+        a.pad_sides(&[(1, 1)], &[(PadMode::Edge, PadMode::Wrap); 3]) => Shape ["pad", "3 pairs of modes"];
+        block(&[[&a, &pair]]) => Shape ["block", "(2, 5)", "(1, 2)"];
+        block(&[&none]) => Value ["block", "at least one"];
+        a.choose(&none, IndexMode::Wrap) => Value ["choose", "at least one"];
+        pair.choose(&[&pair], IndexMode::Wrap) => DType ["choose", "float32"];
+        a.choose(&[&elsewhere], IndexMode::Wrap) => Device ["choose", "`to_device`"];
+        (&a + 2).choose(&[&a, &a], IndexMode::Raise) => Value ["choose", "0 to 1"];
+        a.insert(-6, 1, 1) => Index ["insert", "-6", "axis 1", "5"];
+        a.insert(cpu.from_slice(&[0, 3]).unwrap(), 1, 0) => Index ["insert", "axis 0", "2"];
+        a.insert(&pair, 1, 0) => DType ["insert", "float32"];
+        a.insert(&a, 1, 0) => Shape ["insert", "(2, 5)"];
+        a.insert(0, &elsewhere, 0) => Device ["insert", "`to_device`"];
+        a.delete(5, 1) => Index ["delete", "5", "axis 1"];
+        a.vander(2, true) => Shape ["vander", "(2, 5)"];
+        pair.vander(usize::MAX, true) => Shape ["vander", "too large"];
         meshgrid(&[&a, &elsewhere], MeshIndexing::Ij) => Device ["meshgrid", "`to_device`"];
         meshgrid(&[&vast, &vast], MeshIndexing::Ij) => Shape ["meshgrid", "too large"];
         cpu.eye(usize::MAX, 2, 0, DType::F32) => Shape ["eye", "too large"];
@@ -309,6 +325,56 @@ fn a_large_roll_on_the_cpu_moves_each_element_once() -> Result<()> {
         let source =
             |i: i32| (i / 256 - shifts[0]).rem_euclid(rows) * 256 + (i - shifts[1]).rem_euclid(256);
         assert_eq!(rolled, (0..rows * 256).map(source).collect::<Vec<_>>());
+    }
+    Ok(())
+}
+
+#[test]
+fn each_side_is_padded_in_its_own_mode() -> Result<()> {
+    use PadMode::*;
+    for device in support::devices().into_iter().filter(|d| !is_slow_to_compile(d)) {
+        let a = device.from_slice(&[1, 2, 8])?;
+        for (modes, want) in [
+            ((OddReflect, OddSymmetric), [-12, -6, 0, 1, 2, 8, 8, 14]),
+            ((LinearRamp((-3).into()), Wrap), [-3, -2, -1, 1, 2, 8, 1, 2]),
+            ((Mean(None), Median(Some(2))), [4, 4, 4, 1, 2, 8, 5, 5]),
+            ((Maximum(Some(2)), Minimum(Some(9))), [2, 2, 2, 1, 2, 8, 1, 1]),
+            ((Reflect, Constant(7.into())), [2, 8, 2, 1, 2, 8, 7, 7]),
+            ((Constant(0.into()), Constant(7.into())), [0, 0, 0, 1, 2, 8, 7, 7]),
+        ] {
+            assert_eq!(
+                a.pad_sides(&[(3, 2)], &[modes])?.to_vec::<i32>()?,
+                want,
+                "{device} {modes:?}"
+            );
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn choices_fuse_and_blocks_join() -> Result<()> {
+    for device in support::devices() {
+        let a = device.from_slice(&[0, 1, 2, 3])?.reshape((2, 2))?;
+        let choices = [&a * 10, a.index(s![0])?, -&a];
+        let total = a.choose(&choices, IndexMode::Wrap)?.sum(..)?;
+        assert_eq!(support::launches(device, || total.eval()), 1, "{device}");
+        assert_eq!(total.item::<i64>()?, 29, "{device}");
+        let matrix = block(&[vec![&a, &a.transpose()], vec![&a.reshape(4)?]])?;
+        assert_eq!(matrix.to_vec::<i32>()?, [0, 1, 0, 2, 2, 3, 1, 3, 0, 1, 2, 3], "{device}");
+    }
+    Ok(())
+}
+
+#[test]
+fn deleting_undoes_inserting() -> Result<()> {
+    for device in support::devices().into_iter().filter(|d| !is_slow_to_compile(d)) {
+        let a = device.from_slice(&[1, 2, 3, 4, 5, 6])?.reshape((2, 3))?;
+        let (at, new) = (device.from_slice(&[3, -2, 1])?, device.from_slice(&[7, 8, 9])?);
+        let wider = a.insert(at, new, 1)?;
+        assert_eq!(wider.to_vec::<i32>()?, [1, 8, 9, 2, 3, 7, 4, 8, 9, 5, 6, 7], "{device}");
+        assert_identical(&wider.delete([1, 2, -1], 1)?, &a, "several");
+        assert_identical(&a.insert(-1, 0, 0)?.delete(1, 0)?, &a, "one");
     }
     Ok(())
 }

@@ -162,3 +162,54 @@ fn errors_name_the_operation_and_the_values() -> Result<()> {
     mismatches.assert_none();
     Ok(())
 }
+
+#[test]
+fn windows_overlap_and_reduce_in_one_kernel() -> Result<()> {
+    for device in support::devices() {
+        let a = device.arange(0, 40 * 30, 1, DType::I32)?.reshape((40, 30))?;
+        a.eval()?;
+        let windows = (&a * 2).transpose().sliding_window_view((3, 4), ..)?;
+        assert_eq!(windows.shape(), [28, 37, 3, 4]);
+        assert!(!windows.flags().is_writable());
+        let greatest = windows.max([2, 3])?;
+        assert_eq!(support::launches(device, || greatest.eval()), 1, "{device}");
+        let corner = |i: i32| 2 * ((i % 37 + 3) * 30 + i / 37 + 2);
+        assert_eq!(greatest.to_vec::<i32>()?, (0..28 * 37).map(corner).collect::<Vec<_>>());
+    }
+    Ok(())
+}
+
+#[test]
+fn any_strides_stay_within_the_storage() -> Result<()> {
+    let (cpu, mut mismatches) = (support::cpu(), Mismatches::default());
+    let a = cpu.from_slice(&[0, 1, 2, 3, 4, 5])?;
+    let tail = a.index(s![3..])?;
+    assert_eq!(tail.as_strided((2, 2), &[-3, 2])?.to_vec::<i32>()?, [3, 5, 0, 2]);
+    tail.as_strided(2, &[-2])?.at(s![...]).set(9)?;
+    assert_eq!(a.to_vec::<i32>()?, [0, 9, 2, 9, 4, 5]);
+    assert_eq!(a.as_strided(1, &[isize::MIN])?.flip(0)?.to_vec::<i32>()?, [0]);
+    assert_eq!(a.flip(0)?.sliding_window_view(0, 0)?.index(s![-1])?.shape(), [0]);
+    refusals! { mismatches;
+        tail.as_strided(4, &[1]) => Value ["as_strided", "(4,)", "24 bytes"];
+        tail.as_strided(3, &[-2]) => Value ["as_strided", "(3,)"];
+        tail.as_strided(2, &[isize::MAX]) => Value ["as_strided", "leaves"];
+        tail.as_strided(2, &[1, 1]) => Shape ["as_strided", "(2,)", "(1, 1)"];
+        a.as_strided((2, 2), &[1, 1]).unwrap().at(s![0]).set(1) => ReadOnly ["set", "`copy`"];
+        a.sliding_window_view(7, 0) => Shape ["sliding_window_view", "(7,)", "axis 0", "(6,)"];
+        a.sliding_window_view((2, 2), ..) => Shape ["sliding_window_view", "(2, 2)", "(0,)"];
+        a.sliding_window_view(2, 1) => Axis ["sliding_window_view", "axis 1"];
+    }
+    mismatches.assert_none();
+    Ok(())
+}
+
+#[test]
+fn sharing_is_exact_where_the_quick_test_gives_up() -> Result<()> {
+    let a = support::cpu().zeros((600, 600), DType::U8)?;
+    let (left, right) = (a.index(s![..;2, ..300])?, a.index(s![..;3, 300..])?);
+    assert!(left.may_share_memory(&right));
+    assert!(!left.shares_memory(&right, None)?);
+    assert!(left.shares_memory(&right, Some(10)).is_err());
+    assert!(left.shares_memory(&a.index(s![..;3, 299..])?, None)?);
+    Ok(())
+}

@@ -184,7 +184,8 @@ impl Layout {
             let (low, high) = reach(&layout.shape, &layout.strides);
             (layout.offset as isize + low, layout.offset as isize + high)
         };
-        self.shape.contains(&0) || !other.shape.contains(&0) && {
+        self.shape.contains(&0)
+            || !other.shape.contains(&0) && {
                 let (ours, theirs) = (ends(self), ends(other));
                 theirs.0 <= ours.0 && ours.1 <= theirs.1
             }

@@ -21,6 +21,15 @@ functions! {
             true => device.0.linspace(start.0..=stop.0, count, dtype.0),
             false => device.0.linspace(start.0..stop.0, count, dtype.0),
         };
+    geomspace(start: Number, stop: Number, count: usize, endpoint: bool, dtype: Type, device: Place)
+        => match endpoint {
+            true => device.0.geomspace(start.0..=stop.0, count, dtype.0),
+            false => device.0.geomspace(start.0..stop.0, count, dtype.0),
+        };
+    linspace_to(start: ArrayLike, stop: ArrayLike, count: usize, endpoint: bool)
+        => start.linspace_to(&stop, count, endpoint);
+    geomspace_to(start: ArrayLike, stop: ArrayLike, count: usize, endpoint: bool)
+        => start.geomspace_to(&stop, count, endpoint);
     eye(rows: usize, columns: usize, k: isize, dtype: TypeOrDefault, device: Place)
         => device.0.eye(rows, columns, k, dtype.on(device.0));
     tri(rows: usize, columns: usize, k: isize, dtype: TypeOrDefault, device: Place)

@@ -3,11 +3,21 @@
 use gpuarray::{Array, Order, PadMode, Result, Scalar};
 
 use crate::convert::{ArrayLike, Ints, Kept, Memory, Number, Over, Term, Type, Viewed, worded};
+use crate::index::Item;
 
 worded!(Padding(fn(Scalar) -> PadMode):
     "constant" => PadMode::Constant, "edge" => |_| PadMode::Edge, "wrap" => |_| PadMode::Wrap,
     "reflect" => |_| PadMode::Reflect, "symmetric" => |_| PadMode::Symmetric,
+    "odd reflect" => |_| PadMode::OddReflect, "odd symmetric" => |_| PadMode::OddSymmetric,
+    "linear_ramp" => PadMode::LinearRamp,
+    "maximum" => |n| PadMode::Maximum(length(n)), "minimum" => |n| PadMode::Minimum(length(n)),
+    "mean" => |n| PadMode::Mean(length(n)), "median" => |n| PadMode::Median(length(n)),
 );
+
+/// How many elements a statistic is taken over. Python gives -1 for all.
+fn length(number: Scalar) -> Option<usize> {
+    if let Scalar::Int(length) = number { length.try_into().ok() } else { None }
+}
 
 /// A view with no axes becomes a scalar, which must keep its value when the array changes.
 fn unshared_if_0d(view: Array) -> Result<Array> {
@@ -58,6 +68,12 @@ functions! {
     roll(x: ArrayLike, shifts: Ints, axes: Over) => x.roll(shifts, axes.0).map(Kept);
     pad(x: ArrayLike, widths: Vec<(usize, usize)>, mode: Padding, value: Number)
         => x.pad(&widths, mode.0(value.0)).map(Kept);
+    pad_sides(x: ArrayLike, widths: Vec<(usize, usize)>, mode: Padding, values: Vec<(Number, Number)>) => {
+        let modes: Vec<_> = values.iter().map(|(a, b)| (mode.0(a.0), mode.0(b.0))).collect();
+        x.pad_sides(&widths, &modes).map(Kept)
+    };
+    insert(x: ArrayLike, at: Term, values: ArrayLike, axis: isize) => x.insert(at, &*values, axis);
+    delete(x: ArrayLike, at: Item, axis: isize) => x.delete(at.0, axis);
     triu(x: ArrayLike, k: isize) => x.triu(k);
     tril(x: ArrayLike, k: isize) => x.tril(k);
     triu_in_place(x: ArrayLike, k: isize) => x.triu_in_place(k);

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from gpuarray import _core
@@ -11,7 +12,16 @@ from gpuarray._core import Array, ScalarArray
 from gpuarray._numpy.dtypes import check_cast
 from gpuarray._support.bfloat16 import named_dtype
 from gpuarray._support.host import as_operand, first_device
-from gpuarray._support.types import AnyOrder, ArrayLike, Axes, Casting, DTypeLike, Ints, Order
+from gpuarray._support.types import (
+    AnyOrder,
+    ArrayLike,
+    Axes,
+    Casting,
+    DeviceLike,
+    DTypeLike,
+    Ints,
+    Order,
+)
 
 # The core takes these as they are. Python's numbers stay weak.
 READY = frozenset({Array, ScalarArray, bool, int, float, complex})
@@ -36,6 +46,17 @@ def terms(*values: ArrayLike) -> list[Any]:
         return list(values)
     device = first_device(values)
     return [value if type(value) in READY else as_operand(value, device) for value in values]
+
+
+def device_like(like: object, device: DeviceLike) -> DeviceLike:
+    """Where a new array goes: to `device` if that is given, and else to that of `like`."""
+    if like is None or isinstance(like, np.ndarray):
+        return device
+    if not isinstance(like, Array):
+        raise TypeError(
+            f"like must be an array of gpuarray's or NumPy's, not {type(like).__name__}"
+        )
+    return like.device if device is None else device
 
 
 def integers(value: Ints) -> tuple[int, ...]:

@@ -22,8 +22,18 @@ def coordinates(a: Array, position: int) -> tuple[int, ...]:
     return tuple(map(int, np.unravel_index(position % a.size, a.shape)))
 
 
+def spanned(a: Array) -> Array:
+    """A vector over all the memory from the lowest element of `a` to the highest."""
+    if a.size == 0:
+        return _core.reshape(a, 0, "C")
+    spans = [(extent - 1) * stride for extent, stride in zip(a.shape, a.strides, strict=True)]
+    start = _core.byte_offset(a) + sum(span for span in spans if span < 0)
+    length = 1 + sum(map(abs, spans)) // a.itemsize
+    return _core.strided_view(a, a.dtype, start, [(length, a.itemsize)], True)
+
+
 def addressed(a: Array, positions: ArrayLike, mode: IndexMode) -> tuple[Array, Any]:
-    """A vector over all the memory that `a` spans, and the valid index in it of each position."""
+    """The vector that `a` has `spanned`, and the valid index in it of each position."""
     # This is never computed. It checks the positions as it would for the flattened array.
     _core.take(
         _core.broadcast_to(_core.full((), 0, bool, "C", a.device), a.size), positions, 0, mode
@@ -31,14 +41,10 @@ def addressed(a: Array, positions: ArrayLike, mode: IndexMode) -> tuple[Array, A
     rest: Any = positions if isinstance(positions, Array) else np.asarray(positions)
     rest = rest if rest.dtype == np.uint64 else rest.astype(np.int64)
     rest = (rest.clip(0, a.size - 1) if mode == "clip" else rest % a.size).astype(np.int64)
-    axes = [
-        (n, stride // a.itemsize) for n, stride in zip(a.shape, a.strides, strict=True) if n > 1
-    ]
-    before = sum((1 - extent) * step for extent, step in axes if step < 0)
-    length = 1 + sum((extent - 1) * abs(step) for extent, step in axes)
-    indices = rest * 0 + before
-    for extent, step in reversed(axes):
-        rest, coordinate = divmod(rest, extent)
-        indices = indices + coordinate * step
-    start = _core.byte_offset(a) - before * a.itemsize
-    return _core.strided_view(a, a.dtype, start, [(length, a.itemsize)], True), indices
+    memory = spanned(a)
+    indices = rest * 0 + (_core.byte_offset(a) - _core.byte_offset(memory)) // a.itemsize
+    for extent, stride in zip(a.shape[::-1], a.strides[::-1], strict=True):
+        if extent > 1:
+            rest, coordinate = divmod(rest, extent)
+            indices = indices + coordinate * (stride // a.itemsize)
+    return memory, indices

@@ -1,5 +1,6 @@
 //! New arrays: ranges, grids and triangles.
 
+mod between;
 pub(crate) mod meshgrid;
 pub(crate) mod ranges;
 pub(crate) mod triangles;

@@ -17,8 +17,8 @@ impl Device {
     /// `start`, `start + step` and so on, stopping before `stop`, like `numpy.arange`.
     ///
     /// # Errors
-    /// If `step` is 0, an argument is complex or not finite, `dtype` is `bool` or cannot hold the
-    /// first two numbers, or the array is larger than any buffer on this device.
+    /// If `step` is 0, an argument is complex or not finite, `dtype` cannot hold the first two
+    /// numbers or is `bool` for more than two, or the array is larger than any buffer on this device.
     ///
     /// ```
     /// let a = gpuarray::device("cpu")?.arange(5, 0, -2, gpuarray::DType::I64)?;
@@ -55,12 +55,8 @@ impl Device {
         count: usize,
         dtype: DType,
     ) -> Result<Array> {
-        let (start, stop, ends_on_stop) = match (range.start_bound(), range.end_bound()) {
-            (Bound::Included(&start), Bound::Included(&stop)) => (start, stop, true),
-            (Bound::Included(&start), Bound::Excluded(&stop)) => (start, stop, false),
-            _ => bail!(Value, "linspace: the range must be `start..stop` or `start..=stop`"),
-        };
-        self.spaced(start.into(), stop.into(), ends_on_stop, count, dtype).during("linspace")
+        let (start, stop, ends_on_stop) = ends_of(range).during("linspace")?;
+        self.spaced(start, stop, ends_on_stop, count, dtype).during("linspace")
     }
 
     /// `0..count` as i64, on the way to an array of `dtype`.
@@ -71,11 +67,14 @@ impl Device {
     }
 
     fn stepped(&self, start: Scalar, stop: Scalar, step: Scalar, dtype: DType) -> Result<Array> {
-        if dtype == DType::Bool {
-            bail!(DType, "not defined for bool");
-        }
         let (count, second) = count_and_second(start, stop, step)?;
+        if dtype == DType::Bool && count > 2 {
+            bail!(DType, "bool has only two values, but the range has {count}");
+        }
         let positions = self.positions(count, dtype)?;
+        if dtype == DType::Bool {
+            return select(&positions, second.cast::<bool>(), start.cast::<bool>());
+        }
         // As in NumPy, the step is the gap between the first two numbers once they are in `dtype`.
         let element = |number: Scalar, is_present: bool| -> Result<Scalar> {
             if is_present {
@@ -95,7 +94,7 @@ impl Device {
         select(&f::equal(positions, 0)?, first, rest)?.cast(dtype)
     }
 
-    fn spaced(
+    pub(super) fn spaced(
         &self,
         start: Scalar,
         stop: Scalar,
@@ -124,6 +123,17 @@ impl Device {
             y = f::floor(&y)?;
         }
         y.cast(dtype)
+    }
+}
+
+/// The start, the stop, and whether that is included.
+pub(super) fn ends_of<T: Into<Scalar> + Copy>(
+    range: impl RangeBounds<T>,
+) -> Result<(Scalar, Scalar, bool)> {
+    match (range.start_bound(), range.end_bound()) {
+        (Bound::Included(&start), Bound::Included(&stop)) => Ok((start.into(), stop.into(), true)),
+        (Bound::Included(&start), Bound::Excluded(&stop)) => Ok((start.into(), stop.into(), false)),
+        _ => bail!(Value, "the range must be `start..stop` or `start..=stop`"),
     }
 }
 

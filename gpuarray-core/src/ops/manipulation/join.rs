@@ -94,6 +94,32 @@ pub fn dstack(arrays: &[impl Borrow<Array>]) -> Result<Array> {
     join(arrays, 2, layers).during("dstack")
 }
 
+/// A matrix put together from rows of blocks, like `numpy.block`. A vector is a block of one row,
+/// and any axes before the last two must agree.
+///
+/// # Errors
+/// If there are no rows or one is empty, the blocks of a row differ in height, the rows differ in
+/// width, or the devices differ.
+///
+/// ```
+/// let cpu = gpuarray::device("cpu")?;
+/// let (a, b, c) = (cpu.from_slice(&[1, 2])?, cpu.from_slice(&[3])?, cpu.from_slice(&[4, 5, 6])?);
+/// let matrix = gpuarray::block(&[vec![&a, &b], vec![&c]])?;
+/// assert_eq!(matrix.shape(), [2, 3]);
+/// assert_eq!(matrix.to_vec::<i32>()?, [1, 2, 3, 4, 5, 6]);
+/// # Ok::<(), gpuarray::Error>(())
+/// ```
+pub fn block<A: Borrow<Array>>(rows: &[impl AsRef<[A]>]) -> Result<Array> {
+    let blocks = rows.iter().flat_map(AsRef::as_ref);
+    let ndim = blocks.fold(2, |ndim, block| ndim.max(block.borrow().ndim()));
+    let joined = || {
+        let row = |blocks: &[A]| join(blocks, ndim - 1, |block| block.with_rank_at_least(ndim));
+        let rows: Vec<_> = rows.iter().map(|blocks| row(blocks.as_ref())).collect::<Result<_>>()?;
+        join_pieces(rows.iter().collect(), ndim - 2)
+    };
+    joined().during("block")
+}
+
 fn first(arrays: &[impl Borrow<Array>]) -> Result<&Array> {
     let Some(first) = arrays.first() else { bail!(Value, "there must be at least one array") };
     Ok(first.borrow())

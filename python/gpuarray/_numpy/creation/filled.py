@@ -8,35 +8,50 @@ import numpy as np
 from gpuarray import _core
 from gpuarray._core import Array
 from gpuarray._numpy.creation.conversion import asanyarray
-from gpuarray._support.arguments import integers, operand, order_for, order_letter
+from gpuarray._support.arguments import device_like, integers, operand, order_for, order_letter
 from gpuarray._support.types import AnyOrder, ArrayLike, DeviceLike, DTypeLike, Ints, Order
 
 __all__ = ["empty", "empty_like", "full", "full_like", "ones", "ones_like", "zeros", "zeros_like"]
 
 
 def empty(
-    shape: Ints, dtype: DTypeLike = None, order: Order = "C", *, device: DeviceLike = None
+    shape: Ints,
+    dtype: DTypeLike = None,
+    order: Order = "C",
+    *,
+    device: DeviceLike = None,
+    like: object = None,
 ) -> Array:
-    """An array whose elements are unspecified numbers."""
-    return _core.empty(shape, dtype, order, device)
+    """An array whose elements are unspecified numbers, in the `order` "C" or "F"."""
+    return _core.empty(shape, dtype, order, device_like(like, device))
 
 
 def zeros(
-    shape: Ints, dtype: DTypeLike = None, order: Order = "C", *, device: DeviceLike = None
+    shape: Ints,
+    dtype: DTypeLike = None,
+    order: Order = "C",
+    *,
+    device: DeviceLike = None,
+    like: object = None,
 ) -> Array:
     """An array of zeros.
 
     >>> gpuarray.zeros(3, "int8", device="cpu")
     Array([0, 0, 0], dtype=int8, device='cpu')
     """
-    return _core.full(shape, 0, dtype, order, device)
+    return _core.full(shape, 0, dtype, order, device_like(like, device))
 
 
 def ones(
-    shape: Ints, dtype: DTypeLike = None, order: Order = "C", *, device: DeviceLike = None
+    shape: Ints,
+    dtype: DTypeLike = None,
+    order: Order = "C",
+    *,
+    device: DeviceLike = None,
+    like: object = None,
 ) -> Array:
     """An array of ones."""
-    return _core.full(shape, 1, dtype, order, device)
+    return _core.full(shape, 1, dtype, order, device_like(like, device))
 
 
 def full(
@@ -46,8 +61,10 @@ def full(
     order: Order = "C",
     *,
     device: DeviceLike = None,
+    like: object = None,
 ) -> Array:
     """An array filled with a number, or with an array that broadcasts to `shape`."""
+    device = device_like(like, device)
     if isinstance(fill_value, int | float | complex | np.generic):
         dtype = _core.inferred(np.asarray(fill_value).dtype, device) if dtype is None else dtype
         return _core.full(shape, fill_value, dtype, order, device)
@@ -61,11 +78,15 @@ def full_like(
     fill_value: ArrayLike,
     dtype: DTypeLike = None,
     order: AnyOrder = "K",
-    *,
+    subok: bool = True,
     shape: Ints | None = None,
+    *,
     device: DeviceLike = None,
 ) -> Array:
-    """As `full`, with the shape, dtype, order and device of `a` unless others are given."""
+    """As `full`, with the shape, dtype, order and device of `a` unless others are given.
+
+    `order` is "C", "F", "A" or "K". `subok` has no effect, since arrays have no subclasses.
+    """
     a, is_number = operand(a), np.isscalar(fill_value)
     if is_number and order_letter(order, "K") == "K" and shape is None and device is None:
         return _core.full_like(_retyped(a, dtype), fill_value)
@@ -108,8 +129,9 @@ def empty_like(
     /,
     dtype: DTypeLike = None,
     order: AnyOrder = "K",
-    *,
+    subok: bool = True,
     shape: Ints | None = None,
+    *,
     device: DeviceLike = None,
 ) -> Array:
     """As `empty`, with the shape, dtype, order and device of `a` unless others are given."""
@@ -123,8 +145,9 @@ def zeros_like(
     a: ArrayLike,
     dtype: DTypeLike = None,
     order: AnyOrder = "K",
-    *,
+    subok: bool = True,
     shape: Ints | None = None,
+    *,
     device: DeviceLike = None,
 ) -> Array:
     """As `zeros`, with the shape, dtype, order and device of `a` unless others are given."""
@@ -135,8 +158,9 @@ def ones_like(
     a: ArrayLike,
     dtype: DTypeLike = None,
     order: AnyOrder = "K",
-    *,
+    subok: bool = True,
     shape: Ints | None = None,
+    *,
     device: DeviceLike = None,
 ) -> Array:
     """As `ones`, with the shape, dtype, order and device of `a` unless others are given."""

@@ -5,7 +5,7 @@ import operator
 from gpuarray import _core
 from gpuarray._core import Array
 from gpuarray._numpy.creation.conversion import asanyarray
-from gpuarray._support.arguments import checked_length, operand, order_letter
+from gpuarray._support.arguments import checked_length, device_like, operand, order_letter
 from gpuarray._support.types import ArrayLike, DeviceLike, DTypeLike, Order
 
 __all__ = ["diag", "diagflat", "eye", "identity", "tri", "tril", "triu", "vander"]
@@ -19,24 +19,33 @@ def eye(
     order: Order = "C",
     *,
     device: DeviceLike = None,
+    like: object = None,
 ) -> Array:
     """An `N` by `M` matrix with ones on diagonal `k` and zeros elsewhere."""
     order = order_letter(order, "C", "CF")
     rows, columns = checked_length("eye", N), checked_length("eye", N if M is None else M)
     k = max(-rows, min(operator.index(k), columns))
-    return asanyarray(_core.eye(rows, columns, k, dtype, device), order=order)
+    return asanyarray(_core.eye(rows, columns, k, dtype, device_like(like, device)), order=order)
 
 
-def identity(n: int, dtype: DTypeLike = None, *, device: DeviceLike = None) -> Array:
+def identity(
+    n: int, dtype: DTypeLike = None, *, device: DeviceLike = None, like: object = None
+) -> Array:
     """The identity matrix with `n` rows."""
-    return eye(n, dtype=dtype, device=device)
+    return eye(n, dtype=dtype, device=device, like=like)
 
 
 def tri(
-    N: int, M: int | None = None, k: int = 0, dtype: DTypeLike = None, *, device: DeviceLike = None
+    N: int,
+    M: int | None = None,
+    k: int = 0,
+    dtype: DTypeLike = None,
+    *,
+    device: DeviceLike = None,
+    like: object = None,
 ) -> Array:
     """An `N` by `M` matrix with ones on and below diagonal `k`, and zeros above."""
-    return _core.tri(max(N, 0), max(N if M is None else M, 0), k, dtype, device)
+    return _core.tri(max(N, 0), max(N if M is None else M, 0), k, dtype, device_like(like, device))
 
 
 def tril(m: ArrayLike, k: int = 0) -> Array:

@@ -1,24 +1,20 @@
-"""Evenly spaced numbers, and grids of them."""
+"""Evenly spaced numbers."""
 
-from collections.abc import Callable
-from typing import Any, Literal, TypeVar, overload
+from typing import Any, Literal, overload
 
 import numpy as np
 
 from gpuarray import _core
 from gpuarray._core import Array
 from gpuarray._numpy.creation.conversion import asanyarray, asnumpy
-from gpuarray._numpy.creation.filled import empty
 from gpuarray._numpy.dtypes import kind_of, result_type
 from gpuarray._numpy.manipulation.shapes import broadcast_arrays
-from gpuarray._support.arguments import axis_of, checked_length, integers, operands, terms
-from gpuarray._support.errors import check_choice
+from gpuarray._support.arguments import axis_of, checked_length, device_like, terms
 from gpuarray._support.host import as_dtype, as_number, first_device
-from gpuarray._support.types import ArrayLike, DeviceLike, DTypeLike, Ints
+from gpuarray._support.types import ArrayLike, DeviceLike, DTypeLike
 
-__all__ = ["arange", "fromfunction", "indices", "linspace", "logspace", "meshgrid"]
+__all__ = ["arange", "geomspace", "linspace", "logspace"]
 
-_Result = TypeVar("_Result")
 _Real = float | np.number[Any] | Array
 
 
@@ -29,6 +25,7 @@ def arange(
     dtype: DTypeLike = None,
     *,
     device: DeviceLike = None,
+    like: object = None,
 ) -> Array:
     """`start`, `start + step` and so on, stopping before `stop`. One argument is the stop.
 
@@ -45,7 +42,7 @@ def arange(
         dtype = np.int64
     if any(_is_narrow(n) for n in given):
         numbers = _rounded_range(*(asnumpy(n)[()] if hasattr(n, "dtype") else n for n in given))
-    return _core.arange(numbers[0], numbers[1], numbers[2], dtype, device)
+    return _core.arange(numbers[0], numbers[1], numbers[2], dtype, device_like(like, device))
 
 
 def _is_narrow(number: object) -> bool:
@@ -102,6 +99,9 @@ def linspace(
 ) -> Array | tuple[Array, Any]:
     """`num` evenly spaced numbers from `start` to `stop`, and with `retstep` their spacing too.
 
+    Without `endpoint` they stop a step short. Ends that are arrays give an array for each number,
+    along the new `axis`.
+
     >>> gpuarray.linspace(0, 1, 5).tolist()
     [0.0, 0.25, 0.5, 0.75, 1.0]
     """
@@ -124,10 +124,7 @@ def linspace(
         inexact = _core.inferred(inexact, place)
         first, last = (asanyarray(end, inexact, device=place) for end in ends)
         span = last - first
-        positions = arange(num, device=span.device)[(..., *[None] * span.ndim)]
-        result = _core.astype(positions, inexact) * (span / max(steps, 1)) + first
-        if endpoint and num > 1:
-            result = _core.select(positions == steps, last, result)
+        result = _core.linspace_to(first, last, num, bool(endpoint))
         result = _core.UNARY["floor"](result) if kind_of(dtype) in "iu" else result
         result = _core.moveaxis(_core.astype(result, dtype), 0, axis)
     return (result, span / steps if steps > 0 else np.nan) if retstep else result
@@ -153,36 +150,31 @@ def logspace(
     return asanyarray(_core.BINARY["pow"](base, powers), dtype)
 
 
-def meshgrid(
-    *xi: ArrayLike, copy: bool = True, sparse: bool = False, indexing: Literal["xy", "ij"] = "xy"
-) -> tuple[Array, ...]:
-    """Each vector's coordinate at every point of their grid. `sparse` leaves them unbroadcast."""
-    vectors = [_core.reshape(x, -1, "C") for x in operands(*xi)]
-    check_choice("meshgrid", "indexing", indexing, ("xy", "ij"))
-    if not sparse:
-        return _core.meshgrid(vectors, indexing)
-    lines = [x[(..., *[None] * (len(xi) - 1 - i))][(None,) * i] for i, x in enumerate(vectors)]
-    if indexing == "xy" and len(xi) > 1:
-        lines = [_core.swapaxes(line, 0, 1) for line in lines]
-    return tuple(_core.copy(line, "C") if copy else line for line in lines)
-
-
-def indices(dimensions: Ints, dtype: DTypeLike = int, *, device: DeviceLike = None) -> Array:
-    """Each element's index along each axis of a shape, stacked along a new first axis."""
-    ranges = [arange(extent, dtype=dtype, device=device) for extent in integers(dimensions)]
-    if not ranges:
-        return empty(0, dtype, device=device)
-    return _core.stack(meshgrid(*ranges, indexing="ij"), 0)
-
-
-def fromfunction(
-    function: Callable[..., _Result],
-    shape: Ints,
-    *,
+def geomspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: int = 50,
+    endpoint: bool = True,
     dtype: DTypeLike = None,
+    axis: int = 0,
+    *,
     device: DeviceLike = None,
-    **kwargs: Any,
-) -> _Result:
-    """What `function` gives for the arrays of indices along each axis."""
-    ranges = [_core.arange(0, extent, 1, dtype, device) for extent in integers(shape)]
-    return function(*meshgrid(*ranges, indexing="ij"), **kwargs)
+) -> Array:
+    """As `linspace`, with one ratio between neighbours. Ends that are arrays wait for the device.
+
+    >>> gpuarray.geomspace(1, 1000, 4).round().tolist()
+    [1.0, 10.0, 100.0, 1000.0]
+    """
+    num, place = checked_length("geomspace", num), device or first_device([start, stop])
+    ends: list[Any] = [start, stop]
+    are_numbers = all(map(np.isscalar, ends))
+    if not are_numbers:
+        ends = [asanyarray(end, device=place) for end in ends]
+    inexact = _core.inferred(result_type(*ends, 1.0, float if dtype is None else dtype), place)
+    dtype = inexact if dtype is None else dtype
+    if are_numbers:
+        axis_of(axis, 1)
+        return _core.geomspace(start, stop, num, bool(endpoint), dtype, place)
+    first, last = (asanyarray(end, inexact) for end in ends)
+    result = _core.geomspace_to(first, last, num, bool(endpoint))
+    return asanyarray(_core.moveaxis(result, 0, axis), dtype)

@@ -2,4 +2,6 @@
 
 from gpuarray._numpy.indexing.index_tricks import *
 from gpuarray._numpy.indexing.indices import *
+from gpuarray._numpy.indexing.iterators import *
+from gpuarray._numpy.indexing.masks import *
 from gpuarray._numpy.indexing.selecting import *

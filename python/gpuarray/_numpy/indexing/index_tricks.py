@@ -1,70 +1,132 @@
 """The objects that build arrays from what stands between brackets."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
+import numpy as np
+from numpy import index_exp
+
+from gpuarray import _core
 from gpuarray._core import Array, Device
 from gpuarray._numpy.creation.conversion import asanyarray
-from gpuarray._numpy.creation.ranges import arange, linspace, meshgrid
+from gpuarray._numpy.creation.grids import meshgrid
+from gpuarray._numpy.creation.ranges import arange, linspace
 from gpuarray._numpy.dtypes import result_type
-from gpuarray._numpy.manipulation.joining import concatenate, stack
-from gpuarray._numpy.manipulation.shapes import atleast_1d
-from gpuarray._support.arguments import terms
+from gpuarray._support.arguments import terms, with_rank_at_least
 from gpuarray._support.host import first_device
 from gpuarray._support.missing import lacks
 
-__all__ = ["c_", "mgrid", "ogrid", "r_"]
+__all__ = ["c_", "index_exp", "mgrid", "ogrid", "r_"]
 
 
-def _spaced(span: slice, device: Device | None = None) -> Array:
-    """The numbers of a slice. An imaginary step is their count, and then the stop is included."""
-    start, stop, step = 0 if span.start is None else span.start, span.stop, span.step
-    if isinstance(step, complex):
-        return linspace(start, stop, math.floor(abs(step)), device=device)
-    return arange(start, stop, step, device=device)
+def _count(span: slice) -> int | None:
+    """An imaginary step is a count of numbers, and then the stop is included."""
+    is_imaginary = isinstance(span.step, complex | np.complexfloating)
+    return math.floor(abs(span.step)) if is_imaginary else None
+
+
+def _start(span: slice) -> Any:
+    return 0 if span.start is None else span.start
+
+
+def _lines(spans: Sequence[slice], device: Device | None) -> list[Array]:
+    """The coordinates along each axis of a grid, in one dtype. As in NumPy, they are the start plus
+    multiples of the step."""
+    bounds = [(_start(span), span.stop, 1 if span.step is None else span.step) for span in spans]
+    numbers = [number for start, stop, step in bounds for number in (start, stop, abs(step))]
+    dtype, lines = _core.inferred(result_type(0, *numbers), device), []
+    for count, (start, stop, step) in zip(map(_count, spans), bounds, strict=True):
+        if count is None:
+            count = math.ceil((stop - start) / step)
+        else:
+            step = 1 if count == 1 else (stop - start) / (count - 1)
+        lines.append(arange(count, dtype=dtype, device=device) * step + start)
+    return lines
 
 
 class Grid:
-    """Gives the coordinates of a grid, with a slice for each axis, as in `mgrid[:3, 0:1:5j]`."""
+    """Gives the coordinates of a grid, with a slice for each axis, as in `mgrid[:3, 0:1:5j]`.
+
+    An imaginary step is a count of points, which include the stop. `mgrid` stacks the coordinates,
+    and `ogrid` gives a tuple of arrays that broadcast to the grid.
+    """
 
     def __init__(self, *, sparse: bool) -> None:
         self._sparse = sparse
 
     def __getitem__(self, key: slice | tuple[slice, ...]) -> Any:
+        spans = [key] if isinstance(key, slice) else key
+        device = first_device([[span.start, span.stop, span.step] for span in spans])
         if isinstance(key, slice):
-            return _spaced(key)
-        lines = [_spaced(span) for span in key]
-        lines = [asanyarray(line, result_type(*lines)) for line in lines]
-        grids = meshgrid(*lines, sparse=self._sparse, indexing="ij")
-        return grids if self._sparse else stack(grids)
+            if _count(key) is None:
+                return arange(_start(key), key.stop, key.step, device=device)
+            return _lines(spans, device)[0]
+        grids = meshgrid(*_lines(spans, device), sparse=self._sparse, indexing="ij")
+        return grids if self._sparse else _core.stack(grids, 0)
+
+
+class _Directive(NamedTuple):
+    """The axis to join along, the least rank, and where a part of lower rank puts its own axes."""
+
+    axis: int
+    ndim: int
+    start: int
+
+    def changed_by(self, text: str) -> "_Directive":
+        if text in ("r", "c"):
+            raise NotImplementedError(lacks("numpy.matrix, which the directives 'r' and 'c' give"))
+        try:
+            numbers = [int(number) for number in text.split(",")]
+            return _Directive(*numbers, *self[len(numbers) :])
+        except (TypeError, ValueError):
+            raise ValueError(f"a directive is one to three integers, not {text!r}") from None
+
+    def raised(self, part: Array, *, is_range: bool) -> Array:
+        own, added = part.ndim, self.ndim - part.ndim
+        part = with_rank_at_least(part, self.ndim)
+        if added <= 0 or own == 0 or self.start == -1:
+            return part
+        if is_range:
+            return _core.swapaxes(part, -1, self.start)
+        first = self.start + added + 1 if self.start < 0 else self.start
+        return _core.moveaxis(part, range(added, self.ndim), range(first, first + own))
 
 
 class Joiner:
-    """Joins arrays, numbers and slices, as in `r_[0, a, 1:4]`. It takes no string directives."""
+    """Joins arrays, numbers and slices: `r_[0, a, 1:4]` end to end, and `c_[a, b]` as columns.
 
-    def __init__(self, join: Callable[[Sequence[Array]], Array]) -> None:
-        self._join = join
+    A first item "axis", "axis,ndim" or "axis,ndim,start" names the axis to join along, the least
+    number of axes of each part, and the place among them of the part's own. `c_` is "-1,2,0".
+    """
+
+    def __init__(self, directive: _Directive) -> None:
+        self._directive = directive
 
     def __getitem__(self, key: Any) -> Array:
-        items = key if isinstance(key, tuple) else (key,)
+        items, directive = key if isinstance(key, tuple) else (key,), self._directive
+        if items and isinstance(items[0], str):
+            items, directive = items[1:], directive.changed_by(items[0])
         if any(isinstance(item, str) for item in items):
-            raise NotImplementedError(lacks("string directives in numpy.r_ and numpy.c_"))
+            raise ValueError("a directive must come first between the brackets")
         device = first_device(items)
         parts = terms(*(_spaced(x, device) if isinstance(x, slice) else x for x in items))
         dtype = result_type(*parts)
-        return self._join([asanyarray(part, dtype, device=device) for part in parts])
+        dtype = dtype if any(isinstance(x, Array) for x in parts) else _core.inferred(dtype, device)
+        arrays = [
+            directive.raised(asanyarray(part, dtype, device=device), is_range=isinstance(x, slice))
+            for x, part in zip(items, parts, strict=True)
+        ]
+        return _core.concat(arrays, directive.axis)
 
 
-def _along_rows(parts: Sequence[Array]) -> Array:
-    return concatenate([atleast_1d(part) for part in parts])
-
-
-def _along_columns(parts: Sequence[Array]) -> Array:
-    return concatenate([part if part.ndim > 1 else part.reshape(-1, 1) for part in parts], -1)
+def _spaced(span: slice, device: Device | None) -> Array:
+    if (count := _count(span)) is None:
+        return arange(_start(span), span.stop, span.step, device=device)
+    return linspace(_start(span), span.stop, count, device=device)
 
 
 mgrid = Grid(sparse=False)
 ogrid = Grid(sparse=True)
-r_ = Joiner(_along_rows)
-c_ = Joiner(_along_columns)
+r_ = Joiner(_Directive(0, 1, -1))
+c_ = Joiner(_Directive(-1, 2, 0))

@@ -4,14 +4,16 @@ import functools
 import math
 import operator
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import get_args
 
 from gpuarray import _core
 from gpuarray._core import Array
 from gpuarray._numpy.creation.conversion import asanyarray
+from gpuarray._numpy.creation.filled import ones
+from gpuarray._numpy.creation.grids import meshgrid
 from gpuarray._numpy.creation.matrices import tri
-from gpuarray._numpy.creation.ranges import arange, meshgrid
+from gpuarray._numpy.creation.ranges import arange
 from gpuarray._numpy.dtypes import check_cast, result_type
 from gpuarray._numpy.indexing.selecting import flatnonzero, nonzero
 from gpuarray._support.arguments import (
@@ -24,7 +26,8 @@ from gpuarray._support.errors import check_choice
 from gpuarray._support.types import ArrayLike, DeviceLike, IndexMode, Ints, Order
 
 __all__ = [
-    "diag_indices", "ix_", "ravel_multi_index", "tril_indices", "triu_indices", "unravel_index",
+    "diag_indices", "diag_indices_from", "ix_", "mask_indices", "ravel_multi_index", "tril_indices",
+    "tril_indices_from", "triu_indices", "triu_indices_from", "unravel_index",
 ]  # fmt: skip
 
 
@@ -42,7 +45,7 @@ def _checked_size(name: str, extents: tuple[int, ...]) -> int:
 
 
 def unravel_index(indices: ArrayLike, shape: Ints, order: Order = "C") -> tuple[Array, ...]:
-    """The index along each axis of `shape`, for indices of the flattened array."""
+    """The index along each axis of `shape`, for indices of an array flattened in "C" or "F"."""
     order = order_letter(order, "C", "CF")
     extents, rest = integers(shape), operand(indices)
     _check_range("unravel_index", rest, _checked_size("unravel_index", extents))
@@ -59,7 +62,10 @@ def ravel_multi_index(
     mode: IndexMode | Sequence[IndexMode] = "raise",
     order: Order = "C",
 ) -> Array:
-    """The indices of the flattened array, for an index along each axis of `dims`."""
+    """The indices of the flattened array, for an index along each axis of `dims`.
+
+    `mode` is "raise", "wrap" or "clip", for all axes or for each. `order` is "C" or "F".
+    """
     name, extents, indices = "ravel_multi_index", integers(dims), operands(*multi_index)
     modes = [mode] * len(extents) if isinstance(mode, str) else mode
     order = order_letter(order, "C", "CF")
@@ -106,3 +112,36 @@ def triu_indices(
 ) -> tuple[Array, ...]:
     """The indices on and above diagonal `k` of an `n` by `m` matrix."""
     return nonzero(~tri(n, m, k - 1, bool, device=device))
+
+
+def mask_indices(
+    n: int, mask_func: Callable[[Array, int], ArrayLike], k: int = 0, *, device: DeviceLike = None
+) -> tuple[Array, ...]:
+    """The indices at which `mask_func(ones, k)`, such as `triu`, keeps an `n` by `n` matrix."""
+    return nonzero(asanyarray(mask_func(ones((n, n), int, device=device), k), device=device))
+
+
+def diag_indices_from(arr: ArrayLike) -> tuple[Array, ...]:
+    """`diag_indices` for an array whose axes, two or more, all have one length."""
+    arr = operand(arr)
+    if arr.ndim < 2 or len(set(arr.shape)) > 1:
+        raise ValueError(f"diag_indices_from: needs two or more equal extents, but got {arr.shape}")
+    return diag_indices(len(arr), arr.ndim, device=arr.device)
+
+
+def _matrix(name: str, arr: ArrayLike) -> Array:
+    if (arr := operand(arr)).ndim != 2:
+        raise ValueError(f"{name}: needs a matrix, but got shape {arr.shape}")
+    return arr
+
+
+def tril_indices_from(arr: ArrayLike, k: int = 0) -> tuple[Array, ...]:
+    """The indices on and below diagonal `k` of a matrix of the shape of `arr`."""
+    arr = _matrix("tril_indices_from", arr)
+    return tril_indices(arr.shape[0], k, arr.shape[1], device=arr.device)
+
+
+def triu_indices_from(arr: ArrayLike, k: int = 0) -> tuple[Array, ...]:
+    """The indices on and above diagonal `k` of a matrix of the shape of `arr`."""
+    arr = _matrix("triu_indices_from", arr)
+    return triu_indices(arr.shape[0], k, arr.shape[1], device=arr.device)

@@ -118,7 +118,9 @@ def take(
     out: Array | None = None,
     mode: IndexMode = "raise",
 ) -> Array:
-    """The elements at `indices` along an axis. Only "raise" waits to check indices on a device.
+    """The elements at `indices` along an axis, or of the flattened array.
+
+    For an index out of range, `mode` is "raise", which waits for the device, "wrap" or "clip".
 
     >>> gpuarray.take(gpuarray.asarray([10, 20, 30]), [2, 4], mode="wrap").tolist()
     [30, 20]
@@ -153,7 +155,10 @@ def put_along_axis(arr: Array, indices: ArrayLike, values: ArrayLike, axis: int 
 
 
 def put(a: Array, ind: ArrayLike, v: ArrayLike, mode: IndexMode = "raise") -> None:
-    """Writes `v`, repeated if it is short, at indices of the flattened array."""
+    """Writes `v`, repeated if it is short, at indices of the flattened array.
+
+    For an index out of range, `mode` is "raise", "wrap" or "clip".
+    """
     check_choice("put", "mode", mode, get_args(IndexMode))
     a, ind = operands(checked_out("put", a), ind)
     # Booleans are the positions 0 and 1 here, and not a mask.
@@ -187,7 +192,10 @@ def extract(condition: ArrayLike, arr: ArrayLike) -> Array:
 def copyto(
     dst: Array, src: ArrayLike, casting: Casting = "same_kind", where: ArrayLike = True
 ) -> None:
-    """Writes `src`, broadcast, to the elements of `dst` that `where` picks."""
+    """Writes `src`, broadcast, to the elements of `dst` that `where` picks.
+
+    `casting` is "no", "equiv", "safe", "same_kind" or "unsafe".
+    """
     dst, source = terms(checked_out("copyto", dst), src)
     given = source.dtype if isinstance(source, Array) else result_type(dst, source)
     check_cast("copyto", given, dst.dtype, casting)

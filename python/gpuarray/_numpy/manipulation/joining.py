@@ -1,28 +1,18 @@
-"""Joining arrays, and inserting and deleting along an axis."""
+"""Joining arrays."""
 
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from gpuarray import _core
 from gpuarray._core import Array
-from gpuarray._numpy.creation.conversion import asanyarray, asnumpy
-from gpuarray._numpy.creation.ranges import arange
+from gpuarray._numpy.creation.conversion import asanyarray
 from gpuarray._numpy.dtypes import checked_common_dtype
-from gpuarray._numpy.manipulation.shapes import size
-from gpuarray._support.arguments import (
-    axis_of,
-    checked_out,
-    deliver,
-    flattened_if_none,
-    operands,
-    with_rank_at_least,
-)
+from gpuarray._support.arguments import checked_out, deliver, operands, with_rank_at_least
+from gpuarray._support.errors import warn
 from gpuarray._support.types import ArrayLike, Casting, DTypeLike
 
 __all__ = [
-    "append", "column_stack", "concat", "concatenate", "delete", "dstack", "hstack", "insert",
+    "append", "block", "column_stack", "concat", "concatenate", "dstack", "hstack", "row_stack",
     "stack", "vstack",
 ]  # fmt: skip
 
@@ -54,6 +44,9 @@ def concatenate(
     casting: Casting = "same_kind",
 ) -> Array:
     """The arrays joined along an axis that they have. With None they are flattened first.
+
+    They are cast to `dtype` or to that of `out`, under the rule `casting`: "no", "equiv", "safe",
+    "same_kind" or "unsafe". The other functions that join take the same.
 
     >>> gpuarray.concatenate([gpuarray.eye(2, dtype=int), [[7], [8]]], axis=1).tolist()
     [[1, 0, 7], [0, 1, 8]]
@@ -92,6 +85,14 @@ def vstack(
     return _core.vstack(_parts("vstack", tup, dtype, casting))
 
 
+def row_stack(
+    tup: Iterable[ArrayLike], *, dtype: DTypeLike = None, casting: Casting = "same_kind"
+) -> Array:
+    """An old name for `vstack`, which warns as NumPy's does."""
+    warn("row_stack is deprecated; use vstack", DeprecationWarning)
+    return vstack(tup, dtype=dtype, casting=casting)
+
+
 def dstack(tup: Iterable[ArrayLike]) -> Array:
     """The arrays joined along their third axis."""
     return _core.dstack(operands(*tup))
@@ -108,42 +109,36 @@ def append(arr: ArrayLike, values: ArrayLike, axis: int | None = None) -> Array:
     return _core.concat(operands(arr, values), axis)
 
 
-def insert(arr: ArrayLike, obj: ArrayLike, values: ArrayLike, axis: int | None = None) -> Array:
-    """A copy with `values` before one index along an axis, or each before one of several."""
-    arr, axis = flattened_if_none(arr, axis)
-    axis, indices = axis_of(axis, arr.ndim), asnumpy(obj)
-    values = with_rank_at_least(asanyarray(values, arr.dtype, device=arr.device), arr.ndim)
-    extent = arr.shape[axis]
-    if indices.ndim > 1 or (indices.size > 0 and indices.dtype.kind not in "iu"):
-        raise ValueError("insert: needs an integer or a vector of them")
-    if ((indices < -extent) | (indices > extent)).any():
-        raise IndexError(f"insert: {indices} is out of range for axis {axis} of length {extent}")
-    values = _core.moveaxis(values, 0, axis) if indices.ndim == 0 else values
-    count = values.shape[axis] if indices.size == 1 else indices.size
-    before = np.broadcast_to(np.where(indices < 0, indices + extent, indices), count)
-    values = _core.broadcast_to(values, (*arr.shape[:axis], count, *arr.shape[axis + 1 :]))
-    places = append(asanyarray(before, int, device=arr.device), arange(extent, device=arr.device))
-    joined, order = _core.concat([values, arr], axis), _core.argsort(places, 0, False)
-    return _taken(joined, order, axis, in_fortran_order=arr.flags.fnc)
+def block(arrays: ArrayLike) -> Array:
+    """An array put together from nested lists of blocks.
+
+    The innermost lists are joined along the last axis, those round them along the one before, and
+    so on. Blocks get leading axes of length 1 as they need.
+
+    >>> gpuarray.block([[gpuarray.eye(2, dtype=int), gpuarray.full((2, 1), 5)], [7, 8, 9]]).tolist()
+    [[1, 0, 5], [0, 1, 5], [7, 8, 9]]
+    """
+    depths, leaves = zip(*_leaves(arrays, 0), strict=True)
+    if len(set(depths)) > 1:
+        raise ValueError(f"block: the blocks lie at different depths, {sorted(set(depths))}")
+    blocks = operands(*leaves)
+    ndim = max(depths[0], *(part.ndim for part in blocks))
+    remaining = iter(blocks)
+
+    def joined(item: Any, axis: int) -> Array:
+        if axis == 0:
+            return with_rank_at_least(next(remaining), ndim)
+        return _core.concat([joined(part, axis + 1) for part in item], axis)
+
+    return joined(arrays, -depths[0]) if depths[0] else _core.copy(blocks[0], "C")
 
 
-def _taken(a: Array, indices: Array, axis: int, *, in_fortran_order: bool) -> Array:
-    if in_fortran_order:
-        return _core.take(a.T, indices, a.ndim - 1 - axis, "clip").T
-    return _core.take(a, indices, axis, "clip")
-
-
-def _is_one_boolean(value: Any) -> bool:
-    return isinstance(value, bool) or (getattr(value, "shape", None) == () and value.dtype == bool)
-
-
-def delete(arr: ArrayLike, obj: ArrayLike | slice, axis: int | None = None) -> Array:
-    """A copy without what `obj` selects along an axis. It waits for the device."""
-    arr, axis = flattened_if_none(arr, axis)
-    is_kept = _core.full(arr.shape[axis:][:1], True, bool, "C", arr.device)
-    axis = axis_of(axis, arr.ndim)
-    if obj is None or _is_one_boolean(obj):
-        raise ValueError(f"delete: needs a slice, integers or a vector of booleans, not {obj}")
-    is_kept[(obj,)] = False
-    keeps_order = arr.flags.fnc and (isinstance(obj, slice) or size(obj) == 1)
-    return _taken(arr, _core.nonzero(is_kept)[0], axis, in_fortran_order=keeps_order)
+def _leaves(item: Any, depth: int) -> list[tuple[int, ArrayLike]]:
+    """The blocks in order, each with the number of lists round it."""
+    if isinstance(item, tuple):
+        raise TypeError("block: only lists can arrange the blocks, and a tuple is no block either")
+    if not isinstance(item, list):
+        return [(depth, item)]
+    if not item:
+        raise ValueError("block: a list of blocks cannot be empty")
+    return [leaf for part in item for leaf in _leaves(part, depth + 1)]

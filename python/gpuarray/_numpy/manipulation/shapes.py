@@ -10,6 +10,7 @@ from gpuarray._core import Array, ScalarArray
 from gpuarray._numpy.creation.conversion import asanyarray
 from gpuarray._support.arguments import (
     axes_of,
+    axis_of,
     integers,
     operand,
     operands,
@@ -21,10 +22,10 @@ from gpuarray._support.host import first_device
 from gpuarray._support.types import AnyOrder, ArrayLike, Axes, Ints
 
 __all__ = [
-    "atleast_1d", "atleast_2d", "atleast_3d", "broadcast_arrays", "broadcast_shapes",
-    "broadcast_to", "diagonal", "expand_dims", "flip", "fliplr", "flipud", "isscalar",
-    "matrix_transpose", "may_share_memory", "moveaxis", "ndim", "permute_dims", "ravel", "reshape",
-    "rot90", "shape", "size", "squeeze", "swapaxes", "transpose",
+    "array_equiv", "atleast_1d", "atleast_2d", "atleast_3d", "broadcast_arrays", "broadcast_shapes",
+    "broadcast_to", "diagonal", "expand_dims", "flip", "fliplr", "flipud", "isscalar", "iterable",
+    "matrix_transpose", "moveaxis", "ndim", "permute_dims", "ravel", "reshape", "rollaxis", "rot90",
+    "shape", "size", "squeeze", "swapaxes", "transpose",
 ]  # fmt: skip
 
 
@@ -50,11 +51,9 @@ def isscalar(element: object) -> bool:
     return isinstance(element, ScalarArray) or np.isscalar(element)
 
 
-def may_share_memory(a: ArrayLike, b: ArrayLike, /) -> bool:
-    """Whether a write to one array might change the other."""
-    if isinstance(a, Array) and isinstance(b, Array):
-        return _core.may_share_memory(a, b)
-    return isinstance(a, np.ndarray) and isinstance(b, np.ndarray) and np.may_share_memory(a, b)
+def iterable(y: object) -> bool:
+    """Whether `y` can be iterated over. An array can if it has an axis."""
+    return y.ndim > 0 if isinstance(y, Array) else np.iterable(y)
 
 
 def reshape(
@@ -62,11 +61,16 @@ def reshape(
 ) -> Array:
     """The elements in another shape, in which one extent may be -1. A view if strides allow.
 
+    They are read and placed in the `order` "C", "F" or "A". `copy=True` always copies, and
+    `copy=False` raises ValueError where a copy is needed.
+
     >>> a = gpuarray.arange(4)
     >>> gpuarray.reshape(a, (2, -1))[1] = 0
     >>> a.tolist()
     [0, 1, 0, 0]
     """
+    if isinstance(copy, str):
+        raise ValueError(f"reshape: copy must be True, False or None, not {copy!r}")
     a = asanyarray(a, copy=False) if copy is False and not isinstance(a, Array) else operand(a)
     order = order_for(a, order_letter(order, "C", "CFA"))
     result = _core.reshape(_core.copy(a, order) if copy else a, shape, order)
@@ -86,7 +90,7 @@ def _memory_order(a: Array) -> list[int]:
 
 
 def ravel(a: ArrayLike, order: AnyOrder = "C") -> Array:
-    """The elements as a contiguous vector, which is a view if `a` is contiguous."""
+    """The elements in the `order` "C", "F", "A" or "K". It is a view if they already lie so."""
     a, order = operand(a), order_letter(order, "C")
     if order == "K":
         a = _core.permute_dims(a, _memory_order(a))
@@ -125,6 +129,14 @@ def moveaxis(a: ArrayLike, source: Ints, destination: Ints) -> Array:
     return _core.moveaxis(a, source, destination)
 
 
+def rollaxis(a: ArrayLike, axis: int, start: int = 0) -> Array:
+    """A view with `axis` moved to just before the axis `start`, or last if that is `ndim`."""
+    a = operand(a)
+    axis = axis_of(axis, a.ndim)
+    place = start if start == a.ndim else axis_of(start, a.ndim)
+    return _core.moveaxis(a, axis, place - (axis < place))
+
+
 def flip(m: ArrayLike, axis: Axes = None) -> Array:
     """A view with the given axes, or all of them, reversed."""
     return _core.flip(m, axis)
@@ -152,7 +164,9 @@ def rot90(m: ArrayLike, k: int = 1, axes: tuple[int, int] = (0, 1)) -> Array:
 
 def squeeze(a: ArrayLike, axis: Axes = None) -> Array:
     """A view without the given axes of length 1, or without all such."""
-    return _core.squeeze(a, axis)
+    # NumPy lets one integer name the axis that a 0-d array lacks.
+    is_absent = isinstance(axis, int | np.integer) and axis in (0, -1) and ndim(a) == 0
+    return _core.squeeze(a, None if is_absent else axis)
 
 
 def expand_dims(a: ArrayLike, axis: Ints = 0) -> Array:
@@ -183,8 +197,8 @@ def atleast_3d(*arys: ArrayLike) -> Any:
     return _each(lambda a: a if a.ndim >= 3 else atleast_2d(a)[..., None], arys)
 
 
-def broadcast_to(array: ArrayLike, shape: Ints) -> Array:
-    """A read-only view that repeats the elements to fill `shape`."""
+def broadcast_to(array: ArrayLike, shape: Ints, subok: bool = False) -> Array:
+    """A read-only view that repeats the elements to fill `shape`. `subok` has no effect."""
     return _core.broadcast_to(array, shape)
 
 
@@ -193,11 +207,21 @@ def broadcast_shapes(*shapes: Ints) -> tuple[int, ...]:
     return np.broadcast_shapes(*map(integers, shapes))
 
 
-def broadcast_arrays(*args: ArrayLike) -> tuple[Array, ...]:
-    """The arrays, broadcast to one shape."""
+def broadcast_arrays(*args: ArrayLike, subok: bool = False) -> tuple[Array, ...]:
+    """The arrays, broadcast to one shape. `subok` has no effect."""
     arrays = list(map(asanyarray, operands(*args)))
     common = broadcast_shapes(*(a.shape for a in arrays))
     return tuple(a if a.shape == common else _core.broadcast_to(a, common) for a in arrays)
+
+
+def array_equiv(a1: ArrayLike, a2: ArrayLike) -> bool:
+    """Whether the arrays broadcast together and are then equal. It waits for the device."""
+    try:
+        broadcast_shapes(shape(a1), shape(a2))
+    except ValueError:
+        return False
+    first, second = operands(a1, a2)
+    return bool((first == second).all())
 
 
 def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
