@@ -2,10 +2,11 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use gpuarray::{Array, Result, random};
+use gpuarray::random::{self, Covariance, Factoring, State};
+use gpuarray::{Array, DType, Error, ErrorKind, Result};
 use pyo3::prelude::*;
 
-use crate::convert::{ArrayLike, Ints, Returned, Term, Type, TypeOrDefault};
+use crate::convert::{ArrayLike, Ints, Returned, Term, Type, TypeOrDefault, worded};
 use crate::device::{Place, PyDevice};
 use crate::released;
 
@@ -13,6 +14,41 @@ use crate::released;
 pub struct Generator(Mutex<random::Generator>);
 
 type Drawn<'py> = PyResult<Bound<'py, PyAny>>;
+
+worded!(Method(Factoring):
+    "svd" => Factoring::Svd, "eigh" => Factoring::Eigh, "cholesky" => Factoring::Cholesky);
+
+/// Declares `sample`, which calls one of these methods by its name.
+macro_rules! distributions {
+    ($($method:ident($($parameter:ident),*))*) => {
+        fn sample(
+            rng: &mut random::Generator,
+            name: &str,
+            parameters: Vec<Term>,
+            shape: Ints,
+            dtype: DType,
+        ) -> Result<Array> {
+            let unknown = || Error::new(ErrorKind::Value, format!("{name}: no such distribution"));
+            match name {
+                $(stringify!($method) => {
+                    let [$($parameter),*] = parameters.try_into().map_err(|_| unknown())?;
+                    rng.$method($($parameter,)* shape, dtype)
+                })*
+                _ => Err(unknown()),
+            }
+        }
+    };
+}
+
+distributions! {
+    beta(a, b) binomial(n, p) chisquare(df) exponential(scale) f(dfnum, dfden) gamma(k, scale)
+    geometric(p) gumbel(loc, scale) hypergeometric(ngood, nbad, nsample) laplace(loc, scale)
+    logistic(loc, scale) lognormal(mean, sigma) logseries(p) negative_binomial(n, p)
+    noncentral_chisquare(df, nonc) noncentral_f(dfnum, dfden, nonc) normal(mean, std) pareto(a)
+    poisson(lam) power(a) random() rayleigh(scale) standard_cauchy() standard_t(df)
+    triangular(left, mode, right) uniform(low, high) vonmises(mu, kappa) wald(mean, scale)
+    weibull(a) zipf(a)
+}
 
 impl Generator {
     /// Runs `work` on the stream, without the GIL, since another thread's draw may be waiting.
@@ -36,8 +72,16 @@ impl Generator {
 #[pymethods]
 impl Generator {
     #[new]
-    fn new(seed: u64, device: Place) -> Self {
-        Self(Mutex::new(random::Generator::new(device.0, seed)))
+    fn new(words: [u64; 3], device: Place) -> Self {
+        Self(Mutex::new(random::Generator::from_state(device.0, State::from_words(words))))
+    }
+
+    fn words(&self, py: Python) -> PyResult<[u64; 3]> {
+        self.with(py, |rng| Ok(rng.state().words()))
+    }
+
+    fn checking_elements(&self, py: Python) -> PyResult<Self> {
+        self.with(py, |rng| Ok(Self(Mutex::new(rng.clone().checking_elements()))))
     }
 
     #[getter]
@@ -49,75 +93,82 @@ impl Generator {
         self.with(py, |rng| Ok(Self(Mutex::new(rng.spawn()))))
     }
 
-    fn random<'py>(&self, py: Python<'py>, shape: Ints, dtype: TypeOrDefault) -> Drawn<'py> {
-        self.draw(py, |rng| rng.random(shape, dtype.on(rng.device())))
+    fn sample<'py>(
+        &self,
+        py: Python<'py>,
+        name: &str,
+        parameters: Vec<Term>,
+        shape: Ints,
+        dtype: TypeOrDefault,
+    ) -> Drawn<'py> {
+        self.draw(py, |rng| sample(rng, name, parameters, shape, dtype.on(rng.device())))
     }
 
-    fn uniform<'py>(
+    fn integers<'py>(
         &self,
         py: Python<'py>,
         low: Term,
         high: Term,
-        shape: Ints,
-        dtype: TypeOrDefault,
-    ) -> Drawn<'py> {
-        self.draw(py, |rng| rng.uniform(low, high, shape, dtype.on(rng.device())))
-    }
-
-    /// Both bounds are included.
-    fn integers<'py>(
-        &self,
-        py: Python<'py>,
-        low: i128,
-        high: i128,
+        endpoint: bool,
         shape: Ints,
         dtype: Type,
     ) -> Drawn<'py> {
-        let [low, high] = [low, high].map(gpuarray::Scalar::Int);
-        self.draw(py, |rng| rng.integers(low..=high, shape, dtype.0))
+        self.draw(py, |rng| rng.integers_between(low, high, endpoint, shape, dtype.0))
     }
 
-    fn normal<'py>(
+    fn dirichlet<'py>(
         &self,
         py: Python<'py>,
-        mean: Term,
-        std: Term,
+        alpha: ArrayLike,
         shape: Ints,
         dtype: TypeOrDefault,
     ) -> Drawn<'py> {
-        self.draw(py, |rng| rng.normal(mean, std, shape, dtype.on(rng.device())))
+        self.draw(py, |rng| rng.dirichlet(&alpha, shape, dtype.on(rng.device())))
     }
 
-    fn exponential<'py>(
+    fn multinomial<'py>(
         &self,
         py: Python<'py>,
-        scale: Term,
+        n: Term,
+        p: ArrayLike,
         shape: Ints,
-        dtype: TypeOrDefault,
+        dtype: Type,
     ) -> Drawn<'py> {
-        self.draw(py, |rng| rng.exponential(scale, shape, dtype.on(rng.device())))
+        self.draw(py, |rng| rng.multinomial(n, &p, shape, dtype.0))
     }
 
-    fn gamma<'py>(
+    fn multivariate_hypergeometric<'py>(
         &self,
         py: Python<'py>,
-        k: Term,
-        scale: Term,
+        colors: ArrayLike,
+        nsample: Term,
         shape: Ints,
-        dtype: TypeOrDefault,
     ) -> Drawn<'py> {
-        self.draw(py, |rng| rng.gamma(k, scale, shape, dtype.on(rng.device())))
+        self.draw(py, |rng| rng.multivariate_hypergeometric(&colors, nsample, shape, DType::I64))
     }
 
-    fn vonmises<'py>(
+    /// Draws nothing, and gives `None`, if there is a tolerance by which `cov` is not valid.
+    fn multivariate_normal<'py>(
         &self,
         py: Python<'py>,
-        mu: Term,
-        kappa: Term,
+        moments: (ArrayLike, ArrayLike),
+        method: Method,
+        tolerance: Option<f64>,
         shape: Ints,
         dtype: TypeOrDefault,
-    ) -> Drawn<'py> {
-        self.draw(py, |rng| rng.vonmises(mu, kappa, shape, dtype.on(rng.device())))
+    ) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let (mean, cov) = moments;
+        let drawn = self.with(py, |rng| {
+            let (covariance, dtype) = (Covariance::new(&cov, method.0)?, dtype.on(rng.device()));
+            let is_valid =
+                tolerance.map_or(Ok(true), |tolerance| covariance.is_valid(tolerance))?;
+            is_valid.then(|| rng.multivariate_normal(&mean, &covariance, shape, dtype)).transpose()
+        })?;
+        drawn.map(|drawn| drawn.into_python(py)).transpose()
+    }
+
+    fn permuted<'py>(&self, py: Python<'py>, x: ArrayLike, axis: isize) -> Drawn<'py> {
+        self.draw(py, |rng| rng.permuted(&x, axis))
     }
 
     fn permutation<'py>(&self, py: Python<'py>, n: usize) -> Drawn<'py> {

@@ -13,6 +13,16 @@ use crate::ops::sorting::search::Side;
 /// From a population this many times the sample, dropping repeats beats ordering all of it.
 const SPARSE_RATIO: usize = 16;
 
+/// The relative rounding of the numbers in a real `dtype`, where integers count as f64.
+pub(super) fn epsilon(dtype: DType) -> f64 {
+    match dtype {
+        DType::F16 => half::f16::EPSILON.into(),
+        DType::BF16 => half::bf16::EPSILON.into(),
+        DType::F32 => f32::EPSILON.into(),
+        _ => f64::EPSILON,
+    }
+}
+
 impl Generator {
     /// A sample of the slices of `population` along `axis`, like NumPy's `choice`. `shape` takes
     /// the place of that axis, and the rest is as for [`choice_indices`](Self::choice_indices).
@@ -70,6 +80,24 @@ impl Generator {
         })
     }
 
+    /// A copy of `array` in which each line along `axis` has a random order of its own, like NumPy's
+    /// `permuted`.
+    ///
+    /// # Errors
+    /// If `axis` is out of range, or the array is on another device.
+    pub fn permuted(&mut self, array: &Array, axis: isize) -> Result<Array> {
+        self.or_rewind("permuted", |rng| {
+            let lines = array.moveaxis(resolve_axis(axis, array.ndim())? as isize, -1)?;
+            if lines.size() == 0 {
+                return array.try_copy(Order::C);
+            }
+            let orders = rng.integers(0..=u64::MAX, lines.shape(), DType::U64)?.argsort(-1)?;
+            let starts = rng.device.flat_positions(lines.shape())?.narrowed(lines.ndim() - 1, 0, 1);
+            let taken = lines.reshape(-1)?.take(f::add(starts, orders)?, 0, IndexMode::Clip)?;
+            taken.moveaxis(-1, axis)?.try_copy(Order::C)
+        })
+    }
+
     /// Makes several draws, and leaves the stream where it was if they fail.
     pub(super) fn or_rewind<T>(
         &mut self,
@@ -117,13 +145,10 @@ impl Generator {
         if p.shape() != [n] {
             bail!(Shape, "probabilities of shape {} do not match {n} choices", Tuple(p.shape()));
         }
-        let epsilon = match p.dtype() {
-            dtype if dtype.is_complex() => bail!(DType, "the probabilities must not be {dtype}"),
-            DType::F16 => half::f16::EPSILON.into(),
-            DType::BF16 => half::bf16::EPSILON.into(),
-            DType::F32 => f32::EPSILON.into(),
-            _ => f64::EPSILON,
-        };
+        if p.dtype().is_complex() {
+            bail!(DType, "the probabilities must not be {}", p.dtype());
+        }
+        let epsilon = epsilon(p.dtype());
         let p = p.cast(self.device.info().default_float())?;
         let total = select(&f::less(&p, 0)?, f64::NAN, &p)?.sum(..)?;
         let excess: f32 = f::subtract(total, 1)?.cast(DType::F32)?.item()?;

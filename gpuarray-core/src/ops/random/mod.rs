@@ -3,22 +3,30 @@
 //! An element's bits are Philox of (its position in C order, the draw's number) under the
 //! generator's key. Nothing else enters, so no launch shape, fusion or backend can change them.
 
+mod bits;
 mod choice;
+mod covariance;
+mod distributions;
+mod draw;
 mod parameters;
 mod samplers;
+mod state;
+mod vectors;
 
-use std::cell::RefCell;
+use std::ops::Bound::{Excluded, Included};
 use std::ops::RangeBounds;
 
-use parameters::{check_span, integer_parameters, not_negative, parameter, word};
-use samplers::{BLOCKS_PER_DRAW, Bits};
-use smallvec::SmallVec;
+pub use covariance::{Covariance, Factoring};
+use draw::{Law, Outcome};
+use parameters::{Domain, array_bounds, check_span, integer_parameters};
+use samplers::uniform;
+pub use state::State;
 
 use crate::array::{Arg, Array, Operand, Term};
 use crate::device::Device;
-use crate::dtype::{DType, Kind, Scalar};
-use crate::error::{During, Result, bail};
-use crate::expr::{Builder, Formula, Instr, philox};
+use crate::dtype::{DType, Scalar};
+use crate::error::{During, Result};
+use crate::expr::{Builder, Instr, philox};
 use crate::layout::{Layout, Order, Shape};
 
 /// A stream of random arrays on one device, like `numpy.random.Generator` with other numbers.
@@ -27,9 +35,8 @@ use crate::layout::{Layout, Order, Shape};
 /// differ by the rounding of their functions, which can rarely turn a rejection another way.
 /// Drawing fuses like any elementwise operation, so samples that are only summed are never stored.
 ///
-/// Parameters are scalars, or arrays that broadcast to `shape`. A scalar out of its range is an
-/// error, and an element out of it gives NaN. `dtype` must be real floating-point, unless a method
-/// says otherwise. A call that fails leaves the stream where it was.
+/// A clone goes on with the same numbers, and a [`State`] can be stored. A call that fails leaves
+/// the stream where it was.
 ///
 /// ```
 /// use gpuarray::{DType, random::Generator};
@@ -39,20 +46,46 @@ use crate::layout::{Layout, Order, Shape};
 /// assert!((pi - 3.14).abs() < 0.03);
 /// # Ok::<(), gpuarray::Error>(())
 /// ```
+///
+/// # Parameters
+///
+/// Parameters are scalars, or arrays that broadcast to `shape`. A scalar out of its range is an
+/// error.
+///
+/// A distribution of real numbers takes a real floating-point `dtype`. An element out of its range
+/// gives NaN, unless the generator is [`checking_elements`](Self::checking_elements).
+///
+/// A distribution of counts takes an integer or real floating-point `dtype`, and a count that is too
+/// great for an integer one, or for i64, becomes the greatest that fits. It waits for the device to
+/// check parameters that are arrays, and NaN is out of range.
 #[derive(Clone, Debug)]
 pub struct Generator {
     device: Device,
-    key: u64,
-    draws: u64,
-    children: u64,
+    state: State,
+    checks_elements: bool,
 }
-
-type Sampler<const N: usize> = for<'b> fn(&mut Bits<'b>, DType, [Formula<'b>; N]) -> Formula<'b>;
 
 impl Generator {
     /// The start of the stream for `seed`.
     pub fn new(device: Device, seed: u64) -> Self {
-        Self { device, key: seed, draws: 0, children: 0 }
+        Self::from_state(device, State { key: seed, draws: 0, children: 0 })
+    }
+
+    /// The stream that goes on from `state`.
+    pub fn from_state(device: Device, state: State) -> Self {
+        Self { device, state, checks_elements: false }
+    }
+
+    /// Where the stream now stands.
+    pub fn state(&self) -> State {
+        self.state
+    }
+
+    /// The same stream, in which a parameter's element that is out of range is always an error,
+    /// and never gives NaN. A draw whose parameters are arrays then waits for the device.
+    #[must_use]
+    pub fn checking_elements(self) -> Self {
+        Self { checks_elements: true, ..self }
     }
 
     /// The device on which it draws.
@@ -70,14 +103,17 @@ impl Generator {
     /// draws, before or after, changes neither.
     #[must_use]
     pub fn spawn(&mut self) -> Self {
-        self.children += 1;
+        self.state.children = self.state.children.wrapping_add(1);
         // No draw ever gets as far as this block.
-        Self::new(self.device, philox([self.children, u64::MAX], self.key)[0])
+        let key = philox([self.state.children, u64::MAX], self.state.key)[0];
+        Self { state: State { key, draws: 0, children: 0 }, ..*self }
     }
 
     /// Uniform numbers from 0 up to, and never reaching, 1.
     pub fn random(&mut self, shape: impl Into<Shape>, dtype: DType) -> Result<Array> {
-        self.draw_reals(shape.into(), dtype, [], samplers::unit).during("random")
+        let law =
+            Law { outcome: Outcome::Real, parameters: [], rule: None, sampler: uniform::unit };
+        self.draw_from(&law, [], shape.into(), dtype).during("random")
     }
 
     /// Uniform numbers from `low` up to, and never reaching, `high`. Both are rounded to `dtype`.
@@ -90,8 +126,10 @@ impl Generator {
     ) -> Result<Array> {
         let (low, high) = (low.into(), high.into());
         let (low, high) = (low.term(), high.term());
+        let parameters = [("low", Domain::ANY), ("high", Domain::ANY)];
+        let law = Law { outcome: Outcome::Real, parameters, rule: None, sampler: uniform::real };
         check_span(low, high, dtype)
-            .and_then(|()| self.draw_reals(shape.into(), dtype, [low, high], samplers::uniform))
+            .and_then(|()| self.draw_from(&law, [low, high], shape.into(), dtype))
             .during("uniform")
     }
 
@@ -112,124 +150,38 @@ impl Generator {
     ) -> Result<Array> {
         let [start, end] = [range.start_bound(), range.end_bound()].map(|b| b.map(|&n| n.into()));
         integer_parameters(start, end, dtype)
-            .and_then(|parameters| self.draw(shape.into(), dtype, parameters, samplers::integer))
+            .and_then(|parameters| self.draw(shape.into(), dtype, parameters, uniform::integer))
             .during("integers")
     }
 
-    /// Normal numbers. For a complex `dtype` each part has half of the variance.
+    /// As [`integers`](Self::integers), from `low` up to `high`, which is included if `endpoint`.
+    /// The bounds may be arrays, whose check waits for the device.
     ///
-    /// ```
-    /// use gpuarray::{DType, random::Generator};
-    /// let heights = Generator::new(gpuarray::device("cpu")?, 1).normal(170, 10, 10_000, DType::F32)?;
-    /// assert!((heights.mean(..)?.item::<f32>()? - 170.0).abs() < 0.5);
-    /// # Ok::<(), gpuarray::Error>(())
-    /// ```
-    pub fn normal<'a, 'b>(
+    /// # Errors
+    /// If a bound is no integer, or a pair has no integers between them, or some that `dtype` lacks.
+    pub fn integers_between<'a, 'b>(
         &mut self,
-        mean: impl Into<Operand<'a>>,
-        std: impl Into<Operand<'b>>,
+        low: impl Into<Operand<'a>>,
+        high: impl Into<Operand<'b>>,
+        endpoint: bool,
         shape: impl Into<Shape>,
         dtype: DType,
     ) -> Result<Array> {
-        let (mean, std) = (mean.into(), std.into());
-        let draw = || {
-            let real = dtype.real_for()?.widened();
-            let std = parameter(not_negative("std", std.term())?, real)?;
-            let mean = parameter(mean.term(), dtype.widened())?;
-            self.draw(shape.into(), dtype, [mean, std], samplers::normal)
-        };
-        draw().during("normal")
-    }
-
-    /// Exponential numbers whose mean is `scale`.
-    pub fn exponential<'a>(
-        &mut self,
-        scale: impl Into<Operand<'a>>,
-        shape: impl Into<Shape>,
-        dtype: DType,
-    ) -> Result<Array> {
-        not_negative("scale", scale.into().term())
-            .and_then(|scale| self.draw_reals(shape.into(), dtype, [scale], samplers::exponential))
-            .during("exponential")
-    }
-
-    /// Gamma numbers whose mean is `k * scale`. NumPy calls `k` the shape.
-    pub fn gamma<'a, 'b>(
-        &mut self,
-        k: impl Into<Operand<'a>>,
-        scale: impl Into<Operand<'b>>,
-        shape: impl Into<Shape>,
-        dtype: DType,
-    ) -> Result<Array> {
-        let (k, scale) = (k.into(), scale.into());
-        let draw = || {
-            let terms = [not_negative("k", k.term())?, not_negative("scale", scale.term())?];
-            self.draw_reals(shape.into(), dtype, terms, samplers::gamma)
-        };
-        draw().during("gamma")
-    }
-
-    /// Angles from -π to π that gather about `mu`, the more closely the greater `kappa` is.
-    pub fn vonmises<'a, 'b>(
-        &mut self,
-        mu: impl Into<Operand<'a>>,
-        kappa: impl Into<Operand<'b>>,
-        shape: impl Into<Shape>,
-        dtype: DType,
-    ) -> Result<Array> {
-        let (mu, kappa) = (mu.into(), kappa.into());
-        let draw = || {
-            let terms = [mu.term(), not_negative("kappa", kappa.term())?];
-            self.draw_reals(shape.into(), dtype, terms, samplers::von_mises)
-        };
-        draw().during("vonmises")
+        let (low, high) = (low.into(), high.into());
+        match [low.term(), high.term()] {
+            [Term::Scalar(low), Term::Scalar(high)] => {
+                let end = if endpoint { Included(high) } else { Excluded(high) };
+                self.integers((Included(low), end), shape, dtype)
+            }
+            bounds => array_bounds(bounds, endpoint, dtype)
+                .and_then(|bounds| self.draw(shape.into(), dtype, bounds, uniform::integer_between))
+                .during("integers"),
+        }
     }
 
     /// The i64 numbers below `n` in a random order.
     pub fn permutation(&mut self, n: usize) -> Result<Array> {
         self.or_rewind("permutation", |rng| rng.integers(0..=u64::MAX, n, DType::U64)?.argsort(0))
-    }
-
-    fn draw_reals<const N: usize>(
-        &mut self,
-        shape: Shape,
-        dtype: DType,
-        terms: [Term; N],
-        sampler: Sampler<N>,
-    ) -> Result<Array> {
-        if dtype.kind() != Kind::Float {
-            bail!(DType, "cannot draw {dtype}; choose a real floating-point dtype");
-        }
-        let parameters = terms.map(|term| parameter(term, dtype.widened()));
-        let parameters: SmallVec<[_; 2]> = parameters.into_iter().collect::<Result<_>>()?;
-        self.draw(shape, dtype, std::array::from_fn(|k| parameters[k]), sampler)
-    }
-
-    fn draw<const N: usize>(
-        &mut self,
-        shape: Shape,
-        dtype: DType,
-        parameters: [(Arg, DType); N],
-        sampler: Sampler<N>,
-    ) -> Result<Array> {
-        let extents = shape.resolve(dtype)?;
-        let positions = self.device.flat_positions(&extents)?;
-        let mut arguments = vec![Arg::Array(&positions)];
-        arguments.extend([self.draws * BLOCKS_PER_DRAW, self.key].map(|n| word(n.into()).0));
-        arguments.extend(parameters.map(|(argument, _)| argument));
-
-        let builder = RefCell::new(Builder::default());
-        let argument = |dtype| {
-            let reg = builder.borrow_mut().arguments([dtype].into_iter())[0];
-            Formula { builder: &builder, reg }
-        };
-        let mut bits = Bits::new([DType::U64; 3].map(argument));
-        let value = sampler(&mut bits, dtype, parameters.map(|(_, dtype)| argument(dtype))).reg;
-        let (function, _) = builder.into_inner().finish(vec![value]);
-        let result = (dtype, Layout::contiguous(&extents, shape.order()));
-        let drawn = self.device.apply(&function, &arguments, &[], &[result])?.remove(0);
-        self.draws += 1;
-        Ok(drawn)
     }
 }
 
