@@ -120,3 +120,16 @@ fn a_refused_call_leaves_the_stream_where_it_was() -> Result<()> {
     assert_identical(&rng.random(4, F32)?, &Generator::new(cpu, 6).random(4, F32)?, "the stream");
     Ok(())
 }
+
+#[test]
+fn permuted_gives_each_line_its_own_order() -> Result<()> {
+    for device in support::devices() {
+        let mut rng = Generator::new(device, 4);
+        let columns = device.from_slice(&[0i64, 1, 2])?.reshape((3, 1))?.broadcast_to((3, 600))?;
+        let mixed = rng.permuted(&columns, 0)?;
+        assert_identical(&mixed.sort(0)?, &columns, "the columns' elements");
+        assert_frequencies(&mixed.index(s![0])?.to_vec()?, &[1.0 / 3.0; 3]);
+        assert!(rng.permuted(&columns, 2).is_err());
+    }
+    Ok(())
+}

@@ -4,7 +4,7 @@
 
 use std::f64::consts::PI;
 
-use gpuarray::random::Generator;
+use gpuarray::random::{Covariance, Factoring, Generator, State};
 use gpuarray::{Array, Complex, DType, Device, ErrorKind, Result, Shape, s};
 use gpuarray_core::internal::philox_on_device;
 
@@ -41,9 +41,29 @@ fn draw(rng: &mut Generator, name: &str, p: &[f64], n: usize, dtype: DType) -> R
         "normal" => rng.normal(p[0], p[1], n, dtype),
         "exponential" => rng.exponential(p[0], n, dtype),
         "gamma" => rng.gamma(p[0], p[1], n, dtype),
-        _ => rng.vonmises(p[0], p[1], n, dtype),
+        "vonmises" => rng.vonmises(p[0], p[1], n, dtype),
+        "beta" => rng.beta(p[0], p[1], n, dtype),
+        "noncentral_f" => rng.noncentral_f(p[0], 3, p[1], n, dtype),
+        "poisson" => rng.poisson(p[0] * 50.0, n, dtype),
+        "binomial" => rng.binomial(p[1] * 10.0, p[0], n, dtype),
+        "hypergeometric" => rng.hypergeometric(90, 60, p[1] * 40.0, n, dtype),
+        _ => rng.zipf(p[0] + p[1], n, dtype),
     }
 }
+
+/// The distributions whose samplers loop, and two that do not.
+const SAMPLERS: [&str; 10] = [
+    "normal",
+    "exponential",
+    "gamma",
+    "vonmises",
+    "beta",
+    "noncentral_f",
+    "poisson",
+    "binomial",
+    "hypergeometric",
+    "zipf",
+];
 
 #[test]
 fn philox_gives_the_published_values() -> Result<()> {
@@ -131,11 +151,12 @@ fn distributions_fit_their_quantiles() -> Result<()> {
 #[test]
 fn samplers_agree_with_the_cpu_to_rounding() -> Result<()> {
     for device in compiling_devices() {
-        for name in ["normal", "exponential", "gamma", "vonmises"] {
+        for name in SAMPLERS {
             let on =
                 |device| draw(&mut Generator::new(device, 3), name, &[0.6, 2.0], 300, DType::F64);
             let (got, want) = (numbers(&on(device)?), numbers(&on(cpu())?));
-            let agree = got.iter().zip(&want).all(|(a, b)| (a - b).abs() < 1e-12);
+            let agree =
+                got.iter().zip(&want).all(|(a, b)| (a - b).abs() < 1e-12 * b.abs().max(1.0));
             assert!(agree, "{name} on {device}");
         }
     }
@@ -263,6 +284,17 @@ fn a_refused_draw_leaves_the_stream_alone() -> Result<()> {
         (rng.normal(three.astype(DType::ComplexF32), 1, 3, f32), Type, "must be real"),
         (rng.gamma(-0.5, 1, 2, f32), Value, "k is -0.5"),
         (rng.vonmises(0, -2, 2, f32), Value, "kappa is -2"),
+        (rng.beta(1, 0, 2, f32), Value, "beta: b is 0, but must be positive"),
+        (rng.triangular(0, 2, 1, 2, f32), Value, "mode must be from left to right"),
+        (rng.poisson(f64::NAN, 2, DType::I64), Value, "lam is NaN"),
+        (rng.poisson(-&three, 3, DType::I64), Value, "each element of lam must"),
+        (rng.binomial(&three, 0.5, 3, DType::I64), Type, "n is float32, but must hold integers"),
+        (rng.hypergeometric(2, 2, 5, 2, DType::I64), Value, "nsample must not exceed"),
+        (rng.multinomial(2, &three, 2, DType::I64), Value, "sum to more than 1"),
+        (rng.multinomial(2, &(&three / 3), 2, DType::Bool), Type, "cannot draw bool"),
+        (rng.dirichlet(&three.sum(..)?, 2, f32), Shape, "alpha must have an axis"),
+        (rng.integers_between(1, three.astype(DType::U8), false, 3, DType::U8), Value, "each pair"),
+        (rng.clone().checking_elements().gamma(1, -&three, 3, f32), Value, "element of scale"),
         (rng.integers(3..3, 2, DType::I64), Value, "no integers"),
         (rng.integers(0..=256, 2, DType::U8), Value, "fit in uint8"),
         (rng.integers(0.0..2.0, 2, DType::U8), Type, "not an integer"),
@@ -277,12 +309,88 @@ fn a_refused_draw_leaves_the_stream_alone() -> Result<()> {
 }
 
 #[test]
+fn a_stored_state_resumes_on_any_device() -> Result<()> {
+    // What format 1 stored for the seed 2026, after one draw and one child. Never rewrite it.
+    let stored = *b"gpuarray rng\x01\0\0\0\xea\x07\0\0\0\0\0\0\x01\0\0\0\0\0\0\0\x01\0\0\0\0\0\0\0";
+    let mut first = Generator::new(cpu(), 2026);
+    let _ = (first.random((), DType::F32)?, first.spawn());
+    assert_eq!(State::from_bytes(&stored)?, first.state());
+    assert_eq!(State::from_bytes(&first.state().to_bytes())?, first.state());
+    for device in devices() {
+        let mut rng = Generator::from_state(device, State::from_bytes(&stored)?);
+        let next =
+            |rng: &mut Generator, n| rng.integers(0..1_000_000_000, n, DType::I64)?.to_vec::<i64>();
+        assert_eq!(next(&mut rng, 2)?, [145_527_674, 41_531_022]);
+        assert_eq!(next(&mut rng.spawn(), 1)?, [647_793_290]);
+    }
+
+    let refusal = |bytes: &[u8]| State::from_bytes(bytes).unwrap_err();
+    assert!((0..stored.len()).all(|end| refusal(&stored[..end]).kind() == ErrorKind::Format));
+    assert!(refusal(&[&stored[..], &[0]].concat()).to_string().contains("damaged"));
+    let mut later = stored;
+    later[12] = 2;
+    assert!(refusal(&later).to_string().contains("upgrade gpuarray"));
+    Ok(())
+}
+
+#[test]
+fn the_last_draw_number_wraps() -> Result<()> {
+    let mut bytes = Generator::new(cpu(), 0).state().to_bytes();
+    bytes[16..].fill(0xff);
+    let mut rng = Generator::from_state(cpu(), State::from_bytes(&bytes)?);
+    assert_ne!(
+        numbers(&rng.beta(1, 1, 2, DType::F32)?),
+        numbers(&rng.spawn().random(2, DType::F32)?)
+    );
+    Ok(())
+}
+
+#[test]
+fn each_vector_may_have_its_own_parameters() -> Result<()> {
+    for device in devices() {
+        let mut rng = Generator::new(device, 5);
+        let weights = device.from_slice(&[0, 4, 0, 0, 0, 9])?.reshape((2, 3))?;
+        let totals = device.from_slice(&[2, 7])?;
+        let shares = rng.dirichlet(&weights, 2, DType::F16)?;
+        assert_eq!(numbers(&shares), [0.0, 1.0, 0.0, 0.0, 0.0, 1.0]);
+        let trials = rng.multinomial(&totals, &shares, Shape::fortran(2), DType::U8)?;
+        assert_eq!(
+            (trials.to_vec::<u8>()?, trials.strides()),
+            (vec![0, 2, 0, 0, 0, 7], &[1, 2][..])
+        );
+        let taken = rng.multivariate_hypergeometric(&weights, &totals, 2, DType::U8)?;
+        assert_identical(&taken, &trials, "the items taken");
+        let sure = rng.integers_between(&totals, &totals, true, 2, DType::I32)?;
+        assert_identical(&sure, &totals, "the only integers");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_singular_covariance_keeps_vectors_on_its_line() -> Result<()> {
+    let matrix = |corner| cpu().from_slice(&[1.0, 2.0, 2.0, corner])?.reshape((2, 2));
+    for factoring in [Factoring::Svd, Factoring::Eigh] {
+        let covariance = Covariance::new(&matrix(4.0)?, factoring)?;
+        assert!(covariance.is_valid(0.0)?);
+        assert!(!Covariance::new(&matrix(3.9)?, factoring)?.is_valid(1e-8)?);
+        let mean = cpu().from_slice(&[0, 5])?;
+        let x = Generator::new(cpu(), 1).multivariate_normal(&mean, &covariance, 9, DType::F64)?;
+        assert!(
+            numbers(&x).chunks(2).all(|x| x[0] != 0.0 && (x[1] - 2.0 * x[0] - 5.0).abs() < 1e-6)
+        );
+    }
+    let refused = Covariance::new(&matrix(3.9)?, Factoring::Cholesky).unwrap_err();
+    assert_eq!(refused.kind(), ErrorKind::LinAlg);
+    Ok(())
+}
+
+#[test]
 fn every_sampler_compiles_for_cuda() {
     crate::nvrtc::compiles(2, |device| {
         let mut rng = Generator::new(device, 0);
         for dtype in [DType::F16, DType::F64] {
             let mut total = rng.integers(0..9, 8, DType::I8)?.astype(dtype);
-            for name in ["uniform", "normal", "exponential", "gamma", "vonmises"] {
+            for name in SAMPLERS.into_iter().chain(["uniform"]) {
                 total += draw(&mut rng, name, &[1.0, 2.0], 8, dtype)?;
             }
             total.eval()?;

@@ -24,6 +24,10 @@ class RandomState(Distributions, Vectors, Orders):
     True
     """
 
+    def _checks_on_device(self, name: str) -> bool:
+        # Simulations call `normal` with an array in each step, and must not wait there.
+        return name != "normal"
+
     def seed(self, seed: Seed = None) -> None:
         """Restarts the stream."""
         self._bit_generator._restart(seed, self.device)

@@ -21,7 +21,7 @@ Size: TypeAlias = Ints | None
 
 @functools.cache
 def host_checker() -> _core.Generator:
-    """Refuses what is out of range in arrays on the host. Its draws are dropped uncomputed."""
+    """Refuses what is out of range in arrays on the host."""
     return _core.Generator((0, 0, 0), "cpu").checking_elements()
 
 
@@ -68,6 +68,10 @@ class Source:
     def _stream(self) -> _core.Generator:
         return self._bit_generator._stream
 
+    def _checks_on_device(self, name: str) -> bool:
+        """Whether a distribution of real numbers waits to refuse a bad element, or gives NaN."""
+        return False
+
     def _array(self, value: ArrayLike) -> Array:
         return asanyarray(value, device=self.device)
 
@@ -79,7 +83,10 @@ class Source:
     def _reals(self, name: str, size: Size, dtype: DTypeLike, *parameters: ArrayLike) -> Array:
         terms = self._terms(*parameters)
         shape = shape_for(size, terms)
-        if not READY.issuperset(map(type, parameters)) and any(map(is_on_host, parameters)):
+        # A checker's draws are dropped uncomputed.
+        if self._checks_on_device(name) and any(isinstance(term, Array) for term in terms):
+            self._stream.checking_elements().sample(name, terms, shape, dtype)
+        elif not READY.issuperset(map(type, parameters)) and any(map(is_on_host, parameters)):
             # NaN passes every check, so it can stand for what is on a device.
             on_host = [
                 asanyarray(np.asarray(given), device="cpu") if is_on_host(given)

@@ -18,8 +18,11 @@ class Vectors(Source):
         """Vectors of shares that sum to 1, with means in proportion to the vector `alpha`."""
         weights, shape = self._array(alpha), () if size is None else size
         if weights.ndim != 1:
-            raise ValueError(f"dirichlet: alpha must be a vector, but has shape {weights.shape}")
-        if is_on_host(alpha):
+            error = ValueError if weights.ndim else TypeError
+            raise error(f"dirichlet: alpha must be a vector, but has shape {weights.shape}")
+        if self._checks_on_device("dirichlet"):
+            self._stream.checking_elements().dirichlet(weights, 0, dtype)
+        elif is_on_host(alpha):
             host_checker().dirichlet(asanyarray(np.asarray(alpha), device="cpu"), 0, dtype)
         return self._stream.dirichlet(weights, shape, dtype)
 
