@@ -164,11 +164,11 @@ def test_a_bad_element_on_the_device_gives_nan_or_for_counts_an_error(name: str)
     ],
 )
 def test_shapes_dtypes_and_errors_are_numpys(call: str) -> None:
-    got, want = (
-        outcome(eval, call, dict(np=np, xp=m, rng=m.random.default_rng(0), old=m.random.RandomState(0)))
-        for m in (xp, np)
-    )  # fmt: skip
-    assert got == want
+    def run(module: Any) -> Any:
+        rng, old = module.random.default_rng(0), module.random.RandomState(0)
+        return outcome(eval, call, dict(np=np, xp=module, rng=rng, old=old))
+
+    assert run(xp) == run(np)
 
 
 def test_draws_fuse_and_wait_only_to_check_the_arrays_behind_counts() -> None:

@@ -11,7 +11,7 @@ from gpuarray import _core
 from gpuarray._core import Array, Device
 from gpuarray._numpy.creation.conversion import asanyarray
 from gpuarray._numpy.manipulation.shapes import broadcast_shapes
-from gpuarray._support.arguments import READY, checked_out, deliver
+from gpuarray._support.arguments import READY, checked_out, deliver, integers
 from gpuarray._support.types import ArrayLike, DeviceLike, DTypeLike, Ints
 
 from ._bit_generators import BitGenerator, Philox, Seed
@@ -110,17 +110,16 @@ class Source:
     def _integers(
         self, low: ArrayLike, high: ArrayLike | None, size: Size, dtype: DTypeLike, endpoint: bool
     ) -> Array:
-        bounds = [0, low] if high is None else [low, high]
-        if not type(bounds[0]) is type(bounds[1]) is int:
-            bounds = [self._bound(bound) for bound in bounds]
-        if size is not None and (size == 0 if type(size) is int else 0 in np.ravel(size)):  # type: ignore[arg-type]
+        start, end = map(self._bound, (0, low) if high is None else (low, high))
+        shape = shape_for(size, (start, end))
+        if size is not None and (size == 0 if type(size) is int else 0 in integers(size)):
             # NumPy does not look at the bounds of an empty draw.
-            bounds = [0, 1]
-        return self._stream.integers(*bounds, bool(endpoint), shape_for(size, bounds), dtype)
+            start, end = 0, 1
+        return self._stream.integers(start, end, bool(endpoint), shape, dtype)
 
     def _bound(self, bound: Any) -> Any:
         """An integer or an array of them. NumPy truncates floats."""
-        if not isinstance(bound, Sequence) and getattr(bound, "ndim", 0) == 0:
+        if type(bound) is int or not (isinstance(bound, Sequence) or getattr(bound, "ndim", 0)):
             return int(bound)
         array = self._array(bound)
         return array.astype(np.int64) if array.dtype.kind == "f" else array
