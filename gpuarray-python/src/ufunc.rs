@@ -1,74 +1,123 @@
-//! The rows of the op table as callable objects, and the base of `gpuarray.ufunc`.
+//! The rows of the op tables as callable objects, and the base of `gpuarray.ufunc`.
 
-use gpuarray_core::internal::{BinaryOp, Operation, UnaryOp, binary, unary};
+use gpuarray::{Operand, Ufunc};
+use gpuarray_core::internal::Operation;
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
+use smallvec::SmallVec;
 
 use crate::array::PyArray;
 use crate::convert::{ArrayLike, Returned, Term, is_plain, operand};
 use crate::{released_if_waiting, selections};
 
-/// A row of the table that takes one array.
-#[pyclass(module = "gpuarray._core", frozen)]
-struct Unary(UnaryOp);
+type Answer<'py> = PyResult<Bound<'py, PyAny>>;
+type Operands<'a> = SmallVec<[Operand<'a>; 3]>;
 
-#[pymethods]
-impl Unary {
-    fn __call__<'py>(&self, x: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        if let Ok(array) = x.cast::<PyArray>() {
-            return PyArray::unary(array, self.0);
+/// A row of a table. Operands that are on the host join the others.
+#[pyclass(module = "gpuarray._core", frozen)]
+pub struct Row(pub Ufunc);
+
+impl Row {
+    /// At least one of them is an array.
+    fn operands<'a>(&self, objects: &'a [Bound<PyAny>]) -> PyResult<Operands<'a>> {
+        let (name, nin) = (self.0.name(), self.0.nin());
+        if objects.len() != nin {
+            let given = objects.len();
+            return Err(PyTypeError::new_err(format!("{name}: takes {nin} operands, not {given}")));
         }
-        let (py, array) = (x.py(), ArrayLike::on(x, None)?);
-        released_if_waiting(py, || unary(self.0, &array))?.into_python(py)
+        let mut operands = Operands::new();
+        if let Some(array) = objects.iter().find_map(|object| object.cast::<PyArray>().ok()) {
+            let array = array.get().array(array.py())?;
+            for object in objects {
+                operands.push(operand(object, Some(array))?);
+            }
+            return Ok(operands);
+        }
+        let terms = objects.iter().map(|object| Term::beside(object, None));
+        let mut terms: SmallVec<[_; 3]> = terms.collect::<PyResult<_>>()?;
+        if terms.iter().all(|term| matches!(term, Term::Scalar(_))) {
+            terms[0] = Term::Array(ArrayLike::on(&objects[0], None)?.0);
+        }
+        Ok(terms.into_iter().map(Into::into).collect())
     }
 }
 
-/// A row of the table that takes two operands. One that is on the host joins the other.
-#[pyclass(module = "gpuarray._core", frozen)]
-struct Binary(BinaryOp);
-
 #[pymethods]
-impl Binary {
-    fn __call__<'py>(
-        &self,
-        a: &Bound<'py, PyAny>,
-        b: &Bound<'py, PyAny>,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        let py = a.py();
-        if selections::is_uncounted(a) || selections::is_uncounted(b) {
-            return selections::apply(Operation::Binary(self.0), [a, b])?.into_python(py);
+impl Row {
+    #[pyo3(signature = (*objects))]
+    fn __call__<'py>(&self, objects: &Bound<'py, PyTuple>) -> Answer<'py> {
+        let (py, operation) = (objects.py(), Operation::Ufunc(self.0));
+        let objects: SmallVec<[_; 3]> = objects.iter().collect();
+        if self.0.nout() > 1 {
+            let operands = self.operands(&objects)?;
+            return released_if_waiting(py, || self.0.call(&operands))?.into_python(py);
         }
-        let array = a.cast::<PyArray>().or_else(|_| b.cast()).ok();
-        let array = array.map(|array| array.get().array(py)).transpose()?;
-        let (left, right) = match array {
-            Some(_) => (operand(a, array)?, operand(b, array)?),
-            None => match (Term::beside(a, None)?, Term::beside(b, None)?) {
-                (Term::Scalar(_), right @ Term::Scalar(_)) => {
-                    (ArrayLike::on(a, None)?.0.into(), right.into())
-                }
-                (left, right) => (left.into(), right.into()),
-            },
-        };
-        released_if_waiting(py, || binary(self.0, left, right))?.into_python(py)
+        match &objects[..] {
+            [a] if selections::is_uncounted(a) => {
+                selections::apply(operation, [a])?.into_python(py)
+            }
+            [a, b] if objects.iter().any(selections::is_uncounted) => {
+                selections::apply(operation, [a, b])?.into_python(py)
+            }
+            _ => {
+                let operands = self.operands(&objects)?;
+                released_if_waiting(py, || operation.of(&operands))?.into_python(py)
+            }
+        }
+    }
+
+    /// The dtypes to which a call casts these operands, and then those of its results.
+    #[pyo3(signature = (*objects))]
+    fn signature_for<'py>(&self, objects: &Bound<'py, PyTuple>) -> Answer<'py> {
+        let (py, objects) = (objects.py(), Vec::from_iter(objects));
+        let operands = self.operands(&objects)?;
+        released_if_waiting(py, || self.0.signature_for(&operands))?.into_python(py)
+    }
+
+    /// The names of the dtypes in each signature that it has.
+    #[getter]
+    fn signatures(&self) -> Vec<Vec<&'static str>> {
+        self.0.signatures().map(|dtypes| dtypes.iter().map(|it| it.name()).collect()).collect()
+    }
+
+    /// Its names among the ufuncs, with the main one first. It may have none.
+    #[getter]
+    fn names(&self) -> Vec<&'static str> {
+        self.0.for_python().1.to_vec()
+    }
+
+    #[getter]
+    fn doc(&self) -> &'static str {
+        self.0.for_python().0
+    }
+
+    #[getter]
+    fn nin(&self) -> usize {
+        self.0.nin()
+    }
+
+    #[getter]
+    fn nout(&self) -> usize {
+        self.0.nout()
+    }
+
+    #[getter]
+    fn identity<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        self.0.identity().map(|identity| identity.into_python(py)).transpose()
     }
 }
 
-/// The base of `gpuarray.ufunc`. A plain call of a row runs no Python; others go to `_unusual`.
+/// The base of `gpuarray.ufunc`. A plain call runs no Python; others go to `_unusual`.
 #[pyclass(module = "gpuarray._core", frozen, subclass)]
-struct Dispatcher {
-    unary: Option<Unary>,
-    binary: Option<Binary>,
-}
+struct Dispatcher(Row);
 
 #[pymethods]
 impl Dispatcher {
     #[new]
-    #[pyo3(signature = (_name, plain, _summary, /))]
-    fn new(_name: &str, plain: &Bound<PyAny>, _summary: &str) -> Self {
-        Self {
-            unary: plain.cast::<Unary>().ok().map(|row| Unary(row.get().0)),
-            binary: plain.cast::<Binary>().ok().map(|row| Binary(row.get().0)),
-        }
+    #[pyo3(signature = (row, _name, /))]
+    fn new(row: &Row, _name: &str) -> Self {
+        Self(Row(row.0))
     }
 
     #[pyo3(signature = (*args, **kwargs))]
@@ -76,23 +125,25 @@ impl Dispatcher {
         this: &Bound<'py, Self>,
         args: &Bound<'py, PyTuple>,
         kwargs: Option<&Bound<'py, PyDict>>,
-    ) -> PyResult<Bound<'py, PyAny>> {
+    ) -> Answer<'py> {
+        let row = &this.get().0;
         let is_plain = kwargs.is_none() && args.iter_borrowed().all(|each| is_plain(&each));
-        match (this.get(), args.len(), is_plain) {
-            (Self { unary: Some(row), .. }, 1, true) => row.__call__(&*args.get_borrowed_item(0)?),
-            (Self { binary: Some(row), .. }, 2, true) => {
-                row.__call__(&*args.get_borrowed_item(0)?, &*args.get_borrowed_item(1)?)
-            }
-            _ => this.call_method(pyo3::intern!(this.py(), "_unusual"), args, kwargs),
+        match is_plain && args.len() == row.0.nin() {
+            true => row.__call__(args),
+            false => this.call_method(pyo3::intern!(this.py(), "_unusual"), args, kwargs),
         }
     }
 }
 
-/// Adds `UNARY` and `BINARY`, which have the rows under their Array API names.
+/// Adds `ROWS`, which has them all under their names in Rust. `UNARY` and `BINARY` have those with
+/// one result, by their number of operands.
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<Dispatcher>()?;
-    let (of_one, of_two) = (PyDict::new(module.py()), PyDict::new(module.py()));
-    UnaryOp::ALL.iter().try_for_each(|&op| of_one.set_item(op.name(), Unary(op)))?;
-    BinaryOp::ALL.iter().try_for_each(|&op| of_two.set_item(op.name(), Binary(op)))?;
-    module.add("UNARY", of_one).and_then(|()| module.add("BINARY", of_two))
+    for (name, nin) in [("ROWS", None), ("UNARY", Some(1)), ("BINARY", Some(2))] {
+        let rows = PyDict::new(module.py());
+        let belongs = |row: &Ufunc| nin.is_none_or(|nin| (row.nin(), row.nout()) == (nin, 1));
+        Ufunc::all().filter(belongs).try_for_each(|row| rows.set_item(row.name(), Row(row)))?;
+        module.add(name, rows)?;
+    }
+    Ok(())
 }

@@ -36,9 +36,12 @@ impl Takes {
 
     /// The same for one operand or more.
     pub(crate) fn dtype_of_all(self, dtypes: &[DType]) -> DType {
-        match dtypes.iter().copied().fold(dtypes[0], DType::promote) {
-            common if common.is_inexact() => self.dtype(common, common),
-            _ => dtypes.iter().fold(dtypes[0], |a, &b| self.dtype(a, b)),
+        let common = dtypes.iter().copied().fold(dtypes[0], DType::promote);
+        match self {
+            Self::Inexact if !common.is_inexact() => {
+                dtypes.iter().fold(dtypes[0], |a, &b| self.dtype(a, b))
+            }
+            _ => self.dtype(common, common),
         }
     }
 }

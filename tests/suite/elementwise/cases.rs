@@ -122,6 +122,11 @@ impl Case {
         Self { op, inputs: inputs.collect(), options, outcome }
     }
 
+    /// The name of the function, and which of its results this is for.
+    pub fn row(&self) -> (&str, usize) {
+        self.op.split_once('.').map_or((&self.op, 0), |(name, at)| (name, at.parse().unwrap()))
+    }
+
     /// The call with its operands' dtypes, or with their values at one `element`.
     pub fn describe(&self, element: Option<usize>) -> String {
         let describe = |input: &Input| match (input, element) {

@@ -8,16 +8,14 @@ mod run;
 
 use std::collections::BTreeSet;
 
-use gpuarray::DType;
-use gpuarray_core::internal::{BinaryOp, UnaryOp};
+use gpuarray::{DType, Ufunc};
 
 #[test]
 fn the_fixture_has_every_row_of_the_op_table_for_every_dtype() {
-    let unary = UnaryOp::ALL.iter().map(|op| op.name());
-    let rows: BTreeSet<_> = unary.chain(BinaryOp::ALL.iter().map(|op| op.name())).collect();
+    let rows: BTreeSet<_> = Ufunc::all().map(Ufunc::name).collect();
     for dtype in DType::ALL {
         let cases = cases::group(dtype.name());
-        let covered: BTreeSet<_> = cases.iter().map(|case| case.op.as_str()).collect();
+        let covered: BTreeSet<_> = cases.iter().map(|case| case.row().0).collect();
         let missing: Vec<_> = rows.difference(&covered).collect();
         assert!(missing.is_empty(), "add {missing:?} to tests/fixtures/elementwise.py");
     }
@@ -44,5 +42,5 @@ groups! {
     bool int8 uint8 int16 uint16 int32 uint32 int64 uint64
     float16 bfloat16 float32 float64 complex64 complex128
     casts mixed_dtypes mixed_values scalar_dtypes scalar_values scalar_powers
-    clip divmod isclose nan_to_num select
+    clip isclose nan_to_num select
 }

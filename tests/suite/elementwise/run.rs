@@ -2,8 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use gpuarray::{Array, DType, Device, Operand, Result, Scalar, Tolerance, checked};
-use gpuarray_core::internal::{BinaryOp, UnaryOp, binary, unary};
+use gpuarray::{Array, DType, Device, Operand, Result, Scalar, Tolerance, Ufunc, checked};
 
 use super::cases::{self, Case, Expected, Input, Outcome, show};
 use crate::support;
@@ -89,17 +88,13 @@ fn call(case: &Case, device: &Device) -> Result<Array> {
         Input::Scalar(scalar) => Ok(scalar.into()),
     };
     let option = |name: &str| case.options[name].as_f64();
-    if let Some(&op) = UnaryOp::ALL.iter().find(|op| op.name() == case.op) {
-        return unary(op, &array(0)?);
-    }
-    if let Some(&op) = BinaryOp::ALL.iter().find(|op| op.name() == case.op) {
-        return binary(op, operand(0)?, operand(1)?);
+    if let Ok(ufunc) = case.row().0.parse::<Ufunc>() {
+        let operands: Vec<_> = (0..case.inputs.len()).map(operand).collect::<Result<_>>()?;
+        return Ok(ufunc.call(&operands)?.swap_remove(case.row().1));
     }
     match (case.op.as_str(), &case.outcome) {
         ("astype", Outcome::Values(expected)) => checked::astype(&array(0)?, expected.values.dtype),
         ("clip", _) => checked::clip(&array(0)?, operand(1)?, operand(2)?),
-        ("divmod_quotient", _) => Ok(checked::divmod(operand(0)?, operand(1)?)?.0),
-        ("divmod_remainder", _) => Ok(checked::divmod(operand(0)?, operand(1)?)?.1),
         ("isclose", _) => {
             let tolerance = option("rtol").zip(option("atol"));
             let mut tolerance = tolerance.map(|(r, a)| Tolerance::new(r, a)).unwrap_or_default();

@@ -47,5 +47,6 @@ pub fn logaddexp2<'b>([a, b]: [Formula<'b>; 2]) -> [Formula<'b>; 1] {
 
 pub fn sinc([x]: [Formula; 1]) -> [Formula; 1] {
     let angle = x * PI;
-    [(!x.equals(0)).select(angle.unary(Sin) / angle, 1)]
+    // The result has long been 1 by then, and a complex quotient of subnormals would overflow.
+    [(!x.unary(Abs).lt(1e-30)).select(angle.unary(Sin) / angle, 1)]
 }

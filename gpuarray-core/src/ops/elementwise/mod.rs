@@ -18,11 +18,15 @@ use crate::{binary_ops, unary_ops};
 
 /// Applies a row of the table to an array.
 pub fn unary(op: UnaryOp, x: &Array) -> Result<Array> {
+    checked_unary_call(op, x).and_then(Call::defer).during(op.name())
+}
+
+fn checked_unary_call(op: UnaryOp, x: &Array) -> Result<Call<'_>> {
     let dtype = x.inferred(op.takes().dtype(x.dtype(), x.dtype()));
     if op.device_text(dtype).is_none() {
-        bail!(DType, "{}: not defined for {dtype}{}", op.name(), remedy(dtype));
+        bail!(DType, "not defined for {dtype}{}", remedy(dtype));
     }
-    unary_call(op, x, dtype).defer().during(op.name())
+    Ok(unary_call(op, x, dtype))
 }
 
 /// Applies a row of the table to two operands.

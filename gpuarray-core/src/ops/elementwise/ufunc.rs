@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{binary_call, remedy, unary_call};
+use super::{binary_call, checked_unary_call, remedy};
 use crate::array::{Array, Call, Operand, Term};
 use crate::dtype::{Casting, DType};
 use crate::error::{During, Result, bail};
@@ -80,19 +80,17 @@ impl Ufunc {
 
     /// The call that gives the first result.
     pub(crate) fn to_call<'a>(self, terms: &[Term<'a>]) -> Result<Call<'a>> {
-        if let (AnyOp::Binary(op), &[a, b]) = (self.0, terms) {
-            return binary_call(op, a, b);
+        // Calls from Python come this way, so the common ones skip the general rule.
+        match (self.0, terms) {
+            (AnyOp::Unary(op), &[Term::Array(x)]) => return checked_unary_call(op, x),
+            (AnyOp::Binary(op), &[a, b]) => return binary_call(op, a, b),
+            _ => {}
         }
         let dtype = self.computes_in(terms)?;
-        match (self.0, terms) {
-            (AnyOp::Unary(op), &[Term::Array(x)]) => Ok(unary_call(op, x, dtype)),
-            (AnyOp::Formula(op), _) => {
-                let typed = terms.iter().zip(op.row().operand_dtypes(dtype));
-                let args = typed.map(|(term, to)| term.to_arg(to)).collect::<Result<_>>()?;
-                Ok(Call { op: Op::Formula(op, dtype), args, dtype: op.row().gives[0].dtype(dtype) })
-            }
-            _ => bail!(Value, "the operand must be an array"),
-        }
+        let AnyOp::Formula(op) = self.0 else { bail!(Value, "the operand must be an array") };
+        let typed = terms.iter().zip(op.row().operand_dtypes(dtype));
+        let args = typed.map(|(term, to)| term.to_arg(to)).collect::<Result<_>>()?;
+        Ok(Call { op: Op::Formula(op, dtype), args, dtype: op.row().gives[0].dtype(dtype) })
     }
 
     /// The dtype to compute in. A scalar counts as it would beside the arrays' common dtype.

@@ -9,7 +9,7 @@ use crate::array::{Array, Entry, Index, Operand, Term};
 use crate::dtype::DType;
 use crate::error::{Result, bail, error};
 use crate::expr::{Builder, Reducer, Ufunc};
-use crate::layout::{Axes, Dims, Layout, Order, Tuple, checked_size, resolve_axis};
+use crate::layout::{Axes, Dims, Layout, Tuple, checked_size, resolve_axis};
 use crate::ops::elementwise::functions as f;
 use crate::ops::indexing::{IndexMode, as_array};
 use crate::ops::manipulation::PadMode;
@@ -260,7 +260,10 @@ impl Ufunc {
         // Each goes on from its first element, and so needs no identity.
         let first = x.take(&starts, axis as isize, IndexMode::Clip)?;
         let [begin, end] = [f::add(&starts, 1)?, ends].map(|it| along(&it, axis, x.ndim()).into());
-        let ranges = Ranges { axis, begin, end, layout: &Layout::contiguous(&shape, Order::C) };
+        // As in NumPy, only the other axes have a say in the memory order.
+        let mut strides = x.layout().strides.clone();
+        strides[axis] = 0;
+        let ranges = Ranges { axis, begin, end, layout: &Layout::dense_like(&shape, &[&strides]) };
         if !self.is_reorderable() {
             return Ok(ranges.fold(&step(self, dtype, dtype, &[x]), &[first], &[x])?.remove(0));
         }

@@ -1,48 +1,61 @@
 """Functions of elements and their neighbours that are not ufuncs."""
 
-import cmath
+import itertools
 import math
-from typing import Any, cast
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from gpuarray import _core
 from gpuarray._core import Array, ScalarArray
 from gpuarray._numpy.creation.conversion import asanyarray
-from gpuarray._numpy.dtypes import dtype_of, result_type
-from gpuarray._numpy.elementwise.table import (
-    arctan2,
-    isfinite,
-    isinf,
-    maximum,
-    minimum,
-    signbit,
-    sin,
-)
-from gpuarray._support.arguments import deliver, operand, operands, scalar_if_0d, terms
+from gpuarray._numpy.dtypes import dtype_of, finfo, kind_of, result_type
+from gpuarray._numpy.elementwise.table import arctan2, isinf, isnan, maximum, minimum, rint, signbit, trunc
+from gpuarray._numpy.elementwise.table import divmod as divmod
+from gpuarray._support.arguments import deliver, operand, operands, order_for, scalar_if_0d, terms
 from gpuarray._support.types import ArrayLike
 
 __all__ = [
-    "allclose", "angle", "around", "array_equal", "clip", "divmod", "imag", "isclose", "iscomplex",
-    "iscomplexobj", "isneginf", "isposinf", "isreal", "isrealobj", "nan_to_num", "polyval", "real",
-    "round", "sinc",
+    "allclose", "angle", "around", "array_equal", "clip", "fix", "i0", "imag", "isclose",
+    "iscomplex", "iscomplexobj", "isneginf", "isposinf", "isreal", "isrealobj", "nan_to_num",
+    "polyval", "real", "real_if_close", "round", "sinc",
 ]  # fmt: skip
 
 
 def real(val: ArrayLike) -> Array:
-    """A view of the real parts."""
-    return _core.UNARY["real"](val) if isinstance(val, ScalarArray) else _core.real(val)
+    """A view of the real parts. A real array is its own."""
+    if isinstance(val, ScalarArray):
+        return _core.UNARY["real"](val)
+    return val if isinstance(val, Array) and val.dtype.kind != "c" else _core.real(val)
 
 
 def imag(val: ArrayLike) -> Array:
     """A view of the imaginary parts, or read-only zeros if the dtype is real."""
-    return _core.UNARY["imag"](val) if isinstance(val, ScalarArray) else _core.imag(val)
+    if isinstance(val, ScalarArray):
+        return _core.UNARY["imag"](val)
+    if (val := operand(val)).dtype.kind == "c":
+        return _core.imag(val)
+    zeros = _core.full(val.shape, 0, val.dtype, order_for(val, "A"), val.device)
+    return _core.broadcast_to(zeros, val.shape)
+
+
+def real_if_close(a: ArrayLike, tol: float = 100) -> Array:
+    """A view of the real parts if every imaginary part is below `tol`, and else `a` itself.
+
+    A `tol` above 1 counts in epsilons of the dtype. For a complex array this waits for the device.
+    """
+    a = asanyarray(a)
+    if a.dtype.kind != "c":
+        return a
+    bound = finfo(a).eps * tol if tol > 1 else tol
+    return real(a) if (abs(imag(a)) < bound).all() else a
 
 
 def angle(z: ArrayLike, deg: bool = False) -> Array:
-    """The argument of each complex number, in radians or degrees."""
+    """The argument of each complex number, in radians, or in degrees if `deg`."""
     z = operand(z)
-    radians = arctan2(imag(z), real(z))
+    radians = arctan2(imag(z), real(z)) if z.dtype.kind == "c" else arctan2(0, z)
     return radians * (180 / math.pi) if deg else radians
 
 
@@ -84,8 +97,16 @@ def clip(
     *,
     a_min: ArrayLike | None = None,
     a_max: ArrayLike | None = None,
+    **options: Any,
 ) -> Array:
-    """Each element limited to the range from `min` to `max`. None is no limit. NaN stays."""
+    """Each element limited to the range from `min` to `max`. None is no limit. NaN stays.
+
+    `a_min` and `a_max` are other names for the bounds. It also takes a ufunc's `where`, `dtype`,
+    `casting` and `order`.
+
+    >>> gpuarray.clip([-1, 2, 9], 0, 5).tolist()
+    [0, 2, 5]
+    """
     if (a_min is not None and min is not None) or (a_max is not None and max is not None):
         raise ValueError("clip: give each bound under one name only")
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
@@ -98,6 +119,9 @@ def clip(
         result = _one_sided(a, high, is_lower=False)
     else:
         result = scalar_if_0d(_core.astype(a, operand(a).dtype))
+    if options:
+        # The greater of two equals is a copy, of any dtype, to which the keywords can apply.
+        return maximum(result, result, out, **options)
     return deliver("clip", result, out, "same_kind")
 
 
@@ -109,25 +133,23 @@ def _one_sided(a: ArrayLike, bound: ArrayLike, *, is_lower: bool) -> Array:
 
 
 def round(a: ArrayLike, decimals: int = 0, out: Array | None = None) -> Array:
-    """Each element rounded to a number of decimals, with halves going to even."""
-    return deliver("round", _core.round_to(a, decimals), out, "same_kind")
+    """Each element rounded to `decimals` places, with halves going to even.
+
+    A negative number counts places before the point.
+
+    >>> gpuarray.round([0.25, 14.0], 1).tolist(), gpuarray.round(125, -1).item()
+    ([0.2, 14.0], 120)
+    """
+    rounded = _core.round_to(a, decimals)
+    return deliver("round", rint(rounded) if rounded.dtype == bool else rounded, out, "same_kind")
 
 
 around = round
 
 
-def divmod(x1: ArrayLike, x2: ArrayLike, /) -> tuple[Array, Array]:
-    """`x1 // x2` and `x1 % x2`."""
-    x1, x2 = terms(x1, x2)
-    return _core.divmod(x1 if isinstance(x2, Array) else operand(x1), x2)
-
-
-def _compared(a: ArrayLike, b: ArrayLike) -> tuple[Any, Any]:
-    """The operands of `isclose`, of which only the second may stay a number."""
-    a, b = terms(a, b)
-    if not isinstance(a, Array) and isinstance(b, Array):
-        a = _core.full((), a, result_type(b, 1.0, a), "C", b.device)
-    return a, b
+def fix(x: ArrayLike, out: Array | None = None, **options: Any) -> Array:
+    """Each element rounded towards zero. It takes the keywords of `trunc`."""
+    return trunc(x, out, **options)
 
 
 def isclose(
@@ -137,20 +159,19 @@ def isclose(
     atol: ArrayLike = 1e-8,
     equal_nan: bool = False,
 ) -> Array:
-    """Whether `abs(a - b) <= atol + rtol * abs(b)` for each pair of elements."""
-    if {type(rtol), type(atol)} <= {int, float}:
-        return _core.isclose(
-            *_compared(a, b), cast(float, rtol), cast(float, atol), bool(equal_nan)
-        )
+    """Whether `abs(a - b) <= atol + rtol * abs(b)` for each pair of elements.
+
+    NaN is close to NaN only if `equal_nan`.
+
+    >>> gpuarray.isclose([1.0, 1.1], 1 + 1e-7).tolist()
+    [True, False]
+    """
     x, y, relative, absolute = terms(a, b, rtol, atol)
-    if not isinstance(x, Array) and not isinstance(y, Array):
+    if isinstance(y, Array) and not isinstance(x, Array):
+        x = _core.full((), x, result_type(y, 1.0, x), "C", y.device)
+    elif not isinstance(x, Array):
         x = operands(x, relative, absolute)[0]
-    x, y = _compared(x, y)
-    y = y * 1.0
-    is_near = abs(x - y) <= absolute + relative * abs(y)
-    is_finite = isfinite(y) if isinstance(y, Array) else cmath.isfinite(y)
-    is_close: Array = (is_near & is_finite) | _core.isclose(x, y, 0, 0, bool(equal_nan))
-    return is_close
+    return _core.isclose(x, y, relative, absolute, bool(equal_nan))
 
 
 def allclose(
@@ -160,12 +181,12 @@ def allclose(
     atol: ArrayLike = 1e-8,
     equal_nan: bool = False,
 ) -> bool:
-    """Whether `isclose` holds for every pair of elements."""
+    """Whether `isclose` holds everywhere, with its `rtol`, `atol` and `equal_nan`."""
     return bool(_core.all(isclose(a, b, rtol, atol, equal_nan), None, False))
 
 
 def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: bool = False) -> bool:
-    """Whether the shapes and all the elements are equal."""
+    """Whether the shapes and all the elements are equal. NaN equals NaN only if `equal_nan`."""
     if isinstance(a1, str | None) != isinstance(a2, str | None):
         return False
     a1, a2 = operands(a1, a2)
@@ -179,21 +200,41 @@ def _is_foreign_array(x: object) -> bool:
 def nan_to_num(
     x: ArrayLike,
     copy: bool = True,
-    nan: float = 0.0,
-    posinf: float | None = None,
-    neginf: float | None = None,
+    nan: ArrayLike = 0.0,
+    posinf: ArrayLike | None = None,
+    neginf: ArrayLike | None = None,
 ) -> Array:
-    """`x` with NaN replaced, and infinities too: by default with the largest finite numbers."""
+    """`x` with NaN replaced by `nan`, and the infinities by `posinf` and `neginf`.
+
+    Those are by default the largest finite numbers, and may be arrays that broadcast to `x`. Without
+    `copy` it changes `x` itself.
+    """
     # A host array that cannot be shared is refused, since it would stay as it is.
     x = asanyarray(x, copy=False) if not copy and _is_foreign_array(x) else operand(x)
+    given: dict[Callable[[Array], Array], Any] = {isnan: nan, isposinf: posinf, isneginf: neginf}
+    arrays = {test: it for test, it in given.items() if not (it is None or np.isscalar(it))}
+    numbers: list[Any] = [0.0 if test in arrays else it for test, it in given.items()]
+    result = asanyarray(_core.nan_to_num(x, *numbers))
+    parts = {"c": [real, imag], "f": [real]}.get(kind_of(x.dtype), [])
+    for (test, value), part in itertools.product(arrays.items(), parts):
+        values = _core.broadcast_to(operands(x, value)[1], x.shape)
+        part(result)[...] = _core.select(test(part(x)), values, part(result))
     out = None if copy or isinstance(x, ScalarArray) else x
-    return scalar_if_0d(deliver("nan_to_num", _core.nan_to_num(x, nan, posinf, neginf), out))
+    return scalar_if_0d(deliver("nan_to_num", result, out))
 
 
 def sinc(x: ArrayLike) -> Array:
     """`sin(pi x) / (pi x)`, which is 1 at 0."""
-    turned = math.pi * operand(x)
-    return _core.select(turned == 0, 1, sin(turned) / turned)
+    return _core.UNARY["sinc"](x)
+
+
+def i0(x: ArrayLike) -> Array:
+    """The modified Bessel function of the first kind and order 0, of real numbers.
+
+    >>> gpuarray.i0([0, 1]).round(4).tolist()
+    [1.0, 1.2661]
+    """
+    return asanyarray(_core.UNARY["i0"](x))
 
 
 def polyval(p: ArrayLike, x: ArrayLike) -> Array:

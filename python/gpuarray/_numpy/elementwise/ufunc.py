@@ -1,52 +1,65 @@
-"""The class of elementwise functions, with NumPy's keywords and methods."""
+"""The class of elementwise functions, with NumPy's attributes and methods."""
 
 import inspect
-import operator
-from collections.abc import Callable
+import textwrap
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from gpuarray import _core
 from gpuarray._array.operators import overridden
 from gpuarray._core import Array
 from gpuarray._numpy.creation.conversion import asanyarray
-from gpuarray._numpy.dtypes import check_cast, checked_common_dtype, result_type
-from gpuarray._numpy.elementwise.folds import REDUCTIONS, SCANS
+from gpuarray._numpy.elementwise.calls import Out, Signature, call, outputs
 from gpuarray._support.arguments import (
+    axes_of,
     checked_mask,
     checked_out,
     deliver,
-    operand,
     operands,
-    order_letter,
     terms,
 )
-from gpuarray._support.host import as_dtype
+from gpuarray._support.host import first_device, unmasked
 from gpuarray._support.types import AnyOrder, ArrayLike, Axes, Casting, DTypeLike
+
+if TYPE_CHECKING:
+    from gpuarray._stubs.rows import Row
 
 __all__ = ["ufunc"]
 
-Out = Array | tuple[Array | None] | None
-_UPDATES = {"add", "subtract", "multiply", "divide", "maximum", "minimum"}
+_KEYWORDS = list(inspect.signature(call).parameters.values())[3:]
 
 
 class ufunc(_core.Dispatcher):
-    """A function of each element, or of each pair of elements once two arrays are broadcast.
+    """A function of each element, once its operands are broadcast.
 
-    A call takes `out`, an array to write the result to; `where`, a mask of the elements to write;
-    `dtype`, the dtype to compute in; `casting`, the rule for those casts; and `order`.
+    A call takes `out`, an array to write the result to, a tuple of them, or `...` for a 0-d array in
+    place of a scalar; `where`, a mask of the elements to write; `dtype`, that of the result;
+    `signature`, the dtypes of all, such as "ff->f"; `casting`, the rule for those casts ("no",
+    "equiv", "safe", "same_kind" or "unsafe"); `order` ("K", "C", "F" or "A"); and `subok`.
     Make elementwise functions of your own with `gpuarray.kernel`, not with this class.
     """
 
     nin: int
-    nout = 1
-    _general: Callable[..., Array]
+    nout: int
+    nargs: int
+    identity: float | None
+    signature: None = None
 
-    def __init__(self, name: str, plain: Callable[..., Array], summary: str, /) -> None:
+    def __init__(self, row: "Row", name: str, /) -> None:
+        self._row = row
+        self.nin, self.nout, self.nargs = row.nin, row.nout, row.nin + row.nout
+        self.identity = row.identity
+        names = ["x"] if row.nin == 1 else [f"x{place + 1}" for place in range(row.nin)]
+        inputs = [inspect.Parameter(each, inspect.Parameter.POSITIONAL_ONLY) for each in names]
+        self.__signature__ = inspect.Signature([*inputs, *_KEYWORDS])
         self.__module__ = "gpuarray"
-        self.__signature__ = inspect.signature(self._general)
-        self.__name__ = name
-        self.__doc__ = f"{summary}\n\n{ufunc.__doc__}"
-        self._plain = plain
+        self.__name__ = self.__qualname__ = name
+        self.__doc__ = f"{textwrap.dedent(row.doc)}\n{_SHARED_DOC}"
+
+    if TYPE_CHECKING:
+
+        def __call__(self, *arguments: Any, **options: Any) -> Any: ...
 
     def __repr__(self) -> str:
         return f"<gpuarray ufunc {self.__name__!r}>"
@@ -54,145 +67,68 @@ class ufunc(_core.Dispatcher):
     def __reduce__(self) -> str:
         return self.__name__
 
+    @property
+    def types(self) -> list[str]:
+        """Its signatures in NumPy's letters, such as "ff->f". bfloat16 has none, and is left out."""
+        by_first, types = {names[0]: names for names in self._row.signatures}, []
+        # Two of C's integer types can be one dtype, and NumPy lists each.
+        for letter in "?bBhHiIlLqQefdFD":
+            if names := by_first.get(np.dtype(letter).name):
+                each = "".join(letter if it == names[0] else np.dtype(it).char for it in names)
+                types.append(f"{each[: self.nin]}->{each[self.nin :]}")
+        return types
+
+    @property
+    def ntypes(self) -> int:
+        """The length of `types`."""
+        return len(self.types)
+
     def _unusual(self, *arguments: Any, **options: Any) -> Any:
-        """Any call but one of a row of the op table, with only arrays and Python's numbers."""
-        if len(arguments) == self.nin + 1 and "out" not in options:
-            arguments, options["out"] = arguments[:-1], arguments[-1]
-        if (out := options.pop("out", None)) is not None:
-            options["out"] = out if isinstance(out, tuple) else (out,)
-        if (theirs := overridden(self.__name__, arguments, options)) is not NotImplemented:
-            return theirs
-        is_plain = len(arguments) == self.nin and not options
-        return self._plain(*arguments) if is_plain else self._general(*arguments, **options)
+        """Any call but one with only its operands, as arrays and Python's numbers."""
+        name, inputs, outs = self.__name__, arguments[: self.nin], arguments[self.nin :]
+        if not self.nin <= len(arguments) <= self.nargs:
+            counts = f"{self.nin} to {self.nargs} positional arguments, not {len(arguments)}"
+            raise TypeError(f"{name}: takes {counts}")
+        if unknown := options.keys() - self.__signature__.parameters.keys():
+            raise TypeError(f"{name}: has no keyword {unknown.pop()!r}")
+        if outs and "out" in options:
+            raise TypeError(f"{name}: out was given both by position and by name")
+        out = outs + (None,) * (self.nout - len(outs)) if outs else options.pop("out", None)
+        # Another class gets a tuple of arrays, or no `out` at all.
+        listed = out if isinstance(out, tuple) else (None if out is ... else out,)
+        theirs = {"out": listed} if any(each is not None for each in listed) else {}
+        if (answer := overridden(name, inputs, options | theirs)) is not NotImplemented:
+            return answer
+        if out is None and not options:
+            return self._row(*inputs)
+        return call(self._row, name, inputs, out, **options)
 
-    def _call(
-        self,
-        inputs: list[Any],
-        out: Out,
-        where: ArrayLike,
-        dtype: DTypeLike,
-        casting: Casting,
-        order: AnyOrder,
-    ) -> Array:
-        name, out = self.__name__, self._only(out)
-        order = order_letter(order, "K")
-        if out is None:
-            *inputs, placed = terms(*inputs, where)
-        else:
-            _, *inputs, placed = terms(out, *inputs, where)
-            if not any(isinstance(term, Array) for term in inputs):
-                inputs[0] = asanyarray(inputs[0], device=out.device)
-        result = self._plain(*inputs) if dtype is None else self._typed(inputs, dtype, casting)
-        if dtype is None and casting != "same_kind":
-            self._check_inputs(inputs, result, casting)
-        mask = None
-        if where is not True:
-            mask = checked_mask(name, result, placed if hasattr(where, "dtype") else where)
-        if out is None:
-            result = result if mask is None else _core.select(mask, result, False)
-            return result if result.ndim == 0 else asanyarray(result, order=order)
-        check_cast(name, result.dtype, out.dtype, casting)
-        if mask is not None:
-            result = _core.select(mask, _core.astype(result, out.dtype), out)
-        if result.shape != out.shape:
-            result = _core.broadcast_to(result, out.shape)
-        return deliver(name, result, out)
+    def at(self, a: Array, indices: Any, b: ArrayLike | None = None, /) -> None:
+        """Updates `a[indices]` in place, once for each time that an index occurs.
 
-    def _only(self, out: Out) -> Array | None:
-        outs = out if isinstance(out, tuple) else (out,)
-        if len(outs) != 1:
-            raise ValueError(f"{self.__name__}: has one output, but out has {len(outs)}")
-        return None if outs[0] is None else checked_out(self.__name__, outs[0])
-
-    def _check_inputs(self, inputs: list[Any], result: Array, casting: Casting) -> None:
-        """Raises if the rule forbids the casts by which `result` was computed."""
-        is_as_result = result.dtype.kind != "b" and self.__name__ != "absolute"
-        arrays = [term for term in inputs if isinstance(term, Array)]
-        computed = result.dtype if is_as_result else result_type(*inputs)
-        checked_common_dtype(self.__name__, arrays, computed, casting)
-
-    def _typed(self, inputs: list[Any], dtype: DTypeLike, casting: Casting) -> Array:
-        """The result in `dtype`. Inputs are cast to it, unless it is bool or a magnitude's."""
-        dtype = as_dtype(dtype)
-        if dtype.kind == "b" and (result := self._plain(*inputs)).dtype == dtype:
-            return result
-        computed = dtype
-        if self.__name__ == "absolute" and result_type(*inputs).kind == "c":
-            computed = result_type(dtype, 1j)
-        for term in inputs:
-            given = term.dtype if isinstance(term, Array) else result_type(computed, term)
-            check_cast(self.__name__, given, computed, casting)
-        device = next((term.device for term in inputs if isinstance(term, Array)), None)
-        result = self._plain(*(asanyarray(term, computed, device=device) for term in inputs))
-        if result.dtype != dtype:
-            raise TypeError(f"{self.__name__}: cannot give a result of dtype {dtype}")
-        return result
-
-    def _lacks(self, method: str, having: object) -> Exception:
-        name = self.__name__
-        return NotImplementedError(f"gpuarray has no {name}.{method}; it has that for {having}")
-
-
-class UnaryUfunc(ufunc):
-    """A function of each element."""
-
-    nin = 1
-
-    def _general(
-        self,
-        x: ArrayLike,
-        /,
-        out: Out = None,
-        *,
-        where: ArrayLike = True,
-        dtype: DTypeLike = None,
-        casting: Casting = "same_kind",
-        order: AnyOrder = "K",
-    ) -> Array:
-        return self._call([x], out, where, dtype, casting, order)
-
-    if TYPE_CHECKING:
-        __call__ = _general
-
-    def at(self, a: Array, indices: Any, /) -> None:
-        """Not offered for functions of one array."""
-        raise self._lacks("at", sorted(_UPDATES))
-
-
-class BinaryUfunc(ufunc):
-    """A function of each pair of elements."""
-
-    nin = 2
-
-    def _general(
-        self,
-        x1: ArrayLike,
-        x2: ArrayLike,
-        /,
-        out: Out = None,
-        *,
-        where: ArrayLike = True,
-        dtype: DTypeLike = None,
-        casting: Casting = "same_kind",
-        order: AnyOrder = "K",
-    ) -> Array:
-        return self._call([x1, x2], out, where, dtype, casting, order)
-
-    if TYPE_CHECKING:
-        __call__ = _general
-
-    def at(self, a: Array, indices: Any, b: ArrayLike, /) -> None:
-        """Updates `a[indices]` with `b` in place, once for each time that an index occurs.
+        `b` is the second operand, if there is one. Each result is cast back to the dtype of `a`.
 
         >>> counts = gpuarray.zeros(3, int)
         >>> gpuarray.add.at(counts, [0, 2, 2], 1)
         >>> counts.tolist()
         [1, 0, 2]
         """
-        if self.__name__ not in _UPDATES:
-            raise self._lacks("at", sorted(_UPDATES))
-        a, b = terms(checked_out(f"{self.__name__}.at", a), b)
-        _core.update_at(self.__name__, a, indices, b)
+        a = checked_out(f"{self.__name__}.at", a)
+        if self.nout == 1 and (b is None) != (self.nin == 1):
+            verb = "needs a" if b is None else "takes no"
+            raise ValueError(f"{self.__name__}.at: {verb} second operand")
+        if b is None:
+            return _core.map_at(self._row, a, indices)
+        return _core.update_at(self._row, a, indices, self._as_update(a, b))
+
+    def _as_update(self, a: Array, b: ArrayLike) -> ArrayLike:
+        """NumPy's `at` makes an array of a number. One that suits `a` stays weak, which is faster."""
+        a, b = terms(a, b)
+        if isinstance(b, Array) or self.nout > 1:
+            return b
+        is_integer = type(b) is int and a.dtype.kind in "iu"
+        fits = not is_integer or np.iinfo(a.dtype).min <= b <= np.iinfo(a.dtype).max  # type: ignore[operator]
+        return b if fits and self._row.signature_for(a, b)[0] == a.dtype else operands(a, b)[1]
 
     def reduce(
         self,
@@ -205,29 +141,79 @@ class BinaryUfunc(ufunc):
         initial: ArrayLike | None = None,
         where: ArrayLike = True,
     ) -> Array:
-        """Joins the elements along axes, as `sum` does for `add`."""
-        if self.__name__ not in REDUCTIONS:
-            raise self._lacks("reduce", sorted(REDUCTIONS))
-        name, out = self.__name__, self._only(out)
-        self._check_total_dtype(dtype)
-        if name in ("add", "multiply"):
-            return REDUCTIONS[name](array, axis, dtype, out, keepdims, initial, where)
-        array = asanyarray(array, bool if name.startswith("logical") else dtype)
-        return REDUCTIONS[name](array, axis, out, keepdims, initial, where)
+        """Joins the elements along axes, as `sum` does for `add`. None is all the axes.
 
-    def _check_total_dtype(self, dtype: DTypeLike) -> None:
-        is_logical = self.__name__.startswith("logical")
-        if is_logical and dtype is not None and as_dtype(dtype).kind != "b":
-            raise TypeError(f"{self.__name__}: cannot give a result of dtype {as_dtype(dtype)}")
+        Each result starts from `initial`, and takes only the elements that `where` picks. A function
+        whose order matters, such as `subtract`, goes from left to right along one axis.
+
+        >>> gpuarray.gcd.reduce([12, 18, 27]).item()
+        3
+        """
+        array, dtype, target = self._folded("reduce", array, dtype, out, initial, where)
+        mask = None if where is True else checked_mask(f"{self.__name__}.reduce", array, where)
+        initial = None if initial is None else terms(array, initial)[1]
+        axis = None if array.ndim == 0 and axis in (0, -1) else axis
+        total = _core.reduce(self._row, array, axis, keepdims, dtype, initial, mask)
+        return asanyarray(total) if out is ... else deliver(self.__name__, total, target)
 
     def accumulate(
-        self, array: ArrayLike, /, axis: int = 0, dtype: DTypeLike = None, out: Out = None
+        self, array: ArrayLike, /, axis: Axes = 0, dtype: DTypeLike = None, out: Out = None
     ) -> Array:
-        """The running result along an axis, as `cumsum` is for `add`."""
-        if self.__name__ not in SCANS:
-            raise self._lacks("accumulate", sorted(SCANS))
-        self._check_total_dtype(dtype)
-        return SCANS[self.__name__](operand(array), operator.index(axis), dtype, self._only(out))
+        """The running result along one axis, as `cumsum` is for `add`.
+
+        >>> gpuarray.subtract.accumulate([10, 1, 2]).tolist()
+        [10, 9, 7]
+        """
+        array, dtype, target = self._folded("accumulate", array, dtype, out)
+        totals = _core.accumulate(self._row, array, self._axis("accumulate", array, axis), dtype)
+        return deliver(self.__name__, totals, target)
+
+    def reduceat(
+        self,
+        array: ArrayLike,
+        /,
+        indices: ArrayLike,
+        axis: Axes = 0,
+        dtype: DTypeLike = None,
+        out: Out = None,
+    ) -> Array:
+        """Joins the elements along one axis from each index up to the next, or to the end.
+
+        Where the next index is no greater, the result is the one element. Indices on the device are
+        checked there, which waits.
+
+        >>> gpuarray.add.reduceat(gpuarray.arange(6), [0, 2, 5]).tolist()
+        [1, 9, 5]
+        """
+        array, dtype, target = self._folded("reduceat", array, dtype, out, indices)
+        axis = self._axis("reduceat", array, axis)
+        if isinstance(indices, np.ndarray):
+            starts: ArrayLike = unmasked(indices).astype(np.int64, casting="same_kind", copy=False)
+        elif isinstance(indices, list | tuple | range) and first_device(indices) is None:
+            starts = np.asarray(indices, np.int64)
+        else:
+            starts = operands(array, indices)[1]
+        return deliver(self.__name__, _core.reduceat(self._row, array, starts, axis, dtype), target)
+
+    def _folded(
+        self, method: str, array: ArrayLike, dtype: DTypeLike, out: Out, *others: object
+    ) -> tuple[Array, DTypeLike, Array | None]:
+        """The array of a fold, on the device of the others; its dtype, which `out` can set; `out`."""
+        name = f"{self.__name__}.{method}"
+        if (self.nin, self.nout) != (2, 1):
+            raise ValueError(f"{name}: is for functions of two operands and one result")
+        (target,) = outputs(name, out, 1)
+        array = operands(array, *(x for x in (target, *others) if isinstance(x, Array)))[0]
+        if dtype is None and target is not None:
+            dtype = self._row.signature_for(target, array)[0]
+        return array, dtype, target
+
+    def _axis(self, method: str, array: Array, axis: Axes) -> int:
+        if array.ndim == 0:
+            raise TypeError(f"{self.__name__}.{method}: needs an array with an axis")
+        if len(axes := axes_of(axis, array.ndim)) != 1:
+            raise ValueError(f"{self.__name__}.{method}: takes one axis, not {len(axes)}")
+        return axes[0]
 
     def outer(
         self,
@@ -240,7 +226,22 @@ class BinaryUfunc(ufunc):
         dtype: DTypeLike = None,
         casting: Casting = "same_kind",
         order: AnyOrder = "K",
-    ) -> Array:
-        """The function of each element of `a` with each of `b`. The shapes are joined."""
+        subok: bool = True,
+        signature: Signature = None,
+    ) -> Any:
+        """The function of each element of `a` with each of `b`. The shapes are joined.
+
+        >>> gpuarray.multiply.outer([1, 2], [3, 4]).tolist()
+        [[3, 4], [6, 8]]
+        """
+        if self.nin != 2:
+            raise ValueError(f"{self.__name__}.outer: is for functions of two operands")
         a, b = operands(a, b)
-        return self._call([a[(..., *[None] * b.ndim)], b], out, where, dtype, casting, order)
+        inputs = a[(..., *[None] * b.ndim)], b
+        return call(
+            self._row, self.__name__, inputs, out, where=where, dtype=dtype, casting=casting,
+            order=order, subok=subok, signature=signature,
+        )  # fmt: skip
+
+
+_SHARED_DOC = inspect.cleandoc(ufunc.__doc__ or "")
