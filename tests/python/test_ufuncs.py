@@ -58,7 +58,7 @@ def test_the_stubs_are_current():
 
 
 def sample(shape, dtype):
-    """Small numbers, whose powers and shifts are defined. Those that are not integers have signs."""
+    """Small numbers, whose powers and shifts are defined. Only the floats have signs."""
     numbers = np.random.default_rng(0).integers(0, 4, shape)
     return (numbers + {"f": -1.25, "c": -1.25 + 0.5j}.get(np.dtype(dtype).kind, 0)).astype(dtype)
 

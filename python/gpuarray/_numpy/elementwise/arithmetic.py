@@ -11,7 +11,16 @@ from gpuarray import _core
 from gpuarray._core import Array, ScalarArray
 from gpuarray._numpy.creation.conversion import asanyarray
 from gpuarray._numpy.dtypes import dtype_of, finfo, kind_of, result_type
-from gpuarray._numpy.elementwise.table import arctan2, isinf, isnan, maximum, minimum, rint, signbit, trunc
+from gpuarray._numpy.elementwise.table import (
+    arctan2,
+    isinf,
+    isnan,
+    maximum,
+    minimum,
+    rint,
+    signbit,
+    trunc,
+)
 from gpuarray._numpy.elementwise.table import divmod as divmod
 from gpuarray._support.arguments import deliver, operand, operands, order_for, scalar_if_0d, terms
 from gpuarray._support.types import ArrayLike
@@ -19,7 +28,7 @@ from gpuarray._support.types import ArrayLike
 __all__ = [
     "allclose", "angle", "around", "array_equal", "clip", "fix", "i0", "imag", "isclose",
     "iscomplex", "iscomplexobj", "isneginf", "isposinf", "isreal", "isrealobj", "nan_to_num",
-    "polyval", "real", "real_if_close", "round", "sinc",
+    "real", "real_if_close", "round", "sinc",
 ]  # fmt: skip
 
 
@@ -61,7 +70,7 @@ def angle(z: ArrayLike, deg: bool = False) -> Array:
 
 def iscomplex(x: ArrayLike) -> Array:
     """Whether each element has an imaginary part other than zero."""
-    return imag(x) != 0
+    return _core.imag(x) != 0
 
 
 def isreal(x: ArrayLike) -> Array:
@@ -206,8 +215,8 @@ def nan_to_num(
 ) -> Array:
     """`x` with NaN replaced by `nan`, and the infinities by `posinf` and `neginf`.
 
-    Those are by default the largest finite numbers, and may be arrays that broadcast to `x`. Without
-    `copy` it changes `x` itself.
+    Those are by default the largest finite numbers, and may be arrays that broadcast to `x`.
+    Without `copy` it changes `x` itself.
     """
     # A host array that cannot be shared is refused, since it would stay as it is.
     x = asanyarray(x, copy=False) if not copy and _is_foreign_array(x) else operand(x)
@@ -235,12 +244,3 @@ def i0(x: ArrayLike) -> Array:
     [1.0, 1.2661]
     """
     return asanyarray(_core.UNARY["i0"](x))
-
-
-def polyval(p: ArrayLike, x: ArrayLike) -> Array:
-    """The polynomial with the coefficients `p`, highest power first, at each `x`."""
-    p, x = operands(p, x)
-    total = _core.full_like(x, 0)
-    for coefficient in p:
-        total = total * x + coefficient
-    return total

@@ -90,9 +90,9 @@ def _wanted(row: "Row", name: str, dtype: DTypeLike, signature: Signature) -> li
     elif signature is not None:
         listed = signature
     if len(listed) != row.nin + row.nout:
-        raise (TypeError if signature is None or len(signature) == 1 else ValueError)(
-            f"{name}: the signature {signature!r} must have {row.nin} operands and {row.nout} results"
-        )
+        kind = TypeError if signature is None or len(signature) == 1 else ValueError
+        counts = f"{row.nin} operands and {row.nout} results"
+        raise kind(f"{name}: the signature {signature!r} must have {counts}")
     return [None if each is None else as_dtype(each).name for each in listed]
 
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from gpuarray._stubs.ufuncs import *
+    from gpuarray._stubs.ufuncs import *  # noqa: F403
 else:
     from gpuarray._core import ROWS
     from gpuarray._numpy.elementwise.ufunc import ufunc

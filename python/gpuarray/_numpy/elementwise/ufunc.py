@@ -27,14 +27,16 @@ if TYPE_CHECKING:
 
 __all__ = ["ufunc"]
 
-_KEYWORDS = list(inspect.signature(call).parameters.values())[3:]
+_KEYWORDS = [it.replace(annotation=it.empty) for it in inspect.signature(call).parameters.values()][
+    3:
+]
 
 
 class ufunc(_core.Dispatcher):
     """A function of each element, once its operands are broadcast.
 
-    A call takes `out`, an array to write the result to, a tuple of them, or `...` for a 0-d array in
-    place of a scalar; `where`, a mask of the elements to write; `dtype`, that of the result;
+    A call takes `out`, an array to write the result to, a tuple of them, or `...` for a 0-d array
+    in place of a scalar; `where`, a mask of the elements to write; `dtype`, that of the result;
     `signature`, the dtypes of all, such as "ff->f"; `casting`, the rule for those casts ("no",
     "equiv", "safe", "same_kind" or "unsafe"); `order` ("K", "C", "F" or "A"); and `subok`.
     Make elementwise functions of your own with `gpuarray.kernel`, not with this class.
@@ -69,7 +71,7 @@ class ufunc(_core.Dispatcher):
 
     @property
     def types(self) -> list[str]:
-        """Its signatures in NumPy's letters, such as "ff->f". bfloat16 has none, and is left out."""
+        """Its signatures in NumPy's letters, such as "ff->f". bfloat16 has no letter."""
         by_first, types = {names[0]: names for names in self._row.signatures}, []
         # Two of C's integer types can be one dtype, and NumPy lists each.
         for letter in "?bBhHiIlLqQefdFD":
@@ -121,13 +123,13 @@ class ufunc(_core.Dispatcher):
             return _core.map_at(self._row, a, indices)
         return _core.update_at(self._row, a, indices, self._as_update(a, b))
 
-    def _as_update(self, a: Array, b: ArrayLike) -> ArrayLike:
-        """NumPy's `at` makes an array of a number. One that suits `a` stays weak, which is faster."""
+    def _as_update(self, a: Array, b: Any) -> Any:
+        """NumPy makes an array of a number here. One that suits `a` stays weak, which is faster."""
         a, b = terms(a, b)
         if isinstance(b, Array) or self.nout > 1:
             return b
         is_integer = type(b) is int and a.dtype.kind in "iu"
-        fits = not is_integer or np.iinfo(a.dtype).min <= b <= np.iinfo(a.dtype).max  # type: ignore[operator]
+        fits = not is_integer or np.iinfo(a.dtype).min <= b <= np.iinfo(a.dtype).max
         return b if fits and self._row.signature_for(a, b)[0] == a.dtype else operands(a, b)[1]
 
     def reduce(
@@ -143,8 +145,8 @@ class ufunc(_core.Dispatcher):
     ) -> Array:
         """Joins the elements along axes, as `sum` does for `add`. None is all the axes.
 
-        Each result starts from `initial`, and takes only the elements that `where` picks. A function
-        whose order matters, such as `subtract`, goes from left to right along one axis.
+        Each result starts from `initial`, and takes only the elements that `where` picks. A
+        function whose order matters, such as `subtract`, goes from left to right along one axis.
 
         >>> gpuarray.gcd.reduce([12, 18, 27]).item()
         3
@@ -198,7 +200,7 @@ class ufunc(_core.Dispatcher):
     def _folded(
         self, method: str, array: ArrayLike, dtype: DTypeLike, out: Out, *others: object
     ) -> tuple[Array, DTypeLike, Array | None]:
-        """The array of a fold, on the device of the others; its dtype, which `out` can set; `out`."""
+        """A fold's array, on the device of the others; its dtype, which `out` can set; `out`."""
         name = f"{self.__name__}.{method}"
         if (self.nin, self.nout) != (2, 1):
             raise ValueError(f"{name}: is for functions of two operands and one result")
