@@ -142,14 +142,15 @@ fn errors_name_the_operation_and_the_values() -> Result<()> {
     let (a, v, elsewhere) =
         (cpu.ones((2, 3), F32)?, cpu.ones(3, F32)?, support::cpu().ones(3, F32)?);
     let (two, auto) = (Bins::Count(2), Bins::Rule(BinRule::Auto));
+    let (zeros, complex) = (v.zeros_like()?, v.astype(ComplexF32));
     refusals! { mismatches;
         a.nanquantile(2.0, .., Hazen) => Value ["nanquantile", "2"];
         a.nanmedian(2) => Axis ["nanmedian", "axis 2"];
         (&a * NAN).nanargmax(0) => Value ["nanargmax", "only NaN"];
         a.quantiles_weighted(&[0.5], 0, &v) => Shape ["quantiles_weighted", "(3,)", "(2, 3)"];
         a.quantiles_weighted(&[0.5], 1, &-&v) => Value ["quantiles_weighted", "negative"];
-        a.nanquantiles_weighted(&[0.5], 1, &v.zeros_like()?) => Value ["nanquantiles_weighted", "all 0"];
-        a.quantiles_weighted(&[0.5], 1, &v.astype(ComplexF32)) => DType ["quantiles_weighted", "complex64"];
+        a.nanquantiles_weighted(&[0.5], 1, &zeros) => Value ["nanquantiles_weighted", "all 0"];
+        a.quantiles_weighted(&[0.5], 1, &complex) => DType ["quantiles_weighted", "complex64"];
         a.average(.., &v) => Shape ["average", "(3,)", "(2, 3)"];
         v.average(.., &elsewhere) => Device ["average"];
         a.astype(Bool).ptp(..) => DType ["ptp", "bool"];

@@ -16,7 +16,8 @@ impl Array {
     /// not.
     ///
     /// # Errors
-    /// If either array is complex, `edges` is not 1-D or both rises and falls, or the devices differ.
+    /// If either array is complex, `edges` is not 1-D or both rises and falls, or the devices
+    /// differ.
     ///
     /// ```
     /// let cpu = gpuarray::device("cpu")?;

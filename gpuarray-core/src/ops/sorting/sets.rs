@@ -15,8 +15,8 @@ use crate::s;
 ///
 /// Each fails if the devices differ.
 impl Array {
-    /// The values that are in either array, in their common dtype, like `numpy.union1d`. At most one
-    /// is NaN.
+    /// The values that are in either array, in their common dtype, like `numpy.union1d`. At most
+    /// one is NaN.
     ///
     /// ```
     /// let cpu = gpuarray::device("cpu")?;

@@ -23,8 +23,8 @@ pub struct UniqueAll {
 }
 
 /// Distinct elements. The array is flattened in C order, and the results follow the order of
-/// [`sort`](Self::sort). Each NaN is distinct, except to `unique`. -0.0 equals 0.0, and the first to
-/// occur stands for both. Each call waits for the device once, to learn how many there are.
+/// [`sort`](Self::sort). Each NaN is distinct, except to `unique`. -0.0 equals 0.0, and the first
+/// to occur stands for both. Each call waits for the device once, to learn how many there are.
 impl Array {
     /// The distinct elements, with at most one NaN, like `numpy.unique`.
     pub fn unique(&self) -> Result<Array> {
@@ -69,9 +69,9 @@ impl Array {
         self.distinct_all(false).during("unique_all")
     }
 
-    /// The distinct slices along `axis`, such as the rows of a matrix for 0, like `numpy.unique` with
-    /// an `axis`. They are sorted by their first elements first, and the indices count slices. One
-    /// that holds NaN equals no other.
+    /// The distinct slices along `axis`, such as the rows of a matrix for 0, like `numpy.unique`
+    /// with an `axis`. They are sorted by their first elements first, and the indices count slices.
+    /// One that holds NaN equals no other.
     ///
     /// # Errors
     /// If `axis` is out of range.

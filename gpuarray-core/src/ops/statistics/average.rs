@@ -9,8 +9,8 @@ use crate::ops::elementwise::functions as f;
 impl Array {
     /// The weighted mean over `axes`, like `numpy.average`. Integers and `bool` give f64.
     ///
-    /// `weights` has the shape of the array, or of its `axes` in their order. Where they sum to 0 the
-    /// result is not finite, since checking that would wait for the device.
+    /// `weights` has the shape of the array, or of its `axes` in their order. Where they sum to 0
+    /// the result is not finite, since checking that would wait for the device.
     ///
     /// # Errors
     /// If an axis is out of range or repeated, `weights` has another shape, or the devices differ.

@@ -46,8 +46,8 @@ impl Ranked {
         f::equal(&self.0, &self.0)?.sum(0)
     }
 
-    /// The elements of the i64 `ranks`, or of the nearest that there are. Those have a first axis of
-    /// their own, and broadcast against the lines.
+    /// The elements of the i64 `ranks`, or of the nearest that there are. Those have a first axis
+    /// of their own, and broadcast against the lines.
     pub fn at(&self, ranks: &Array) -> Result<Array> {
         let mut shape = Dims::from(self.0.shape());
         shape[0] = ranks.shape()[0];

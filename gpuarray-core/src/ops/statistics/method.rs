@@ -79,8 +79,8 @@ impl QuantileMethod {
     }
 }
 
-/// What ranks are found in: numbers on the host, which has f64, where it knows the count, and arrays
-/// where each line has its own.
+/// What ranks are found in: numbers on the host, which has f64, where it knows the count, and
+/// arrays where each line has its own.
 pub(super) trait Real: Sized {
     /// `value` in the same dtype.
     fn like(&self, value: f64) -> Result<Self>;

@@ -109,7 +109,8 @@ impl<'a> Moments<'a> {
         f::subtract(x, mean)
     }
 
-    /// The sum in `dtype` of the `terms` whose elements of `x` count, over their number less `ddof`.
+    /// The sum in `dtype` of the `terms` whose elements of `x` count, over their number less
+    /// `ddof`.
     fn quotient(
         &self,
         terms: &Array,

@@ -16,8 +16,8 @@ impl Array {
     /// For each of `q`, along a new first axis, the least element at which the weights so far reach
     /// that share of them all, like `numpy.quantile` with `weights`.
     ///
-    /// `weights` has the shape of the array, or of its `axes`. Any NaN among the elements gives NaN.
-    /// Checking the weights waits for the device.
+    /// `weights` has the shape of the array, or of its `axes`. Any NaN among the elements gives
+    /// NaN. Checking the weights waits for the device.
     ///
     /// # Errors
     /// As for [`quantile`](Self::quantile), and if the weights have another shape, one is complex,
@@ -38,8 +38,8 @@ impl Array {
         Quantiles::listed(q, axes.into(), false).weighted(self, weights)
     }
 
-    /// The [`quantiles_weighted`](Self::quantiles_weighted) of the elements that are not NaN, or NaN
-    /// where there are none.
+    /// The [`quantiles_weighted`](Self::quantiles_weighted) of the elements that are not NaN, or
+    /// NaN where there are none.
     ///
     /// # Errors
     /// As for `quantiles_weighted`, except that an axis may be empty.

@@ -26,6 +26,11 @@ __all__ = [
 ]  # fmt: skip
 
 
+def _filled(a: ArrayLike, value: float, *beside: object) -> Array:
+    """`a` with `value` for NaN, on the device of any array `beside` it."""
+    return _core.with_nan_as(operands(a, *(x for x in beside if isinstance(x, Array)))[0], value)
+
+
 def nansum(
     a: ArrayLike,
     axis: Axes = None,
@@ -41,7 +46,7 @@ def nansum(
     13.0
     """
     if initial is not None or where is not True:
-        return totals.sum(_core.with_nan_as(a, 0), axis, dtype, out, keepdims, initial, where)
+        return totals.sum(_filled(a, 0, where, out), axis, dtype, out, keepdims, initial, where)
     a, dtype = accumulator(a, dtype, out)
     return deliver("nansum", _core.nansum(a, axis, keepdims, dtype), out)
 
@@ -56,7 +61,7 @@ def nanprod(
     where: ArrayLike = True,
 ) -> Array:
     """The product of `initial` and the elements that `where` picks, in which NaN counts as 1."""
-    return totals.prod(_core.with_nan_as(a, 1), axis, dtype, out, keepdims, initial, where)
+    return totals.prod(_filled(a, 1, where, out), axis, dtype, out, keepdims, initial, where)
 
 
 def _can_hold_nan(name: str, a: Array, dtype: DTypeLike, out: Array | None) -> bool:
@@ -145,7 +150,7 @@ def _spread(
     where: ArrayLike,
     mean: ArrayLike | None,
 ) -> Array:
-    a = operands(a, where)[0] if isinstance(where, Array) else operand(a)
+    a = operands(a, *(x for x in (where, mean) if isinstance(x, Array)))[0]
     if not _can_hold_nan(name, a, dtype, out):
         plain = totals.var if name == "nanvar" else totals.std
         return plain(a, axis, dtype, out, ddof, keepdims, where=where, mean=mean)
@@ -196,11 +201,11 @@ def nancumsum(
     a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None, out: Array | None = None
 ) -> Array:
     """The running sum along an axis or of the flattened array, in which NaN counts as 0."""
-    return cumsum(_core.with_nan_as(a, 0), axis, dtype, out)
+    return cumsum(_filled(a, 0, out), axis, dtype, out)
 
 
 def nancumprod(
     a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None, out: Array | None = None
 ) -> Array:
     """The running product along an axis or of the flattened array, in which NaN counts as 1."""
-    return cumprod(_core.with_nan_as(a, 1), axis, dtype, out)
+    return cumprod(_filled(a, 1, out), axis, dtype, out)
