@@ -3,8 +3,8 @@
 `size` is the result's shape. If it is None, the parameters' shapes are broadcast to give it. Each
 distribution also takes a `dtype`, which by default is the device's float, or int64 for counts.
 
-A parameter out of range raises `ValueError`. So that they need not wait, `normal` and the other real
-distributions of a `Generator` instead give NaN for a bad element of an array on the device.
+A parameter out of range raises `ValueError`. So that they need not wait, `normal` and the other
+real distributions of a `Generator` instead give NaN for a bad element of an array on the device.
 """
 
 from typing import TYPE_CHECKING

@@ -119,7 +119,9 @@ class Source:
 
     def _bound(self, bound: Any) -> Any:
         """An integer or an array of them. NumPy truncates floats."""
-        if type(bound) is int or not (isinstance(bound, Sequence) or getattr(bound, "ndim", 0)):
+        if type(bound) is int:
+            return bound
+        if not isinstance(bound, Sequence) and getattr(bound, "ndim", 0) == 0:
             return int(bound)
         array = self._array(bound)
         return array.astype(np.int64) if array.dtype.kind == "f" else array
