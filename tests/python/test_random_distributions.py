@@ -173,6 +173,20 @@ def test_tiny_shapes_put_all_the_weight_on_one_side(dtype: str) -> None:
         assert_follows(ones.astype(int), stats.bernoulli(0.25))
 
 
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_no_finite_parameters_give_nan(dtype: str) -> None:
+    rng, info = xp.random.default_rng(18), np.finfo(dtype)
+    grid = np.array([info.smallest_subnormal, info.tiny, 1e-10, 1, 1e10, info.max], dtype)
+    # A driver that flushes subnormal numbers takes them for 0.
+    grid = grid[(xp.asarray(grid) > 0).get()]
+    for name, arity in dict(beta=2, noncentral_f=3, standard_t=1, wald=2, weibull=1).items():
+        parameters = np.meshgrid(*[grid] * arity, sparse=True)
+        drawn = getattr(rng, name)(*parameters, size=(5, *[len(grid)] * arity), dtype=dtype)
+        assert not xp.isnan(drawn).any(), name
+    most = float(info.max)
+    assert_follows(draw("triangular", -most, 0, most, dtype=dtype) / most, stats.triang(0.5, -1, 2))
+
+
 @pytest.mark.parametrize("alpha", [[2, 5, 1], [0.01, 0.3, 0.02, 4], [1e4, 2e4]])
 def test_dirichlet_has_beta_marginals(alpha: list[float]) -> None:
     shares = draw("dirichlet", alpha)

@@ -368,13 +368,14 @@ fn each_vector_may_have_its_own_parameters() -> Result<()> {
 
 #[test]
 fn a_singular_covariance_keeps_vectors_on_its_line() -> Result<()> {
-    let matrix = |corner| cpu().from_slice(&[1.0, 2.0, 2.0, corner])?.reshape((2, 2));
+    let cpu = cpu();
+    let matrix = |corner| cpu.from_slice(&[1.0, 2.0, 2.0, corner])?.reshape((2, 2));
     for factoring in [Factoring::Svd, Factoring::Eigh] {
         let covariance = Covariance::new(&matrix(4.0)?, factoring)?;
         assert!(covariance.is_valid(0.0)?);
         assert!(!Covariance::new(&matrix(3.9)?, factoring)?.is_valid(1e-8)?);
-        let mean = cpu().from_slice(&[0, 5])?;
-        let x = Generator::new(cpu(), 1).multivariate_normal(&mean, &covariance, 9, DType::F64)?;
+        let mean = cpu.from_slice(&[0, 5])?;
+        let x = Generator::new(cpu, 1).multivariate_normal(&mean, &covariance, 9, DType::F64)?;
         assert!(
             numbers(&x).chunks(2).all(|x| x[0] != 0.0 && (x[1] - 2.0 * x[0] - 5.0).abs() < 1e-6)
         );

@@ -66,11 +66,13 @@ pub fn triangular<'b>(
     _: DType,
     [left, mode, right]: [Formula<'b>; 3],
 ) -> Formula<'b> {
-    let (u, width) = (bits.folded(mode.dtype()), right - left);
-    let is_rising = (u.unfolded() * width).lt(mode - left);
-    let share = is_rising.select(u.unfolded() * (mode - left), u.complement() * (right - mode));
+    // Lengths are halved, so that none overflows.
+    let [start, peak, end] = [left, mode, right].map(|point| point * 0.5);
+    let (u, width) = (bits.folded(mode.dtype()), end - start);
+    let is_rising = (u.unfolded() * width).lt(peak - start);
+    let share = is_rising.select(u.unfolded() * (peak - start), u.complement() * (end - peak));
     let distance = share.unary(Sqrt) * width.unary(Sqrt);
-    let value = is_rising.select(left + distance, right - distance);
+    let value = is_rising.select(start + distance, end - distance) * 2;
     value.binary(BinaryOp::Maximum, left).binary(BinaryOp::Minimum, right)
 }
 

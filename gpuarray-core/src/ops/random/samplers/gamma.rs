@@ -66,7 +66,8 @@ struct MeanSquare<'b> {
 
 impl<'b> MeanSquare<'b> {
     fn draw(bits: &mut Bits<'b>, df: Formula<'b>) -> Self {
-        let shape = df * 0.5;
+        // Half of the least float would round to 0.
+        let shape = (df * 0.5).gt(0).select(df * 0.5, df);
         let (d, cube) = factors(bits, shape);
         Self {
             body: cube * shape.lt(1).select(d, -(shape * 3).inverted() + 1),
