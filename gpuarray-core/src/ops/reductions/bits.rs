@@ -1,5 +1,6 @@
 //! Truth values packed eight to a byte.
 
+use super::ranges::along;
 use crate::array::Array;
 use crate::dtype::DType;
 use crate::error::{During, Result, bail};
@@ -16,6 +17,13 @@ pub enum BitOrder {
     Big,
     /// The lowest.
     Little,
+}
+
+impl BitOrder {
+    /// The place in its byte of the first element, and the step to each next one.
+    fn places(self) -> (isize, isize) {
+        if self == Self::Big { (7, -1) } else { (0, 1) }
+    }
 }
 
 impl Array {
@@ -44,8 +52,14 @@ impl Array {
             let bits = resized(self.cast(DType::Bool)?.cast(DType::U8)?, axis, 8 * shape[axis])?;
             shape.insert(axis + 1, 8);
             let bits = bits.reshape(&shape[..])?;
-            let placed = f::bitwise_left_shift(&bits, shifts(&bits, axis + 1, order)?)?;
-            placed.sum_as(axis + 1, DType::U8)?.into_order(self.layout().any_order())
+            // Eight views make one elementwise kernel, in which a thread gives a whole byte.
+            let (first, step) = order.places();
+            let placed = |k: isize| {
+                let bit = bits.narrowed(axis + 1, k as usize, 1).squeeze(axis + 1)?;
+                f::bitwise_left_shift(bit, first + k * step)
+            };
+            let bytes = (1..8).try_fold(placed(0)?, |bytes, k| f::bitwise_or(bytes, placed(k)?))?;
+            bytes.into_order(self.layout().any_order())
         };
         packed().during("packbits")
     }
@@ -62,7 +76,9 @@ impl Array {
             }
             let axis = resolve_axis(axis, self.ndim())?;
             let bytes = self.expand_dims(axis as isize + 1)?;
-            let moved = f::bitwise_right_shift(&bytes, shifts(&bytes, axis + 1, order)?)?;
+            let (first, step) = order.places();
+            let places = self.device().linear(&[8], first, &[step])?.cast(DType::U8)?;
+            let moved = f::bitwise_right_shift(&bytes, along(&places, axis + 1, bytes.ndim()))?;
             let mut shape = Dims::from_slice(self.shape());
             shape[axis] *= 8;
             let bits = f::bitwise_and(moved, 1)?.reshape(&shape[..])?;
@@ -70,13 +86,6 @@ impl Array {
         };
         unpacked().during("unpackbits")
     }
-}
-
-/// The place in its byte of each of eight elements along `axis` of `x`.
-fn shifts(x: &Array, axis: usize, order: BitOrder) -> Result<Array> {
-    let (first, step) = if order == BitOrder::Big { (7, -1) } else { (0, 1) };
-    let shifts = x.device().linear(&[8], first, &[step])?.cast(DType::U8)?;
-    Ok(super::ranges::along(&shifts, axis, x.ndim()))
 }
 
 /// `bits` with each line along `axis` cut to `length`, or filled to it with zeros.
