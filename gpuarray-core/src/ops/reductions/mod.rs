@@ -7,6 +7,7 @@ pub(crate) mod ranges;
 pub(crate) mod reduce;
 pub(crate) mod scaled;
 pub(crate) mod scan;
+mod segments;
 
 pub use bits::BitOrder;
 pub use folds::ReduceOptions;
