@@ -157,6 +157,7 @@ SLOW = elements("""
     x: lambda a: len(f"{a}")
     i: lambda a: len([1] * a)
     x: lambda a: round(a, 1)
+    x: lambda a, g=np.sin: a if g == np.sin else 0.0
     [0.5, 2**53 + 1]: lambda a: a % 2
 """) + lines("""
     centred

@@ -1,7 +1,7 @@
 """Rebuilds a function so that all it can reach is free of effects, and knows about stand-ins.
 
 Its code is kept. Each global, free variable and default becomes a constant, a frozen copy, a
-traced version or a `_Proxy`, which gives such things for its attributes and refuses all else. This
+stand-in or a `_Proxy`, which allows only safe calls and reads of plain attributes. This
 guards against what an ordinary function does by the way, not against one that tries to get out.
 """
 
@@ -37,9 +37,9 @@ if TYPE_CHECKING:
     from gpuarray._numpy.functional.tracing.tracer import Tracer
 
 # These reach their arguments only through special methods.
-_BUILTINS = (
-    abs, all, any, divmod, enumerate, len, map, max, min, pow, range, reversed, round, sorted, sum,
-    tuple, zip,
+_BUILTINS: tuple[Callable[..., Any], ...] = (
+    abs, all, any, divmod, enumerate, len, list, map, max, min, pow, range, reversed, round, sorted,
+    sum, tuple, zip,
 )  # fmt: skip
 _FORBIDDEN = {
     "DELETE_ATTR": "a write to an attribute", "STORE_ATTR": "a write to an attribute",
@@ -84,10 +84,11 @@ _FrozenDict = _frozen(dict, "__ior__ popitem setdefault update")
 
 
 class _Proxy:
-    """Stands for any other object. Its plain attributes can be read, and its methods called."""
+    """Stands for a function or another object. It has no identity, so it cannot be compared."""
 
     def __init__(self, tracer: "Tracer", target: object) -> None:
         self.__tracer, self.__target = tracer, target
+        self.__function: Callable[..., Any] | None = None
 
     def __getattr__(self, name: str) -> Any:
         tracer, target = self.__tracer, self.__target
@@ -109,10 +110,11 @@ class _Proxy:
         return admitted(tracer, member)
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
-        method = inspect.getattr_static(type(self.__target), "__call__", None)
-        if not isinstance(method, FunctionType):
+        # Only a function that is called is rebuilt, so recursion ends.
+        self.__function = self.__function or _callable(self.__tracer, self.__target)
+        if self.__function is None:
             self.__refuse()
-        return admitted(self.__tracer, method)(self, *arguments, **options)
+        return self.__function(*arguments, **options)
 
     def __refuse(self, *_: Any) -> NoReturn:
         target = self.__target
@@ -136,26 +138,25 @@ def _rebuilt(tracer: "Tracer", function: FunctionType) -> FunctionType:
 
 
 def _callable(tracer: "Tracer", value: Any) -> Callable[..., Any] | None:
+    """What does the work of calling `value`, if that is safe."""
     if name := library.names().get(id(value)):
         return functools.partial(library.call, name, tracer)
-    if any(value is builtin for builtin in _BUILTINS):
-        return lambda *arguments, **options: value(*arguments, **options)
-    if value is list:
-        return lambda *arguments: list(*arguments)
+    if builtin := next((known for known in _BUILTINS if known is value), None):
+        return builtin
     if isinstance(value, BuiltinFunctionType) and value.__module__ in ("cmath", "math"):
         is_traced = value in scalars.MATH_FUNCTIONS
         return functools.partial(scalars.math_function, value) if is_traced else value
     if isinstance(value, FunctionType):
-        if (value.__module__ or "").partition(".")[0] in ("gpuarray", "numpy"):
-            return None
-        # Only a function that is called is rebuilt, so recursion ends.
-        copy = functools.cache(lambda: _rebuilt(tracer, value))
-        return lambda *arguments, **options: copy()(*arguments, **options)
+        is_a_library = (value.__module__ or "").partition(".")[0] in ("gpuarray", "numpy")
+        return None if is_a_library else _rebuilt(tracer, value)
     if isinstance(value, MethodType):
         return functools.partial(admitted(tracer, value.__func__), admitted(tracer, value.__self__))
     if type(value) is functools.partial:
         function, given, options = admitted(tracer, (value.func, value.args, value.keywords))
         return functools.partial(function, *given, **options)
+    method = inspect.getattr_static(type(value), "__call__", None)
+    if isinstance(method, FunctionType):
+        return _callable(tracer, MethodType(method, value))
     return None
 
 
@@ -172,4 +173,4 @@ def admitted(tracer: "Tracer", value: Any) -> Any:
         return tracer.lift(value)
     if kind is type and (value in PYTHON_NUMBERS or issubclass(value, np.number | np.bool_)):
         return ScalarType(value)
-    return _callable(tracer, value) or _Proxy(tracer, value)
+    return _Proxy(tracer, value)
