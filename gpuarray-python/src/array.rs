@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use gpuarray::{Array, DType, Operand, Order, Scalar};
+use gpuarray::{Array, Complex, DType, Kind, Operand, Order, Scalar};
 use gpuarray_core::internal::{BinaryOp, Operation, Selected, UnaryOp, binary, in_place, unary};
 use gpuarray_core::with_element;
 use pyo3::basic::CompareOp;
@@ -281,6 +281,11 @@ methods! {
                         return Ok(());
                     }
                     Operand::from(value.array(py)?)
+                }
+                // NumPy stores None as NaN, and Matplotlib relies on that.
+                Err(_) if value.is_none() && target.dtype().kind() == Kind::Float => f64::NAN.into(),
+                Err(_) if value.is_none() && target.dtype().kind() == Kind::Complex => {
+                    Complex::new(f64::NAN, f64::NAN).into()
                 }
                 Err(_) => {
                     let term = Term::beside(value, Some(target))?;

@@ -56,7 +56,7 @@ signal.welch(x, nperseg=16)[1] | ndimage.gaussian_filter(m, 1) | stats.linregres
 pd.DataFrame({"a": x, "b": y}).describe() | pd.Series(np.arange(5.0)) * v | pd.cut(x, 3).codes
 [float(bar.get_height()) for bar in axes.bar(i, v, yerr=abs(v))]
 [float(bar.get_width()) for bar in axes.barh(i, v)]
-axes.hist2d(x, y, bins=4)[0] | axes.hist(x)[0] | axes.scatter(x, y, c=y).get_offsets()
+axes.hist2d(x, y, 4, cmin=1)[0] | axes.hist(x)[0] | axes.scatter(x, y, c=y).get_offsets()
 axes.imshow(m).get_array()
 np.where(v > 0, "up", "down") | np.column_stack([list("abcde"), i]) | np.char.mod("%.1f", v)
 np.array2string(m)
