@@ -197,7 +197,7 @@ methods! {
         #[new]
         #[pyo3(signature = (*args, **kwargs))]
         fn new(args: &Bound<PyTuple>, kwargs: Option<&Bound<PyDict>>) -> PyResult<Self> {
-            let made = CONSTRUCTION.get(args.py())?.call_method("constructed", args, kwargs)?;
+            let made = CONSTRUCTION.get(args.py())?.call_method("ndarray", args, kwargs)?;
             Ok(made.extract::<ArrayLike>()?.0.into())
         }
 
@@ -333,7 +333,7 @@ methods! {
             let (py, array) = (this.py(), this.get().array(this.py())?);
             let reshaped = released_if_waiting(py, || array.reshape(shape))?;
             if array.size() > 0 && !reshaped.may_share_memory(array) {
-                let message = "the array's strides cannot give that shape; `reshape` makes a copy";
+                let message = "incompatible shape for the array's strides; `reshape` makes a copy";
                 return Err(PyAttributeError::new_err(message));
             }
             this.get().replace(py, &reshaped)

@@ -32,7 +32,7 @@ class _Existing(NamedTuple):
     array: Array
 
 
-def constructed(
+def ndarray(
     shape: Ints | _Existing,
     dtype: DTypeLike = None,
     buffer: Any = None,
