@@ -116,7 +116,7 @@ pub fn noncentral_f<'b>(
     [dfnum, dfden, nonc]: [Formula<'b>; 3],
 ) -> Formula<'b> {
     let [central, below] = [dfnum, dfden].map(|df| MeanSquare::draw(bits, df));
-    let body = noncentral_part(bits, nonc);
-    let rest = MeanSquare { body, decay: dfnum.unary(Log) / DECAY_UNIT };
+    let body = noncentral_part(bits, nonc) / dfnum.raised_to(1);
+    let rest = MeanSquare { body, decay: dfnum.capped_at(1).unary(Log) / DECAY_UNIT };
     central.over(&below) + (!body.equals(0)).select(rest.over(&below), 0)
 }
