@@ -6,7 +6,8 @@ use super::Array;
 use crate::dtype::DType;
 use crate::error::{During, Result, bail};
 use crate::layout::{
-    Axes, Dims, Layout, Order, Shape, Tuple, checked_size, may_meet, may_repeat, resolve_axis,
+    Axes, Dims, Layout, Order, Shape, Tuple, checked_size, may_meet, may_repeat, reach,
+    resolve_axis,
 };
 use crate::runtime::interrupts;
 
@@ -75,7 +76,8 @@ impl Array {
     /// [`may_share_memory`](Self::may_share_memory) it is exact.
     ///
     /// Slices are decided quickly, but strides from [`as_strided`](Self::as_strided) can take a
-    /// search that is exponential in the number of axes. `max_work` limits its steps.
+    /// search that is exponential in the number of axes. `max_work` limits its steps. With 0, as in
+    /// NumPy, only arrays whose ranges of memory lie apart are decided.
     ///
     /// # Errors
     /// If the search would need more steps.
@@ -88,7 +90,9 @@ impl Array {
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
     pub fn shares_memory(&self, other: &Array, max_work: Option<usize>) -> Result<bool> {
-        if !self.may_share_memory(other) {
+        if max_work == Some(0) && self.spanned().may_share_memory(&other.spanned()) {
+            bail!(Value, "shares_memory: the ranges overlap, and no steps are allowed");
+        } else if !self.may_share_memory(other) {
             return Ok(false);
         }
         let is_one_storage = Arc::ptr_eq(&self.storage, &other.storage);
@@ -110,6 +114,16 @@ impl Array {
             outcome.is_err()
         });
         outcome.map(|()| meets)
+    }
+
+    /// A vector over all the memory from the lowest element to the highest.
+    fn spanned(&self) -> Array {
+        if self.size() == 0 {
+            return self.view();
+        }
+        let (low, high) = reach(self.shape(), self.strides());
+        let start = self.layout.offset.wrapping_add_signed(low);
+        self.with_layout(Layout::from_axes([((high - low) as usize + 1, 1)], start))
     }
 
     fn windows(&self, window: &Shape, axes: &Axes) -> Result<Layout> {

@@ -13,7 +13,7 @@ from gpuarray._numpy.creation.conversion import asanyarray
 from gpuarray._numpy.creation.grids import meshgrid
 from gpuarray._numpy.creation.ranges import arange, linspace
 from gpuarray._numpy.dtypes import result_type
-from gpuarray._support.arguments import terms, with_rank_at_least
+from gpuarray._support.arguments import checked_length, terms, with_rank_at_least
 from gpuarray._support.host import first_device
 from gpuarray._support.missing import lacks
 
@@ -30,19 +30,23 @@ def _start(span: slice) -> Any:
     return 0 if span.start is None else span.start
 
 
-def _lines(spans: Sequence[slice], device: Device | None) -> list[Array]:
-    """The coordinates along each axis of a grid, in one dtype. As in NumPy, they are the start plus
-    multiples of the step."""
-    bounds = [(_start(span), span.stop, 1 if span.step is None else span.step) for span in spans]
-    numbers = [number for start, stop, step in bounds for number in (start, stop, abs(step))]
-    dtype, lines = _core.inferred(result_type(0, *numbers), device), []
-    for count, (start, stop, step) in zip(map(_count, spans), bounds, strict=True):
+def _grid(spans: Sequence[slice], device: Device | None, *, sparse: bool) -> list[Array]:
+    """The coordinates along each axis, in one dtype. As in NumPy, they are the start plus multiples
+    of the step."""
+    starts, counts, steps, numbers = list(map(_start, spans)), [], [], [0]
+    for span, start in zip(spans, starts, strict=True):
+        count, step = _count(span), 1 if span.step is None else span.step
+        numbers += [start, span.stop, abs(step)]
         if count is None:
-            count = math.ceil((stop - start) / step)
+            count = math.ceil((span.stop - start) / step)
         else:
-            step = 1 if count == 1 else (stop - start) / (count - 1)
-        lines.append(arange(count, dtype=dtype, device=device) * step + start)
-    return lines
+            step = 1 if count == 1 else (span.stop - start) / (count - 1)
+        counts.append(count if sparse else checked_length("mgrid", count))
+        steps.append(step)
+    dtype = _core.inferred(result_type(*numbers), device)
+    lines = [arange(count, dtype=dtype, device=device) for count in counts]
+    multiples = lines if sparse else meshgrid(*lines, indexing="ij")
+    return [n * step + start for n, step, start in zip(multiples, steps, starts, strict=True)]
 
 
 class Grid:
@@ -61,9 +65,12 @@ class Grid:
         if isinstance(key, slice):
             if _count(key) is None:
                 return arange(_start(key), key.stop, key.step, device=device)
-            return _lines(spans, device)[0]
-        grids = meshgrid(*_lines(spans, device), sparse=self._sparse, indexing="ij")
-        return grids if self._sparse else _core.stack(grids, 0)
+            return _grid(spans, device, sparse=True)[0]
+        grid = _grid(spans, device, sparse=self._sparse)
+        if not self._sparse:
+            return _core.stack(grid, 0)
+        axes = range(len(grid))
+        return tuple(grid[i][tuple(slice(None) if j == i else None for j in axes)] for i in axes)
 
 
 class _Directive(NamedTuple):

@@ -7,7 +7,6 @@ import numpy as np
 
 from gpuarray import _core
 from gpuarray._core import Array, ScalarArray
-from gpuarray._support.flattening import spanned
 from gpuarray._support.types import ArrayLike
 
 __all__ = ["isfortran", "may_share_memory", "shares_memory"]
@@ -27,8 +26,6 @@ def _meet(name: str, a: ArrayLike, b: ArrayLike, max_work: int) -> bool | None:
     if not (isinstance(a, Array) and isinstance(b, Array)):
         are_on_host = isinstance(a, np.ndarray) and isinstance(b, np.ndarray)
         return are_on_host and bool(getattr(np, name)(a, b, max_work))
-    if max_work == 0:
-        return None if _core.may_share_memory(spanned(a), spanned(b)) else False
     try:
         return _core.shares_memory(a, b, None if max_work < 0 else min(max_work, sys.maxsize))
     except ValueError:
