@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 use smallvec::SmallVec;
 
-use crate::array::PyArray;
+use crate::array::{PyArray, ScalarArray};
 use crate::convert::{ArrayLike, Returned, Term, is_plain, operand};
 use crate::{released_if_waiting, selections};
 
@@ -127,12 +127,20 @@ impl Dispatcher {
         kwargs: Option<&Bound<'py, PyDict>>,
     ) -> Answer<'py> {
         let row = &this.get().0;
-        let is_plain = kwargs.is_none() && args.iter_borrowed().all(|each| is_plain(&each));
+        let is_usual = |each: &Bound<PyAny>| is_plain(each) && !is_of_subclass(each);
+        let is_plain = kwargs.is_none() && args.iter_borrowed().all(|each| is_usual(&each));
         match is_plain && args.len() == row.0.nin() {
             true => row.__call__(args),
             false => this.call_method(pyo3::intern!(this.py(), "_unusual"), args, kwargs),
         }
     }
+}
+
+#[inline]
+fn is_of_subclass(object: &Bound<PyAny>) -> bool {
+    let is_own =
+        object.is_exact_instance_of::<PyArray>() || object.is_exact_instance_of::<ScalarArray>();
+    !is_own && object.is_instance_of::<PyArray>()
 }
 
 /// Adds `ROWS`, which has them all under their names in Rust. `UNARY` and `BINARY` have those with

@@ -98,9 +98,10 @@ def test_attributes(name):
 
 @pytest.mark.parametrize("name", BINARY)
 def test_reduce_accumulate_and_reduceat(name):
+    # Rows are reduced in pairs, since on some processors NumPy's arctan2 and power take only the
+    # first and last of a row.
     calls = {
         "reduce": lambda f, a: f.reduce(a),
-        # With AVX-512, NumPy's arctan2 and power skip the middle of a longer row.
         "reduce, kept": lambda f, a: f.reduce(a[:, 1:], -1, keepdims=True),
         "reduce, all": lambda f, a: f.reduce(a, None),
         "reduce, no axis": lambda f, a: f.reduce(a, ()),
@@ -114,7 +115,7 @@ def test_reduce_accumulate_and_reduceat(name):
         "accumulate, rows": lambda f, a: f.accumulate(a[::-1], 1),
         "accumulate, none": lambda f, a: f.accumulate(a[:0]),
         "reduceat": lambda f, a: f.reduceat(a, [0, 2, 2, 1]),
-        "reduceat, rows": lambda f, a: f.reduceat(a, [2, 0], 1),
+        "reduceat, rows": lambda f, a: f.reduceat(a, [2, 1], 1),
     }
     if IS_SAMPLED:
         calls = {key: calls[key] for key in ("reduce", "accumulate", "reduceat")}
@@ -193,3 +194,28 @@ def test_reduceat_is_as_accurate_as_a_sum_and_waits_only_for_indices_on_the_devi
 def test_reduceat_keeps_a_product_in_range():
     a = np.concatenate([[1e-300], np.ones(63), [1e200, 1e200], np.ones(200)])
     np.testing.assert_allclose(xp.multiply.reduceat(a, [0]).get(), [1e100], rtol=1e-14)
+
+
+def test_a_result_takes_the_first_subclass_unless_told_not_to():
+    def outcomes(module):
+        class Tagged(module.ndarray):
+            def __array_finalize__(self, source):
+                self.tag = getattr(source, "tag", None)
+
+        plain, a, b = module.ones(3), module.ones(3).view(Tagged), module.ones(3).view(Tagged)
+        a.tag, b.tag = "a", "b"
+        results = [
+            module.negative(a),
+            module.add(plain, b),
+            module.add(a, b, dtype="f4"),
+            *module.modf(b),
+        ]
+        results += [module.add(a, b, subok=False), module.add(a, b, out=plain), module.add(1, 1, b)]
+        results += [
+            module.add.accumulate(a),
+            module.add.reduceat(b, [1]),
+            module.add.outer(plain, a),
+        ]
+        return [(type(it) is Tagged, getattr(it, "tag", None), it.tolist()) for it in results]
+
+    assert outcomes(xp) == outcomes(np)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from gpuarray import _core
+from gpuarray._array.construction import Derived, as_instance
 from gpuarray._core import Array
 from gpuarray._numpy.creation.conversion import asanyarray
 from gpuarray._numpy.dtypes import can_cast, check_cast, result_type
@@ -33,6 +34,17 @@ def outputs(name: str, out: Out, nout: int) -> list[Array | None]:
     return [None if each is None else checked_out(name, each) for each in outs]
 
 
+def first_of_subclass(inputs: Sequence[Any]) -> Any:
+    """The operand whose class a new result takes, or None."""
+    return next((each for each in inputs if isinstance(each, Derived)), None)
+
+
+def as_its_class(derived: Any, result: Array) -> Array:
+    """`result`, which unless it is a scalar takes the class of what `first_of_subclass` gave."""
+    is_kept = derived is not None and type(result) is Array
+    return as_instance(type(derived), result, derived) if is_kept else result
+
+
 def call(
     row: "Row",
     name: str,
@@ -47,7 +59,8 @@ def call(
     subok: bool = True,
     signature: Signature = None,
 ) -> Any:
-    """The result of a call, or a tuple of them. No result is of a subclass, whatever `subok` is."""
+    """The result of a call, or a tuple of them."""
+    derived = first_of_subclass(inputs) if subok else None
     outs, order = outputs(name, out, row.nout), order_letter(order, "K")
     given = [each for each in outs if each is not None]
     *inputs, placed = terms(*given, *inputs, where)[len(given) :]
@@ -73,7 +86,7 @@ def call(
         if given and result.shape != given[0].shape:
             result = _core.copy(_core.broadcast_to(result, given[0].shape), "C")
         if target is None and (result.ndim > 0 or out is ...):
-            result = asanyarray(result, order=order)
+            result = as_its_class(derived, asanyarray(result, order=order))
         values.append(result)
     results = tuple(deliver(name, *pair) for pair in zip(values, outs, strict=True))
     return results if row.nout > 1 else results[0]

@@ -10,7 +10,14 @@ from gpuarray import _core
 from gpuarray._array.operators import overridden
 from gpuarray._core import Array
 from gpuarray._numpy.creation.conversion import asanyarray
-from gpuarray._numpy.elementwise.calls import Out, Signature, call, outputs
+from gpuarray._numpy.elementwise.calls import (
+    Out,
+    Signature,
+    as_its_class,
+    call,
+    first_of_subclass,
+    outputs,
+)
 from gpuarray._support.arguments import (
     axes_of,
     checked_mask,
@@ -38,7 +45,8 @@ class ufunc(_core.Dispatcher):
     A call takes `out`, an array to write the result to, a tuple of them, or `...` for a 0-d array
     in place of a scalar; `where`, a mask of the elements to write; `dtype`, that of the result;
     `signature`, the dtypes of all, such as "ff->f"; `casting`, the rule for those casts ("no",
-    "equiv", "safe", "same_kind" or "unsafe"); `order` ("K", "C", "F" or "A"); and `subok`.
+    "equiv", "safe", "same_kind" or "unsafe"); `order` ("K", "C", "F" or "A"); and `subok`,
+    whether a result takes the class of the first operand that is of a subclass.
     Make elementwise functions of your own with `gpuarray.kernel`, not with this class.
     """
 
@@ -101,7 +109,7 @@ class ufunc(_core.Dispatcher):
         theirs = {"out": listed} if any(each is not None for each in listed) else {}
         if (answer := overridden(name, inputs, options | theirs)) is not NotImplemented:
             return answer
-        if out is None and not options:
+        if out is None and not options and first_of_subclass(inputs) is None:
             return self._row(*inputs)
         return call(self._row, name, inputs, out, **options)
 
@@ -156,7 +164,7 @@ class ufunc(_core.Dispatcher):
         initial = None if initial is None else terms(array, initial)[1]
         axis = None if array.ndim == 0 and axis in (0, -1) else axis
         total = _core.reduce(self._row, array, axis, keepdims, dtype, initial, mask)
-        return asanyarray(total) if out is ... else deliver(self.__name__, total, target)
+        return self._delivered(asanyarray(total) if out is ... else total, array, target)
 
     def accumulate(
         self, array: ArrayLike, /, axis: Axes = 0, dtype: DTypeLike = None, out: Out = None
@@ -168,7 +176,7 @@ class ufunc(_core.Dispatcher):
         """
         array, dtype, target = self._folded("accumulate", array, dtype, out)
         totals = _core.accumulate(self._row, array, self._axis("accumulate", array, axis), dtype)
-        return deliver(self.__name__, totals, target)
+        return self._delivered(totals, array, target)
 
     def reduceat(
         self,
@@ -195,7 +203,7 @@ class ufunc(_core.Dispatcher):
             starts = np.asarray(indices, np.int64)
         else:
             starts = operands(array, indices)[1]
-        return deliver(self.__name__, _core.reduceat(self._row, array, starts, axis, dtype), target)
+        return self._delivered(_core.reduceat(self._row, array, starts, axis, dtype), array, target)
 
     def _folded(
         self, method: str, array: ArrayLike, dtype: DTypeLike, out: Out, *others: object
@@ -209,6 +217,11 @@ class ufunc(_core.Dispatcher):
         if dtype is None and target is not None:
             dtype = self._row.signature_for(target, array)[0]
         return array, dtype, target
+
+    def _delivered(self, total: Array, array: Array, target: Array | None) -> Array:
+        if target is None:
+            return as_its_class(first_of_subclass([array]), total)
+        return deliver(self.__name__, total, target)
 
     def _axis(self, method: str, array: Array, axis: Axes) -> int:
         if array.ndim == 0:
