@@ -38,6 +38,10 @@ impl Selection {
         self.counted.get().is_some()
     }
 
+    pub fn counted(&self) -> Option<&Array> {
+        self.counted.get()
+    }
+
     /// Its present contents, unless it has been counted.
     pub fn selected(&self) -> Option<Selected> {
         self.lock().clone()
@@ -107,6 +111,10 @@ impl Replacements {
             address
         });
         self.current.store(current.cast_mut(), Ordering::Release);
+    }
+
+    pub fn for_each(&self, visit: impl Fn(&Array)) {
+        self.lock().iter().for_each(|array| visit(array));
     }
 
     /// A view of the latest one that could be written.

@@ -5,6 +5,7 @@ import importlib
 import pickle
 import sys
 import threading
+import weakref
 
 import numpy as np
 import pytest
@@ -43,6 +44,25 @@ def test_a_shape_can_change_while_other_threads_use_the_array():
         for shape in [(2, 12), (4, 3, 2), 24]:
             a.shape = shape
     assert totals == [300] * 200
+
+
+def test_a_view_keeps_its_base_alive_and_no_longer():
+    a = xp.arange(4)
+    owner, view = weakref.ref(a), a[1:]
+    del a
+    assert view[1:].base is view.base is owner()
+    del view
+    assert owner() is None
+
+
+def test_an_array_can_be_resized_once_its_views_are_gone():
+    a = xp.arange(4).reshape(2, 2)
+    view = a[0]
+    with pytest.raises(ValueError, match="shares its memory"):
+        a.resize(5)
+    del view
+    a.resize(5)
+    assert (a.tolist(), a.base, a[1:].base is a) == ([0, 1, 2, 3, 0], None, True)
 
 
 def test_what_was_never_writable_stays_so():

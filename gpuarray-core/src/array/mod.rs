@@ -19,6 +19,7 @@ mod write;
 
 use std::borrow::Borrow;
 use std::fmt;
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use call::{Arg, Call};
@@ -75,6 +76,7 @@ struct Storage {
     cell: CellId,
     /// Where its buffer starts, once it is shared.
     address: OnceLock<usize>,
+    tag: AtomicUsize,
 }
 
 impl Drop for Storage {
@@ -85,12 +87,19 @@ impl Drop for Storage {
 
 impl Array {
     pub(crate) fn new(device: Device, cell: CellId, layout: Layout, dtype: DType) -> Self {
-        let storage = Arc::new(Storage { device, cell, address: OnceLock::new() });
+        let storage = Arc::new(Storage { device, cell, address: OnceLock::new(), tag: 0.into() });
         Self { storage, layout, dtype, writable: true }
     }
 
     pub(crate) fn cell(&self) -> CellId {
         self.storage.cell
+    }
+
+    /// A word that this array and its views share, for a binding's own use. It starts as 0.
+    #[doc(hidden)]
+    #[inline]
+    pub fn tag(&self) -> &AtomicUsize {
+        &self.storage.tag
     }
 
     pub(crate) fn layout(&self) -> &Layout {

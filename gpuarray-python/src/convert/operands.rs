@@ -22,7 +22,7 @@ impl ArrayLike {
     /// The same, where what is not yet on a device goes to `device`.
     pub fn on(object: &Bound<PyAny>, device: Option<Device>) -> PyResult<Self> {
         if let Ok(array) = object.cast::<PyArray>() {
-            return Ok(Self(array.get().array(object.py())?.view()));
+            return Ok(Self(PyArray::to_view(array)?.view()));
         }
         let (py, device) = (object.py(), device.map(PyDevice));
         let array = host_module(py)?.call_method1(intern!(py, "as_operand"), (object, device))?;

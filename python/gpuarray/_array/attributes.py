@@ -19,8 +19,8 @@ from gpuarray._support.host import implicit_copy
 from gpuarray._support.types import AnyOrder, ArrayLike, DTypeLike
 
 _LETTERS = {"C": "C_CONTIGUOUS", "F": "F_CONTIGUOUS", "W": "WRITEABLE", "A": "ALIGNED"}
-_LETTERS |= {"X": "WRITEBACKIFCOPY", "B": "BEHAVED", "CA": "CARRAY", "FA": "FARRAY"}
-_PRINTED = ("C_CONTIGUOUS", "F_CONTIGUOUS", "WRITEABLE", "ALIGNED", "WRITEBACKIFCOPY")
+_LETTERS |= {"O": "OWNDATA", "X": "WRITEBACKIFCOPY", "B": "BEHAVED", "CA": "CARRAY", "FA": "FARRAY"}
+_PRINTED = ("C_CONTIGUOUS", "F_CONTIGUOUS", "OWNDATA", "WRITEABLE", "ALIGNED", "WRITEBACKIFCOPY")
 
 
 def _laid_out_as(model: Array, storage: Array, writable: bool) -> Array:
@@ -35,11 +35,13 @@ def read_only(array: Array) -> Array:
 
 
 def set_writable(array: Array, writable: bool) -> None:
-    """Forbids writes, or allows them again if they once were."""
+    """Forbids writes, or allows them if its base does, or without one if they once were."""
     if not writable:
         read_only(array)
     elif not _core.flags(array)[2]:
-        unlocked = _laid_out_as(array, array._unlocked(), True)
+        unlocked = _laid_out_as(
+            array, array._unlocked() if array.base is None else array.base, True
+        )
         if not _core.flags(unlocked)[2]:
             raise ValueError("this view of read-only or repeated elements cannot be made writeable")
         array._replace(unlocked)
@@ -74,6 +76,11 @@ class Flags:
     def writeable(self, value: bool) -> None:
         self._array.setflags(write=bool(value))
         self._values = _core.flags(self._array)
+
+    @property
+    def owndata(self) -> bool:
+        """Whether the array is no view of another."""
+        return self._array.base is None
 
     @property
     def forc(self) -> bool:

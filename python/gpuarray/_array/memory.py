@@ -1,19 +1,20 @@
 """The methods of arrays that deal with their bytes. `protocols` attaches them."""
 
 import inspect
+import math
 import operator
 import os
 import pickle
 from typing import Any
 
 from gpuarray import _core
-from gpuarray._array.attributes import Flags, Memory, set_writable
+from gpuarray._array.attributes import Flags, Memory, read_only, set_writable
 from gpuarray._array.construction import as_instance
 from gpuarray._core import Array, ScalarArray
-from gpuarray._support.arguments import order_for
+from gpuarray._support.arguments import checked_length, integers, order_for
 from gpuarray._support.bfloat16 import named_dtype
 from gpuarray._support.host import as_dtype, download
-from gpuarray._support.types import AnyOrder, ArrayLike, DTypeLike
+from gpuarray._support.types import AnyOrder, ArrayLike, DTypeLike, Ints
 
 
 def _native(name: str, dtype: DTypeLike) -> Any:
@@ -56,6 +57,38 @@ class MemoryMethods:
             raise ValueError("setflags: an array is always aligned, and never writes a copy back")
         if write is not None:
             set_writable(self, write)
+
+    def resize(self: Any, *new_shape: Ints, refcheck: bool = True) -> None:
+        """Gives a contiguous array another shape in place, dropping elements or adding zeros.
+
+        Its size cannot change while it has views, unless `refcheck` is off. Memory is freed only
+        when the array is deleted.
+
+        >>> a = gpuarray.arange(1, 4)
+        >>> a.resize(2, 2)
+        >>> a.tolist()
+        [[1, 2], [3, 0]]
+        """
+        given: Any = new_shape[0] if len(new_shape) == 1 else new_shape or None
+        shape = (
+            self.shape if given is None else [checked_length("resize", n) for n in integers(given)]
+        )
+        old, new, order = self.size, math.prod(shape), order_for(self, "A")
+        if isinstance(self, ScalarArray) or not self.flags.forc:
+            raise ValueError("resize: only a contiguous array can be resized in place")
+        if new != old and (refcheck or self.base is not None) and not self._is_alone():
+            raise ValueError("resize: the array shares its memory; use the function `resize`")
+        try:
+            axes = [(new, self.itemsize)]
+            flat = _core.strided_view(self, self.dtype, _core.byte_offset(self), axes, True)
+        except ValueError:
+            # The old memory is kept, so growing by a factor bounds all that a loop leaves behind.
+            flat = _core.empty(max(new, old + old // 2), self.dtype, "C", self.device)[:new]
+            flat[:old] = _core.reshape(self, -1, order)
+        if new > old:
+            flat[old:] = 0
+        resized = _core.reshape(flat, shape, order)
+        self._replace(resized if self.flags.writeable else read_only(resized))
 
     def view(self: Any, dtype: DTypeLike | type[Array] = None, type: type | None = None) -> Array:
         """Another array over the same bytes, read as `dtype`, and of the subclass `type`."""

@@ -1,5 +1,7 @@
 //! The `Array` class: what must be quick. `gpuarray._array.methods` adds the rest.
 
+mod base;
+
 use std::sync::OnceLock;
 
 use gpuarray::{Array, Complex, DType, Kind, Operand, Order, Scalar};
@@ -11,6 +13,7 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
+use self::base::Family;
 use crate::contents::{Contents, Replacements, Selection};
 use crate::convert::{ArrayLike, Ints, Kept, Returned, Term, is_plain, operand, warn_of_cast};
 use crate::device::PyDevice;
@@ -31,6 +34,7 @@ pub struct PyArray {
     contents: Contents,
     /// Boxed, since few arrays have any.
     replacements: OnceLock<Box<Replacements>>,
+    family: Family,
 }
 
 /// A 0-d array where NumPy gives a scalar. As for a scalar, `+=` makes a new one.
@@ -45,20 +49,20 @@ static OPERATORS: Import = Import::new("gpuarray._array.operators");
 impl From<Array> for PyArray {
     #[inline]
     fn from(array: Array) -> Self {
-        Self::holding(Contents::Array(array))
+        Self::holding(Family::of(&array), Contents::Array(array))
     }
 }
 
 impl From<Selected> for PyArray {
     fn from(selected: Selected) -> Self {
-        Self::holding(Contents::Selection(Box::new(Selection::new(selected))))
+        Self::holding(Family::default(), Contents::Selection(Box::new(Selection::new(selected))))
     }
 }
 
 impl PyArray {
     #[inline]
-    fn holding(contents: Contents) -> Self {
-        Self { contents, replacements: OnceLock::new() }
+    fn holding(family: Family, contents: Contents) -> Self {
+        Self { contents, replacements: OnceLock::new(), family }
     }
 
     /// The array. If it is a selection, this counts it.
@@ -198,7 +202,7 @@ methods! {
         #[pyo3(signature = (*args, **kwargs))]
         fn new(args: &Bound<PyTuple>, kwargs: Option<&Bound<PyDict>>) -> PyResult<Self> {
             let made = CONSTRUCTION.get(args.py())?.call_method("ndarray", args, kwargs)?;
-            Ok(made.extract::<ArrayLike>()?.0.into())
+            Ok(made.cast::<Self>()?.get().array(args.py())?.view().into())
         }
 
         fn _replace(&self, py: Python, array: ArrayLike) -> PyResult<()> {
@@ -256,7 +260,7 @@ methods! {
         }
 
         fn __getitem__<'py>(this: &Bound<'py, Self>, key: Key) -> Answer<'py> {
-            let (py, array) = (this.py(), this.get().array(this.py())?);
+            let (py, array) = (this.py(), Self::to_view(this)?);
             if key.has_mask && let Some(selected) = key.run(py, || Selected::new(array, &key.items))? {
                 return selected.into_python(py);
             }
@@ -302,6 +306,17 @@ methods! {
         fn __bool__(&self, py: Python) -> PyResult<bool> {
             let array = self.array(py)?;
             released(py, || array.is_true())
+        }
+
+        /// The array that owns the memory, if this is a view of it, and else None.
+        #[getter]
+        fn base(&self, py: Python) -> PyResult<Option<Py<Self>>> {
+            Ok(self.owner(py)?.map(|owner| owner.clone_ref(py)))
+        }
+
+        /// Whether the user has no other array over its storage.
+        fn _is_alone(&self, py: Python) -> PyResult<bool> {
+            self.is_alone(py)
         }
 
         /// The type of the elements.
