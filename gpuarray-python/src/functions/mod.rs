@@ -12,6 +12,7 @@ macro_rules! functions {
     )*) => {
         $(
             #[pyo3::pyfunction]
+            #[allow(clippy::too_many_arguments, reason = "they are those of NumPy's function")]
             fn $name<'py>(
                 py: pyo3::Python<'py>,
                 $($argument: $type),*
