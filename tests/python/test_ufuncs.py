@@ -98,8 +98,8 @@ def test_attributes(name):
 
 @pytest.mark.parametrize("name", BINARY)
 def test_reduce_accumulate_and_reduceat(name):
-    # Rows are reduced in pairs, since on some processors NumPy's arctan2 and power take only the
-    # first and last of a row.
+    # Rows and segments are pairs at most, since on some processors NumPy's arctan2 and power skip
+    # the middle of a longer one.
     calls = {
         "reduce": lambda f, a: f.reduce(a),
         "reduce, kept": lambda f, a: f.reduce(a[:, 1:], -1, keepdims=True),
@@ -114,7 +114,7 @@ def test_reduce_accumulate_and_reduceat(name):
         "accumulate": lambda f, a: f.accumulate(a),
         "accumulate, rows": lambda f, a: f.accumulate(a[::-1], 1),
         "accumulate, none": lambda f, a: f.accumulate(a[:0]),
-        "reduceat": lambda f, a: f.reduceat(a, [0, 2, 2, 1]),
+        "reduceat": lambda f, a: f.reduceat(a, [1, 0, 2, 2]),
         "reduceat, rows": lambda f, a: f.reduceat(a, [2, 1], 1),
     }
     if IS_SAMPLED:
