@@ -11,13 +11,14 @@ import gpuarray
 PARTS = """
     numpy numpy.ndarray numpy.emath numpy.fft numpy.linalg numpy.lib.stride_tricks numpy.polynomial
     numpy.random numpy.random.Generator numpy.random.RandomState numpy.testing
-""".split()
+"""
 HEAD = f"""\
 # Coverage of NumPy
 
-These are the public names of NumPy {np.__version__} that gpuarray has, and those that it lacks. It has no
-strings, dates, records, objects, long doubles, masked arrays or `matrix`, and most of the missing
-names serve those. [Python](python.md#differences-from-numpy) lists the differences in behaviour.
+These are the public names of NumPy {np.__version__} that gpuarray has, and those that it lacks.
+It has no strings, dates, records, objects, long doubles, masked arrays or `matrix`, and most of
+the missing names serve those. [Python](python.md#differences-from-numpy) lists the differences in
+behaviour.
 
 `python .ci/numpy_coverage.py > docs/coverage.md` writes this page.
 
@@ -34,7 +35,7 @@ def names_of(part: str) -> tuple[list[str], list[str]]:
 
 
 def lines() -> Iterator[str]:
-    found = {part: names_of(part) for part in PARTS}
+    found = {part: names_of(part) for part in PARTS.split()}
     yield HEAD
     for part, (names, missing) in found.items():
         yield f"| `{part}` | {len(names) - len(missing)} | {len(names)} |"

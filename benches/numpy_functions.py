@@ -38,7 +38,7 @@ def measure(lib: str, only: str) -> None:
     for name in (name for name in CALLS if re.search(only, name)):
         try:
             emit(name, batched(eval(f"lambda: {CALLS[name]}", names), library))
-        except (AttributeError, NotImplementedError, TypeError, ValueError):
+        except Exception:
             if lib == "gpuarray":
                 raise
 

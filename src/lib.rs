@@ -51,7 +51,16 @@ mod devices;
 
 pub use default::{default_device, default_device_warning};
 pub use devices::{device, devices, register_device, registered_devices};
-pub use gpuarray_core::*;
+pub use gpuarray_core::{
+    Along, Array, At, Axes, BinRule, Bins, BitOrder, Casting, Complex, Contraction, ConvolveMode,
+    DType, Device, DeviceInfo, EdgeOrder, Element, Error, ErrorKind, Flags, Index, IndexMode,
+    Integers, Kind, Loss, MeshIndexing, Operand, Order, PadMode, Precision, QuantileMethod,
+    ReduceOptions, Result, Scalar, Shape, Side, Spacing, Stats, Tolerance, Ufunc, UniqueAll,
+    Window, backend, bf16, blas, block, checked, collectives, concat, derive_out_dtype, dht,
+    dstack, einsum, eval, explain, f16, fft, histogramdd, histogramdd_density, hstack, kernel,
+    known_answer_tests, lexsort, linalg, meshgrid, polynomial, profile, random, result_type, s,
+    save_npz, save_npz_compressed, stack, vstack,
+};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

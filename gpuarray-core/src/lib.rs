@@ -34,23 +34,24 @@ pub use backend::info::{DeviceInfo, Stats};
 pub use device::Device;
 pub use dtype::{Casting, DType, Element, Kind, Loss, Scalar, derive_out_dtype, result_type};
 pub use error::{Error, ErrorKind, Result};
+pub use expr::Ufunc;
 pub use half::{bf16, f16};
 pub use io::{save_npz, save_npz_compressed};
 pub use known_answers::known_answer_tests;
 pub use layout::{Axes, Integers, Order, Shape};
 pub use num_complex::Complex;
-pub use ops::calculus::*;
-pub use ops::creation::*;
+pub use ops::calculus::{ConvolveMode, EdgeOrder, Spacing, Window, polynomial};
+pub use ops::creation::{MeshIndexing, meshgrid};
 pub use ops::dht;
 pub use ops::elementwise::closeness::Tolerance;
 pub use ops::factorisations as linalg;
 pub use ops::fft;
 pub use ops::indexing::{At, IndexMode};
-pub use ops::linalg::*;
-pub use ops::manipulation::*;
-pub use ops::reductions::*;
-pub use ops::sorting::*;
-pub use ops::statistics::*;
+pub use ops::linalg::{Contraction, blas, einsum};
+pub use ops::manipulation::{PadMode, block, concat, dstack, hstack, stack, vstack};
+pub use ops::reductions::{Along, BitOrder, ReduceOptions};
+pub use ops::sorting::{Side, UniqueAll, lexsort};
+pub use ops::statistics::{BinRule, Bins, QuantileMethod, histogramdd, histogramdd_density};
 pub use profile::explain::explain;
 pub use task::Precision;
 
@@ -67,9 +68,7 @@ pub use task::Precision;
 /// ```
 pub mod checked {
     pub use crate::ops::elementwise::closeness::isclose;
-    pub use crate::ops::elementwise::composite::{
-        astype, clip, divmod, nan_to_num, round_to, select,
-    };
+    pub use crate::ops::elementwise::composite::{astype, clip, nan_to_num, round_to, select};
     pub use crate::ops::elementwise::functions::*;
 }
 
@@ -96,7 +95,7 @@ pub mod kernel {
 
 /// Random arrays.
 pub mod random {
-    pub use crate::ops::random::*;
+    pub use crate::ops::random::{Covariance, Factoring, Generator, State};
 }
 
 /// What the workspace's own crates, tests and macros need. It may change in any release.
@@ -120,6 +119,7 @@ pub mod internal {
     pub use crate::ops::indexing::{Argument, Operation, Selected, Total};
     pub use crate::ops::random::philox_on_device;
     pub use crate::ops::reductions::scaled::prod_from;
+    pub use crate::ops::statistics::{Moments, Quantiles};
     pub use crate::runtime::forks::{DriverStart, generation};
     pub use crate::runtime::host::{
         THREAD_BYTES, check_room, check_room_to_start, leave_room_for, reserve, zeroed,

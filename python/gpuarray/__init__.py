@@ -9,21 +9,30 @@ examples in these docstrings assume `import gpuarray`.
 [7.0, 13.0]
 """
 
+from __future__ import annotations
+
 import typing as _typing
 
 from gpuarray import blas as blas
 from gpuarray import collectives as collectives
 from gpuarray import dht as dht
+from gpuarray import emath as emath
 from gpuarray import fft as fft
 from gpuarray import kernel as kernel
+from gpuarray import lib as lib
 from gpuarray import linalg as linalg
+from gpuarray import polynomial as polynomial
 from gpuarray import random as random
 from gpuarray import scipy as scipy
+from gpuarray import testing as testing
+from gpuarray import typing as typing
 from gpuarray._array import protocols as _protocols  # noqa: F401
+from gpuarray._array.attributes import flatiter as flatiter
 from gpuarray._core import Array as Array
 from gpuarray._core import ScalarArray as ScalarArray
 from gpuarray._core import __version__ as __version__
 from gpuarray._interop import inspection as _inspection
+from gpuarray._interop.dispatch import *
 from gpuarray._interop.inspection import __array_namespace_info__ as __array_namespace_info__
 from gpuarray._interop.sharing import *
 from gpuarray._numpy.calculus.api import *
@@ -31,9 +40,11 @@ from gpuarray._numpy.constants import *
 from gpuarray._numpy.creation.api import *
 from gpuarray._numpy.dtypes import *
 from gpuarray._numpy.elementwise.api import *
+from gpuarray._numpy.functional.api import *
 from gpuarray._numpy.indexing.api import *
 from gpuarray._numpy.io.api import *
 from gpuarray._numpy.manipulation.api import *
+from gpuarray._numpy.polynomials.api import *
 from gpuarray._numpy.products.api import *
 from gpuarray._numpy.reductions.api import *
 from gpuarray._numpy.sorting.api import *

@@ -1,5 +1,7 @@
 """Lists the devices, and why any backend cannot be used. A star marks the default device."""
 
+from __future__ import annotations
+
 import argparse
 import sys
 

@@ -3,6 +3,8 @@
 Pickles name `restore`, so it can never move or be renamed, and must read every earlier version.
 """
 
+from __future__ import annotations
+
 import math
 import pickle
 import sys

@@ -5,6 +5,8 @@ which is not copied. If `beta` is 0 the output's old contents are not read. The 
 overlap the output.
 """
 
+from __future__ import annotations
+
 from gpuarray import _core
 from gpuarray._core import Array
 from gpuarray._support.arguments import checked_out

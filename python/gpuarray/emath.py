@@ -3,6 +3,8 @@
 The result's dtype depends on the elements, so each waits for the device if they are real.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
 
 from gpuarray import _core

@@ -4,6 +4,8 @@
 `norm` says which direction is scaled by 1/n: "backward", "forward", or "ortho" to share it.
 """
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal

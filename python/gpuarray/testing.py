@@ -5,6 +5,8 @@ Each copies its arguments to the host, and so waits.
 >>> gpuarray.testing.assert_allclose(gpuarray.sqrt(gpuarray.asarray([4.0, 9.0])), [2, 3])
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 

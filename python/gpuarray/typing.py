@@ -1,5 +1,7 @@
 """The names of `numpy.typing`, for annotations. `NDArray[float32]` is any array to a checker."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, TypeVar
 
 from gpuarray._core import Array

@@ -103,7 +103,7 @@ def members(owner: str, kind: type, instance: object = None) -> Iterator[Item]:
 def described(name: str, value: Any) -> Iterator[Item]:
     home = f"{getattr(value, '__module__', '')}.{getattr(value, '__name__', '')}"
     key = name.rpartition(".")[2]
-    if any(value is getattr(other, key, ...) for other in (np, np.linalg, ml_dtypes)):
+    if any(value is vars(other).get(key, ...) for other in (np, np.linalg, ml_dtypes)):
         yield Item(name, " (ml_dtypes')" if key == "bfloat16" else " (NumPy's)")
     elif not home.startswith("gpuarray") or not hasattr(value, "__name__"):
         yield Item(name, "")
@@ -126,7 +126,8 @@ def items() -> Iterator[Item]:
         yield Item(module.__name__, ": module", module)
         for key in dir(module):
             is_special = key in ("__version__", "__array_api_version__")
-            if (is_special or key[0] != "_") and getattr(module, key) not in MODULES:
+            is_module = any(getattr(module, key) is other for other in MODULES)
+            if (is_special or key[0] != "_") and not is_module:
                 yield from described(f"{module.__name__}.{key}", getattr(module, key))
     for name, sample in SAMPLES.items():
         yield Item(name, signature(sample) if callable(sample) else ": object", type(sample))
@@ -157,6 +158,12 @@ def test_a_module_shows_only_what_it_declares(module: ModuleType) -> None:
 
 def test_every_item_has_a_docstring() -> None:
     assert [name for name, doc in DOCS.items() if not doc] == []
+
+
+def test_help_shows_type_aliases_by_name() -> None:
+    functions = [item.documented for item in ITEMS if inspect.isfunction(item.documented)]
+    assert xp.sum in functions and "a: 'ArrayLike'" in str(inspect.signature(xp.sum))
+    assert [f for f in functions if "_SupportsArray" in str(inspect.signature(f))] == []
 
 
 def test_pickles_name_no_private_module() -> None:

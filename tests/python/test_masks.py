@@ -245,8 +245,7 @@ def test_errors_and_warnings_come_at_the_call():
             assert [warning.filename for warning in caught] == [__file__]
         with pytest.warns(np.exceptions.ComplexWarning):
             a[a > 1] = z
-    with pytest.raises(TypeError, match="floating-point"):
-        t.mean(dtype="i4")
+    assert t.mean(dtype="i4").item() == np.array([2, 3]).mean(dtype="i4")
     assert (t.tolist(), a.tolist()) == ([2, 3], [1, 0, 0])
 
 

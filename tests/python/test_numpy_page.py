@@ -1,6 +1,7 @@
 """docs/numpy.md: its NumPy runs on gpuarray too, and its Rust names are in api/rust.txt."""
 
 import re
+import runpy
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -61,8 +62,9 @@ def test_the_rust_column_has_only_public_names() -> None:
             assert path in entries or (owner in entries and is_member), source
 
 
-def test_what_is_called_missing_is() -> None:
-    table = PAGE.partition("## What is missing")[2].partition("\nSome")[0]
-    names = set(re.findall(r"`(\w+)`", table)) - {"quantile", "polyval"}
-    assert len(names) > 10
-    assert names.isdisjoint({*dir(gpuarray), *dir(gpuarray.linalg), *dir(gpuarray.add)})
+def test_the_table_of_coverage_is_current() -> None:
+    page = (ROOT / "docs" / "coverage.md").read_text()
+    if f"NumPy {np.__version__} " not in page:
+        pytest.skip("the page is for the version of NumPy in .ci/requirements.txt")
+    script = runpy.run_path(str(ROOT / ".ci" / "numpy_coverage.py"))
+    assert "\n".join(script["lines"]()) + "\n" == page

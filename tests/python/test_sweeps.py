@@ -75,13 +75,12 @@ def test_a_parameter_keeps_its_dtype(call):
     for dtype in ["f4", "f8", "i2"] if inputs_of(call) else ["f8"]:
         for name, parameter in PARAMETERS.items():
             want, got = (run(call, xp, "matrix", dtype, parameter) for xp in (np, gpuarray))
-            # `at` follows the rule of `+=`, where NumPy's casts as it must.
-            if not want.error and not (".at(" in call and isinstance(got.error, TypeError)):
+            if not want.error:
                 assert got.error is None, (dtype, name)
                 assert_same_state(got, want, f"{dtype} with a {name}")
         want = run(call, np, "matrix", dtype, np.float32)
         got = run(call, gpuarray, "matrix", dtype, lambda value: gpuarray.array(value, "f4")[()])
-        if not want.error and not (".at(" in call and isinstance(got.error, TypeError)):
+        if not want.error:
             assert_same_state(got, want, f"{dtype} with a scalar on the device")
 
 
@@ -138,9 +137,13 @@ def test_every_function_that_takes_an_array_is_swept():
     takes_none = """
         broadcast_shapes can_cast diag_indices empty eye finfo frombuffer fromfunction fromiter
         get_printoptions identity iinfo isdtype issubdtype ones printoptions promote_types
-        result_type set_printoptions zeros
+        result_type set_printoptions zeros getbufsize geterr geterrcall info mintypecode setbufsize
+        seterr seterrcall show_config show_runtime typename
     """
-    has_tests_of_its_own = "from_dlpack load may_share_memory save savez savez_compressed to_device"
+    has_tests_of_its_own = """
+        dump from_dlpack fromfile fromregex fromstring genfromtxt load loadtxt may_share_memory save
+        savetxt savez savez_compressed to_device tofile
+    """
     missing = set()
     for ours, theirs, prefix in [
         (gpuarray, np, r"xp\."),

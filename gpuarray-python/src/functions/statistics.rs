@@ -1,7 +1,7 @@
 //! Statistics.
 
 use gpuarray::{Array, BinRule, Bins, QuantileMethod, Scalar};
-use gpuarray_core::{Moments, Quantiles};
+use gpuarray_core::internal::{Moments, Quantiles};
 
 use crate::convert::{ArrayLike, Flag, Over, Type, worded};
 

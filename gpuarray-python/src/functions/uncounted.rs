@@ -1,7 +1,7 @@
 //! The functions that take a selection without counting it.
 
 use gpuarray::{Array, Axes, DType, Kind, Result, checked};
-use gpuarray_core::Moments;
+use gpuarray_core::internal::Moments;
 use gpuarray_core::internal::{Operation, Total};
 use pyo3::prelude::*;
 

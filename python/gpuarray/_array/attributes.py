@@ -1,5 +1,7 @@
 """The objects behind an array's `flags`, `data` and `flat`."""
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -143,7 +145,7 @@ class Memory:
         return self.tobytes()
 
 
-def _comparing(compare: Callable[[Any, Any], Any]) -> Callable[["flatiter", Any], Any]:
+def _comparing(compare: Callable[[Any, Any], Any]) -> Callable[[flatiter, Any], Any]:
     return lambda self, other: compare(self[:], other[:] if isinstance(other, flatiter) else other)
 
 

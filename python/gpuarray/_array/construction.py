@@ -1,5 +1,7 @@
 """Calling the array class, and deriving a class from it."""
 
+from __future__ import annotations
+
 import functools
 import math
 import operator

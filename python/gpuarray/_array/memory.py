@@ -1,5 +1,7 @@
 """The methods of arrays that deal with their bytes. `protocols` attaches them."""
 
+from __future__ import annotations
+
 import inspect
 import math
 import operator

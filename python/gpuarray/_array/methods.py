@@ -1,5 +1,7 @@
 """The methods and properties of arrays that need not be native. `protocols` attaches them."""
 
+from __future__ import annotations
+
 import operator
 from typing import Any, Literal
 

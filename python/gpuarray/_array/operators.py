@@ -1,5 +1,7 @@
 """Operators and ufuncs whose other operand may have a say, as NumPy's rules give it one."""
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Callable
 from typing import Any

@@ -1,5 +1,7 @@
 """Arrays as text, under NumPy's print options. Only the elements shown leave the device."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

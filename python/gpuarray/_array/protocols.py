@@ -3,6 +3,8 @@
 The stub gives them these classes as bases, so that each method is declared only once.
 """
 
+from __future__ import annotations
+
 import math
 import operator
 import sys
@@ -21,7 +23,7 @@ from gpuarray._interop import dispatch, libraries, sharing, tokens
 from gpuarray._interop.inspection import VERSIONS
 from gpuarray._numpy.dtypes import kind_of
 from gpuarray._numpy.elementwise import arithmetic
-from gpuarray._numpy.products import tensors
+from gpuarray._numpy.products import generalised
 from gpuarray._support.arguments import READY
 from gpuarray._support.host import implicit_copy
 from gpuarray._support.types import ArrayLike, DTypeLike
@@ -74,14 +76,14 @@ class ArrayProtocols:
     def __matmul__(self: Any, other: ArrayLike, /) -> Array:
         if isinstance(other, Array):
             return _core.matmul(self, other, False)
-        return _operate("matmul", tensors.matmul, self, other, False)
+        return _operate("matmul", generalised.matmul, self, other, False)
 
     def __rmatmul__(self: Any, other: ArrayLike, /) -> Array:
-        return _operate("matmul", tensors.matmul, self, other, True)
+        return _operate("matmul", generalised.matmul, self, other, True)
 
     def __imatmul__(self: Any, other: ArrayLike, /) -> Array:
         theirs: Array = operators.updated("matmul", self, other)
-        return tensors.matmul(self, other, self) if theirs is NotImplemented else theirs
+        return generalised.matmul(self, other, self) if theirs is NotImplemented else theirs
 
     def __divmod__(self: Any, other: ArrayLike, /) -> tuple[Array, Array]:
         return _operate("divmod", arithmetic.divmod, self, other, False)

@@ -1,5 +1,7 @@
 """Lets Dask do the work where one of its arrays meets one of ours. This never loads Dask."""
 
+from __future__ import annotations
+
 import sys
 
 

@@ -1,5 +1,7 @@
 """The `dask.array.backends` entry point, for `dask.config.set({"array.backend": "gpuarray"})`."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any, NoReturn
 

@@ -3,6 +3,8 @@
 A call whose job no device could do runs on the host, with copies that cannot be written.
 """
 
+from __future__ import annotations
+
 import functools
 import sys
 from collections.abc import Callable, Collection

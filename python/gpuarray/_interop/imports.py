@@ -1,5 +1,7 @@
 """Introduces our arrays to libraries that have no entry point for it, without loading them."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec

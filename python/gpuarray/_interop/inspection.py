@@ -1,5 +1,7 @@
 """The Array API standard's inspection namespace."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

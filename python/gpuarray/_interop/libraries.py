@@ -1,5 +1,7 @@
 """What Dask and einops must be told before they take our arrays."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

@@ -3,6 +3,8 @@
 Shared memory is written in place, and whatever reads it is computed at the call.
 """
 
+from __future__ import annotations
+
 import re
 from typing import Any
 

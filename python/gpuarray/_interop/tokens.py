@@ -1,5 +1,7 @@
 """Names for arrays in Dask's graphs, which by default would be hashes of their pickles."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from gpuarray import _core

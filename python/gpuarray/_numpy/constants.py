@@ -4,6 +4,8 @@ A device raises no floating-point warnings or errors, so `errstate` and `seterr`
 the host.
 """
 
+from __future__ import annotations
+
 import sys
 
 import numpy as np

@@ -1,5 +1,7 @@
 """The dtypes, which are NumPy's own, and the rules between them."""
 
+from __future__ import annotations
+
 import builtins
 import importlib
 from collections.abc import Sequence
@@ -213,6 +215,6 @@ class finfo:
         return f"finfo(eps={self.eps}, min={self.min}, max={self.max}, dtype={self.dtype})"
 
 
-def iinfo(int_type: Array | DTypeLike) -> "np.iinfo[Any]":
+def iinfo(int_type: Array | DTypeLike) -> np.iinfo[Any]:
     """The limits of an integer dtype."""
     return np.iinfo(dtype_of(int_type))

@@ -1,5 +1,7 @@
 """Times a function together with the work that it defers."""
 
+from __future__ import annotations
+
 import math
 import operator
 import statistics

@@ -1,5 +1,7 @@
 """Finding devices, and making them do the work that is deferred."""
 
+from __future__ import annotations
+
 from gpuarray import _core
 from gpuarray._core import (
     Array,

@@ -1,5 +1,7 @@
 """The kernels that deferred arrays would run."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 from gpuarray import _core

@@ -1,5 +1,7 @@
 """What a device ran, how long that took, and which lines asked for it."""
 
+from __future__ import annotations
+
 import os
 from typing import Literal, NamedTuple, Self
 

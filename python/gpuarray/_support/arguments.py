@@ -1,5 +1,7 @@
 """What many functions do with their operands, axes and `out`."""
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Iterable
 from typing import Any

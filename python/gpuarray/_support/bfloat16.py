@@ -1,5 +1,7 @@
 """bfloat16, which NumPy lacks. `ml_dtypes` takes a second to import, so that waits for a use."""
 
+from __future__ import annotations
+
 import functools
 from typing import Any
 

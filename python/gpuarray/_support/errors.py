@@ -1,5 +1,7 @@
 """The exceptions: NumPy's where it has one, and ours for what only devices can do wrong."""
 
+from __future__ import annotations
+
 import inspect
 import warnings
 from collections.abc import Sequence

@@ -1,5 +1,7 @@
 """Reaches elements by their positions in C order, since flattening an array can copy all of it."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

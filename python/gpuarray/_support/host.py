@@ -1,5 +1,7 @@
 """Conversions between the host's objects and arrays. `_core` calls the `as_` functions."""
 
+from __future__ import annotations
+
 import operator
 import reprlib
 from collections.abc import Sequence

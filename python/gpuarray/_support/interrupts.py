@@ -1,5 +1,7 @@
 """What `_core` asks of Python about Ctrl-C, while it is in a long call."""
 
+from __future__ import annotations
+
 import signal
 import sys
 import threading

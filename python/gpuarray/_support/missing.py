@@ -1,5 +1,7 @@
 """Errors that name the part of NumPy that gpuarray lacks."""
 
+from __future__ import annotations
+
 import importlib
 from collections.abc import Callable
 from typing import NoReturn

@@ -1,5 +1,7 @@
 """Keeps the package's inner layout out of sight."""
 
+from __future__ import annotations
+
 import functools
 import inspect
 import sys

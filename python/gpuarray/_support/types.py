@@ -1,5 +1,7 @@
 """Names for the types of arguments."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias
 

@@ -1,5 +1,7 @@
 """Tells the CUDA backend where NVIDIA's wheels are. It loads each library on first use."""
 
+from __future__ import annotations
+
 import os
 import sys
 

@@ -10,6 +10,8 @@ the outputs that it is given. Its `apply` takes only what is read, and returns a
 tuple of them if there is not just one output.
 """
 
+from __future__ import annotations
+
 from ._computation import Computation, Elementwise, Transformation
 from ._raw import Grid, KernelInfo, RawElementwise, RawKernel, byte_offset
 from ._reduction import Accumulator, Reduction

@@ -1,5 +1,7 @@
 """The parts of `numpy.lib` that programs use: strided views, and helpers that stay on the host."""
 
+from __future__ import annotations
+
 import typing as _typing
 
 from numpy.lib import NumpyVersion

@@ -1,5 +1,7 @@
 """Views with overlapping or unusual strides. Reductions over them copy nothing."""
 
+from __future__ import annotations
+
 import math
 
 import numpy as np

@@ -5,6 +5,8 @@
 [1.0, 2.0]
 """
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 from numpy.linalg import LinAlgError

@@ -1,5 +1,7 @@
 """Products, powers and diagonals."""
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Iterable
 

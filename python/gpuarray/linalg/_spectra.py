@@ -1,5 +1,7 @@
 """Eigenvalues and singular values, and what is found from them."""
 
+from __future__ import annotations
+
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Linear systems, determinants and triangular factors."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 

@@ -14,6 +14,8 @@ class keeps `coef`, `domain` and `window` on the host, as NumPy's arrays.
 2.0
 """
 
+from __future__ import annotations
+
 from numpy.polynomial import set_default_printstyle
 
 from . import chebyshev, hermite, hermite_e, laguerre, legendre, polynomial, polyutils

@@ -1,5 +1,7 @@
 """Evaluates and fits series on the device. One three-term recurrence serves every basis."""
 
+from __future__ import annotations
+
 import functools
 import math
 import operator

@@ -1,5 +1,7 @@
 """NumPy's classes of series, with their work on points moved to the device."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any, ClassVar
 

@@ -1,5 +1,7 @@
 """Runs NumPy's own functions of a few coefficients."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 

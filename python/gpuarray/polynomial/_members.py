@@ -1,5 +1,7 @@
 """Makes the functions of the module for a basis, which differ only by their prefix."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Callable
 from typing import Any

@@ -1,5 +1,7 @@
 """Chebyshev series, like `numpy.polynomial.chebyshev`."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -13,14 +15,14 @@ from ._classes import Chebyshev as Chebyshev
 from ._host import sampler
 from ._members import constants, functions
 
-_FUNCTIONS = functions(CHEBYSHEV)
-globals().update(_FUNCTIONS, **constants(CHEBYSHEV))
+_MEMBERS = functions(CHEBYSHEV) | constants(CHEBYSHEV)
+globals().update(_MEMBERS)
 if TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any: ...
 
 else:
-    __all__ = sorted(["Chebyshev", "chebinterpolate", *_FUNCTIONS])
+    __all__ = sorted(["Chebyshev", "chebinterpolate", *_MEMBERS])
 
 
 def chebinterpolate(func: Callable[..., Any], deg: int, args: tuple[Any, ...] = ()) -> Any:

@@ -1,5 +1,7 @@
 """Power series, like `numpy.polynomial.polynomial`."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
 from gpuarray import _core
@@ -10,14 +12,14 @@ from ._bases import POWERS, points_and_terms
 from ._classes import Polynomial as Polynomial
 from ._members import constants, functions
 
-_FUNCTIONS = functions(POWERS)
-globals().update(_FUNCTIONS, **constants(POWERS))
+_MEMBERS = functions(POWERS) | constants(POWERS)
+globals().update(_MEMBERS)
 if TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any: ...
 
 else:
-    __all__ = sorted(["Polynomial", "polyvalfromroots", *_FUNCTIONS])
+    __all__ = sorted(["Polynomial", "polyvalfromroots", *_MEMBERS])
 
 
 def polyvalfromroots(x: ArrayLike, r: ArrayLike, tensor: bool = True) -> Array:

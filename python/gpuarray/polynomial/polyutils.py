@@ -1,5 +1,7 @@
 """Helpers for series in any basis, like `numpy.polynomial.polyutils`."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import Any
 

@@ -3,6 +3,8 @@
 Either `import gpuarray.pygpu as pygpu`, or call `install()` before anything imports `pygpu`.
 """
 
+from __future__ import annotations
+
 import sys
 
 from gpuarray._support.namespace import publish

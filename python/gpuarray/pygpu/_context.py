@@ -1,5 +1,7 @@
 """Contexts, each of which stands for one device."""
 
+from __future__ import annotations
+
 import ctypes
 import functools
 import re

@@ -1,5 +1,7 @@
 """Elementwise kernels: safe and fused where the text allows, and otherwise raw."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar

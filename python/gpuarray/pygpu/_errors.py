@@ -1,5 +1,7 @@
 """pygpu's exceptions, and which of gpuarray's they stand for."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn

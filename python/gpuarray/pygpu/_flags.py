@@ -1,5 +1,7 @@
 """An array's flags, in the form that NumPy 1 gave them."""
 
+from __future__ import annotations
+
 from gpuarray import _core
 from gpuarray._core import Array
 

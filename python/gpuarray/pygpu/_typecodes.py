@@ -1,5 +1,7 @@
 """The numbers and the C names by which pygpu knows dtypes."""
 
+from __future__ import annotations
+
 from typing import Any, TypeAlias
 
 import numpy as np

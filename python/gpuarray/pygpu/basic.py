@@ -1,5 +1,7 @@
 """The triangles of a matrix."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 
 from gpuarray import _core

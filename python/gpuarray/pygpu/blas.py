@@ -1,5 +1,7 @@
 """BLAS's products. A given output is copied first, unless its `overwrite_` flag is set."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 
 from gpuarray import _core

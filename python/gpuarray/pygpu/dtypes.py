@@ -1,5 +1,7 @@
 """Dtypes of results, and the dtypes of C's declarations."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn, TypeVar

@@ -1,5 +1,7 @@
 """Elementwise kernels, and shortcuts for those of one C operator."""
 
+from __future__ import annotations
+
 import functools
 from typing import Any
 

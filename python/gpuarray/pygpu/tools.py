@@ -1,5 +1,7 @@
 """Helpers for code that generates kernels."""
 
+from __future__ import annotations
+
 import functools
 import math
 from collections.abc import Callable, Iterable, Sequence

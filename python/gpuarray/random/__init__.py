@@ -7,6 +7,8 @@ A parameter out of range raises `ValueError`. So that they need not wait, `norma
 real distributions of a `Generator` instead give NaN for a bad element of an array on the device.
 """
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 from numpy.random import SeedSequence

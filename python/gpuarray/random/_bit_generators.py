@@ -3,6 +3,8 @@
 `state` and the pickles are stored formats. Every later release must read each earlier version.
 """
 
+from __future__ import annotations
+
 import operator
 import pickle
 from collections.abc import Mapping, Sequence

@@ -1,5 +1,7 @@
 """The distributions of one number that `Generator` and `RandomState` share."""
 
+from __future__ import annotations
+
 from typing import Literal
 
 from gpuarray._core import Array

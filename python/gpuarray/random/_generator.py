@@ -1,5 +1,7 @@
 """NumPy's present interface."""
 
+from __future__ import annotations
+
 from typing import Literal, Self
 
 import numpy as np

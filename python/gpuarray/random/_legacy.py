@@ -1,5 +1,7 @@
 """NumPy's older interface."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from typing import Any
 

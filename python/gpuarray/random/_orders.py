@@ -1,5 +1,7 @@
 """The samples, random orders and bytes that `Generator` and `RandomState` share."""
 
+from __future__ import annotations
+
 import builtins
 import operator
 from collections.abc import MutableSequence, Sequence

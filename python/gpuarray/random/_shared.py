@@ -1,5 +1,7 @@
 """The module's functions: the methods of a `RandomState` that each device has one of."""
 
+from __future__ import annotations
+
 import functools
 import inspect
 from collections.abc import Callable

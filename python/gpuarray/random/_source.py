@@ -1,5 +1,7 @@
 """What every draw does with its stream, parameters and size."""
 
+from __future__ import annotations
+
 import functools
 import math
 from collections.abc import Sequence
@@ -46,7 +48,7 @@ class Source:
     """Something that draws from a bit generator."""
 
     def __init__(
-        self, seed: "Seed | BitGenerator | Source" = None, *, device: DeviceLike = None
+        self, seed: Seed | BitGenerator | Source = None, *, device: DeviceLike = None
     ) -> None:
         given = seed._bit_generator if isinstance(seed, Source) else seed
         self._bit_generator: BitGenerator = (

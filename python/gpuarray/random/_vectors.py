@@ -1,5 +1,7 @@
 """The distributions of vectors that `Generator` and `RandomState` share."""
 
+from __future__ import annotations
+
 from typing import Literal
 
 import numpy as np

@@ -7,6 +7,8 @@ Inputs are never overwritten. `check_finite` waits for the device, so pass False
 [1.0, 1.0]
 """
 
+from __future__ import annotations
+
 import sys
 
 from numpy.linalg import LinAlgError

@@ -1,7 +1,6 @@
 //! Elementwise functions that are made of the table's operations, and fuse like them.
 
 use super::functions as f;
-pub use super::functions::divmod;
 use crate::array::{Arg, Array, Call, Operand, Term};
 use crate::dtype::{DType, Scalar};
 use crate::error::{During, Result, bail, or_panic};
@@ -119,7 +118,7 @@ fn round_integers(x: &Array, zeros: u32) -> Result<Array> {
     let wide = x.cast(total_dtype(x.dtype()))?;
     let fits = |unit: &i128| *unit <= wide.dtype().integer_range().1;
     let Some(unit) = 10i128.checked_pow(zeros).filter(fits) else { return x.zeros_like() };
-    let (units, rest) = divmod(&wide, Scalar::Int(unit))?;
+    let (units, rest) = f::divmod(&wide, Scalar::Int(unit))?;
     // An odd count tips a tie upwards.
     let is_up = f::greater(f::add(rest, f::bitwise_and(&units, 1)?)?, Scalar::Int(unit / 2))?;
     f::multiply(f::add(units, is_up)?, Scalar::Int(unit))

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use crate::dtype::DType;
 use crate::expr::UnaryOp::{Cos, Log, Log1p, Sqrt};
-use crate::expr::{Formula, Instr};
+use crate::expr::{Formula, Instr, repeat_while};
 
 /// Every sampler rejects at most half of its attempts, so this many never all fail.
 pub(super) const MOST_ROUNDS: u64 = 255;
@@ -129,7 +129,7 @@ impl<'b> Bits<'b> {
         let Self { position, key, .. } = *self;
         let start = self.first_block + self.loops * BLOCKS_PER_DRAW;
         self.loops += 1;
-        let [value, ..] = repeat(
+        let [value, ..] = repeat_while(
             [key.constant(0, dtype), is_wanted, key.constant(1, DType::U64)],
             |[_, rejected, number]| rejected & number.lt(MOST_ROUNDS + 1),
             |[_, _, number]| {
@@ -141,20 +141,4 @@ impl<'b> Bits<'b> {
         );
         value
     }
-}
-
-/// The variables that start as `first`, after each `step` that they take while `goes_on`.
-pub(super) fn repeat<'b, const N: usize>(
-    first: [Formula<'b>; N],
-    goes_on: impl FnOnce([Formula<'b>; N]) -> Formula<'b>,
-    step: impl FnOnce([Formula<'b>; N]) -> [Formula<'b>; N],
-) -> [Formula<'b>; N] {
-    let builder = first[0].builder;
-    let registers = builder.borrow_mut().start_loop(&first.map(|value| value.reg));
-    let variables = std::array::from_fn(|k| Formula { builder, reg: registers[k] });
-    let goes_on = goes_on(variables).reg;
-    builder.borrow_mut().leave_unless(goes_on);
-    let next = step(variables).map(|value| value.reg);
-    builder.borrow_mut().end_loop(goes_on, &registers, &next);
-    variables
 }

@@ -186,7 +186,6 @@ impl Generator {
 }
 
 /// Either half of Philox for each element's counter and key, for the tests of its published values.
-#[doc(hidden)]
 pub fn philox_on_device(operands: [&Array; 3], upper: bool) -> Result<Array> {
     let mut builder = Builder::default();
     let words = builder.arguments([DType::U64; 3].into_iter());

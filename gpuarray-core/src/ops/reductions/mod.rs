@@ -12,5 +12,3 @@ mod segments;
 pub use bits::BitOrder;
 pub use folds::ReduceOptions;
 pub use scan::Along;
-
-pub use crate::expr::Ufunc;

@@ -17,7 +17,5 @@ pub use bin_rules::BinRule;
 pub use edges::Bins;
 pub use histogram::{histogramdd, histogramdd_density};
 pub use method::QuantileMethod;
-#[doc(hidden)]
 pub use moments::Moments;
-#[doc(hidden)]
 pub use quantile::Quantiles;

@@ -1,5 +1,7 @@
 """Differences, derivatives and integrals along axes."""
 
+from __future__ import annotations
+
 import math
 import operator
 from typing import Any

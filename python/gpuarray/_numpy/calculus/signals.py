@@ -1,5 +1,7 @@
 """Interpolation and convolution of sampled functions."""
 
+from __future__ import annotations
+
 from typing import Literal, TypeAlias
 
 from gpuarray import _core

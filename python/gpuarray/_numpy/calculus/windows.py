@@ -1,5 +1,7 @@
 """The symmetric windows that taper a signal."""
 
+from __future__ import annotations
+
 from gpuarray import _core
 from gpuarray._core import Array
 from gpuarray._support.types import DeviceLike

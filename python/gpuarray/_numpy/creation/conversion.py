@@ -1,5 +1,7 @@
 """Arrays from other objects, from other arrays, and back to the host."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -190,7 +192,7 @@ def require(
     result = array(
         a, dtype, copy=None, order=order, subok="E" not in letters, device=device, like=like
     )
-    is_view = getattr(result, "base", result) is not None
+    is_view = result.base is not None
     if ("W" in letters and not result.flags.writeable) or ("O" in letters and is_view):
         return _core.copy(result, order_for(result, order))
     return result

@@ -1,5 +1,7 @@
 """New arrays that are filled with one value, or with none."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Callable
 

@@ -1,5 +1,7 @@
 """The coordinates of each point of a grid."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar
 

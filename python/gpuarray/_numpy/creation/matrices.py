@@ -1,5 +1,7 @@
 """Diagonal and triangular matrices."""
 
+from __future__ import annotations
+
 import operator
 
 from gpuarray import _core

@@ -1,5 +1,7 @@
 """Evenly spaced numbers."""
 
+from __future__ import annotations
+
 from typing import Any, Literal, overload
 
 import numpy as np

@@ -1,6 +1,7 @@
 """The public names of this topic."""
 
-from gpuarray import emath as emath
+from __future__ import annotations
+
 from gpuarray._numpy.elementwise.arithmetic import *
 from gpuarray._numpy.elementwise.bits import *
 from gpuarray._numpy.elementwise.table import *

@@ -1,5 +1,7 @@
 """Functions of elements and their neighbours that are not ufuncs."""
 
+from __future__ import annotations
+
 import itertools
 import math
 from collections.abc import Callable

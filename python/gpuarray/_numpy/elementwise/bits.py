@@ -1,5 +1,7 @@
 """Truth values packed eight to a byte."""
 
+from __future__ import annotations
+
 import operator
 from typing import Literal
 

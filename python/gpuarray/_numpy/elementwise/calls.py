@@ -1,5 +1,7 @@
 """What the keywords of a ufunc's call do."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -46,7 +48,7 @@ def as_its_class(derived: Any, result: Array) -> Array:
 
 
 def call(
-    row: "Row",
+    row: Row,
     name: str,
     inputs: Sequence[Any],
     /,
@@ -92,7 +94,7 @@ def call(
     return results if row.nout > 1 else results[0]
 
 
-def _wanted(row: "Row", name: str, dtype: DTypeLike, signature: Signature) -> list[str | None]:
+def _wanted(row: Row, name: str, dtype: DTypeLike, signature: Signature) -> list[str | None]:
     """For each operand and result, the name of the dtype that the caller has fixed."""
     listed: Sequence[DTypeLike] = [None] * row.nin + [dtype] * row.nout
     if signature is not None and dtype is not None:
@@ -110,7 +112,7 @@ def _wanted(row: "Row", name: str, dtype: DTypeLike, signature: Signature) -> li
 
 
 def _typed(
-    row: "Row", name: str, inputs: list[Any], wanted: list[str | None], casting: Casting
+    row: Row, name: str, inputs: list[Any], wanted: list[str | None], casting: Casting
 ) -> list[Any]:
     """The operands of a plain call that has the `wanted` dtypes, if the rule allows their casts."""
 

@@ -1,5 +1,7 @@
 """The ufuncs: one for each row of the core's tables that has names in NumPy or the Array API."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:

@@ -1,5 +1,7 @@
 """The class of elementwise functions, with NumPy's attributes and methods."""
 
+from __future__ import annotations
+
 import inspect
 import textwrap
 from typing import TYPE_CHECKING, Any
@@ -56,7 +58,7 @@ class ufunc(_core.Dispatcher):
     identity: float | None
     signature: None = None
 
-    def __init__(self, row: "Row", name: str, /) -> None:
+    def __init__(self, row: Row, name: str, /) -> None:
         self._row = row
         self.nin, self.nout, self.nargs = row.nin, row.nout, row.nin + row.nout
         self.identity = row.identity

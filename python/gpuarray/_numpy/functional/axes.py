@@ -1,5 +1,7 @@
 """Applies a function to each line of an array, or over axes in turn."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from typing import Any

@@ -1,5 +1,7 @@
 """The calls of a function for each element of its arguments."""
 
+from __future__ import annotations
+
 import functools
 import itertools
 import math

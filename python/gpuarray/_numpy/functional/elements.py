@@ -1,5 +1,7 @@
 """Makes a function of numbers into one of arrays."""
 
+from __future__ import annotations
+
 import functools
 import re
 from collections.abc import Callable, Iterable, Sequence

@@ -1,5 +1,7 @@
 """Chooses between tracing a function and calling it again and again."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Callable
 from typing import Any, TypeVar

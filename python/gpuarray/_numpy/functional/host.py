@@ -1,5 +1,7 @@
 """Moves the arguments and results of a function that runs on the host."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

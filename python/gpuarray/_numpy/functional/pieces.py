@@ -1,5 +1,7 @@
 """Functions that are defined piece by piece."""
 
+from __future__ import annotations
+
 import functools
 import operator
 from collections.abc import Sequence

@@ -1,5 +1,7 @@
 """The public names of this topic."""
 
+from __future__ import annotations
+
 from gpuarray._numpy.indexing.index_tricks import *
 from gpuarray._numpy.indexing.indices import *
 from gpuarray._numpy.indexing.iterators import *

@@ -1,5 +1,7 @@
 """The objects that build arrays from what stands between brackets."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -80,7 +82,7 @@ class _Directive(NamedTuple):
     ndim: int
     start: int
 
-    def changed_by(self, text: str) -> "_Directive":
+    def changed_by(self, text: str) -> _Directive:
         if text in ("r", "c"):
             raise NotImplementedError(lacks("numpy.matrix, which the directives 'r' and 'c' give"))
         try:

@@ -1,5 +1,7 @@
 """Making indices, and converting between flat ones and those along each axis."""
 
+from __future__ import annotations
+
 import functools
 import math
 import operator

@@ -1,5 +1,7 @@
 """Going through arrays an element at a time. That is slow on a device, but it is right."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from typing import Any, Self
@@ -53,7 +55,7 @@ class broadcast:
     index: int
     iters: tuple[Any, ...]
 
-    def __init__(self, *arrays: "ArrayLike | broadcast") -> None:
+    def __init__(self, *arrays: ArrayLike | broadcast) -> None:
         groups = [a._arrays if isinstance(a, broadcast) else [a] for a in arrays]
         self._arrays: Sequence[Any] = broadcast_arrays(*(a for group in groups for a in group))
         self.shape = self._arrays[0].shape if self._arrays else ()
@@ -89,7 +91,7 @@ def _stand_in(a: Array) -> NDArray[Any]:
 
 
 def _delegated(name: str, doc: str, *, can_be_set: bool = False) -> Any:
-    def write(self: "nditer", value: Any) -> None:
+    def write(self: nditer, value: Any) -> None:
         setattr(self._order, name, value)
 
     return property(lambda self: getattr(self._order, name), write if can_be_set else None, doc=doc)

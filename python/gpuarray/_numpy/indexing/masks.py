@@ -1,5 +1,7 @@
 """Writing a short list of values, over and over, through a mask."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from gpuarray import _core

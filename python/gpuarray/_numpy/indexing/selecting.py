@@ -1,5 +1,7 @@
 """Reading and writing by indices and masks."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Sequence
 from typing import get_args, overload

@@ -1,5 +1,7 @@
 """What is installed, and what it runs on."""
 
+from __future__ import annotations
+
 import platform
 from typing import Any, Literal
 

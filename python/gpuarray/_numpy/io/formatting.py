@@ -1,5 +1,7 @@
 """NumPy's own text for arrays and numbers. Only the elements shown leave the device."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

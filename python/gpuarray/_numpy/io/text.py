@@ -1,5 +1,7 @@
 """Text files and raw bytes. NumPy reads and writes them, and the numbers are transferred."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 

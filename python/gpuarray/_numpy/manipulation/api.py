@@ -1,6 +1,7 @@
 """The public names of this topic."""
 
-from gpuarray import lib as lib
+from __future__ import annotations
+
 from gpuarray._numpy.manipulation.joining import *
 from gpuarray._numpy.manipulation.memory import *
 from gpuarray._numpy.manipulation.padding import *

@@ -1,5 +1,7 @@
 """Joining arrays."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import Any
 

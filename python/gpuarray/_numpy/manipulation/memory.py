@@ -1,5 +1,7 @@
 """Where an array's elements lie."""
 
+from __future__ import annotations
+
 import operator
 import sys
 

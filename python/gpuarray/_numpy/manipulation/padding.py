@@ -1,5 +1,7 @@
 """Borders round an array."""
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, TypeAlias

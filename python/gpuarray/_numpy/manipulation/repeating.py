@@ -1,5 +1,7 @@
 """Repeating and rolling."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from gpuarray import _core

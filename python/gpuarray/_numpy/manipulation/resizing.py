@@ -1,5 +1,7 @@
 """Arrays with more elements or fewer: inserting, deleting, repeating and trimming."""
 
+from __future__ import annotations
+
 import math
 from typing import Any
 

@@ -1,5 +1,7 @@
 """The same elements under another shape or order of axes. Most results are views."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Views of the parts of an array."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Arithmetic on polynomials, and the class that spells it with operators."""
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias, Union
@@ -227,11 +229,11 @@ class poly1d:
     o = order
     r = roots
 
-    def deriv(self, m: int = 1) -> "poly1d":
+    def deriv(self, m: int = 1) -> poly1d:
         """The derivative of order `m`."""
         return poly1d(polyder(self._coeffs, m))
 
-    def integ(self, m: int = 1, k: ArrayLike = 0) -> "poly1d":
+    def integ(self, m: int = 1, k: ArrayLike = 0) -> poly1d:
         """The integral of order `m`, with the constants `k`."""
         return poly1d(polyint(self._coeffs, m, k))
 
@@ -274,13 +276,13 @@ class poly1d:
         mine, theirs = _arrays(self, other)
         return _core.array_equal(mine, theirs, False)
 
-    def __pos__(self) -> "poly1d":
+    def __pos__(self) -> poly1d:
         return self
 
-    def __neg__(self) -> "poly1d":
+    def __neg__(self) -> poly1d:
         return poly1d(-self._coeffs)
 
-    def _beside(self, other: PolynomialLike) -> "poly1d":
+    def _beside(self, other: PolynomialLike) -> poly1d:
         return poly1d(_arrays(self, other)[1])
 
     def __add__(self, other: PolynomialLike) -> Any:
@@ -309,7 +311,7 @@ class poly1d:
             return poly1d(other / self._coeffs)
         return polydiv(self._beside(other), self)
 
-    def __pow__(self, exponent: int) -> "poly1d":
+    def __pow__(self, exponent: int) -> poly1d:
         if not _is_number(exponent) or int(exponent) != exponent or exponent < 0:
             raise ValueError(f"poly1d: an exponent must be whole and not negative, not {exponent}")
         _, power = _arrays(self, [1])

@@ -1,5 +1,7 @@
 """Least-squares fits of polynomials."""
 
+from __future__ import annotations
+
 from typing import Any, Literal
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Einstein summation."""
 
+from __future__ import annotations
+
 import operator
 import string
 from collections.abc import Iterable

@@ -1,5 +1,7 @@
 """The products that are generalised ufuncs in NumPy, with the keywords that those share."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 

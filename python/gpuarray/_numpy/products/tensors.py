@@ -1,12 +1,13 @@
 """Products of vectors, matrices and tensors."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 
 from gpuarray import _core
 from gpuarray._core import Array
 from gpuarray._numpy.creation.conversion import asanyarray
-from gpuarray._numpy.products.generalised import matmul as matmul
 from gpuarray._support.arguments import accumulator, checked_out, deliver, operands
 from gpuarray._support.errors import warn
 from gpuarray._support.types import ArrayLike, DTypeLike, Ints

@@ -1,5 +1,7 @@
 """Running sums and products."""
 
+from __future__ import annotations
+
 from gpuarray import _core
 from gpuarray._core import Array
 from gpuarray._support.arguments import accumulator, deliver, flattened_if_none, operand

@@ -3,6 +3,8 @@
 A slice of NaN alone gives no warning, since finding one would wait for the device.
 """
 
+from __future__ import annotations
+
 from gpuarray import _core
 from gpuarray._core import Array
 from gpuarray._numpy.dtypes import kind_of

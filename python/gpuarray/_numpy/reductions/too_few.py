@@ -1,5 +1,7 @@
 """NumPy's warnings about too few elements, which are given where the shape alone shows that."""
 
+from __future__ import annotations
+
 from gpuarray._support.errors import warn
 
 

@@ -4,6 +4,8 @@
 `where` picks the elements that count, and `initial` is one more element for each result.
 """
 
+from __future__ import annotations
+
 import builtins
 from collections.abc import Callable
 

@@ -1,5 +1,7 @@
 """Sorting and searching. Every sort is stable, and puts NaN last."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Literal
 

@@ -1,5 +1,7 @@
 """Distinct elements, and arrays as sets. All but `isin` wait for the device."""
 
+from __future__ import annotations
+
 from typing import Any, Literal, NamedTuple
 
 from gpuarray import _core

@@ -1,5 +1,7 @@
 """Histograms. A bin includes its lower edge, and the last one its upper edge too."""
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias, get_args

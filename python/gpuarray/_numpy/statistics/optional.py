@@ -1,5 +1,7 @@
 """Operands that may be left out."""
 
+from __future__ import annotations
+
 from gpuarray._core import Array
 from gpuarray._support.arguments import operands
 from gpuarray._support.types import ArrayLike, Axes

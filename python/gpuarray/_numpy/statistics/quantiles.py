@@ -1,5 +1,7 @@
 """Medians and quantiles. None overwrites its input, whatever `overwrite_input` allows."""
 
+from __future__ import annotations
+
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np

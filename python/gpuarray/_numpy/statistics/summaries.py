@@ -1,5 +1,7 @@
 """Ranges, weighted averages and covariances."""
 
+from __future__ import annotations
+
 import math
 from typing import Any
 

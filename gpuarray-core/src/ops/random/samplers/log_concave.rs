@@ -11,7 +11,8 @@ use super::{Bits, Shorthand};
 use crate::dtype::DType;
 use crate::expr::Formula;
 use crate::expr::UnaryOp::{Exp, Expm1, Floor, Log, Log1p, Sqrt, Square};
-use crate::ops::random::bits::{MOST_ROUNDS, repeat};
+use crate::expr::repeat_while;
+use crate::ops::random::bits::MOST_ROUNDS;
 
 /// Below this mean, counting up from 0 is cheaper than rejection.
 const LEAST_LARGE_MEAN: u64 = 16;
@@ -59,7 +60,7 @@ impl<'b> LogConcave<'_, 'b> {
         let step = |k| self.step(rising.iter().map(|&a| a + k), falling.iter().map(|&b| b - k));
         let (u, zero) = (bits.positive_unit(dtype), self.odds.constant(0, dtype));
         let of_one = self.log_of_zero.unary(Exp) * step(zero);
-        let [count, ..] = repeat(
+        let [count, ..] = repeat_while(
             [zero, of_one, -self.log_of_zero.unary(Expm1), is_wanted],
             |[k, _, _, goes_on]| goes_on & k.lt(MOST_ROUNDS),
             |[k, next, tail, _]| {

@@ -1,5 +1,7 @@
 """The functions of NumPy's that can be traced, each as what it does to a whole batch."""
 
+from __future__ import annotations
+
 import functools
 import inspect
 import math
@@ -40,7 +42,7 @@ _OF_CONSTANTS = """
 """
 
 
-def elementwise(tracer: "Tracer", function: Callable[..., Any], *given: Any) -> Any:
+def elementwise(tracer: Tracer, function: Callable[..., Any], *given: Any) -> Any:
     """A ufunc, for which a stand-in of one of Python's numbers is weak."""
     values = [x if type(x) in PYTHON_NUMBERS else tracer.lift(x) for x in given]
     traced = [x for x in values if isinstance(x, Traced)] or [tracer.lift(values[0])]
@@ -62,12 +64,12 @@ def elementwise(tracer: "Tracer", function: Callable[..., Any], *given: Any) -> 
     return tuple(map(tracer.wrap, result)) if isinstance(result, tuple) else tracer.wrap(result)
 
 
-def _ufunc(ufunc: Any, tracer: "Tracer", *given: Any) -> Any:
+def _ufunc(ufunc: Any, tracer: Tracer, *given: Any) -> Any:
     return elementwise(tracer, ufunc, *given) if len(given) == ufunc.nin else refuse("`out`")
 
 
 def _of_each_element(
-    function: Callable[..., Array], tracer: "Tracer", a: Any, *rest: Any, **options: Any
+    function: Callable[..., Array], tracer: Tracer, a: Any, *rest: Any, **options: Any
 ) -> Traced:
     return tracer.wrap(function(tracer.lift(a).batch, *plain(rest), **plain(options)))
 
@@ -75,7 +77,7 @@ def _of_each_element(
 def _along_an_axis(
     function: Callable[..., Any],
     flattens: bool,
-    tracer: "Tracer",
+    tracer: Tracer,
     a: Any,
     *rest: Any,
     **options: Any,
@@ -104,13 +106,13 @@ def _along_an_axis(
 _signature = functools.cache(inspect.signature)
 
 
-def _where(tracer: "Tracer", condition: Any, x: Any, y: Any) -> Traced:
+def _where(tracer: Tracer, condition: Any, x: Any, y: Any) -> Traced:
     # As a bool, the condition has no say in the dtype.
     mask = tracer.wrap(converted(tracer.lift(condition), bool))
     return tracer.wrap(elementwise(tracer, gpuarray.where, mask, x, y).batch, np.ndarray)
 
 
-def _clip(tracer: "Tracer", a: Any, low: Any, high: Any) -> Any:
+def _clip(tracer: Tracer, a: Any, low: Any, high: Any) -> Any:
     strong = tracer.wrap(tracer.lift(a).batch)
     if low is None or high is None:
         function, bound = (gpuarray.minimum, high) if low is None else (gpuarray.maximum, low)
@@ -118,33 +120,33 @@ def _clip(tracer: "Tracer", a: Any, low: Any, high: Any) -> Any:
     return elementwise(tracer, gpuarray.clip, strong, low, high)
 
 
-def _array(tracer: "Tracer", a: Any, dtype: Any = None) -> Traced:
+def _array(tracer: Tracer, a: Any, dtype: Any = None) -> Traced:
     value = tracer.lift(a)
     return tracer.wrap(value.batch if dtype is None else converted(value, plain(dtype)), np.ndarray)
 
 
-def _filled(number: int, tracer: "Tracer", a: Any, dtype: Any = None) -> Traced:
+def _filled(number: int, tracer: Tracer, a: Any, dtype: Any = None) -> Traced:
     return tracer.wrap(_core.full_like(_array(tracer, a, dtype).batch, number), np.ndarray)
 
 
-def _reshape(tracer: "Tracer", a: Any, shape: Any) -> Traced:
+def _reshape(tracer: Tracer, a: Any, shape: Any) -> Traced:
     value = tracer.lift(a)
     core = np.broadcast_to(False, value.core).reshape(plain(shape)).shape
     return tracer.wrap(value.with_core(core), np.ndarray)
 
 
-def _squeeze(tracer: "Tracer", a: Any) -> Traced:
+def _squeeze(tracer: Tracer, a: Any) -> Traced:
     value = tracer.lift(a)
     return _reshape(tracer, value, [extent for extent in value.core if extent != 1])
 
 
-def _transpose(tracer: "Tracer", a: Any) -> Traced:
+def _transpose(tracer: Tracer, a: Any) -> Traced:
     batch = tracer.lift(a).batch
     axes = [*range(tracer.lead), *reversed(range(tracer.lead, batch.ndim))]
     return tracer.wrap(batch.transpose(axes), np.ndarray)
 
 
-def matmul(tracer: "Tracer", a: Any, b: Any) -> Traced:
+def matmul(tracer: Tracer, a: Any, b: Any) -> Traced:
     left, right = tracer.lift(a), tracer.lift(b)
     if not {len(left.core), len(right.core)} <= {1, 2}:
         refuse("a product of other than vectors and matrices")
@@ -152,21 +154,21 @@ def matmul(tracer: "Tracer", a: Any, b: Any) -> Traced:
     return tracer.wrap(product.with_core(left.core[:-1] + right.core[1:]))
 
 
-def _outer(tracer: "Tracer", a: Any, b: Any) -> Any:
+def _outer(tracer: Tracer, a: Any, b: Any) -> Any:
     return elementwise(tracer, gpuarray.multiply, _reshape(tracer, a, (-1, 1)), _ravel(tracer, b))
 
 
-def _ravel(tracer: "Tracer", a: Any) -> Traced:
+def _ravel(tracer: Tracer, a: Any) -> Traced:
     return _reshape(tracer, a, -1)
 
 
-def _concatenate(tracer: "Tracer", arrays: Sequence[Any], axis: int = 0) -> Traced:
+def _concatenate(tracer: Tracer, arrays: Sequence[Any], axis: int = 0) -> Traced:
     parts = [tracer.lift(part) for part in arrays]
     axis = tracer.lead + axis_of(axis, len(parts[0].core))
     return tracer.wrap(_core.concat([tracer.spread(part.batch) for part in parts], axis))
 
 
-def _stack(tracer: "Tracer", arrays: Sequence[Any]) -> Any:
+def _stack(tracer: Tracer, arrays: Sequence[Any]) -> Any:
     return tracer.lift(list(arrays))
 
 
@@ -224,7 +226,7 @@ def names() -> dict[int, str]:
     return {id(function): name for function, name in pairs if function is not None}
 
 
-def call(name: str, tracer: "Tracer", /, *arguments: Any, **options: Any) -> Any:
+def call(name: str, tracer: Tracer, /, *arguments: Any, **options: Any) -> Any:
     """A call of the function `name`. One of constants alone is NumPy's own."""
     try:
         constants, keywords = plain(arguments), plain(options)

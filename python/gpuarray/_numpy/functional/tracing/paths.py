@@ -1,5 +1,7 @@
 """Follows each path through a function, and joins what they give."""
 
+from __future__ import annotations
+
 import functools
 import operator
 from collections.abc import Callable, Sequence
@@ -38,8 +40,8 @@ class _End:
 @dataclass
 class _Branch:
     condition: Array
-    yes: "_End | _Branch"
-    no: "_End | _Branch"
+    yes: _End | _Branch
+    no: _End | _Branch
 
 
 class Paths:

@@ -5,6 +5,8 @@ stand-in or a `_Proxy`, which allows only safe calls and reads of plain attribut
 guards against what an ordinary function does by the way, not against one that tries to get out.
 """
 
+from __future__ import annotations
+
 import builtins
 import dis
 import functools
@@ -86,7 +88,7 @@ _FrozenDict = _frozen(dict, "__ior__ popitem setdefault update")
 class _Proxy:
     """Stands for a function or another object. It has no identity, so it cannot be compared."""
 
-    def __init__(self, tracer: "Tracer", target: object) -> None:
+    def __init__(self, tracer: Tracer, target: object) -> None:
         self.__tracer, self.__target = tracer, target
         self.__function: Callable[..., Any] | None = None
 
@@ -124,7 +126,7 @@ class _Proxy:
     __bool__ = __eq__ = __format__ = __hash__ = __iter__ = __ne__ = __repr__ = __refuse
 
 
-def _rebuilt(tracer: "Tracer", function: FunctionType) -> FunctionType:
+def _rebuilt(tracer: Tracer, function: FunctionType) -> FunctionType:
     code = function.__code__
     scope: dict[str, Any] = {"__builtins__": {}}
     for name in _globals_of(code):
@@ -137,7 +139,7 @@ def _rebuilt(tracer: "Tracer", function: FunctionType) -> FunctionType:
     return copy
 
 
-def _callable(tracer: "Tracer", value: Any) -> Callable[..., Any] | None:
+def _callable(tracer: Tracer, value: Any) -> Callable[..., Any] | None:
     """What does the work of calling `value`, if that is safe."""
     if name := library.names().get(id(value)):
         return functools.partial(library.call, name, tracer)
@@ -160,7 +162,7 @@ def _callable(tracer: "Tracer", value: Any) -> Callable[..., Any] | None:
     return None
 
 
-def admitted(tracer: "Tracer", value: Any) -> Any:
+def admitted(tracer: Tracer, value: Any) -> Any:
     """What a traced function gets for something from outside it."""
     kind = type(value)
     if is_constant(value):

@@ -1,5 +1,7 @@
 """Python's own numbers, whose integers never wrap and whose floats raise where NumPy's give NaN."""
 
+from __future__ import annotations
+
 import functools
 import math
 import operator

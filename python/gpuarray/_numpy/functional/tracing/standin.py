@@ -1,5 +1,7 @@
 """What a traced function gets in place of a number or an array."""
 
+from __future__ import annotations
+
 import functools
 import math
 import operator
@@ -35,7 +37,7 @@ class StandIn(Traced):
 
     __array_ufunc__ = None
 
-    def _numpys(self, what: str) -> "StandIn":
+    def _numpys(self, what: str) -> StandIn:
         """Itself, for something that Python's numbers lack."""
         return refuse(f"`{what}` of one of Python's numbers") if self.is_python else self
 

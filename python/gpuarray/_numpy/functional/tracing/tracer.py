@@ -1,5 +1,7 @@
 """The state of a run of a traced function."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from typing import Any
 

@@ -1,5 +1,7 @@
 """What a stand-in holds, and the constants that may meet one."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -31,7 +33,7 @@ def reason_for(error: Exception) -> str:
 class Traced:
     """A value in every call at once. The first axes of `batch` count the calls, or are 1 long."""
 
-    tracer: "Tracer"
+    tracer: Tracer
     batch: Array
     kind: type
     """What one call would see: one of Python's numbers, `numpy.generic` or `numpy.ndarray`."""
