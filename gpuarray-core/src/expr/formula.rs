@@ -90,6 +90,13 @@ impl<'b> Formula<'b> {
         self.with(|builder| builder.select(self.reg, a.reg, b.reg))
     }
 
+    /// As [`select`](Self::select), but `a` is computed only where it is needed. That pays if it
+    /// is costly, and if neighbours mostly agree. It is a loop of at most one round.
+    pub fn then_or(self, a: impl FnOnce() -> Self, b: Self) -> Self {
+        let done = self.constant(false, DType::Bool);
+        repeat_while([b, self], |[_, is_due]| is_due, |_| [a(), done])[0]
+    }
+
     /// The polynomial with these coefficients, lowest power first, of an f32 or f64. Each step of
     /// Horner's rule rounds once.
     pub fn polynomial(self, coefficients: &[f64]) -> Self {

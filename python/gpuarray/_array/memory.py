@@ -131,7 +131,9 @@ class MemoryMethods:
         if inplace and is_scalar:
             raise ValueError("byteswap: a scalar cannot be changed")
         size = self.itemsize // (2 if self.dtype.kind == "c" else 1)
-        words = _core.reinterpret(_core.reshape(_core.copy(self, order), -1, order), f"u{size}")
+        # Single bytes need no work, which would otherwise make the copy.
+        dense = self if size > 1 and self.flags[order] else _core.copy(self, order)
+        words = _core.reinterpret(_core.reshape(dense, -1, order), f"u{size}")
         flat = _core.reinterpret(_with_bytes_reversed(words), self.dtype)
         swapped = _core.reshape(flat, self.shape, order)
         if not inplace:

@@ -28,10 +28,12 @@ pub fn i0([x]: [Formula; 1]) -> [Formula; 1] {
     // Every dtype has overflowed by then, and an infinity would give NaN.
     let x = x.unary(Abs).binary(Minimum, 1000);
     let near = coefficients(|k| 1.0 / (k * k), seam * seam / 4.0, epsilon);
-    let near = (x * 0.5).unary(Square).polynomial(&near);
     let far = coefficients(|k| (2.0 * k - 1.0).powi(2) / (8.0 * k), 1.0 / seam, epsilon);
-    let scaled = x.unary(Reciprocal).polynomial(&far) / (x * TAU).unary(Sqrt);
-    // exp(x) overflows before the result does.
-    let root = (x * 0.5).unary(Exp);
-    [x.lt(seam).select(near, root * scaled * root)]
+    let asymptotic = || {
+        let scaled = x.unary(Reciprocal).polynomial(&far) / (x * TAU).unary(Sqrt);
+        // exp(x) overflows before the result does.
+        let root = (x * 0.5).unary(Exp);
+        root * scaled * root
+    };
+    [(!x.lt(seam)).then_or(asymptotic, (x * 0.5).unary(Square).polynomial(&near))]
 }

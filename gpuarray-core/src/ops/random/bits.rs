@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use crate::dtype::DType;
-use crate::expr::UnaryOp::{Cos, Log, Log1p, Sqrt};
+use crate::expr::UnaryOp::{Cos, Log, Sqrt};
 use crate::expr::{Formula, Instr, repeat_while};
 
 /// Every sampler rejects at most half of its attempts, so this many never all fail.
@@ -96,8 +96,12 @@ impl<'b> Bits<'b> {
 
     /// An exponential number that is never 0, and is finely spaced near it too.
     pub fn positive_exponential(&mut self, dtype: DType) -> Formula<'b> {
-        let Folded { is_upper, distance } = self.folded(dtype);
-        -is_upper.select(distance.unary(Log), (-distance).unary(Log1p))
+        let folded = self.folded(dtype);
+        let rounded = folded.complement();
+        // What rounding took from a number near 1 is, to first order, what its logarithm lacks.
+        let lost =
+            folded.is_upper.select(rounded.constant(0, dtype), -rounded + 1 - folded.distance);
+        -(rounded.unary(Log) + lost)
     }
 
     /// The radius and angle of a pair of standard normal numbers, by Box and Muller's method.

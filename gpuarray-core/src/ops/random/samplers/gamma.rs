@@ -6,7 +6,7 @@
 use super::{Bits, Shorthand};
 use crate::dtype::DType;
 use crate::expr::Formula;
-use crate::expr::UnaryOp::{Abs, Cos, Exp, Log, Log1p, Sin, Sqrt, Square};
+use crate::expr::UnaryOp::{Abs, Cos, Exp, Log, Log1p, Sqrt, Square};
 
 /// The unit of a [`decay`], which keeps it finite for the least of shapes.
 pub const DECAY_UNIT: f64 = (1u128 << 64) as f64;
@@ -35,14 +35,20 @@ pub fn unshrunk<'b>(bits: &mut Bits<'b>, _: DType, [shape]: [Formula<'b>; 1]) ->
 
 /// Minus the logarithm of the factor that shrinks a number, in units of [`DECAY_UNIT`].
 pub fn decay<'b>(bits: &mut Bits<'b>, _: DType, [shape]: [Formula<'b>; 1]) -> Formula<'b> {
-    let scaled = shape.unary(Abs) * DECAY_UNIT;
-    shape.lt(1).select(bits.positive_exponential(shape.dtype()) / scaled, 0)
+    let dtype = shape.dtype();
+    let decay = || bits.positive_exponential(dtype) / (shape.unary(Abs) * DECAY_UNIT);
+    shape.lt(1).then_or(decay, shape.constant(0, dtype))
+}
+
+/// `x * exp(-decay * DECAY_UNIT)`.
+fn shrunk<'b>(x: Formula<'b>, decay: Formula<'b>) -> Formula<'b> {
+    (!decay.equals(0)).then_or(|| x * (decay * -DECAY_UNIT).unary(Exp), x)
 }
 
 pub fn gamma<'b>(bits: &mut Bits<'b>, dtype: DType, [k, scale]: [Formula<'b>; 2]) -> Formula<'b> {
     let whole = unshrunk(bits, dtype, [k]);
-    let shrunk = (-bits.exponential(k.dtype()) / k).unary(Exp);
-    whole * k.lt(1).select(k.gt(0).select(shrunk, 0), 1) * scale
+    let factor = || k.gt(0).select((-bits.exponential(k.dtype()) / k).unary(Exp), 0);
+    whole * k.lt(1).then_or(factor, k.constant(1, k.dtype())) * scale
 }
 
 pub fn chisquare<'b>(bits: &mut Bits<'b>, dtype: DType, [df]: [Formula<'b>; 1]) -> Formula<'b> {
@@ -53,9 +59,14 @@ pub fn beta<'b>(bits: &mut Bits<'b>, dtype: DType, [a, b]: [Formula<'b>; 2]) -> 
     // Halving keeps their sum finite.
     let [x, y] = [a, b].map(|shape| unshrunk(bits, dtype, [shape]) * 0.5);
     let lead = decay(bits, dtype, [b]) - decay(bits, dtype, [a]);
-    let factor = (lead.unary(Abs) * -DECAY_UNIT).unary(Exp);
-    let (x, y) = (lead.lt(0).select(x * factor, x), lead.lt(0).select(y, y * factor));
+    let lesser = shrunk(lead.lt(0).select(x, y), lead.unary(Abs));
+    let (x, y) = (lead.lt(0).select(lesser, x), lead.lt(0).select(y, lesser));
     x / (x + y)
+}
+
+/// The logarithm of `x` if that is negative, and else 0, in units of [`DECAY_UNIT`].
+fn log_below_one(x: Formula) -> Formula {
+    x.lt(1).then_or(|| x.unary(Log) / DECAY_UNIT, x.constant(0, x.dtype()))
 }
 
 /// A chi-square number over its degrees of freedom: `body * exp(-decay * DECAY_UNIT)`.
@@ -71,12 +82,12 @@ impl<'b> MeanSquare<'b> {
         let (d, cube) = factors(bits, shape);
         Self {
             body: cube * shape.lt(1).select(d, -(shape * 3).inverted() + 1),
-            decay: decay(bits, df.dtype(), [shape]) + shape.capped_at(1).unary(Log) / DECAY_UNIT,
+            decay: decay(bits, df.dtype(), [shape]) + log_below_one(shape),
         }
     }
 
     fn over(&self, other: &Self) -> Formula<'b> {
-        self.body / other.body * ((other.decay - self.decay) * DECAY_UNIT).unary(Exp)
+        shrunk(self.body / other.body, self.decay - other.decay)
     }
 }
 
@@ -89,7 +100,7 @@ pub fn student_t<'b>(bits: &mut Bits<'b>, _: DType, [df]: [Formula<'b>; 1]) -> F
     let z = bits.normal(df.dtype());
     // The factor may be infinite, and must not meet a zero.
     let z = (!z.equals(0)).select(z, f32::MIN_POSITIVE);
-    z / body.unary(Sqrt) * (decay * (DECAY_UNIT * 0.5)).unary(Exp)
+    shrunk(z / body.unary(Sqrt), decay * -0.5)
 }
 
 /// A noncentral chi-square number with no degrees of freedom. It has two for each arrival of a
@@ -98,8 +109,10 @@ pub fn student_t<'b>(bits: &mut Bits<'b>, _: DType, [df]: [Formula<'b>; 1]) -> F
 fn noncentral_part<'b>(bits: &mut Bits<'b>, nonc: Formula<'b>) -> Formula<'b> {
     let (radius, angle) = bits.polar(nonc.dtype());
     let left = nonc - bits.positive_exponential(nonc.dtype()) * 2;
-    let (x, y) = (radius * angle.unary(Cos) + left.unary(Sqrt), radius * angle.unary(Sin));
-    (!left.lt(0)).select(x.unary(Square) + y.unary(Square), 0)
+    let shift = left.unary(Sqrt);
+    // The law of cosines, in a form that does not cancel.
+    let across = radius * shift * (angle * 0.5).unary(Cos).unary(Square) * 4;
+    (!left.lt(0)).select((radius - shift).unary(Square) + across, 0)
 }
 
 pub fn noncentral_chisquare<'b>(
@@ -117,6 +130,6 @@ pub fn noncentral_f<'b>(
 ) -> Formula<'b> {
     let [central, below] = [dfnum, dfden].map(|df| MeanSquare::draw(bits, df));
     let body = noncentral_part(bits, nonc) / dfnum.raised_to(1);
-    let rest = MeanSquare { body, decay: dfnum.capped_at(1).unary(Log) / DECAY_UNIT };
+    let rest = MeanSquare { body, decay: log_below_one(dfnum) };
     central.over(&below) + (!body.equals(0)).select(rest.over(&below), 0)
 }

@@ -124,7 +124,7 @@ impl<'b> Factorial<'b> {
         // The plain form cancels for a small `t`, where the series is exact to rounding.
         let reach = if j.dtype() == DType::F32 { 1.0 / 16.0 } else { 1.0 / 512.0 };
         let is_near = t.unary(Square).lt(reach * reach);
-        let deviance = is_near.select(j * t * t.power_series(&SERIES), moved * log - j);
+        let deviance = is_near.select(j * t * t.polynomial(&SERIES), moved * log - j);
         deviance - log * 0.5 + (stirling_correction(moved) - self.correction)
     }
 }
@@ -133,7 +133,7 @@ impl<'b> Factorial<'b> {
 fn stirling_correction(x: Formula<'_>) -> Formula<'_> {
     const SERIES: [f64; 5] = [1.0 / 12.0, -1.0 / 360.0, 1.0 / 1260.0, -1.0 / 1680.0, 1.0 / 1188.0];
     let inverse = x.inverted();
-    let mut correction = inverse * inverse.unary(Square).power_series(&SERIES);
+    let mut correction = inverse * inverse.unary(Square).polynomial(&SERIES);
     // The series is off by less than 1e-11 from 6 on.
     for (n, gamma) in [(1.0, 1.0), (2.0, 1.0), (3.0, 2.0), (4.0, 6.0), (5.0, 24.0)] {
         let exact = libm::log(gamma) - (n - 0.5) * libm::log(n) + n - libm::log(TAU) / 2.0;

@@ -26,8 +26,6 @@ pub(super) trait Shorthand<'b> {
     fn inverted(self) -> Self;
     /// The upper 64 bits of the product of two u64.
     fn upper_product(self, other: Self) -> Self;
-    /// The polynomial in this whose coefficients start with the constant one.
-    fn power_series(self, coefficients: &[f64]) -> Self;
 }
 
 impl<'b> Shorthand<'b> for Formula<'b> {
@@ -45,10 +43,5 @@ impl<'b> Shorthand<'b> for Formula<'b> {
 
     fn upper_product(self, other: Self) -> Self {
         self.with(|builder| builder.push(Instr::MultiplyHigh(self.reg, other.reg), DType::U64))
-    }
-
-    fn power_series(self, coefficients: &[f64]) -> Self {
-        let (&last, rest) = coefficients.split_last().expect("a series has a term");
-        rest.iter().rfold(self.constant(last, self.dtype()), |sum, &next| sum * self + next)
     }
 }
