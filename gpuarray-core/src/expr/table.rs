@@ -114,7 +114,7 @@ macro_rules! unary_ops {
             bool signed unsigned: "$a" => |a| a;
             float: "floor($a)" => T::floor;
         }
-        /// A copy of the imaginary parts, like `numpy.imag`. [`Array::imag`] gives a view.
+        /// A copy of the imaginary parts, like `numpy.imag`. `Array::imag` gives a view.
         Imag imag () as []: Promote -> Real {
             bool signed unsigned float: "0" => |_| T::default();
             complex: "$a.y" => |a| a.im;
@@ -175,7 +175,7 @@ macro_rules! unary_ops {
         Radians radians (radians) as [radians, deg2rad]: Inexact -> Same {
             float: "$a * (3.14159265358979323846$f / 180)" => |a| a * (T::PI() / 180.0);
         }
-        /// A copy of the real parts, like `numpy.real`. [`Array::real`] gives a view.
+        /// A copy of the real parts, like `numpy.real`. `Array::real` gives a view.
         Real real () as []: Promote -> Real {
             bool signed unsigned float: "$a" => |a| a;
             complex: "$a.x" => |a| a.re;
