@@ -20,9 +20,8 @@ def code(tag: Tag) -> str:
     """The tag's text on one line, however rustdoc wrapped it."""
     for button in tag.select("summary.hideme"):
         button.decompose()
-    text = " ".join(
-        tag.get_text().replace("ⓘ", "").replace("where", " where").replace("]pub", "] pub").split()
-    )
+    spaced = re.sub(r"(?<!_)where", " where", tag.get_text())
+    text = " ".join(spaced.replace("ⓘ", "").replace("]pub", "] pub").split())
     return re.sub(r"(?<=\() |, (?=\))|,$", "", text)
 
 

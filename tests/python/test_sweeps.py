@@ -66,7 +66,8 @@ def test_values_order_and_sharing_for_every_layout(call):
         assert_same_state(got, want, layout)
         check_order(got, want, call, layout)
         check_sharing(got, want, layout)
-    if all(theirs for theirs, _ in errors):
+    # A later NumPy may have dropped the name.
+    if all(theirs and "module 'numpy'" not in str(theirs) for theirs, _ in errors):
         assert all(ours for _, ours in errors)
 
 

@@ -15,13 +15,17 @@ pub const DECAY_UNIT: f64 = (1u128 << 64) as f64;
 fn factors<'b>(bits: &mut Bits<'b>, shape: Formula<'b>) -> (Formula<'b>, Formula<'b>) {
     let dtype = shape.dtype();
     let d = shape.lt(1).select(shape + 1, shape) - 1.0 / 3.0;
-    let spread = (d * 9).unary(Sqrt);
+    let scale = (d * 9).unary(Sqrt).inverted();
     let cube = bits.until_accepted(dtype, |bits| {
-        let x = bits.normal(dtype);
-        let t = x / spread;
-        // 1 - v + log v for v = (1 + t)³, in a form that cancels little at a large shape.
-        let excess = (t.unary(Log1p) - t) * 3 - t.unary(Square) * (t + 3);
-        let is_unlikely = (-bits.exponential(dtype)).gt(x.unary(Square) * 0.5 + d * excess);
+        let (x, u) = (bits.normal(dtype), bits.positive_unit(dtype));
+        let (t, square) = (x * scale, x.unary(Square));
+        let by_logarithms = || {
+            // 1 - v + log v for v = (1 + t)³, in a form that cancels little at a large shape.
+            let excess = (t.unary(Log1p) - t) * 3 - t.unary(Square) * (t + 3);
+            u.unary(Log).gt(square * 0.5 + d * excess)
+        };
+        let is_squeezed = u.lt(square.unary(Square) * -0.0331 + 1);
+        let is_unlikely = (!is_squeezed).then_or(by_logarithms, t.constant(false, DType::Bool));
         let root = t + 1;
         (root * root * root, (is_unlikely | t.lt(-1)) & d.gt(0))
     });
