@@ -13,6 +13,7 @@ It needs matplotlib. These commands write the files that it reads:
     python programs.py --cold --json results/programs-cuda.json
     python transfers.py --json results/transfers-cuda.json
     python factorisations.py --json results/factorisations-cuda.json
+    python numpy_functions.py --json results/functions-cuda.json
     export GPUARRAY_DEVICE=opencl
     python factorisations.py --libs gpuarray --json results/factorisations-opencl.json
     python peers.py --libs gpuarray --json results/peers-opencl.json
@@ -47,6 +48,7 @@ FILES = [
     "factorisations-cpu",
     "factorisations-cuda",
     "factorisations-opencl",
+    "functions-cuda",
     "peers-cuda",
     "peers-cuda-cold",
     "peers-cuda-warm",
@@ -211,6 +213,7 @@ def means(runs: Mapping[str, Run]) -> str:
             runs["factorisations-cuda"].speedups().values()
         ),
         "`factorisations.py`, CPU against NumPy": runs["factorisations-cpu"].speedups().values(),
+        "`numpy_functions.py`, CUDA against CuPy": runs["functions-cuda"].speedups().values(),
     }
     for run, what in [
         (runs["programs-cuda"].eager(), "CUDA against the faster eager peer"),

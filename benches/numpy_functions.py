@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from hardware import described
 from harness import emit, gather, summarise, tabulate
 from libraries import Library, adapter
 from measuring import batched
@@ -37,7 +38,8 @@ def measure(lib: str, only: str) -> None:
     names = inputs(library)
     for name in (name for name in CALLS if re.search(only, name)):
         try:
-            emit(name, batched(eval(f"lambda: {CALLS[name]}", names), library))
+            row = batched(eval(f"lambda: {CALLS[name]}", names), library)
+            emit(name, {**row, **described(lib)})
         except Exception:
             if lib == "gpuarray":
                 raise
