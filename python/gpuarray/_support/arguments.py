@@ -42,6 +42,11 @@ def operands(*values: ArrayLike) -> list[Array]:
     return [value if isinstance(value, Array) else as_operand(value, device) for value in values]
 
 
+def operand_beside(value: ArrayLike, *others: object) -> Array:
+    """As `operand`, where a copy goes to the device of the first array among the `others`."""
+    return value if isinstance(value, Array) else as_operand(value, first_device([value, *others]))
+
+
 def terms(*values: ArrayLike) -> list[Any]:
     """As `operands`, but Python's numbers are left as they are."""
     if READY.issuperset(map(type, values)):
@@ -66,6 +71,19 @@ def integers(value: Ints) -> tuple[int, ...]:
     if isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0:
         return tuple(map(operator.index, value))
     return (operator.index(value),)  # type: ignore[arg-type]
+
+
+def whole_numbers(values: Any) -> Any:
+    """Positions or counts. As in NumPy, booleans are 0 and 1, and floats not in arrays are cut."""
+    if isinstance(values, ScalarArray) and values.dtype.kind == "f":
+        return values.astype(np.int64)
+    if isinstance(values, Array | np.ndarray):
+        return values.astype(np.int64) if values.dtype == bool else values
+    if isinstance(values, bool | float | np.bool_ | np.floating):
+        return int(values)
+    if isinstance(values, list | tuple) and first_device(values) is None:
+        return np.asarray(values, np.int64)
+    return values
 
 
 def checked_length(name: str, length: int) -> int:

@@ -32,7 +32,10 @@ def vector_norm(
 
 
 def matrix_norm(x: ArrayLike, /, *, keepdims: bool = False, ord: _Ord = "fro") -> Array:
-    """The norm of each matrix in the last two axes: "fro", "nuc", 1, -1, 2, -2, inf or -inf."""
+    """The norm of each matrix in the last two axes.
+
+    `ord` is "fro", "nuc", 1, -1, 2, -2, inf or -inf.
+    """
     return norm(x, ord, (-2, -1), keepdims)
 
 

@@ -15,12 +15,12 @@ from gpuarray._support.types import ArrayLike, DTypeLike
 
 
 def diagonal(x: ArrayLike, /, *, offset: int = 0) -> Array:
-    """A read-only view of a diagonal of each matrix in the last two axes."""
+    """A read-only view of the diagonal that is `offset` above the main one, in each matrix."""
     return _core.diagonal(x, offset, -2, -1)
 
 
 def trace(x: ArrayLike, /, *, offset: int = 0, dtype: DTypeLike = None) -> Array:
-    """The sum along a diagonal of each matrix in the last two axes."""
+    """The sum along the diagonal that is `offset` above the main one, in each matrix."""
     return tensors.trace(x, offset, -2, -1, dtype)
 
 

@@ -133,6 +133,7 @@ def pinv(
     """The pseudo-inverse of each matrix, without singular values up to `rcond` times the greatest.
 
     `rtol` is the same, except that None is the dtype's epsilon times the longer side.
+    `hermitian` reads only the lower triangle.
     """
     a = _whole(a, hermitian)
     if a.ndim >= 2 and 0 in a.shape[-2:]:
@@ -153,7 +154,10 @@ def matrix_rank(
     *,
     rtol: ArrayLike | None = None,
 ) -> Array:
-    """How many singular values of each matrix exceed `tol`, or `rtol` times the greatest."""
+    """How many singular values of each matrix exceed `tol`, or `rtol` times the greatest.
+
+    `hermitian` reads only the lower triangle.
+    """
     if tol is not None and rtol is not None:
         raise ValueError("matrix_rank: tol and rtol cannot both be given")
     a = _whole(A, hermitian)

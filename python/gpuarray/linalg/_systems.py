@@ -28,7 +28,11 @@ class SlogdetResult(NamedTuple):
 
 
 def solve(a: ArrayLike, b: ArrayLike) -> Array:
-    """The `x` for which `a @ x` is `b`. Only a 1-d `b` is a vector. A singular matrix raises."""
+    """The `x` for which `a @ x` is `b`. Only a 1-d `b` is a vector. A singular matrix raises.
+
+    >>> gpuarray.linalg.solve([[2.0, 0.0], [1.0, 1.0]], [4.0, 5.0]).tolist()
+    [2.0, 3.0]
+    """
     return _core.solve(*operands(a, b))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Literal, TypeAlias
 
 from gpuarray import _core
@@ -44,6 +45,15 @@ def interp(
     return _core.interp(x, xp, _core.concat([fp[-1:], fp, fp[:1]], 0), None, None)
 
 
+def _named(mode: Mode | int) -> str:
+    """NumPy also takes a mode by its number."""
+    if isinstance(mode, str):
+        return mode
+    if operator.index(mode) not in range(3):
+        raise ValueError(f"a mode's number is 0 (valid), 1 (same) or 2 (full), not {mode}")
+    return ("valid", "same", "full")[mode]
+
+
 def convolve(a: ArrayLike, v: ArrayLike, mode: Mode = "full") -> Array:
     """The discrete convolution of two vectors, in time proportional to `len(a) * len(v)`.
 
@@ -54,7 +64,7 @@ def convolve(a: ArrayLike, v: ArrayLike, mode: Mode = "full") -> Array:
     [12, 23]
     """
     a, v = (x[None] if x.ndim == 0 else x for x in operands(a, v))
-    return _core.convolve(a, v, mode)
+    return _core.convolve(a, v, _named(mode))
 
 
 def correlate(a: ArrayLike, v: ArrayLike, mode: Mode = "valid") -> Array:
@@ -63,4 +73,4 @@ def correlate(a: ArrayLike, v: ArrayLike, mode: Mode = "valid") -> Array:
     `mode` is "valid", "same" or "full", as for `convolve`.
     """
     a, v = operands(a, v)
-    return _core.correlate(a, v, mode)
+    return _core.correlate(a, v, _named(mode))

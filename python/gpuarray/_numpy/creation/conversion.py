@@ -142,7 +142,7 @@ def array(
     """A new array with the elements of `object`, and at least `ndmin` axes.
 
     Lists may be nested at most `ndmax` deep. With `subok` it is `asanyarray`, and else `asarray`,
-    which describes the other options.
+    which describes `copy`, `order` and the other options.
 
     >>> gpuarray.array([1, 2], "float32", ndmin=2).tolist()
     [[1.0, 2.0]]
@@ -209,7 +209,10 @@ def copy(a: ArrayLike, order: AnyOrder = "K", subok: bool = False) -> Array:
 def astype(
     x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike = None
 ) -> Array:
-    """`x` cast to `dtype`. Floats go to integers by truncating and saturating; NaN gives 0."""
+    """`x` cast to `dtype`. Floats go to integers by truncating and saturating; NaN gives 0.
+
+    Without `copy`, it is `x` itself if nothing has to change.
+    """
     x = operand(x)
     result = _converted(x, as_dtype(dtype), None, device, copy or None)
     return result[()] if isinstance(x, ScalarArray) else result
@@ -247,5 +250,5 @@ def fromiter(
     device: DeviceLike = None,
     like: object = None,
 ) -> Array:
-    """A vector of the numbers that an iterable gives."""
+    """A vector of the first `count` numbers that an iterable gives, or of all."""
     return asarray(np.fromiter(iter, named_dtype(dtype), count), device=device, like=like)

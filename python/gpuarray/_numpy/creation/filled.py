@@ -36,7 +36,7 @@ def zeros(
     device: DeviceLike = None,
     like: object = None,
 ) -> Array:
-    """An array of zeros.
+    """An array of zeros, in the `order` "C" or "F".
 
     >>> gpuarray.zeros(3, "int8", device="cpu")
     Array([0, 0, 0], dtype=int8, device='cpu')
@@ -52,7 +52,7 @@ def ones(
     device: DeviceLike = None,
     like: object = None,
 ) -> Array:
-    """An array of ones."""
+    """An array of ones, in the `order` "C" or "F"."""
     return _core.full(shape, 1, dtype, order, device_like(like, device))
 
 
@@ -65,7 +65,13 @@ def full(
     device: DeviceLike = None,
     like: object = None,
 ) -> Array:
-    """An array filled with a number, or with an array that broadcasts to `shape`."""
+    """An array filled with a number, or with an array that broadcasts to `shape`.
+
+    `order` is "C" or "F".
+
+    >>> gpuarray.full((2, 2), [7, 8]).tolist()
+    [[7, 8], [7, 8]]
+    """
     device = device_like(like, device)
     if isinstance(fill_value, int | float | complex | np.generic):
         dtype = _core.inferred(np.asarray(fill_value).dtype, device) if dtype is None else dtype

@@ -23,7 +23,13 @@ def eye(
     device: DeviceLike = None,
     like: object = None,
 ) -> Array:
-    """An `N` by `M` matrix with ones on diagonal `k` and zeros elsewhere."""
+    """An `N` by `M` matrix with ones on diagonal `k` and zeros elsewhere.
+
+    `order` is "C" or "F".
+
+    >>> gpuarray.eye(2, 3, k=1, dtype=int).tolist()
+    [[0, 1, 0], [0, 0, 1]]
+    """
     order = order_letter(order, "C", "CF")
     rows, columns = checked_length("eye", N), checked_length("eye", N if M is None else M)
     k = max(-rows, min(operator.index(k), columns))

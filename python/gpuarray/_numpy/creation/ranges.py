@@ -143,13 +143,20 @@ def logspace(
     *,
     device: DeviceLike = None,
 ) -> Array:
-    """`base` to the powers that `linspace` gives. It broadcasts with `start` and `stop`."""
-    if np.ndim(base) > 0:
+    """`base` to the powers that `linspace` gives for `num` and `endpoint`.
+
+    It broadcasts with `start` and `stop`.
+
+    >>> gpuarray.logspace(0, 3, 4, base=2).round().tolist()
+    [1.0, 2.0, 4.0, 8.0]
+    """
+    has_bases = np.ndim(base) > 0
+    if has_bases:
         base = asanyarray(base, device=device or first_device([start, stop]))
         start, stop, base = broadcast_arrays(start, stop, base)
         base = _core.expand_dims(base, axis)
     powers = linspace(start, stop, num, endpoint, axis=axis, device=device)
-    return asanyarray(_core.BINARY["pow"](base, powers), dtype)
+    return asanyarray(_core.BINARY["pow"](base, powers), dtype, "C" if has_bases else None)
 
 
 def geomspace(
@@ -162,7 +169,9 @@ def geomspace(
     *,
     device: DeviceLike = None,
 ) -> Array:
-    """As `linspace`, with one ratio between neighbours. Ends that are arrays wait for the device.
+    """`num` numbers with one ratio between neighbours, and `endpoint` as for `linspace`.
+
+    Ends that are arrays wait for the device.
 
     >>> gpuarray.geomspace(1, 1000, 4).round().tolist()
     [1.0, 10.0, 100.0, 1000.0]

@@ -12,11 +12,12 @@ import numpy as np
 from gpuarray import _core
 from gpuarray._core import Array, ScalarArray
 from gpuarray._numpy.creation.conversion import asanyarray
-from gpuarray._numpy.dtypes import dtype_of, finfo, kind_of, result_type
+from gpuarray._numpy.dtypes import check_cast, finfo, kind_of, result_type
 from gpuarray._numpy.elementwise.table import (
     arctan2,
     isinf,
     isnan,
+    logical_and,
     maximum,
     minimum,
     rint,
@@ -24,8 +25,17 @@ from gpuarray._numpy.elementwise.table import (
     trunc,
 )
 from gpuarray._numpy.elementwise.table import divmod as divmod
-from gpuarray._support.arguments import deliver, operand, operands, order_for, scalar_if_0d, terms
-from gpuarray._support.types import ArrayLike
+from gpuarray._support.arguments import (
+    deliver,
+    operand,
+    operand_beside,
+    operands,
+    order_for,
+    scalar_if_0d,
+    terms,
+)
+from gpuarray._support.host import as_dtype
+from gpuarray._support.types import ArrayLike, Casting, DTypeLike
 
 __all__ = [
     "allclose", "angle", "around", "array_equal", "clip", "fix", "i0", "imag", "isclose",
@@ -82,7 +92,9 @@ def isreal(x: ArrayLike) -> Array:
 
 def iscomplexobj(x: ArrayLike) -> bool:
     """Whether the dtype is complex."""
-    return dtype_of(operand(x)).kind == "c"
+    if isinstance(x, np.ndarray | str | None):
+        return np.iscomplexobj(x)
+    return operand(x).dtype.kind == "c"
 
 
 def isrealobj(x: ArrayLike) -> bool:
@@ -92,12 +104,12 @@ def isrealobj(x: ArrayLike) -> bool:
 
 def isposinf(x: ArrayLike, out: Array | None = None) -> Array:
     """Whether each element is positive infinity."""
-    return deliver("isposinf", isinf(x) & ~signbit(x), out)
+    return logical_and(isinf(x), ~signbit(x), out)
 
 
 def isneginf(x: ArrayLike, out: Array | None = None) -> Array:
     """Whether each element is negative infinity."""
-    return deliver("isneginf", isinf(x) & signbit(x), out)
+    return logical_and(isinf(x), signbit(x), out)
 
 
 def clip(
@@ -121,6 +133,10 @@ def clip(
     if (a_min is not None and min is not None) or (a_max is not None and max is not None):
         raise ValueError("clip: give each bound under one name only")
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
+    if options.get("dtype") is not None:
+        a, low, high = _cast_first(
+            options["dtype"], options.get("casting", "same_kind"), a, low, high
+        )
     if low is not None and high is not None:
         a, low, high = terms(a, low, high)
         result = _core.clip(a, low, high)
@@ -130,10 +146,24 @@ def clip(
         result = _one_sided(a, high, is_lower=False)
     else:
         result = scalar_if_0d(_core.astype(a, operand(a).dtype))
-    if options:
+    if options or (out is not None and getattr(out, "shape", None) != result.shape):
         # The greater of two equals is a copy, of any dtype, to which the keywords can apply.
-        return maximum(result, result, out, **options)
+        return maximum(result, result, out=out, **options)
     return deliver("clip", result, out, "same_kind")
+
+
+def _cast_first(dtype: DTypeLike, casting: Casting, a: Any, *bounds: Any) -> list[Any]:
+    """The operands of `clip` in `dtype`, so that no bound is rounded to the dtype of `a`."""
+    a, dtype = operand_beside(a, *bounds), as_dtype(dtype)
+
+    def cast(given: ArrayLike) -> ArrayLike:
+        _, term = terms(a, given)
+        source = term.dtype if isinstance(term, Array) else result_type(dtype, term)
+        check_cast("clip", source, dtype, casting)
+        is_weak = not isinstance(term, Array) and source == dtype
+        return term if is_weak else asanyarray(term, dtype, device=a.device)
+
+    return [None if given is None else cast(given) for given in (a, *bounds)]
 
 
 def _one_sided(a: ArrayLike, bound: ArrayLike, *, is_lower: bool) -> Array:
@@ -181,7 +211,7 @@ def isclose(
     if isinstance(y, Array) and not isinstance(x, Array):
         x = _core.full((), x, result_type(y, 1.0, x), "C", y.device)
     elif not isinstance(x, Array):
-        x = operands(x, relative, absolute)[0]
+        x = operand_beside(x, relative, absolute)
     return _core.isclose(x, y, relative, absolute, bool(equal_nan))
 
 
@@ -198,8 +228,8 @@ def allclose(
 
 def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: bool = False) -> bool:
     """Whether the shapes and all the elements are equal. NaN equals NaN only if `equal_nan`."""
-    if isinstance(a1, str | None) != isinstance(a2, str | None):
-        return False
+    if isinstance(a1, str | None) or isinstance(a2, str | None):
+        return isinstance(a1, str | None) and isinstance(a2, str | None) and a1 == a2
     a1, a2 = operands(a1, a2)
     return _core.array_equal(a1, a2, bool(equal_nan))
 
@@ -219,6 +249,9 @@ def nan_to_num(
 
     Those are by default the largest finite numbers, and may be arrays that broadcast to `x`.
     Without `copy` it changes `x` itself.
+
+    >>> gpuarray.nan_to_num([1, gpuarray.nan, gpuarray.inf], posinf=9).tolist()
+    [1.0, 0.0, 9.0]
     """
     # A host array that cannot be shared is refused, since it would stay as it is.
     x = asanyarray(x, copy=False) if not copy and _is_foreign_array(x) else operand(x)

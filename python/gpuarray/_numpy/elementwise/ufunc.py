@@ -25,6 +25,7 @@ from gpuarray._support.arguments import (
     checked_mask,
     checked_out,
     deliver,
+    operand_beside,
     operands,
     terms,
 )
@@ -145,7 +146,6 @@ class ufunc(_core.Dispatcher):
     def reduce(
         self,
         array: ArrayLike,
-        /,
         axis: Axes = 0,
         dtype: DTypeLike = None,
         out: Out = None,
@@ -169,7 +169,7 @@ class ufunc(_core.Dispatcher):
         return self._delivered(asanyarray(total) if out is ... else total, array, target)
 
     def accumulate(
-        self, array: ArrayLike, /, axis: Axes = 0, dtype: DTypeLike = None, out: Out = None
+        self, array: ArrayLike, axis: Axes = 0, dtype: DTypeLike = None, out: Out = None
     ) -> Array:
         """The running result along one axis, as `cumsum` is for `add`.
 
@@ -183,7 +183,6 @@ class ufunc(_core.Dispatcher):
     def reduceat(
         self,
         array: ArrayLike,
-        /,
         indices: ArrayLike,
         axis: Axes = 0,
         dtype: DTypeLike = None,
@@ -215,7 +214,7 @@ class ufunc(_core.Dispatcher):
         if (self.nin, self.nout) != (2, 1):
             raise ValueError(f"{name}: is for functions of two operands and one result")
         (target,) = outputs(name, out, 1)
-        array = operands(array, *(x for x in (target, *others) if isinstance(x, Array)))[0]
+        array = operand_beside(array, target, *others)
         if dtype is None and target is not None:
             dtype = self._row.signature_for(target, array)[0]
         return array, dtype, target

@@ -47,7 +47,13 @@ def _checked_size(name: str, extents: tuple[int, ...]) -> int:
 
 
 def unravel_index(indices: ArrayLike, shape: Ints, order: Order = "C") -> tuple[Array, ...]:
-    """The index along each axis of `shape`, for indices of an array flattened in "C" or "F"."""
+    """The index along each axis of `shape`, for indices of an array flattened in `order`.
+
+    That is "C" or "F".
+
+    >>> [int(index) for index in gpuarray.unravel_index(5, (3, 4))]
+    [1, 1]
+    """
     order = order_letter(order, "C", "CF")
     extents, rest = integers(shape), operand(indices)
     _check_range("unravel_index", rest, _checked_size("unravel_index", extents))
@@ -98,7 +104,7 @@ def ix_(*args: ArrayLike) -> tuple[Array, ...]:
 
 
 def diag_indices(n: int, ndim: int = 2, *, device: DeviceLike = None) -> tuple[Array, ...]:
-    """The indices of the main diagonal."""
+    """The indices of the main diagonal of an array with `ndim` axes, each `n` long."""
     return (arange(n, device=device),) * ndim
 
 
@@ -113,7 +119,7 @@ def triu_indices(
     n: int, k: int = 0, m: int | None = None, *, device: DeviceLike = None
 ) -> tuple[Array, ...]:
     """The indices on and above diagonal `k` of an `n` by `m` matrix."""
-    return nonzero(~tri(n, m, k - 1, bool, device=device))
+    return nonzero(~tri(n, m, operator.index(k) - 1, bool, device=device))
 
 
 def mask_indices(

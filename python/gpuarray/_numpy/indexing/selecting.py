@@ -18,8 +18,10 @@ from gpuarray._support.arguments import (
     deliver,
     flattened_if_none,
     operand,
+    operand_beside,
     operands,
     terms,
+    whole_numbers,
 )
 from gpuarray._support.errors import check_choice
 from gpuarray._support.flattening import addressed, flat_view
@@ -51,15 +53,18 @@ def where(
     if type(condition) is Array and type(x) in READY and type(y) in READY:
         return _core.select(condition, x, y)
     condition, x, y = terms(condition, x, y)
-    if not isinstance(condition, Array):
-        condition = operands(condition, x, y)[0]
-    return _core.select(condition, x, y)
+    return _core.select(operand_beside(condition, x, y), x, y)
 
 
 def select(
     condlist: Sequence[ArrayLike], choicelist: Sequence[ArrayLike], default: ArrayLike = 0
 ) -> Array:
-    """For each element, the choice of the first condition that holds, or else `default`."""
+    """For each element, the choice of the first condition that holds, or else `default`.
+
+    >>> x = gpuarray.arange(4)
+    >>> gpuarray.select([x < 1, x < 3], [9, -x], default=7).tolist()
+    [9, -1, -2, 7]
+    """
     if len(condlist) != len(choicelist) or len(condlist) == 0:
         raise ValueError(f"select: got {len(condlist)} conditions for {len(choicelist)} choices")
     *given, default = terms(*condlist, *choicelist, default)
@@ -89,7 +94,7 @@ def choose(
     a, *given = terms(a, *choices)
     if not given:
         raise ValueError("choose: there must be at least one choice")
-    a = operands(a, *(choice for choice in given if isinstance(choice, Array)))[0]
+    a = operand_beside(a, *given)
     dtype = result_type(*given)
     if not any(isinstance(choice, Array) for choice in given):
         dtype = _core.inferred(dtype, a.device)
@@ -98,7 +103,12 @@ def choose(
 
 
 def nonzero(a: ArrayLike) -> tuple[Array, ...]:
-    """The indices of the nonzero elements, as a vector for each axis. It waits for the device."""
+    """The indices of the nonzero elements, as a vector for each axis. It waits for the device.
+
+    >>> rows, columns = gpuarray.nonzero(gpuarray.asarray([[0, 3], [4, 0]]))
+    >>> rows.tolist(), columns.tolist()
+    ([0, 1], [1, 0])
+    """
     return _core.nonzero(a)
 
 
@@ -127,6 +137,7 @@ def take(
     >>> gpuarray.take(gpuarray.asarray([10, 20, 30]), [2, 4], mode="wrap").tolist()
     [30, 20]
     """
+    indices = whole_numbers(indices)
     if axis is not None:
         return deliver("take", _core.take(a, indices, axis, mode), out)
     if (vector := flat_view(a := operand(a))) is None:
@@ -135,7 +146,11 @@ def take(
 
 
 def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -> Array:
-    """For each line along an axis, the elements at that line's own indices."""
+    """For each line along an axis, the elements at that line's own indices.
+
+    >>> gpuarray.take_along_axis(gpuarray.asarray([[1, 2], [3, 4]]), [[1], [0]]).tolist()
+    [[2], [3]]
+    """
     arr, indices = operands(arr, indices)
     if axis is None and indices.ndim == 1:
         return take(arr, indices)
@@ -162,9 +177,7 @@ def put(a: Array, ind: ArrayLike, v: ArrayLike, mode: IndexMode = "raise") -> No
     For an index out of range, `mode` is "raise", "wrap" or "clip".
     """
     check_choice("put", "mode", mode, get_args(IndexMode))
-    a, ind = operands(checked_out("put", a), ind)
-    # Booleans are the positions 0 and 1 here, and not a mask.
-    ind = _core.astype(ind, "int64") if ind.dtype == bool else ind
+    a, ind = operands(checked_out("put", a), whole_numbers(ind))
     values = _core.reshape(asanyarray(v, a.dtype, device=a.device), -1, "C")
     if ind.size == 0 or values.size == 0:
         return

@@ -8,9 +8,10 @@ from typing import Any
 from gpuarray import _core
 from gpuarray._core import Array
 from gpuarray._numpy.creation.conversion import asanyarray
-from gpuarray._numpy.dtypes import checked_common_dtype
-from gpuarray._support.arguments import checked_out, deliver, operands, with_rank_at_least
+from gpuarray._numpy.dtypes import checked_common_dtype, result_type
+from gpuarray._support.arguments import checked_out, deliver, operands, terms, with_rank_at_least
 from gpuarray._support.errors import warn
+from gpuarray._support.host import first_device
 from gpuarray._support.types import ArrayLike, Casting, DTypeLike
 
 __all__ = [
@@ -36,6 +37,14 @@ def _parts(
     return [asanyarray(part, dtype) for part in parts]
 
 
+def _with_weak_numbers(parts: list[Any]) -> list[Any]:
+    """Beside an array, Python's numbers take the dtype that arithmetic would give them."""
+    if (device := first_device(parts)) is None:
+        return parts
+    dtype = result_type(*parts)
+    return [x if isinstance(x, Array) else asanyarray(x, dtype, device=device) for x in parts]
+
+
 def concatenate(
     arrays: Iterable[ArrayLike],
     /,
@@ -48,11 +57,13 @@ def concatenate(
     """The arrays joined along an axis that they have. With None they are flattened first.
 
     They are cast to `dtype` or to that of `out`, under the rule `casting`: "no", "equiv", "safe",
-    "same_kind" or "unsafe". The other functions that join take the same.
+    "same_kind" or "unsafe".
 
     >>> gpuarray.concatenate([gpuarray.eye(2, dtype=int), [[7], [8]]], axis=1).tolist()
     [[1, 0, 7], [0, 1, 8]]
     """
+    if axis is None and dtype is None and out is None:
+        arrays = _with_weak_numbers(terms(*arrays))
     parts = _parts("concatenate", arrays, dtype, casting, out)
     return deliver("concatenate", _core.concat(parts, axis), out, casting)
 
@@ -68,7 +79,11 @@ def stack(
     dtype: DTypeLike = None,
     casting: Casting = "same_kind",
 ) -> Array:
-    """Arrays of one shape, joined along a new axis."""
+    """Arrays of one shape, joined along a new axis, with `concatenate`'s `dtype` and `casting`.
+
+    >>> gpuarray.stack([gpuarray.arange(2), [7, 8]], axis=1).tolist()
+    [[0, 7], [1, 8]]
+    """
     parts = _parts("stack", arrays, dtype, casting, out)
     return deliver("stack", _core.stack(parts, axis), out, casting)
 
@@ -76,14 +91,20 @@ def stack(
 def hstack(
     tup: Iterable[ArrayLike], *, dtype: DTypeLike = None, casting: Casting = "same_kind"
 ) -> Array:
-    """The arrays joined along their second axis, or end to end if they are vectors."""
+    """The arrays joined along their second axis, or end to end if they are vectors.
+
+    `dtype` and `casting` are as for `concatenate`.
+    """
     return _core.hstack(_parts("hstack", tup, dtype, casting))
 
 
 def vstack(
     tup: Iterable[ArrayLike], *, dtype: DTypeLike = None, casting: Casting = "same_kind"
 ) -> Array:
-    """The arrays joined along their first axis, with vectors as rows."""
+    """The arrays joined along their first axis, with vectors as rows.
+
+    `dtype` and `casting` are as for `concatenate`.
+    """
     return _core.vstack(_parts("vstack", tup, dtype, casting))
 
 

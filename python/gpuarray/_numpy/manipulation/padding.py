@@ -102,6 +102,9 @@ def pad(
     ]:
         raise ValueError(f"pad: the mode {mode!r} takes no {others[0]}")
     given = None if option is None else kwargs.get(option)
+    if given is None and "constant_values" in kwargs and option == "constant_values":
+        # NumPy's floats take None for NaN.
+        given = None if array.dtype.kind in "biu" else np.nan
     if given is None:
         # For the statistics, -1 is the whole line.
         default = -1 if option == "stat_length" else 0

@@ -102,7 +102,11 @@ def ravel(a: ArrayLike, order: AnyOrder = "C") -> Array:
 
 
 def transpose(a: ArrayLike, axes: Axes = None) -> Array:
-    """A view with the axes in the given order, or reversed."""
+    """A view with the axes in the given order, or reversed.
+
+    >>> gpuarray.transpose(gpuarray.zeros((2, 3, 4)), (1, 2, 0)).shape
+    (3, 4, 2)
+    """
     return _core.transpose(a) if axes is None else _core.permute_dims(a, axes)
 
 
@@ -160,7 +164,7 @@ def rot90(m: ArrayLike, k: int = 1, axes: tuple[int, int] = (0, 1)) -> Array:
     if len(axes) != 2:
         raise ValueError(f"rot90: needs two axes, but got {axes}")
     first, second = axes_of(axes, m.ndim)
-    flipped = _core.flip(m, [[], [second], [first, second], [first]][k % 4])
+    flipped = _core.flip(m, [[], [second], [first, second], [first]][int(k % 4)])
     return _core.swapaxes(flipped, first, second) if k % 2 else flipped
 
 
@@ -227,5 +231,8 @@ def array_equiv(a1: ArrayLike, a2: ArrayLike) -> bool:
 
 
 def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
-    """A read-only view of a diagonal of two axes, which becomes the last axis."""
+    """A read-only view of the diagonal of `axis1` and `axis2` that is `offset` above the main one.
+
+    It becomes the last axis.
+    """
     return _core.diagonal(a, offset, axis1, axis2)

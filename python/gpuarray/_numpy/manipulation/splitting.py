@@ -22,7 +22,11 @@ def _whole(sections: Any) -> Any:
 
 
 def split(ary: ArrayLike, indices_or_sections: Ints, axis: int = 0) -> list[Array]:
-    """Views of equal parts, or of the parts between the given indices."""
+    """Views of equal parts, or of the parts between the given indices.
+
+    >>> [part.tolist() for part in gpuarray.split(gpuarray.arange(5), [1, 3])]
+    [[0], [1, 2], [3, 4]]
+    """
     return list(_core.split(ary, _whole(indices_or_sections), axis))
 
 

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuarray import _core
-from gpuarray._core import Array, ScalarArray
+from gpuarray._core import Array
 from gpuarray._numpy.creation.conversion import asnumpy
 from gpuarray._numpy.creation.ranges import arange
 from gpuarray._numpy.functional.host import to_device
+from gpuarray._numpy.manipulation.shapes import isscalar
 from gpuarray._support.arguments import operands, with_rank_at_least
 from gpuarray._support.types import ArrayLike, DTypeLike
 
@@ -174,10 +175,6 @@ def polyint(p: PolynomialLike, m: int = 1, k: ArrayLike | None = None) -> Any:
     return _like(terms, p)
 
 
-def _is_number(value: object) -> bool:
-    return isinstance(value, ScalarArray) or np.isscalar(value)
-
-
 class poly1d:
     """A polynomial, from its coefficients with the highest power first, or with `r` its roots.
 
@@ -297,22 +294,22 @@ class poly1d:
         return polysub(self._beside(other), self)
 
     def __mul__(self, other: Any) -> Any:
-        return poly1d(self._coeffs * other) if _is_number(other) else polymul(self, other)
+        return poly1d(self._coeffs * other) if isscalar(other) else polymul(self, other)
 
     __rmul__ = __mul__
 
     def __truediv__(self, other: Any) -> Any:
-        if _is_number(other):
+        if isscalar(other):
             return poly1d(self._coeffs / other)
         return polydiv(self, self._beside(other))
 
     def __rtruediv__(self, other: Any) -> Any:
-        if _is_number(other):
+        if isscalar(other):
             return poly1d(other / self._coeffs)
         return polydiv(self._beside(other), self)
 
     def __pow__(self, exponent: int) -> poly1d:
-        if not _is_number(exponent) or int(exponent) != exponent or exponent < 0:
+        if not isscalar(exponent) or int(exponent) != exponent or exponent < 0:
             raise ValueError(f"poly1d: an exponent must be whole and not negative, not {exponent}")
         _, power = _arrays(self, [1])
         for _ in range(exponent):

@@ -9,6 +9,7 @@ from gpuarray import _core
 from gpuarray._core import Array
 from gpuarray._numpy.creation.conversion import asanyarray
 from gpuarray._numpy.dtypes import checked_common_dtype
+from gpuarray._numpy.elementwise.calls import Out, outputs
 from gpuarray._support.arguments import deliver, integers, operands, order_for, order_letter
 from gpuarray._support.types import AnyOrder, ArrayLike, Casting, DTypeLike, Ints
 
@@ -22,7 +23,7 @@ def _product(
     multiply: Callable[[Array, Array], Array],
     ranks: tuple[int, int, int],
     factors: list[Array],
-    out: Array | tuple[Array] | None,
+    out: Out,
     axes: CoreAxes,
     casting: Casting,
     order: AnyOrder,
@@ -47,7 +48,13 @@ def _product(
     if order != "K" and result.ndim > 0 and order_letter(order, "K") != "K":
         is_fortran = all(order_for(x, order) == "F" for x in factors)
         result = asanyarray(result, order="F" if is_fortran else "C")
-    (target,) = out if isinstance(out, tuple) else (out,)
+    (target,) = outputs(name, out, 1)
+    if target is None:
+        return asanyarray(result) if out is ... else result
+    if target.ndim > result.ndim and axes is None:
+        result = _core.broadcast_to(
+            result, target.shape[: target.ndim - result.ndim] + result.shape
+        )
     return deliver(name, result, target, casting)
 
 

@@ -53,7 +53,11 @@ def _paired(axes: Any) -> Any:
 
 
 def tensordot(a: ArrayLike, b: ArrayLike, axes: int | Sequence[Ints] = 2) -> Array:
-    """The sum of products over pairs of axes, or the last `axes` of `a` and the first of `b`."""
+    """The sum of products over pairs of axes, or the last `axes` of `a` and the first of `b`.
+
+    >>> gpuarray.tensordot(gpuarray.ones((2, 3, 4)), gpuarray.ones((3, 5)), axes=(1, 0)).shape
+    (2, 4, 5)
+    """
     a, b = operands(a, b)
     of_a, of_b = _paired(axes)
     return _core.view(_core.tensordot(a, b, of_a, of_b))
@@ -81,7 +85,7 @@ def cross(
     axisc: int = -1,
     axis: int | None = None,
 ) -> Array:
-    """The cross products of vectors that lie on the given axes in `a`, `b` and the result.
+    """The cross products of vectors that lie along `axisa` and `axisb`, along the result's `axisc`.
 
     `axis` stands for all three. A 2-vector, which NumPy deprecates, has a third element of 0, and
     two of them give only the third element of their product.

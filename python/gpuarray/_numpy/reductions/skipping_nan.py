@@ -17,7 +17,7 @@ from gpuarray._support.arguments import (
     in_precision,
     mean_accumulator,
     operand,
-    operands,
+    operand_beside,
 )
 from gpuarray._support.bfloat16 import named_dtype
 from gpuarray._support.types import ArrayLike, Axes, DTypeLike
@@ -30,7 +30,7 @@ __all__ = [
 
 def _filled(a: ArrayLike, value: float, *beside: object) -> Array:
     """`a` with `value` for NaN, on the device of any array `beside` it."""
-    return _core.with_nan_as(operands(a, *(x for x in beside if isinstance(x, Array)))[0], value)
+    return _core.with_nan_as(operand_beside(a, *beside), value)
 
 
 def nansum(
@@ -152,7 +152,7 @@ def _spread(
     where: ArrayLike,
     mean: ArrayLike | None,
 ) -> Array:
-    a = operands(a, *(x for x in (where, mean) if isinstance(x, Array)))[0]
+    a = operand_beside(a, where, mean)
     if not _can_hold_nan(name, a, dtype, out):
         plain = totals.var if name == "nanvar" else totals.std
         return plain(a, axis, dtype, out, ddof, keepdims, where=where, mean=mean)
@@ -177,7 +177,10 @@ def nanvar(
     mean: ArrayLike | None = None,
     correction: float | None = None,
 ) -> Array:
-    """The `var` of the elements that are not NaN, with its `ddof`, `where` and `mean`."""
+    """The `var` of the elements that are not NaN, with its options.
+
+    They are `ddof` or `correction`, `where` and `mean`.
+    """
     ddof = totals.lost_degrees("nanvar", ddof, correction)
     return _spread("nanvar", a, axis, dtype, out, ddof, keepdims, where, mean)
 
@@ -194,7 +197,7 @@ def nanstd(
     mean: ArrayLike | None = None,
     correction: float | None = None,
 ) -> Array:
-    """The `std` of the elements that are not NaN, with its `ddof`, `where` and `mean`."""
+    """The square root of `nanvar`, with its `ddof` or `correction`, `where` and `mean`."""
     ddof = totals.lost_degrees("nanstd", ddof, correction)
     return _spread("nanstd", a, axis, dtype, out, ddof, keepdims, where, mean)
 

@@ -20,7 +20,7 @@ from gpuarray._support.arguments import (
     deliver,
     mean_accumulator,
     operand,
-    operands,
+    operand_beside,
     terms,
 )
 from gpuarray._support.types import ArrayLike, Axes, DTypeLike
@@ -33,7 +33,7 @@ __all__ = [
 
 def with_mask(name: str, a: ArrayLike, where: ArrayLike) -> tuple[Array, Array]:
     """`a`, and the argument `where` as booleans on its device."""
-    a = operands(a, where)[0] if isinstance(where, Array) else operand(a)
+    a = operand_beside(a, where)
     return a, checked_mask(name, a, where)
 
 
@@ -137,9 +137,7 @@ def spread(
 ) -> Array:
     """`var`, `std`, `nanvar` or `nanstd`, with a mask or a known mean."""
     if mean is not None:
-        a, mean = terms(a, mean)
-        if not isinstance(a, Array):
-            a = operands(a, mean)[0]
+        a, mean = terms(operand_beside(a, mean, where), mean)
         if not isinstance(mean, Array):
             mean = asanyarray(mean, result_type(a, mean), device=a.device)
     a, mask = (a, None) if where is True else with_mask(name, a, where)
@@ -207,7 +205,8 @@ def extreme(
         if where is not True:
             raise ValueError(f"{name}: has no identity, so where needs an initial value")
         return deliver(name, reduce(a, axis, keepdims), out)
-    a = operand(a)
+    a, dtype = accumulator(operand_beside(a, out, where), None, out)
+    a = asanyarray(a, dtype)
     first = _beside(a, initial)
     if builtins.all(a.shape[i] > 0 for i in axes_of(axis, a.ndim)):
         total = _core.BINARY[join](reduce(_masked(a, where, first), axis, keepdims), first)
@@ -224,7 +223,11 @@ def max(
     initial: ArrayLike | None = None,
     where: ArrayLike = True,
 ) -> Array:
-    """The greatest element, or NaN if there is one. A `where` needs an `initial` element."""
+    """The greatest element, or NaN if there is one. A `where` needs an `initial` element.
+
+    >>> gpuarray.max(gpuarray.asarray([[1, 5], [3, 2]]), axis=1, initial=4).tolist()
+    [5, 4]
+    """
     return extreme("max", _core.max, "maximum", a, axis, out, keepdims, initial, where)
 
 
@@ -247,7 +250,11 @@ amin = min
 def argmax(
     a: ArrayLike, axis: Axes = None, out: Array | None = None, *, keepdims: bool = False
 ) -> Array:
-    """The index of the first NaN, or else of the first greatest element."""
+    """The index of the first NaN, or else of the first greatest element.
+
+    >>> gpuarray.argmax(gpuarray.asarray([[1, 5, 5], [3, 2, 0]]), axis=1).tolist()
+    [1, 0]
+    """
     return deliver("argmax", _core.argmax(a, axis, keepdims), out)
 
 

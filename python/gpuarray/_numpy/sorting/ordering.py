@@ -73,7 +73,11 @@ def argsort(
     stable: bool | None = None,
     descending: bool = False,
 ) -> Array:
-    """The indices that `sort` along an axis, with its `kind`, `stable` and `descending`."""
+    """The indices that `sort` along an axis, with its `kind`, `stable` and `descending`.
+
+    >>> gpuarray.argsort(gpuarray.asarray([30, 10, 20])).tolist()
+    [1, 2, 0]
+    """
     _check_algorithm("argsort", kind, order, stable)
     a, axis = flattened_if_none(a, axis)
     return _core.argsort(a if a.ndim > 0 else a[None], axis, bool(descending))
@@ -121,7 +125,10 @@ def partition(
     kind: Literal["introselect"] = "introselect",
     order: None = None,
 ) -> Array:
-    """A copy with the elements `kth` in their sorted places. This sorts all; `top_k` is quicker."""
+    """A copy with the elements `kth` in their sorted places. This sorts all; `top_k` is quicker.
+
+    The only `kind` is "introselect", and no array has fields for an `order`.
+    """
     return sort(*_partitioned("partition", a, kth, axis, kind, order))
 
 
@@ -132,7 +139,7 @@ def argpartition(
     kind: Literal["introselect"] = "introselect",
     order: None = None,
 ) -> Array:
-    """The indices that `partition` takes its elements from."""
+    """The indices that `partition` takes its elements from, with its `kth` and `kind`."""
     return argsort(*_partitioned("argpartition", a, kth, axis, kind, order))
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from gpuarray import _core
 from gpuarray._core import Array
-from gpuarray._support.arguments import axis_of, operand, operands, terms
+from gpuarray._support.arguments import axis_of, operand, operand_beside, operands, terms
 from gpuarray._support.errors import check_choice
 from gpuarray._support.types import ArrayLike
 
@@ -115,9 +115,7 @@ def isin(
     if kind == "table" and any(x.dtype.kind not in "biu" for x in operands(element, test_elements)):
         raise ValueError("isin: the kind 'table' is only for integers and booleans")
     element, test_elements = terms(element, test_elements)
-    if not isinstance(element, Array):
-        element = operands(element, test_elements)[0]
-    found = _core.isin(element, test_elements)
+    found = _core.isin(operand_beside(element, test_elements), test_elements)
     return ~found if invert else found
 
 
