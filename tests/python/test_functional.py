@@ -1,5 +1,6 @@
 """Tracing runs a function on the device where that is safe, and never changes NumPy's answer."""
 
+import collections
 import dataclasses
 import functools
 import gc
@@ -45,6 +46,11 @@ def counter():
     return add
 def remembering(x, seen=[]): seen.append(x); return len(seen)
 def centred(line): line -= line.mean(); return line
+PAIR = collections.deque([1, 2])
+def matched(x):
+    match PAIR:
+        case (_, second): return x + second
+    return x
 def factorial(n): return 1 if n < 2 else n * factorial(n - 1)
 """
 INPUTS = {
@@ -124,6 +130,7 @@ TRACED = elements("""
 """)  # fmt: skip
 SLOW = elements("""
     x: lambda a: a - a.mean()
+    x: matched
     x: lambda a: len(a)
     x: lambda a: a[0]
     x: lambda a: np.sum(a)
@@ -176,7 +183,7 @@ def run(source, xp):
     """The results and then the inputs, or the error; and how often it was called slow."""
     names = {name: xp.array(value) for name, value in INPUTS.items()}
     names |= {"xp": xp, "np": np, "math": math, "random": random, "functools": functools}
-    names |= {"dataclasses": dataclasses, "__name__": __name__}
+    names |= {"collections": collections, "dataclasses": dataclasses, "__name__": __name__}
     exec(compile(PRELUDE, f"{source} prelude", "exec", dont_inherit=True), names)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -200,6 +207,16 @@ def test_the_answer_is_numpys_and_only_the_slow_way_warns(source):
         for ours, theirs in zip(got, want, strict=True):
             assert isinstance(ours, gpuarray.Array)
             assert_same(ours, theirs, source)
+
+
+def test_lines_may_give_text():
+    def label(line):
+        return [f"{line[0]}", f"{line.sum()}"]
+
+    host = np.arange(6).reshape(2, 3)
+    with pytest.warns(gpuarray.PerformanceWarning):
+        got = gpuarray.apply_along_axis(label, 0, gpuarray.asarray(host))
+    np.testing.assert_array_equal(got, np.apply_along_axis(label, 0, host), strict=True)
 
 
 def test_each_function_warns_once_and_says_why():

@@ -23,10 +23,13 @@ INPUTS = {
 MODULES = {
     "da": "dask.array", "einops": "einops", "figure": "matplotlib.figure", "pd": "pandas",
     "xr": "xarray", **{name: f"scipy.{name}" for name in ("ndimage", "signal", "special", "stats")},
+    "optimize": "scipy.optimize", "colors": "matplotlib.colors", "Image": "PIL.Image",
+    **{name: name for name in ("bisect", "pickle", "sqlite3", "statistics")},
 }  # fmt: skip
 # What a call may name besides.
 MADE = {
     "d": "xr.DataArray(m, {'t': np.arange(8), 's': np.arange(5) * 2.0})",
+    "frame": "pd.DataFrame(np.array(m))",
     "chunked": "da.from_array(x, 10)",
     "axes": "figure.Figure().subplots()",
 }
@@ -46,6 +49,8 @@ einops.pack([m, m], "a *")[0]
 special.gamma(v) | special.jv(1, v[0]) | special.sici(abs(v))[1] | special.expit(v, out=v)
 np.emath.sqrt(v) | np.polynomial.polynomial.polyval(x, v) | np.loadtxt(["1 2"], like=v)
 np.equal(v, None)
+d.isel(t=xr.DataArray(i, dims="p"), s=xr.DataArray(i[::-1], dims="p"))
+at = xr.DataArray([0, 2], dims="p"); d[at, at] = 7; d
 """
 ANYWHERE = """
 d.polyfit("t", 1).polyfit_coefficients | d.idxmax("t") | d.interp(t=[1.5]) | d.to_pandas()
@@ -58,6 +63,19 @@ pd.DataFrame({"a": x, "b": y}).describe() | pd.Series(np.arange(5.0)) * v | pd.c
 [float(bar.get_width()) for bar in axes.barh(i, v)]
 axes.hist2d(x, y, 4, cmin=1)[0] | axes.hist(x)[0] | axes.scatter(x, y, c=y).get_offsets()
 axes.imshow(m).get_array()
+colors.to_rgba(abs(v[:3]) / 3) | colors.to_rgba((v[2], 0, v[2])) | d.interp(t=abs(v))
+frame[m[:, 0] > 0] | frame.loc[m[:, 0] > 0] | frame.iloc[m[:, 0] > 0] | frame.iloc[i[0], i[1]]
+frame.columns[v > 0] | pd.Index(list("abcde"))[v.argmax()] | frame.T.groupby(i).sum()
+frame[m[:, 0] > 0] = 0; frame
+pd.unique(i) | pd.factorize(i)[0] | pd.Series(np.arange(5.0)).replace(1, v.max())
+pickle.loads(pickle.dumps(pd.unique))(i)
+Image.fromarray((m > 0).astype("u1"))
+optimize.minimize(lambda p: p @ p - p @ v, v * 0, jac=lambda p: 2 * p - v, method="L-BFGS-B").x
+host = np.zeros(5); np.putmask(host, v > 0, v); np.copyto(host, i, where=v < 0); host
+i.astype(str) | i.astype("datetime64[D]") | v.astype(object) | v[0].astype(str)
+statistics.mean(v) | statistics.stdev(v) | bisect.bisect(np.sort(v), 1)
+v[0].as_integer_ratio()
+db = sqlite3.connect(":memory:"); row = db.execute("select ?", [v[0]]).fetchone(); db.close(); row
 np.where(v > 0, "up", "down") | np.column_stack([list("abcde"), i]) | np.char.mod("%.1f", v)
 np.array2string(m)
 np.datetime64("2020-01-01") + i * np.timedelta64(2, "D") | np.busday_offset("2020-01-01", i)
@@ -122,6 +140,12 @@ assert "gpuarray" not in type(einops._backends.__spec__.loader).__module__
 def test_the_order_of_imports_does_not_matter(order):
     pytest.importorskip("einops"), pytest.importorskip("dask.array")
     subprocess.run([sys.executable, "-W", "error", "-c", USE_BOTH.format(order)], check=True)
+
+
+def test_seed_also_fixes_what_libraries_draw_from_numpy():
+    for seed in (3, 2**40, [1, 2]):
+        draws = [gpuarray.random.seed(seed) or np.random.random() for _ in range(2)]
+        assert draws[0] == draws[1]
 
 
 def test_get_array_module():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import NDArray
 
 from gpuarray import _core
@@ -19,8 +20,9 @@ from gpuarray._numpy.products import tensors
 from gpuarray._numpy.reductions import scans, totals
 from gpuarray._numpy.sorting import ordering
 from gpuarray._support.arguments import checked_out
+from gpuarray._support.errors import MissingDTypeError
 from gpuarray._support.flattening import coordinates
-from gpuarray._support.host import as_dtype, download
+from gpuarray._support.host import as_dtype, download, on_host
 from gpuarray._support.types import (
     AnyOrder,
     ArrayLike,
@@ -125,16 +127,23 @@ class ArrayMethods:
 
         `order` is "C", "F", "A" or "K", and `casting` is "no", "equiv", "safe", "same_kind" or
         "unsafe". Without `copy`, the result is this array if nothing has to change. Without
-        `subok`, an instance of a subclass gives a plain array.
+        `subok`, an instance of a subclass gives a plain array. Text, dates and objects come in a
+        NumPy array.
         """
         if not subok and type(self) not in (Array, ScalarArray):
             self = _core.view(self)
-        if casting != "unsafe":
-            check_cast("astype", self.dtype, as_dtype(dtype), casting)
-        if order == "K" and copy:
-            result = _core.astype(self, dtype)
-        else:
-            result = conversion.asanyarray(self, as_dtype(dtype), order, copy=copy or None)
+        try:
+            if casting != "unsafe":
+                check_cast("astype", self.dtype, as_dtype(dtype), casting)
+            if order == "K" and copy:
+                result = _core.astype(self, dtype)
+            else:
+                result = conversion.asanyarray(self, as_dtype(dtype), order, copy=copy or None)
+        except MissingDTypeError:
+            if np.dtype(dtype).kind not in "OSUTMm":
+                raise
+            on_the_host: Array = on_host(self).astype(dtype, order, casting)
+            return on_the_host
         return result[()] if isinstance(self, ScalarArray) else result
 
     def copy(self: Any, order: AnyOrder = "C") -> Array:

@@ -10,6 +10,7 @@ import operator
 import sys
 import types
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from typing import Any, TypeVar
 
 from numpy.typing import NDArray
@@ -25,7 +26,7 @@ from gpuarray._numpy.dtypes import kind_of
 from gpuarray._numpy.elementwise import arithmetic
 from gpuarray._numpy.products import generalised
 from gpuarray._support.arguments import READY
-from gpuarray._support.host import implicit_copy
+from gpuarray._support.host import as_operand, implicit_copy
 from gpuarray._support.types import ArrayLike, DTypeLike
 
 _Result = TypeVar("_Result")
@@ -153,6 +154,17 @@ class ScalarMethods:
         """Whether the number is whole."""
         return kind_of(self.dtype) in "iu" or float(self).is_integer()
 
+    def as_integer_ratio(self: Any) -> tuple[int, int]:
+        """The number exactly, as a numerator and a denominator."""
+        if self.dtype.kind == "c":
+            raise TypeError("as_integer_ratio: a complex number is no ratio")
+        ratio: tuple[int, int] = _core.item(self).as_integer_ratio()
+        return ratio
+
+    def __conform__(self: Any, protocol: object) -> Any:
+        # How `sqlite3` asks for a parameter's value.
+        return _core.item(self)
+
     def __hash__(self: Any) -> int:
         number = _core.item(self)
         # Python hashes NaN by identity, and `item` gives a new one each time.
@@ -171,6 +183,14 @@ class ScalarMethods:
         return int(math.ceil(_core.item(self)))  # noqa: RUF046
 
 
+def _new_scalar(kind: type, value: Any) -> Array:
+    """`type(x)(value)`, by which `statistics` turns its exact fractions back."""
+    array = as_operand(float(value) if isinstance(value, Fraction) else value, None)
+    if array.ndim > 0:
+        raise TypeError(f"ScalarArray: needs a number, but got shape {array.shape}")
+    return array[()]
+
+
 def _attach(methods: type, target: type) -> None:
     for name, member in vars(methods).items():
         if callable(member) or isinstance(member, classmethod | property | float):
@@ -181,6 +201,9 @@ _attach(ArrayMethods, Array)
 _attach(MemoryMethods, Array)
 _attach(ArrayProtocols, Array)
 _attach(ScalarMethods, ScalarArray)
+setattr(ScalarArray, "__new__", staticmethod(_new_scalar))  # noqa: B010
+# Setting it fills the slot for a sequence's length too, which `bisect` reads.
+setattr(Array, "__len__", Array.__len__)  # noqa: B010
 for _name in "add sub mul truediv floordiv mod pow and or xor lshift rshift".split():  # noqa: SIM905
     setattr(Array, f"__i{_name}__", getattr(Array, f"_i{_name}"))
     delattr(Array, f"_i{_name}")

@@ -34,6 +34,12 @@ _CREATORS = {
     "eye", "frombuffer", "fromfile", "fromfunction", "fromiter", "fromstring", "full",
     "genfromtxt", "identity", "loadtxt", "ones", "tri", "zeros",
 }  # fmt: skip
+# These write to their first argument, which may be NumPy's.
+_WRITERS = {"copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask"}
+# SciPy uses these as it does `asarray`, on what a callback gives, and passes the result to C.
+_CONVERTERS = {"atleast_1d", "atleast_2d"}
+# For a public function that can fall back on NumPy's, the one that cannot.
+ON_DEVICE: dict[object, Callable[..., Any]] = {}
 
 
 def get_array_module(*args: object) -> Any:
@@ -51,7 +57,8 @@ def _is_foreign(kind: type, protocol: str) -> bool:
     return theirs not in (None, getattr(np.ndarray, protocol)) and not issubclass(kind, Array)
 
 
-def _run_on_host(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
+def run_on_host(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
+    """One of NumPy's functions, with read-only copies of our arrays."""
     # An array that `on_host` did not reach would send the call back here for ever.
     plain = getattr(function, "_implementation", function)
     return plain(*on_host(args), **on_host(kwargs))
@@ -129,7 +136,7 @@ def _counterpart(module: str, name: str) -> Any:
     found: Any = sys.modules["gpuarray"] if package == "numpy" else None
     for part in (*path, name):
         found = getattr(found, part) if part in getattr(found, "__all__", ()) else None
-    return found
+    return ON_DEVICE.get(found, found)
 
 
 def array_function(
@@ -145,7 +152,11 @@ def array_function(
     module, name = function.__module__, function.__name__
     ours = _counterpart(module, name)
     if ours is function or (ours is None and f"{module}.{name}".startswith(_HOST_JOBS)):
-        return _run_on_host(function, args, kwargs)
+        return run_on_host(function, args, kwargs)
+    if name in _WRITERS and args and isinstance(args[0], np.ndarray):
+        return run_on_host(function, args, kwargs)
+    if name in _CONVERTERS and sys._getframe(1).f_globals.get("__name__", "").startswith("scipy."):
+        return run_on_host(function, args, kwargs)
     if ours is None:
         raise TypeError(lacks(f"{module}.{name}"))
     if module == "numpy" and name in _CREATORS:
@@ -153,4 +164,4 @@ def array_function(
     try:
         return ours(*args, **kwargs)
     except HostOnlyError:
-        return _run_on_host(function, args, kwargs)
+        return run_on_host(function, args, kwargs)

@@ -9,6 +9,7 @@ import numpy as np
 from gpuarray import _core
 from gpuarray._core import Array
 from gpuarray._interop.imports import when_imported
+from gpuarray._interop.patches import PATCHES
 from gpuarray._numpy.creation.conversion import asarray, asnumpy
 from gpuarray._numpy.dtypes import kind_of
 from gpuarray._numpy.products.einsum import einsum
@@ -54,5 +55,6 @@ def announce() -> None:
             "dask.array.chunk_types": _tell_dask_of_chunks,
             "dask.array.dispatch": _tell_dask_of_functions,
             "einops._backends": _tell_einops,
+            **PATCHES,
         }
     )

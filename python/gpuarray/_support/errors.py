@@ -13,10 +13,14 @@ class DeviceError(ValueError, RuntimeError):
     """A device cannot be opened or used, or the arrays are on different devices."""
 
 
-class HostOnlyError(TypeError):
+class MissingDTypeError(TypeError):
+    """No device has this dtype."""
+
+
+class HostOnlyError(MissingDTypeError):
     """An operand has elements that no device can hold: strings, dates, records or objects.
 
-    Asking for such a dtype is a plain TypeError, by which Dask finds out that there are no records.
+    Asking for such a dtype raises only the base, by which Dask finds out that there are no records.
     """
 
 

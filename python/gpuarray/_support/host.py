@@ -15,7 +15,7 @@ from gpuarray._core import Array, Device, ScalarArray
 from gpuarray._interop.dask import is_dask_array
 from gpuarray._interop.sharing import from_foreign
 from gpuarray._support.bfloat16 import bfloat16_dtype, is_bfloat16, named_dtype
-from gpuarray._support.errors import HostOnlyError
+from gpuarray._support.errors import HostOnlyError, MissingDTypeError
 
 _Value = TypeVar("_Value")
 _CODES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "c8", "c16"]
@@ -32,7 +32,7 @@ def has_dtype(dtype: np.dtype[Any]) -> bool:
     return _known(dtype) is not None
 
 
-def as_dtype(dtype: Any, refusal: type[TypeError] = TypeError) -> np.dtype[Any]:
+def as_dtype(dtype: Any, refusal: type[TypeError] = MissingDTypeError) -> np.dtype[Any]:
     """The native dtype for any of NumPy's spellings, if gpuarray has it."""
     given = named_dtype(dtype)
     if (known := _known(given)) is None:

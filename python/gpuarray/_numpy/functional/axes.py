@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gpuarray import _core
-from gpuarray._core import Array
+from gpuarray._core import Array, Device
 from gpuarray._numpy.creation.conversion import asanyarray
 from gpuarray._numpy.functional.fallback import traced_or_slowly
 from gpuarray._numpy.functional.tracing.paths import Paths
@@ -17,9 +17,21 @@ from gpuarray._numpy.functional.tracing.sandbox import admitted
 from gpuarray._numpy.functional.tracing.tracer import Tracer
 from gpuarray._numpy.manipulation.api import expand_dims
 from gpuarray._support.arguments import axis_of, integers, operand
+from gpuarray._support.errors import HostOnlyError
+from gpuarray._support.host import on_host
 from gpuarray._support.types import ArrayLike, Ints
 
 __all__ = ["apply_along_axis", "apply_over_axes"]
+
+
+def _room_for(first: Any, batch: tuple[int, ...], device: Device) -> Any:
+    """An array for results like the first, which is NumPy's for text and objects."""
+    try:
+        model = asanyarray(first, device=device)
+    except HostOnlyError:
+        host = np.asarray(on_host(first))
+        return np.zeros(batch + host.shape, host.dtype)
+    return _core.full(batch + model.shape, 0, model.dtype, "C", device)
 
 
 def apply_along_axis(
@@ -48,19 +60,23 @@ def apply_along_axis(
         paths = Paths(tracer, lambda: [function(tracer.wrap(lines), *rest, **options)])
         return asanyarray(paths.results(paths.first_forms())[0], order="C")
 
-    def slowly() -> Array:
+    def slowly() -> Any:
         results = None
         for place in np.ndindex(batch):
-            result = asanyarray(func1d(lines[place], *args, **kwargs), device=lines.device)
+            result = func1d(lines[place], *args, **kwargs)
             if results is None:
-                results = _core.full(batch + result.shape, 0, result.dtype, "C", lines.device)
-            results[place] = result
-        assert results is not None
+                results = _room_for(result, batch, lines.device)
+            if isinstance(results, Array):
+                results[place] = asanyarray(result, device=lines.device)
+            else:
+                results[place] = np.asarray(on_host(result))[()]
         return results
 
     results = traced_or_slowly("apply_along_axis", func1d, math.prod(batch), traced, slowly)
     own = range(len(batch), results.ndim)
-    return _core.moveaxis(results, own, range(axis, axis + len(own)))
+    move: Any = _core.moveaxis if isinstance(results, Array) else np.moveaxis
+    moved: Array = move(results, own, range(axis, axis + len(own)))
+    return moved
 
 
 def apply_over_axes(func: Callable[[Array, int], Any], a: ArrayLike, axes: Ints) -> Array:

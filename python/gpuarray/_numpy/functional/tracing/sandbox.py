@@ -47,6 +47,7 @@ _FORBIDDEN = {
     "DELETE_ATTR": "a write to an attribute", "STORE_ATTR": "a write to an attribute",
     "DELETE_GLOBAL": "a write to a global", "STORE_GLOBAL": "a write to a global",
     "IMPORT_NAME": "`import`", "LOAD_NAME": "`class`", "MATCH_CLASS": "a pattern of a class",
+    "MATCH_MAPPING": "a pattern of a mapping", "MATCH_SEQUENCE": "a pattern of a sequence",
     "PUSH_EXC_INFO": "`try` or `with`",
 }  # fmt: skip
 
