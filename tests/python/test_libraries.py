@@ -148,6 +148,12 @@ def test_seed_also_fixes_what_libraries_draw_from_numpy():
         assert draws[0] == draws[1]
 
 
+def test_a_column_of_text_can_be_sampled():
+    column, rng = pytest.importorskip("pandas").Series(list("abb")), gpuarray.random.default_rng(0)
+    assert sorted(rng.choice(column.unique(), 2, False)) == ["a", "b"]
+    assert sorted(rng.permutation(column)) == ["a", "b", "b"]
+
+
 def test_get_array_module():
     assert gpuarray.get_array_module(np.ones(1), gpuarray.ones(1).sum()) is gpuarray
     assert gpuarray.get_array_module(np.ones(1), [1]) is gpuarray.get_array_module() is np

@@ -29,7 +29,8 @@ def _count(name: str, population: Any) -> int | None:
 
 def _things(population: Any) -> Any:
     """A NumPy array of what no device can hold, such as strings, and None for anything else."""
-    if not isinstance(population, np.ndarray | Sequence):
+    is_a_column = hasattr(population, "to_numpy") and not hasattr(population, "dims")
+    if not (is_a_column or isinstance(population, np.ndarray | Sequence)):
         return None
     if isinstance(population, Sequence) and any(isinstance(x, Array) for x in population[:1]):
         return None

@@ -144,8 +144,9 @@ def _callable(tracer: Tracer, value: Any) -> Callable[..., Any] | None:
     """What does the work of calling `value`, if that is safe."""
     if name := library.names().get(id(value)):
         return functools.partial(library.call, name, tracer)
-    if builtin := next((known for known in _BUILTINS if known is value), None):
-        return builtin
+    for builtin in _BUILTINS:
+        if id(builtin) == id(value):
+            return builtin
     if isinstance(value, BuiltinFunctionType) and value.__module__ in ("cmath", "math"):
         is_traced = value in scalars.MATH_FUNCTIONS
         return functools.partial(scalars.math_function, value) if is_traced else value
