@@ -8,11 +8,14 @@ use gpuarray::fft::{self, Over};
 use gpuarray::kernel::{
     Accumulator, ArrayType, Computation, Elementwise, Parameter, Reduction, Transformation,
 };
-use gpuarray::random::Generator;
+use gpuarray::linalg::Threshold;
+use gpuarray::polynomial::{fit, polyfit, polyval, roots};
+use gpuarray::random::{Covariance, Factoring, Generator};
 use gpuarray::{
-    Along, Array, Axes, Bins, ConvolveMode, DType, ErrorKind, Index, MeshIndexing, Order, PadMode,
-    Result, Scalar, Side, Tolerance, blas, checked, concat, dstack, einsum, hstack, meshgrid, s,
-    stack, vstack,
+    Along, Array, Axes, BinRule, Bins, BitOrder, ConvolveMode, DType, EdgeOrder, ErrorKind, Index,
+    MeshIndexing, Order, PadMode, ReduceOptions, Result, Scalar, Side, Spacing, Tolerance, Ufunc,
+    Window, blas, block, checked, concat, dstack, einsum, histogramdd, hstack, lexsort, meshgrid,
+    s, stack, vstack,
 };
 
 use crate::outcome::{Mismatches, Verdict, same};
@@ -64,7 +67,7 @@ fn attempt<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
 fn fails<T>(result: Result<T>, kind: ErrorKind, detail: &str) -> Verdict {
     let Err(error) = result else { return Err(format!("no {kind:?} error")) };
     let message = error.to_string();
-    let is_named = message.split_once(": ").is_some_and(|(name, _)| name.len() < 24);
+    let is_named = message.split_once(": ").is_some_and(|(name, _)| name.len() < 28);
     let is_clear = error.kind() == kind && is_named && message.contains(detail);
     if is_clear { Ok(()) } else { Err(format!("{error:?}, not a named {kind:?} error")) }
 }
@@ -81,6 +84,10 @@ fn first(arrays: Result<Vec<Array>>) -> Result<Array> {
 
 fn rng(beside: &Array) -> Generator {
     Generator::new(beside.device(), 1)
+}
+
+fn uncorrelated(mean: &Array) -> Result<Covariance> {
+    Covariance::new(&mean.ones_like()?.diag(0)?, Factoring::Cholesky)
 }
 
 /// What `write` leaves in a copy of `a`.
@@ -155,6 +162,33 @@ fn sizes_that_nothing_could_hold_are_refused() -> Result<()> {
             rng(&a).random(MOST, F32);
             rng(&a).permutation(MOST);
             rng(&a).choice_indices(3, MOST, true, None);
+            rng(&a).dirichlet(&a, 1u64 << 60, F32);
+            rng(&a).multinomial(1, &(&a / 6), 1u64 << 59, I64);
+            rng(&a).multinomial(1, &(&a / 6), [1; 64], I64);
+            rng(&a).multivariate_hypergeometric(&a.astype(I64), 1, 1u64 << 59, I64);
+            rng(&a).multivariate_normal(&a, &uncorrelated(&a)?, 1u64 << 60, F32);
+            cpu.geomspace(1..=2, MOST, F32);
+            a.linspace_to(&a, MOST, true);
+            a.geomspace_to(&a, MOST, false);
+            deep.linspace_to(&deep, 2, true);
+            a.vander(MOST, false);
+            polyfit(&a, &a, MOST, None, Threshold::Default);
+            a.pad(&[(MOST, 0)], PadMode::OddReflect);
+            a.astype(U8).unpackbits(0, Some(MOST), BitOrder::Big);
+            bytes.unpackbits(0, None, BitOrder::Big);
+            a.as_strided((MOST, 2), &[0, 0]);
+            long.sliding_window_view(1u64 << 39, 0);
+            deep.sliding_window_view(1, 0);
+            deep.quantiles(&[0.5], Axes::keep(0), Linear);
+            histogramdd(&[&a; 4], &[Bins::Count(1 << 16); 4], None);
+            histogramdd(&[&a; 65], &[Bins::Count(1); 65], None);
+            block(&[[&bytes; 5]]);
+            bytes.insert(0, &bytes, 0);
+            long.astype(I8).choose(&[&tall], Clip);
+            Ufunc::Hypot.outer(&long, &long);
+            Ufunc::Hypot.outer(&deep, &a);
+            checked::divmod(&long, &tall);
+            checked::frexp(&bytes);
             Index::array(&[0], MOST);
             ArrayType::new(F32, MOST);
             ArrayType::fixed(F32, MOST);
@@ -169,6 +203,10 @@ fn sizes_that_nothing_could_hold_are_refused() -> Result<()> {
             bytes.sort(0);
             bytes.nonzero();
             bytes.unstack(0);
+            bytes.unique();
+            cpu.window(Window::Hann, MOST, F32);
+            bytes.delete([0], 0);
+            a.histogram_bin_edges(Bins::Count(1 << 55));
             a.array_split(MOST, 0);
             a.tile(1u64 << 55).and_then(|tiled| tiled.eval());
             fft::fft(&a, Over::axes(0).lengths(1u64 << 55)).and_then(|bins| bins.eval());
@@ -208,8 +246,37 @@ fn numbers_that_mean_nothing_are_refused() -> Result<()> {
             harmonic(MOST, &a);
             rng(&a).integers(lowest..=Scalar::Int(i128::MAX), 1, I64);
             rng(&a).normal(0, -INF, 1, F32);
+            rng(&a).poisson(NAN, 1, I64);
+            rng(&a).poisson(INF, 1, I64);
+            rng(&a).binomial(lowest, 0.5, 1, I64);
+            rng(&a).negative_binomial(INF, 0.5, 1, I64);
+            rng(&a).negative_binomial(1, f64::MIN_POSITIVE, 1, I64);
+            rng(&a).hypergeometric(MAX, MAX, 1, 1, I64);
+            rng(&a).hypergeometric(1, 1, MAX, 1, I64);
+            rng(&a).zipf(&nans, 3, I64);
+            rng(&a).multinomial(1, &nans, 1, I64);
+            rng(&a).multivariate_hypergeometric(&cpu.full(4, 1u64 << 62, I64)?, 0, 1, I64);
+            rng(&a).integers_between(&whole, lowest, true, 3, I64);
+            a.nanquantile(NAN, .., Linear);
+            a.quantiles_weighted(&[0.5], .., &nans);
+            a.quantiles_weighted(&[0.5], .., &(&a * INF));
+            a.histogram_bin_count(BinRule::Auto, Some([0.0, INF]));
+            a.histogram_bin_count(BinRule::Sqrt, Some([0.0, f64::MAX]));
+            nans.histogram_bin_count(BinRule::Stone, None);
+            a.as_strided(2, &[MIN]);
+            a.as_strided((2, 2), &[MAX, MIN]);
+            cpu.geomspace(0.0..=NAN, 2, F32);
+            a.pad(&[(1, 1)], PadMode::Maximum(Some(0)));
+            cpu.from_slice(&[u64::MAX])?.choose(&[&a], Raise);
+            cpu.from_slice(&[i64::MIN])?.choose(&[&a], Raise);
+            Ufunc::Add.call(&[]);
+            Ufunc::Frexp.call(&[1.into()]);
             rng(&a).choice_indices(MOST, 1, false, None);
             rng(&a).choice_indices(3, 1, true, Some(&nans));
+        ]
+        LinAlg: [
+            roots(&nans);
+            polyfit(&nans, &a, 1, None, Threshold::Default);
         ]
         Overflow: [
             cpu.full(1, INF, U64);
@@ -219,6 +286,11 @@ fn numbers_that_mean_nothing_are_refused() -> Result<()> {
             whole.pad(&[(1, 1)], PadMode::Constant(lowest));
             rng(&a).uniform(NAN, 1, 1, F32);
             rng(&a).uniform(-f64::MAX, f64::MAX, 1, F64);
+            rng(&a).binomial(MOST, 0.5, 1, I64);
+            whole.insert(0, lowest, 0);
+            whole.unwrap_phase(lowest, None, 0);
+            checked::gcd(&whole, lowest);
+            Ufunc::Subtract.reduce_with(&whole, 0, ReduceOptions::default().initial(lowest));
             Transformation::add_const(I8, lowest);
         ]
         Index: [
@@ -229,6 +301,14 @@ fn numbers_that_mean_nothing_are_refused() -> Result<()> {
             a.index(s![cpu.from_slice(&[i64::MIN])?]);
             a.index(vec![Index::NEW_AXIS; 64]);
             a.at(s![cpu.from_slice(&[0, u64::MAX])?]).add(1);
+            a.insert(lowest, 0, 0);
+            a.insert(cpu.from_slice(&[u64::MAX])?, 0, 0);
+            a.insert(cpu.from_slice(&[i64::MIN])?, 0, 0);
+            a.delete(MIN, 0);
+            a.delete([u64::MAX], 0);
+            Ufunc::Add.reduceat(&a, [MIN], 0);
+            Ufunc::Add.reduceat(&a, cpu.from_slice(&[u64::MAX])?, 0);
+            Ufunc::Add.reduceat(&a.index(s![..0])?, [0], 0);
             a.take(MIN, 0, Raise);
             a.index(s![..0])?.take([0], 0, Wrap);
         ]
@@ -304,6 +384,33 @@ fn extreme_numbers_that_mean_something_give_it() -> Result<()> {
         rng(&a).gamma(NAN, 1, 1, F64) => [NAN];
         rng(&a).vonmises(0, NAN, 1, F64) => [NAN];
         rng(&a).integers(u64::MAX.., 1, U64) => [u64::MAX];
+        rng(&a).binomial(MAX, 1, 1, I64) => [MAX];
+        rng(&a).poisson(1e18, 1, I8) => [i8::MAX];
+        rng(&a).geometric(f64::MIN_POSITIVE, 1, I64) => [MAX];
+        rng(&a).zipf(INF, 1, I64) => [1];
+        rng(&a).multinomial(MAX, &cpu.from_slice(&[0.0, 1.0, 0.0])?, (), I64) => [0, MAX, 0];
+        a.delete(Index::slice(Some(MIN), Some(MAX), 1), 0) => [];
+        a.delete(Index::slice(Some(MAX), Some(MIN), MIN), 0) => [0, 1, 2, 3, 4, 5];
+        x.delete(Index::slice(Some(MIN), Some(MIN), -1), 0) => [1.0, 3.0];
+        x.delete(Index::slice(Some(MAX), None, 1), 0) => [1.0, 3.0];
+        x.pad(&[(1, 0)], PadMode::Mean(Some(MOST))) => [2.0, 1.0, 3.0];
+        x.pad(&[(1, 0)], PadMode::Median(Some(0))) => [NAN, 1.0, 3.0];
+        x.as_strided(1, &[MIN])?.flip(0) => [1.0];
+        cpu.zeros(1024, U8)?.as_strided((0, 1u64 << 55), &[1, 1000])?.take([-1], 1, Wrap) => [];
+        cpu.zeros(1024, U8)?.as_strided((0, 1u64 << 55), &[1, 1000])?.roll(1, 1) => [];
+        cpu.zeros(1024, U8)?.as_strided((0, 1u64 << 55), &[1, 1000])?.tile([1, 2]) => [];
+        x.index(s![..0])?.vander(1 << 55, false) => [];
+        cpu.from_slice(&[u64::MAX])?.choose(&[&x, &-&x], Wrap) => [-1.0, -3.0];
+        cpu.from_slice(&[i64::MIN])?.choose(&[&x, &-&x], Clip) => [1.0, 3.0];
+        checked::ldexp(&x, MAX) => [INF, INF];
+        checked::ldexp(&x, MIN) => [0.0, 0.0];
+        checked::gcd(cpu.from_slice(&[i64::MIN])?, 6) => [2];
+        x.gradient(NAN, 0, EdgeOrder::First) => [NAN, NAN];
+        x.unwrap_phase(0, None, 0) => [1.0, NAN];
+        x.var_where(.., NAN, &x.gt(0)) => [NAN];
+        x.nanquantiles(&[], .., Linear) => [];
+        x.quantiles_weighted(&[], .., &x) => [];
+        Ufunc::Subtract.reduce_with(&x.index(s![..0])?, 0, ReduceOptions::default().initial(2)) => [2.0];
         written(&x, |y| blas::gemv(NAN, &swap, &x, 0, y)) => [NAN, NAN];
     }
     Ok(())
@@ -325,6 +432,15 @@ fn every_axis_is_checked() -> Result<()> {
         written(&a, |a| a.put_along_axis(&places, 0, axis));
         a.roll(1, axis); a.repeat(2, axis); concat(&[&a, &a], axis); stack(&[&a, &a], axis);
         first(a.split(1, axis)); first(a.array_split(2, axis)); first(a.unstack(axis));
+        a.ptp(axis); a.average(axis, &a); a.nanmedian(axis); a.nanargmin(axis); a.nancumsum(axis);
+        a.quantiles_weighted(&[0.5], axis, &a); a.var_where(axis, 0, &a.gt(0));
+        lexsort(&[&a, &a], axis); a.unique_along(axis).map(|found| found.values);
+        a.insert(0, 0, axis); a.delete(0, axis); a.sliding_window_view(1, axis);
+        a.gradient(1, axis, EdgeOrder::First); a.trapezoid(1, axis); a.unwrap_phase(1, None, axis);
+        places.packbits(axis, BitOrder::Big); a.astype(U8).unpackbits(axis, None, BitOrder::Big);
+        Ufunc::Subtract.reduce(&a, axis); Ufunc::Hypot.reduce(&a, axis);
+        Ufunc::Pow.accumulate(&a, axis); Ufunc::Add.reduceat(&a, [0], axis);
+        rng(&a).permuted(&a, axis);
         a.vecdot(&a, axis); a.cross(&a, axis); a.tensordot(&a, (0, axis));
         fft::fft(&a, axis); fft::irfft(&a, axis); fft::fftshift(&a, axis);
         Dht::new(3, 1, 0)?.forward(&a, axis);
@@ -370,6 +486,29 @@ fn arrays_on_two_devices_never_meet() -> Result<()> {
         written(&row, |c| blas::gemm(1, &b.expand_dims(0)?, &matrix, 1, c));
         rng(&a).normal(b, 1, 3, F32); rng(&a).choice(b, 1, 0, true, None);
         rng(&a).choice_indices(3, 1, true, Some(&(b / 3))); written(b, |b| rng(&a).shuffle(b, 0));
+        rng(&a).poisson(b, 3, I64); rng(&a).integers_between(0, b, true, 3, I64);
+        rng(&a).permuted(b, 0); rng(&a).dirichlet(b, 1, F32);
+        rng(&a).multinomial(b, &b.index(s![..1])?, 3, I64);
+        rng(&a).multivariate_hypergeometric(&b.index(s![..1])?, b, 3, I64);
+        rng(&a).multivariate_normal(b, &uncorrelated(&a)?, 1, F32);
+        rng(&a).multivariate_normal(&a, &uncorrelated(b)?, 1, F32);
+        a.union1d(b); a.intersect1d(b); a.intersect1d_indices(b).map(|found| found.0);
+        a.setdiff1d(b); a.setxor1d(b); a.setdiff1d(&b.index(s![..0])?);
+        lexsort(&[&a, b], 0); a.digitize(b, false); a.average(0, b); a.mean_where(0, &b.gt(0));
+        a.quantiles_weighted(&[0.5], 0, b); a.choose(&[&a, b], Clip); block(&[[&a], [b]]);
+        a.index(s![..0])?.nanquantiles_weighted(&[0.5], 0, &b.index(s![..0])?);
+        histogramdd(&[&a, b], &[Bins::Count(2); 2], None).map(|found| found.0);
+        a.insert(b, 0, 0); a.insert(0, b, 0); a.delete(b, 0); a.delete(b.gt(0), 0);
+        a.linspace_to(b, 2, true); a.geomspace_to(b, 2, true); a.trapezoid(b, 0);
+        a.gradient(b, 0, EdgeOrder::Second); a.unwrap_phase(b.sum(0)?, None, 0); polyval(&a, b);
+        a.gradient(Spacing::Step(b.sum(0)?.into()), 0, EdgeOrder::First);
+        polyfit(&a, b, 0, None, Threshold::Default).map(|found| found.coefficients);
+        fit(&matrix, &a, Some(b), Threshold::Default).map(|found| found.coefficients);
+        checked::divmod(&a, b).map(|both| both.0); Ufunc::Gcd.outer(&a, b);
+        Ufunc::Add.reduceat(&a, b, 0); written(&a, |a| a.at(s![[0, 0, 1]]).apply(Ufunc::Pow, b));
+        Ufunc::Gcd.reduce_with(&a, 0, ReduceOptions::default().mask(b));
+        Ufunc::Pow.reduce_with(&a, 0, ReduceOptions::default().initial(1).mask(b));
+        Ufunc::Pow.reduce_with(&a, 0, ReduceOptions::default().initial(b.sum(0)?));
         first(butterfly(I32).apply((&a, b))); first(sums.reduce((&a, b), 0));
     };
     let mut mismatches = Mismatches::default();
@@ -404,6 +543,12 @@ fn a_read_only_target_stops_the_whole_write() -> Result<()> {
             blas::gemm(1, &a, &a, 0, &fixed);
             blas::gemv(1, &a, &row, 0, &fixed.index(s![0])?);
             blas::ger(1, &row, &row, 0, &fixed);
+            fixed.at(s![[0, 0]]).apply(Ufunc::Pow, 2);
+            fixed.at(s![[0, 0]]).map(Ufunc::Exp);
+            fixed.at(s![a.gt(0)]).map(Ufunc::Exp);
+            fixed.at(s![0]).map(Ufunc::Exp);
+            a.sliding_window_view(1, 0)?.at(s![..]).set(9);
+            a.as_strided(2, &[0])?.at(s![..]).set(9);
             rng(&a).shuffle(&fixed, 0);
             butterfly(F32).call((&other, &fixed, &a, 1 + &a));
         ]
@@ -449,6 +594,22 @@ fn for_each_operation(mut each: impl FnMut(&str, &dyn Fn(&Array) -> Result<Array
         fft::fft(a, -1); fft::rfft(a, Over::axes(-1).lengths(4)); fft::irfft(a, [-2, -1]);
         fft::fftshift(a, ..); harmonic(1, a); rng(a).normal(a, 1, a.shape(), F32);
         rng(a).choice(a, 2, -1, true, None);
+        rng(a).permuted(a, -1); rng(a).laplace(a, 1, a.shape(), F32);
+        a.ptp(-1); a.average(-1, a); a.var_where(-1, 0, &a.astype(Bool)); a.nancumsum(-1);
+        a.nanmedian(-1); a.nanquantile(0.5, -1, Linear); a.unique(); a.union1d(a); a.setxor1d(a);
+        a.intersect1d_indices(a).map(|found| found.2); a.setdiff1d(a); lexsort(&[a, a], -1);
+        a.unique_along(-1).map(|found| found.values); a.insert(0, 1, -1); a.delete(0, -1);
+        a.delete([0, 0], -1); a.insert(zeros(a)?.reshape(1)?, 1, -1); block(&[[a, a]]);
+        zeros(a)?.choose(&[a, a], Wrap); a.sliding_window_view(1, -1); a.linspace_to(a, 2, true);
+        a.pad(&last_padded(a), PadMode::OddReflect); a.pad(&last_padded(a), PadMode::Mean(Some(2)));
+        a.pad(&last_padded(a), PadMode::LinearRamp(1.into()));
+        a.gradient(1, -1, EdgeOrder::First); a.trapezoid(1, -1); a.unwrap_phase(1.5, None, -1);
+        checked::modf(a).map(|both| both.1); Ufunc::Subtract.reduce(a, -1);
+        Ufunc::Hypot.reduce(a, -1); Ufunc::Subtract.accumulate(a, -1);
+        Ufunc::Hypot.accumulate(a, -1); Ufunc::Add.reduceat(a, [0, 0], -1);
+        Ufunc::Subtract.reduceat(a, [0], -1);
+        written(a, |a| a.at(s![..., [0, 0]]).apply(Ufunc::Pow, 2));
+        written(a, |a| a.at(s![..., [0, 0]]).map(Ufunc::Square));
         first(butterfly(a.dtype()).apply((a, a)));
         first(sum_of_products(a.dtype()).reduce((a, a), -1));
         first(sum_of_products(a.dtype()).scan((a, a), -1));
@@ -477,6 +638,38 @@ fn leading_axes_up_to_the_limit_change_no_element() -> Result<()> {
                 }
             });
         });
+    }
+    mismatches.assert_none();
+    Ok(())
+}
+
+#[test]
+fn any_view_acts_as_its_copy() -> Result<()> {
+    let mut mismatches = Mismatches::default();
+    for dtype in [U8, F32] {
+        let whole = (cpu().arange(0, 60, 1, I32)? * 7 % 11).astype(dtype).reshape((6, 10))?;
+        let views = [
+            whole.index(s![4..1;-1, 8..;-3])?,
+            whole.index(s![5.., ..;-1])?,
+            whole.index(s![..;-1, 3..3])?,
+            whole.index(s![6.., ..;-2])?,
+            whole.index(s![-1, 7..;-2])?.broadcast_to((4, 4))?,
+            whole.index(s![-1, ..;-2])?.sliding_window_view(3, 0)?,
+            whole.index(s![3])?.as_strided((1, 3), &[MIN, -7])?,
+        ];
+        for view in &views {
+            let copy = view.copy_in(Order::C);
+            for_each_operation(|text, call| {
+                let what = format_args!("{text} of {view:?} with strides {:?}", view.strides());
+                mismatches.check(what, || match (call(view), call(&copy)) {
+                    (Ok(got), Ok(want)) => same_elements(&got, &host(&want)),
+                    (got, Err(want)) => fails(got, want.kind(), ""),
+                    // Only neighbours in memory can be read as another dtype.
+                    (Err(_), Ok(_)) if text.contains("reinterpret") => Ok(()),
+                    (Err(error), Ok(_)) => Err(error.to_string()),
+                });
+            });
+        }
     }
     mismatches.assert_none();
     Ok(())

@@ -3,8 +3,8 @@
 //! These tests pass idly where NVRTC is missing, unless `GPUARRAY_TEST_NVRTC` is set.
 
 use gpuarray::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
-use gpuarray::{Array, DType, Device, DeviceInfo, Result};
-use gpuarray_core::internal::{BinaryOp, Settings, UnaryOp, binary, unary};
+use gpuarray::{Array, DType, Device, DeviceInfo, Operand, ReduceOptions, Result, Ufunc, s};
+use gpuarray_core::internal::Settings;
 use gpuarray_cuda::Compiler;
 
 use crate::support;
@@ -89,13 +89,31 @@ fn every_operation_and_cast_compiles_for_every_dtype() {
     compiles(DType::ALL.len() as u64, |device| {
         for &dtype in DType::ALL {
             let (a, b) = (device.empty(8, dtype)?, device.empty(8, dtype)?);
-            let results = UnaryOp::ALL.iter().map(|&op| unary(op, &a));
-            let results = results.chain(BinaryOp::ALL.iter().map(|&op| binary(op, &a, &b)));
+            let (both, powers) = ([&a, &b].map(Operand::from), device.empty(8, DType::I32)?);
+            let results = Ufunc::all().flat_map(|ufunc| match ufunc {
+                Ufunc::Ldexp => ufunc.call(&[(&a).into(), (&powers).into()]),
+                _ => ufunc.call(&both[..ufunc.nin()]),
+            });
             let results = results.flatten().chain(DType::ALL.iter().map(|&to| a.astype(to)));
             // Joined into one expression, they share a few kernels.
             results.reduce(|all, next| all.logical_xor(next)).unwrap().eval()?;
         }
         Ok(())
+    });
+}
+
+#[test]
+fn folds_that_loop_compile() {
+    compiles(8, |device| {
+        let (x, whole) = (device.empty((3, 100), DType::F16)?, device.empty(100, DType::I64)?);
+        let options = ReduceOptions::default().initial(1).mask(&whole);
+        Ufunc::Pow.reduce_with(&x, 1, options)?.eval()?;
+        Ufunc::Subtract.accumulate(&x, 1)?.eval()?;
+        Ufunc::Multiply.reduceat(&x, [0, 90], 1)?.eval()?;
+        Ufunc::Gcd.reduce(&whole, 0)?.eval()?;
+        Ufunc::Gcd.accumulate(&whole, 0)?.eval()?;
+        whole.at(s![[0, 0]]).apply(Ufunc::Lcm, 6)?;
+        whole.eval()
     });
 }
 

@@ -4,6 +4,7 @@ use gpuarray::{
     Array, Axes, BitOrder, DType, Device, ErrorKind, ReduceOptions, Result, Ufunc, checked, s,
 };
 
+use crate::sets::quick_devices;
 use crate::support::{self, assert_identical, launches};
 
 /// Numbers from 1 to 1000, times `scale`.
@@ -91,7 +92,11 @@ fn segments_may_overlap_and_span_any_number_of_blocks() -> Result<()> {
 
 #[test]
 fn a_fold_reads_any_view_of_a_deferred_array() -> Result<()> {
-    let (_, a) = numbers(support::cpu(), 6 * 80, 1)?;
+    quick_devices().try_for_each(folds_read_any_view)
+}
+
+fn folds_read_any_view(device: Device) -> Result<()> {
+    let (_, a) = numbers(device, 6 * 80, 1)?;
     let view = || (a.reshape((80, 6))? + 1).transpose().index(s![..;-2, 3..]);
     let dense = view()?.copy();
     dense.eval()?;
@@ -105,6 +110,23 @@ fn a_fold_reads_any_view_of_a_deferred_array() -> Result<()> {
         };
         let (got, want): (Result<_>, Result<_>) = (folds(&view()?), folds(&dense));
         got?.iter().zip(&want?).for_each(|(got, want)| assert_identical(got, want, ufunc.name()));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_fold_of_no_elements_reads_none() -> Result<()> {
+    for device in support::devices() {
+        let (_, a) = numbers(device, 6, 1)?;
+        let beyond = a.reshape((2, 3))?.index(s![..;-1, 3..])?;
+        for empty in [beyond, device.empty((2, 0), DType::I64)?] {
+            let from_seven = ReduceOptions::default().initial(7).mask(&empty);
+            assert_eq!(
+                Ufunc::Subtract.reduce_with(&empty, 1, from_seven)?.to_vec::<i64>()?,
+                [7, 7]
+            );
+            assert_eq!(Ufunc::Subtract.accumulate(&empty, 1)?.shape(), [2, 0]);
+        }
     }
     Ok(())
 }

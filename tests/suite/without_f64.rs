@@ -1,9 +1,12 @@
 //! On a device with no f64, what NumPy would infer as f64 is f32, and only a named f64 is refused.
 
 use gpuarray::DType::{ComplexF32, ComplexF64, F32, F64, I8, I32, I64, U64};
+use gpuarray::linalg::Threshold;
+use gpuarray::random::{Covariance, Factoring, Generator};
 use gpuarray::{
-    Array, Bins, ConvolveMode, Device, ErrorKind, QuantileMethod, Result, Side, Tolerance, checked,
-    concat, dht, einsum, fft,
+    Array, BinRule, Bins, ConvolveMode, Device, EdgeOrder, ErrorKind, PadMode, QuantileMethod,
+    Result, Side, Tolerance, Ufunc, Window, checked, concat, dht, einsum, fft, histogramdd,
+    polynomial,
 };
 use gpuarray_core::internal::{BinaryOp, binary};
 
@@ -38,6 +41,22 @@ const INFERRING: &[fn(&Array, &Array) -> Result<Array>] = &[
     |i, _| i.vector_norm(0, 2),
     |i, _| fft::fft(i, 0),
     |i, _| dht::harmonic(2, i),
+    |_, x| checked::float_power(x, 2),
+    |i, _| checked::i0(i),
+    |i, _| Ok(checked::frexp(i)?.0),
+    |i, _| Ufunc::Hypot.reduce(i, 0),
+    |i, x| x.average(0, i),
+    |i, x| i.var_where(0, 1, &x.gt(1)),
+    |_, x| x.nanquantiles(&[0.1, 0.4], .., QuantileMethod::Hazen),
+    |i, x| Ok(histogramdd(&[i, x], &[Bins::Count(2), Bins::Range(2, 0.0, 3.0)], Some(x))?.0),
+    |i, x| i.gradient(x, 0, EdgeOrder::Second),
+    |i, _| i.trapezoid(0.5, 0),
+    |i, _| i.unwrap_phase(1.5, None, 0),
+    |i, x| i.linspace_to(x, 3, true),
+    |i, x| x.geomspace_to(&(i + 1), 3, true),
+    |_, x| x.vander(3, false),
+    |i, x| i.union1d(x),
+    |i, x| Ok(polynomial::polyfit(x, i, 1, None, Threshold::Default)?.coefficients),
 ];
 
 fn inputs(device: Device) -> Result<[Array; 2]> {
@@ -61,6 +80,45 @@ fn inferred_floats_take_32_bits() -> Result<()> {
         }
         assert_eq!(i.searchsorted(&x, Side::Left)?.to_vec::<i64>()?, [1, 3, 2, 2]);
         assert!(i.allclose(&i, tolerance)?);
+    }
+    Ok(())
+}
+
+/// Each takes the same, and gives no f64, but would work in it.
+const PASSING_THROUGH: &[fn(&Array, &Array) -> Result<Array>] = &[
+    |i, x| x.quantiles_weighted(&[0.0, 0.3, 1.0], .., i),
+    |i, _| Ok(i.histogram(Bins::Rule(BinRule::Auto), None)?.0),
+    |i, _| Ok(i.histogram(Bins::Rule(BinRule::Doane), None)?.0),
+    |_, x| x.device().full((), x.histogram_bin_count(BinRule::Stone, Some([0.0, 4.0]))?, I64),
+    |_, x| x.pad(&[(2, 1)], PadMode::LinearRamp(0.5.into())),
+    |i, _| i.pad(&[(1, 1)], PadMode::Mean(None)),
+    |_, x| x.std_where(0, 0.5, &x.gt(1)),
+    |_, x| x.gradient(0.5, 0, EdgeOrder::Second),
+    |i, x| checked::ldexp(x, i),
+    |_, x| x.device().geomspace(1..=1000, 4, F32),
+    |_, x| x.device().window(Window::Kaiser(5.0), 5, F32),
+    |_, x| rng(x).dirichlet(x, 2, F32)?.sum(-1),
+    |i, x| rng(x).multinomial(9, &(i / 7), 2, I32)?.sum(-1),
+    |i, x| rng(x).multivariate_hypergeometric(i, 7, 2, I64),
+    |i, x| rng(x).negative_binomial(i + 1, 1, 4, I64),
+    |i, x| {
+        let covariance = Covariance::new(&(i * 0).diag(0)?, Factoring::Eigh)?;
+        rng(x).multivariate_normal(i, &covariance, 2, F32)
+    },
+];
+
+fn rng(beside: &Array) -> Generator {
+    Generator::new(beside.device(), 1)
+}
+
+#[test]
+fn narrow_results_need_no_f64_on_the_way() -> Result<()> {
+    let (cpu, tolerance) = (support::cpu(), Tolerance::new(1e-5, 1e-6));
+    let ([i, x], [wide_i, wide_x]) = (inputs(without_f64("cpu"))?, inputs(cpu)?);
+    for (number, call) in PASSING_THROUGH.iter().enumerate() {
+        let (got, want) = (call(&i, &x)?.to_device(cpu)?, call(&wide_i, &wide_x)?);
+        assert_eq!(got.dtype(), want.dtype(), "{number}");
+        assert!(got.allclose(&want, tolerance)?, "{number}: {got}, not {want}");
     }
     Ok(())
 }

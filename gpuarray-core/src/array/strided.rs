@@ -210,9 +210,9 @@ fn checked_layout(
         );
     }
     // A stride that is never taken may be any number, which later views must not multiply.
-    let step = |(extent, stride): (usize, isize)| match stride.unsigned_abs() <= bytes {
-        true => (extent, stride / itemsize as isize),
-        false => (extent, 0),
+    let step = |(extent, stride): (usize, isize)| {
+        let span = stride.unsigned_abs().saturating_mul(extent.max(2) - 1);
+        (extent, if span <= bytes { stride / itemsize as isize } else { 0 })
     };
     Ok(Layout::from_axes(given.axes().map(step), offset / itemsize))
 }

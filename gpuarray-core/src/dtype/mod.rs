@@ -201,6 +201,16 @@ impl DType {
             _ => f64::MAX,
         }
     }
+
+    /// The gap between 1 and the next number of it, or of its parts. Integers count as f64.
+    pub(crate) fn epsilon(self) -> f64 {
+        match self.real_part() {
+            Self::F16 => half::f16::EPSILON.into(),
+            Self::BF16 => half::bf16::EPSILON.into(),
+            Self::F32 => f32::EPSILON.into(),
+            _ => f64::EPSILON,
+        }
+    }
 }
 
 impl fmt::Display for DType {

@@ -4,7 +4,7 @@
 use gpuarray::DType::{ComplexF32, F32, I32, I64};
 use gpuarray::kernel::{Elementwise, Parameter};
 use gpuarray::random::Generator;
-use gpuarray::{Array, Bins, DType, Result, blas, concat, fft, s};
+use gpuarray::{Array, Bins, DType, PadMode, Result, Ufunc, blas, concat, fft, s};
 
 use super::injection::{Injector, contents};
 use crate::families::FAMILIES;
@@ -91,6 +91,7 @@ pub const COMPOSITES: &[(&str, DType, Operation)] = &[
     ("narrow scatter-add", DType::I8, |x| nothing(x[1].at(s![places(&x[0]), 1]).add(&x[0]))),
     ("scatter-multiply", I64, |x| nothing(x[1].at(s![places(&x[0]), 0]).mul(&x[0]))),
     ("scatter-maximum", F32, |x| nothing(x[1].at(s![places(&x[0]), 0]).maximum(&x[0]))),
+    ("scatter in order", I32, |x| nothing(x[1].at(s![places(&x[0]), 0]).apply(Ufunc::Lcm, &x[0]))),
     ("masked write", F32, |x| nothing(x[1].at(s![x[0].gt(0)]).set(x[0].index(s![x[0].gt(0)])?))),
     ("put_along_axis", I32, |x| nothing(x[1].put_along_axis(&places(&x[0]), &x[0], 1))),
     ("shift", I32, |x| nothing(x[1].at(s![1..]).add(x[1].index(s![..-1])?))),
@@ -113,6 +114,19 @@ pub const COMPOSITES: &[(&str, DType, Operation)] = &[
     ("median", F32, |x| Ok(vec![x[0].median(0)?])),
     ("repeat", I32, |x| Ok(vec![x[0].repeat(places(&x[1].index(s![0])?), 1)?])),
     ("concat", I32, |x| Ok(vec![concat(x, 1)?])),
+    ("two results", F32, |x| Ok(<[_; 2]>::from(x[0].frexp()).into())),
+    ("running fold in order", I32, |x| {
+        Ok(vec![Ufunc::Subtract.accumulate(&x[0].reshape(-1)?, 0)?])
+    }),
+    ("reduceat", I32, |x| Ok(vec![Ufunc::Add.reduceat(&x[0].reshape(-1)?, [0, 3, 60], 0)?])),
+    ("unique rows", I32, |x| {
+        x[0].index(s![.., ..2])?.unique_along(0).map(|all| vec![all.values, all.inverse_indices])
+    }),
+    ("computed borders", I32, |x| Ok(vec![x[0].pad(&[(1, 2)], PadMode::Maximum(None))?])),
+    ("multinomial", F32, |x| {
+        let chances = x[0].device().full(4, 0.25, F32)?;
+        Ok(vec![Generator::new(x[0].device(), 1).multinomial(9, &chances, 2, I64)?])
+    }),
     ("to the cpu and back", I32, |x| {
         Ok(vec![x[0].to_device(support::shared_cpu())?.to_device(x[0].device())?])
     }),

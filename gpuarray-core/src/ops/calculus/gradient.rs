@@ -2,7 +2,7 @@
 
 use num_complex::Complex;
 
-use super::spacing::{Spacing, laid_along};
+use super::spacing::Spacing;
 use crate::array::{Array, Operand, Term};
 use crate::dtype::Scalar;
 use crate::error::{During, Result, bail};
@@ -10,6 +10,8 @@ use crate::layout::{Order, Tuple, resolve_axis};
 use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
 use crate::ops::manipulation::join::concat;
+use crate::ops::reductions::ranges::along;
+use crate::ops::reductions::reduce::mean_dtype;
 
 /// The order of accuracy of [`Array::gradient`] at the two ends of the axis.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -82,7 +84,7 @@ fn gradient(y: &Array, spacing: Spacing, axis: isize, edges: EdgeOrder) -> Resul
 
 /// Floats as they are, and the rest as the device's default float.
 pub(super) fn as_inexact(a: &Array) -> Result<Array> {
-    a.view().into_dtype(a.inferred(Scalar::Float(1.0).promote(a.dtype())))
+    a.view().into_dtype(mean_dtype(a))
 }
 
 /// Its methods give the derivative at the start, in the middle and at the end.
@@ -130,7 +132,7 @@ impl Samples {
     }
 
     fn at(&self, x: &Array) -> Result<[Array; 3]> {
-        let widths = laid_along(as_inexact(x)?.diff(1, 0)?, self.axis, self.y.ndim())?;
+        let widths = along(&as_inexact(x)?.diff(1, 0)?, self.axis, self.y.ndim());
         let first = widths.narrowed(0, 0, 1);
         // An even spacing leaves the middle sample out. Choosing on the device spares a wait.
         let is_even = f::equal(&widths, &first)?.all(..)?;

@@ -2,7 +2,6 @@
 
 use crate::array::{Array, Operand};
 use crate::dtype::Scalar;
-use crate::error::Result;
 
 /// Where the samples lie along an axis, for [`Array::gradient`] and [`Array::trapezoid`].
 ///
@@ -26,9 +25,4 @@ impl<'a> From<&'a Array> for Spacing<'a> {
     fn from(coordinates: &'a Array) -> Self {
         Self::Coordinates(coordinates)
     }
-}
-
-/// A view of `vector` that broadcasts along `axis` of an array with `ndim` axes.
-pub(super) fn laid_along(vector: Array, axis: usize, ndim: usize) -> Result<Array> {
-    (axis + 1..ndim).try_fold(vector, |vector, _| vector.expand_dims(-1))
 }

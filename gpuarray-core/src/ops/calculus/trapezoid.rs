@@ -1,10 +1,11 @@
 //! Integrals of sampled functions.
 
-use super::spacing::{Spacing, laid_along};
+use super::spacing::Spacing;
 use crate::array::Array;
 use crate::error::{During, Result};
 use crate::layout::resolve_axis;
 use crate::ops::elementwise::functions as f;
+use crate::ops::reductions::ranges::along;
 
 impl Array {
     /// The integral along `axis` by the trapezoidal rule, like `numpy.trapezoid`, as one reduction.
@@ -33,9 +34,7 @@ fn trapezoid(y: &Array, spacing: Spacing, axis: isize) -> Result<Array> {
     let from_last = own as isize - y.ndim() as isize;
     let widths = match spacing {
         Spacing::Step(step) => step,
-        Spacing::Coordinates(x) if x.ndim() == 1 => {
-            laid_along(x.diff(1, 0)?, own, y.ndim())?.into()
-        }
+        Spacing::Coordinates(x) if x.ndim() == 1 => along(&x.diff(1, 0)?, own, y.ndim()).into(),
         Spacing::Coordinates(x) => x.diff(1, from_last)?.into(),
     };
     let intervals = y.shape()[own].saturating_sub(1);

@@ -8,7 +8,7 @@ use crate::dtype::{Casting, DType};
 use crate::error::{During, Result, bail};
 use crate::expr::{AnyOp, Role, Ufunc};
 use crate::graph::Op;
-use crate::index::check_rank;
+use crate::layout::checked_size;
 
 type Few<T> = SmallVec<[T; 3]>;
 
@@ -34,7 +34,7 @@ impl Ufunc {
     /// ```
     pub fn outer(self, a: &Array, b: &Array) -> Result<Array> {
         self.method("outer", 2, || {
-            check_rank(a.ndim() + b.ndim())?;
+            checked_size(&[a.shape(), b.shape()].concat(), DType::Bool)?;
             let a = a.with_axes(a.layout().axes().chain(b.shape().iter().map(|_| (1, 0))));
             self.of(&[Term::Array(&a), Term::Array(b)])
         })

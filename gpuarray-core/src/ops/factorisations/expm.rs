@@ -1,6 +1,6 @@
 //! The matrix exponential, by scaling and squaring a Padé approximant, after Al-Mohy and Higham (2009).
 
-use super::matrices::{epsilon, identities, squares};
+use super::matrices::{identities, squares};
 use super::norms::{MatrixNorm, measure};
 use super::solve::solve_unchecked;
 use crate::array::Array;
@@ -61,7 +61,7 @@ fn halvings(a: &Array) -> Result<Array> {
         f::divide(f::abs(a)?, measure(a, MatrixNorm::One)?.expand_dims(-1)?.expand_dims(-1)?)?;
     let cube = magnitudes.matrix_power(3)?;
     let sums = (1..9).try_fold(cube.sum(Axes::keep(-2))?, |sums, _| sums.matmul(&cube))?;
-    let excess = f::add(size(&sums)?, LOG_OF_ERROR - (epsilon(a.dtype()) / 2.0).log2())?;
+    let excess = f::add(size(&sums)?, LOG_OF_ERROR - (a.dtype().epsilon() / 2.0).log2())?;
     let for_rounding = f::add(f::divide(excess, 2 * DEGREE)?, &own)?;
 
     let needed = f::ceil(&f::fmax(f::fmax(for_truncation, for_rounding)?, 0)?)?;

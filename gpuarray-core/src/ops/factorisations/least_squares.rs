@@ -1,8 +1,6 @@
 //! Least squares, pseudo-inverses and ranks, which drop the singular values below a threshold.
 
-use super::matrices::{
-    adjoint, check, columns, epsilon, extents, in_c_order, in_common, matrices, rows,
-};
+use super::matrices::{adjoint, check, columns, extents, in_c_order, in_common, matrices, rows};
 use super::{Basis, qr, svd};
 use crate::array::{Array, Operand};
 use crate::dtype::DType;
@@ -156,7 +154,7 @@ pub fn matrix_rank(a: &Array, threshold: Threshold) -> Result<Array> {
         }
         let (s, [m, n]) = (svd::values(&matrices(a)?)?, extents(a));
         check(&f::isnan(&s)?.any(-1)?, NOT_FINITE)?;
-        threshold.keeps(&s, epsilon(s.dtype()) * m.max(n) as f64)?.count_nonzero(-1)
+        threshold.keeps(&s, s.dtype().epsilon() * m.max(n) as f64)?.count_nonzero(-1)
     };
     rank().during("matrix_rank")
 }

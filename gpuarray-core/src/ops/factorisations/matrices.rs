@@ -131,11 +131,6 @@ pub(super) fn reordered(a: &Array, order: &Array, axis: isize) -> Result<Array> 
     a.gather(&Offsets::along(a, own, &order, a.shape())?)
 }
 
-/// The gap between 1 and the next number of `dtype`.
-pub(super) fn epsilon(dtype: DType) -> f64 {
-    if dtype.real_part() == DType::F32 { f32::EPSILON.into() } else { f64::EPSILON }
-}
-
 /// Waits, and fails with `fault` if any matrix has a `status` other than zero.
 pub(super) fn check(status: &Array, fault: &str) -> Result<()> {
     if !status.any(..)?.item::<bool>()? {

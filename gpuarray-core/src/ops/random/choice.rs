@@ -13,16 +13,6 @@ use crate::ops::sorting::search::Side;
 /// From a population this many times the sample, dropping repeats beats ordering all of it.
 const SPARSE_RATIO: usize = 16;
 
-/// The relative rounding of the numbers in a real `dtype`, where integers count as f64.
-pub(super) fn epsilon(dtype: DType) -> f64 {
-    match dtype {
-        DType::F16 => half::f16::EPSILON.into(),
-        DType::BF16 => half::bf16::EPSILON.into(),
-        DType::F32 => f32::EPSILON.into(),
-        _ => f64::EPSILON,
-    }
-}
-
 impl Generator {
     /// A sample of the slices of `population` along `axis`, like NumPy's `choice`. `shape` takes
     /// the place of that axis, and the rest is as for [`choice_indices`](Self::choice_indices).
@@ -148,7 +138,7 @@ impl Generator {
         if p.dtype().is_complex() {
             bail!(DType, "the probabilities must not be {}", p.dtype());
         }
-        let epsilon = epsilon(p.dtype());
+        let epsilon = p.dtype().epsilon();
         let p = p.cast(self.device.info().default_float())?;
         let total = select(&f::less(&p, 0)?, f64::NAN, &p)?.sum(..)?;
         let excess: f32 = f::subtract(total, 1)?.cast(DType::F32)?.item()?;

@@ -1,7 +1,6 @@
 //! Normal vectors whose components are correlated.
 
 use super::Generator;
-use super::choice::epsilon;
 use super::vectors::with_components;
 use crate::array::Array;
 use crate::dtype::{DType, Kind};
@@ -69,7 +68,7 @@ impl Covariance {
             return Ok(true);
         }
         let magnitudes = f::abs(&self.matrix)?;
-        let rounding = 16.0 * self.matrix.shape()[0] as f64 * epsilon(self.matrix.dtype());
+        let rounding = 16.0 * self.matrix.shape()[0] as f64 * self.matrix.dtype().epsilon();
         let rounding = f::multiply(magnitudes.max(..)?, rounding)?;
         let allowed = f::add(f::multiply(f::add(magnitudes, 1)?, tolerance)?, rounding)?;
         let error = f::subtract(self.factor.matmul(&self.factor.transpose())?, &self.matrix)?;

@@ -1,13 +1,12 @@
 //! Distributions of vectors, which lie along a last axis that follows the given shape.
 
 use super::Generator;
-use super::choice::epsilon;
 use super::parameters::{Domain, MOST_ITEMS};
 use super::samplers::{Sampler, discrete, gamma};
 use crate::array::{Arg, Array, Operand, Term};
 use crate::dtype::{DType, Kind};
 use crate::error::{Result, bail};
-use crate::layout::{Axes, Dims, Order, Shape, Tuple};
+use crate::layout::{Axes, Dims, Order, Shape, Tuple, checked_size};
 use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
 use crate::ops::manipulation::{PadMode, concat, stack};
@@ -16,19 +15,7 @@ use crate::ops::manipulation::{PadMode, concat, stack};
 pub(super) fn with_components(shape: &Shape, components: usize, dtype: DType) -> Result<Dims> {
     let mut extents = shape.resolve(dtype)?;
     extents.push(components);
-    Ok(extents)
-}
-
-/// The extents of the vectors that are drawn for the parameter `vectors`, which must fit them.
-fn extents_for(name: &str, vectors: &Array, shape: &Shape, dtype: DType) -> Result<Dims> {
-    let Some(&components) = vectors.shape().last() else {
-        bail!(Shape, "{name} must have an axis, but has shape {}", Tuple(vectors.shape()));
-    };
-    if vectors.dtype().is_complex() {
-        bail!(DType, "{name} is {}, but must be real", vectors.dtype());
-    }
-    let extents = with_components(shape, components, dtype)?;
-    vectors.layout().broadcast_to(&extents)?;
+    checked_size(&extents, dtype)?;
     Ok(extents)
 }
 
@@ -55,7 +42,7 @@ impl Generator {
     ) -> Result<Array> {
         let shape = shape.into();
         self.or_rewind("dirichlet", |rng| {
-            let extents = extents_for("alpha", alpha, &shape, dtype)?;
+            let extents = rng.extents_for("alpha", alpha, &shape, dtype)?;
             if dtype.kind() != Kind::Float {
                 bail!(DType, "cannot draw {dtype}; choose a real floating-point dtype");
             } else if rng.checks_elements && f::less(alpha, 0)?.any(..)?.item()? {
@@ -102,14 +89,14 @@ impl Generator {
     ) -> Result<Array> {
         let (n, shape) = (n.into(), shape.into());
         self.or_rewind("multinomial", |rng| {
-            let extents = extents_for("the probabilities", probabilities, &shape, dtype)?;
+            let extents = rng.extents_for("the probabilities", probabilities, &shape, dtype)?;
             let (axis, count) = (probabilities.ndim() - 1, extents[extents.len() - 1]);
             if count == 0 {
                 bail!(Value, "there must be at least one probability");
             }
             let n = rng.counts("n", n.term())?;
             let p = probabilities.cast(rng.device.info().default_float())?;
-            let tolerance = 4.0 * epsilon(probabilities.dtype()).max(epsilon(p.dtype()));
+            let tolerance = 4.0 * probabilities.dtype().epsilon().max(p.dtype().epsilon());
             let tolerance = tolerance.max(1e-12);
             let (others, last) = (p.narrowed(axis, 0, count - 1), p.narrowed(axis, count - 1, 1));
             let rest = f::subtract(1, others.sum(Axes::keep(-1))?)?;
@@ -146,7 +133,7 @@ impl Generator {
     ) -> Result<Array> {
         let (nsample, shape) = (nsample.into(), shape.into());
         self.or_rewind("multivariate_hypergeometric", |rng| {
-            let extents = extents_for("colors", colors, &shape, dtype)?;
+            let extents = rng.extents_for("colors", colors, &shape, dtype)?;
             let colors = rng.counts("colors", Term::Array(colors))?;
             let nsample = rng.counts("nsample", nsample.term())?;
             // A sum of floats cannot wrap.
@@ -169,6 +156,26 @@ impl Generator {
             };
             finished(&rng.share_out(&nsample, &colors, &extents, sampler)?, dtype, shape.order())
         })
+    }
+
+    /// The extents of the vectors that are drawn for the parameter `vectors`, which must fit them.
+    fn extents_for(
+        &self,
+        name: &str,
+        vectors: &Array,
+        shape: &Shape,
+        dtype: DType,
+    ) -> Result<Dims> {
+        vectors.check_on(self.device)?;
+        let Some(&components) = vectors.shape().last() else {
+            bail!(Shape, "{name} must have an axis, but has shape {}", Tuple(vectors.shape()));
+        };
+        if vectors.dtype().is_complex() {
+            bail!(DType, "{name} is {}, but must be real", vectors.dtype());
+        }
+        let extents = with_components(shape, components, dtype)?;
+        vectors.layout().broadcast_to(&extents)?;
+        Ok(extents)
     }
 
     /// A parameter that counts something, as an array of i64. Only a scalar's sign is checked.

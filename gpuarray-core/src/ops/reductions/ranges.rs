@@ -51,11 +51,7 @@ impl Ranges<'_> {
         let whole = |number: isize| Arg::Scalar(Constant::cast(number, DType::I64));
         let extent =
             sources.first().map_or(isize::MAX, |source| source.shape()[self.axis] as isize);
-        let line_starts = |source: &&Array| {
-            let mut starts = source.layout().clone();
-            starts.shape[self.axis] = 1;
-            device.linear(shape, 0, &starts.broadcast_to(shape)?.strides)
-        };
+        let line_starts = |source: &&Array| source.line_starts(self.axis, shape);
         let starts: Vec<_> = sources.iter().map(line_starts).collect::<Result<_>>()?;
 
         let mut arguments = Vec::from_iter(first.iter().map(Arg::Array));
@@ -64,7 +60,7 @@ impl Ranges<'_> {
         }
         arguments.push(whole(extent));
         for (starts, source) in starts.iter().zip(sources) {
-            arguments.extend([Arg::Array(starts), whole(source.strides()[self.axis])]);
+            arguments.extend([Arg::Array(starts.array()), whole(source.strides()[self.axis])]);
         }
         let parts = &step.arguments[..first.len()];
         let results: Vec<_> = parts.iter().map(|&dtype| (dtype, self.layout.clone())).collect();
@@ -151,7 +147,12 @@ pub(crate) fn along(vector: &Array, axis: usize, ndim: usize) -> Array {
 /// order, however often they are repeated.
 pub(super) fn running_in_order(step: &Program, x: &Array, axis: usize) -> Result<Array> {
     let (extent, dtype) = (x.shape()[axis], step.arguments[0]);
-    let mut totals = x.narrowed(axis, 0, extent.min(1)).cast(dtype)?;
+    if x.size() == 0 {
+        return x.cast(dtype);
+    }
+    // The first passes are small, but walk every element before the last asks for its memory.
+    x.device().info().check_fits(x.size().saturating_mul(dtype.itemsize()))?;
+    let mut totals = x.narrowed(axis, 0, 1).cast(dtype)?;
     let passes = (extent.next_power_of_two().ilog2() as usize).div_ceil(REFINED_BITS);
     for spacing in (0..passes).rev().map(|pass| 1usize << (pass * REFINED_BITS)) {
         let mut shape = Dims::from_slice(x.shape());

@@ -2,13 +2,14 @@
 
 use std::f64::consts::PI;
 
-use super::edges::{check_real, checked_range, edge_dtype, extremes, on_host};
+use super::edges::{check_real, checked_range, extremes, on_host};
 use super::method::{QuantileMethod, Rounded};
 use crate::array::Array;
 use crate::dtype::DType;
 use crate::error::{During, Result, bail};
 use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
+use crate::ops::reductions::reduce::mean_dtype;
 use crate::ops::sorting::search::Side;
 
 /// Stone's rule tries at least this many numbers of bins.
@@ -72,7 +73,7 @@ pub(super) fn bin_count(x: &Array, rule: BinRule, range: Option<[f64; 2]>) -> Re
     if ends[0] == ends[1] {
         return Ok(1);
     }
-    let sample = Sample { span: Rounded::new(ends[1] - ends[0], edge_dtype(&x)).0, x, ends, range };
+    let sample = Sample { span: Rounded::new(ends[1] - ends[0], mean_dtype(&x)).0, x, ends, range };
     let width = sample.width(rule)?;
     if width == 0.0 {
         return Ok(1);
@@ -101,7 +102,7 @@ struct Sample {
 
 impl Sample {
     fn rounded(&self, value: f64) -> f64 {
-        Rounded::new(value, edge_dtype(&self.x)).0
+        Rounded::new(value, mean_dtype(&self.x)).0
     }
 
     fn width(&self, rule: BinRule) -> Result<f64> {
@@ -122,7 +123,7 @@ impl Sample {
             }
             BinRule::Doane if x.size() <= 2 => 0.0,
             BinRule::Doane => {
-                let x = x.view().into_dtype(edge_dtype(x).widened())?;
+                let x = x.view().into_dtype(mean_dtype(x).widened())?;
                 let scores = f::divide(f::subtract(&x, x.mean(..)?)?, x.std(.., 0)?)?;
                 let skewness = on_host(&f::multiply(f::square(&scores)?, scores)?.mean(..)?)?[0];
                 let error = (6.0 * (n - 2.0) / ((n + 1.0) * (n + 3.0))).sqrt();
@@ -142,7 +143,7 @@ impl Sample {
     /// The sum of the squared counts in 1 bin, in 2 bins, and so on. All their edges are about as
     /// many as the elements, so one sort and one search stand for every histogram.
     fn squared_counts(&self) -> Result<Vec<u64>> {
-        let (device, dtype, n) = (self.x.device(), edge_dtype(&self.x), self.x.size());
+        let (device, dtype, n) = (self.x.device(), mean_dtype(&self.x), self.x.size());
         let (most, [first, last]) = (n.isqrt().max(FEWEST_TRIED), self.range.unwrap_or(self.ends));
         let spacing = if self.range.is_some() { self.x.inferred(DType::F64) } else { dtype };
         let bins = device.linear(&[most, 1], 1, &[1, 0])?;

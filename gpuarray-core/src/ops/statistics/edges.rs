@@ -3,12 +3,13 @@
 use super::bin_rules::{BinRule, bin_count};
 use super::method::Rounded;
 use crate::array::Array;
-use crate::dtype::{DType, Scalar};
+use crate::dtype::DType;
 use crate::error::{Result, bail};
 use crate::layout::{Order, Tuple};
 use crate::ops::elementwise::composite::{clip, select};
 use crate::ops::elementwise::functions as f;
 use crate::ops::manipulation::join::stack;
+use crate::ops::reductions::reduce::mean_dtype;
 use crate::ops::sorting::search::Side;
 
 /// Among this many even bins, f32 arithmetic finds an element's bin or one next to it.
@@ -41,7 +42,7 @@ pub(super) struct Edges {
 impl Edges {
     /// Those of a histogram along one axis, where even bins must have a width.
     pub fn distinct(x: &Array, bins: Bins) -> Result<Self> {
-        let edges = Self::new(x, bins, edge_dtype(x))?;
+        let edges = Self::new(x, bins, mean_dtype(x))?;
         if edges.even.is_none() && !matches!(bins, Bins::Edges(_)) {
             let (dtype, count) = (edges.array.dtype(), edges.count());
             bail!(Value, "{dtype} cannot tell apart the edges of {count} bins in so small a range");
@@ -86,7 +87,7 @@ impl Edges {
 
     fn spanning(x: &Array, count: usize) -> Result<Self> {
         // Here NumPy spaces the edges in their own dtype, and not in f64.
-        let dtype = edge_dtype(x);
+        let dtype = mean_dtype(x);
         let rounded = |value: f64| Rounded::new(value, dtype).0;
         let [first, last] = checked_range(count, extremes(x)?)?.map(rounded);
         let step = rounded(last - first) / rounded(count as f64);
@@ -157,10 +158,6 @@ pub(super) fn on_host(x: &Array) -> Result<Vec<f64>> {
         DType::F64 => x.cast(DType::F64)?.to_vec(),
         narrow => Ok(x.cast(narrow)?.to_vec::<f32>()?.into_iter().map(f64::from).collect()),
     }
-}
-
-pub(super) fn edge_dtype(x: &Array) -> DType {
-    x.inferred(Scalar::Float(0.0).promote(x.dtype()))
 }
 
 /// Each bin's lower edge, and each one's upper edge.

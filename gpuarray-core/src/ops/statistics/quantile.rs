@@ -3,7 +3,7 @@
 use super::lines::{Ranked, reduced_shape};
 use super::method::{QuantileMethod, Rounded};
 use crate::array::Array;
-use crate::dtype::{DType, Scalar};
+use crate::dtype::DType;
 use crate::error::{During, Result, bail};
 use crate::layout::{Axes, Order, Tuple};
 use crate::ops::elementwise::composite::select;
@@ -216,7 +216,7 @@ impl<'a> Quantiles<'a> {
             QuantileMethod::AveragedInvertedCdf => f::add(whole, f::greater(fractions, 0)?)?,
             _ => f::add(whole, 1)?,
         })?;
-        let own = below.inferred(Scalar::Float(0.0).promote(below.dtype()));
+        let own = mean_dtype(&below);
         let dtype = self.dtype.map_or(own, |given| below.promoted(given));
         let (below, above) = (below.into_dtype(own)?, above.into_dtype(own)?);
         // Starting from the nearer end is exact at both, and monotonic.

@@ -56,15 +56,18 @@ impl Array {
 impl Quantiles<'_> {
     pub fn weighted(&self, x: &Array, weights: &Array) -> Result<Array> {
         let name = if self.skips_nan { "nanquantiles_weighted" } else { "quantiles_weighted" };
-        self.shaped(x, QuantileMethod::InvertedCdf, || self.pick_by_weight(x, weights)).during(name)
+        let picked = || {
+            if weights.dtype().is_complex() {
+                bail!(DType, "the weights are {}, but must be real", weights.dtype());
+            }
+            let weights = aligned(weights, x, &self.axes)?;
+            self.shaped(x, QuantileMethod::InvertedCdf, || self.pick_by_weight(x, &weights))
+        };
+        picked().during(name)
     }
 
     fn pick_by_weight(&self, x: &Array, weights: &Array) -> Result<Array> {
-        if weights.dtype().is_complex() {
-            bail!(DType, "the weights are {}, but must be real", weights.dtype());
-        }
-        let weights = aligned(weights, x, &self.axes)?;
-        let is_negative = f::less(&weights, 0)?.any(..)?;
+        let is_negative = f::less(weights, 0)?.any(..)?;
         let weights = lines_of(&weights.broadcast_to(x.shape())?, &self.axes)?;
         let (sorted, order) = lines_of(x, &self.axes)?.sort_with_indices(-1, false)?;
         let (axis, last) = (sorted.ndim() - 1, sorted.shape()[sorted.ndim() - 1] - 1);
