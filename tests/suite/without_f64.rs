@@ -102,7 +102,7 @@ const PASSING_THROUGH: &[fn(&Array, &Array) -> Result<Array>] = &[
     |i, x| rng(x).multivariate_hypergeometric(i, 7, 2, I64),
     |i, x| rng(x).negative_binomial(i + 1, 1, 4, I64),
     |i, x| {
-        let covariance = Covariance::new(&(i * 0).diag(0)?, Factoring::Eigh)?;
+        let covariance = Covariance::new(&i.zeros_like()?.diag(0)?, Factoring::Eigh)?;
         rng(x).multivariate_normal(i, &covariance, 2, F32)
     },
 ];
