@@ -32,6 +32,7 @@ from gpuarray._core import Array as Array
 from gpuarray._core import ScalarArray as ScalarArray
 from gpuarray._core import __version__ as __version__
 from gpuarray._interop import inspection as _inspection
+from gpuarray._interop import tables as _tables
 from gpuarray._interop.dispatch import *
 from gpuarray._interop.inspection import __array_namespace_info__ as __array_namespace_info__
 from gpuarray._interop.sharing import *
@@ -70,8 +71,8 @@ __array_api_version__ = _inspection.VERSIONS[-1]
 if _typing.TYPE_CHECKING:
     from ml_dtypes import bfloat16 as bfloat16
 else:
-    # A star import must not hide the `eval` of Python, or SciPy itself.
-    _UNSTARRED = "eval", "scipy"
+    # A star import must not hide the `eval` and `typing` of Python, or SciPy itself.
+    _UNSTARRED = "eval", "scipy", "typing"
     __all__ = sorted(["bfloat16", *(n for n in globals() if n[0] != "_" and n not in _UNSTARRED)])
 
     def __getattr__(name: str) -> type:
@@ -79,4 +80,5 @@ else:
             return _bfloat16.bfloat16_dtype().type
         return _missing.reporter(__name__)(name)
 
+    _tables.install(globals())
     _namespace.publish(__name__, *_UNSTARRED)

@@ -153,7 +153,7 @@ def test_the_api_is_the_listed_one() -> None:
 @pytest.mark.parametrize("module", MODULES, ids=lambda module: module.__name__)
 def test_a_module_shows_only_what_it_declares(module: ModuleType) -> None:
     shown = {key for key in dir(module) if not key.startswith("_")}
-    assert shown == {*module.__all__, *["eval", "scipy"] * (module is xp)}
+    assert shown == {*module.__all__, *["eval", "scipy", "typing"] * (module is xp)}
 
 
 def test_every_item_has_a_docstring() -> None:

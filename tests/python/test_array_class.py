@@ -65,6 +65,14 @@ def test_an_array_can_be_resized_once_its_views_are_gone():
     assert (a.tolist(), a.base, a[1:].base is a) == ([0, 1, 2, 3, 0], None, True)
 
 
+def test_memory_that_another_library_has_cannot_be_resized():
+    imported, exported = xp.asarray(np.ones(4), device="cpu", copy=False), xp.ones(4, device="cpu")
+    np.from_dlpack(exported)
+    for a in (imported, exported):
+        with pytest.raises(ValueError, match="shares its memory"):
+            a.resize(8, refcheck=False)
+
+
 def test_what_was_never_writable_stays_so():
     a = xp.arange(3)
     a.flags.writeable = False

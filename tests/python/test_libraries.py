@@ -142,10 +142,13 @@ def test_the_order_of_imports_does_not_matter(order):
     subprocess.run([sys.executable, "-W", "error", "-c", USE_BOTH.format(order)], check=True)
 
 
-def test_seed_also_fixes_what_libraries_draw_from_numpy():
-    for seed in (3, 2**40, [1, 2]):
-        draws = [gpuarray.random.seed(seed) or np.random.random() for _ in range(2)]
-        assert draws[0] == draws[1]
+def test_a_table_reduces_itself():
+    series = pytest.importorskip("pandas").Series([1.25, np.nan, 3], list("abc"))
+    assert gpuarray.mean(series) == 2.125
+    assert gpuarray.round(series)["c"] == 3
+    assert gpuarray.sum(series.to_frame("x"), axis=0)["x"] == 4.25
+    field = pytest.importorskip("xarray").DataArray(gpuarray.asarray(series.to_numpy()))
+    assert gpuarray.max(field).data.item() == 3
 
 
 def test_a_column_of_text_can_be_sampled():

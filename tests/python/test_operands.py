@@ -107,6 +107,7 @@ def test_a_class_that_declines_is_converted():
 def test_a_matrix_keeps_its_own_product():
     a, matrix = np.arange(4).reshape(2, 2), np.matrix([[0, 1], [1, 0]])
     assert_array_equal(np.asarray(xp.asarray(a) * matrix), a * matrix)
+    assert_array_equal(np.asarray(matrix * xp.asarray(a)), matrix * a)
 
 
 @pytest.mark.parametrize("other", [Decimal(1), Fraction(1), [1, None, 2], np.array([0, 1, None])])

@@ -49,6 +49,12 @@ impl Array {
         Ok(ptr::with_exposed_provenance_mut(start + self.layout.offset * self.dtype.itemsize()))
     }
 
+    /// Whether its storage was imported, or has given out its address.
+    #[doc(hidden)]
+    pub fn is_shared(&self) -> bool {
+        self.storage.address.get().is_some()
+    }
+
     /// Whether two arrays of different storage may meet in memory, as two imports can.
     pub(super) fn meets_in_shared_memory(&self, other: &Array) -> bool {
         let placed = |array: &Array| {

@@ -50,6 +50,7 @@ functions! {
     as_strided(x: Viewed, shape: Ints, strides: Vec<isize>) => x.as_strided(shape, &strides).map(Kept);
     strided_view(x: ArrayLike, dtype: Type, offset: usize, axes: Vec<(usize, isize)>, writable: bool)
         => gpuarray_core::internal::strided_view(&x, dtype.0, offset, &axes, writable).map(Kept);
+    is_shared(x: ArrayLike) => Ok(x.is_shared());
     byte_offset(x: ArrayLike) => Ok(x.byte_offset());
     concat(arrays: Vec<ArrayLike>, axis: Over) => gpuarray::concat(&arrays, axis.0);
     stack(arrays: Vec<ArrayLike>, axis: isize) => gpuarray::stack(&arrays, axis);

@@ -78,7 +78,8 @@ class MemoryMethods:
         old, new, order = self.size, math.prod(shape), order_for(self, "A")
         if isinstance(self, ScalarArray) or not self.flags.forc:
             raise ValueError("resize: only a contiguous array can be resized in place")
-        if new != old and (refcheck or self.base is not None) and not self._is_alone():
+        has_views = (refcheck or self.base is not None) and not self._is_alone()
+        if new != old and (has_views or _core.is_shared(self)):
             raise ValueError("resize: the array shares its memory; use the function `resize`")
         try:
             axes = [(new, self.itemsize)]

@@ -11,7 +11,7 @@ import numpy as np
 from gpuarray import _core
 from gpuarray._core import Array, ScalarArray
 from gpuarray._interop.dask import is_dask_array
-from gpuarray._support.host import as_operand, unmasked
+from gpuarray._support.host import as_operand, download, unmasked
 
 # Above NumPy's, so that Dask picks our functions for mixed chunks.
 PRIORITY = 1.0
@@ -65,6 +65,9 @@ def operate(
     if not _is_data(other):
         if is_dask_array(other):
             return getattr(np, name)(*inputs)
+        if is_reflected and isinstance(other, np.matrix) and name == "multiply":
+            # It leaves to us what it would itself take for a matrix product.
+            return other * download(array)
         if not is_reflected and _outranks(other):
             return NotImplemented
         if (answer := overridden(name, inputs, {})) is not NotImplemented:

@@ -38,8 +38,6 @@ _CREATORS = {
 _WRITERS = {"copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask"}
 # SciPy uses these as it does `asarray`, on what a callback gives, and passes the result to C.
 _CONVERTERS = {"atleast_1d", "atleast_2d"}
-# For a public function that can fall back on NumPy's, the one that cannot.
-ON_DEVICE: dict[object, Callable[..., Any]] = {}
 
 
 def get_array_module(*args: object) -> Any:
@@ -136,7 +134,7 @@ def _counterpart(module: str, name: str) -> Any:
     found: Any = sys.modules["gpuarray"] if package == "numpy" else None
     for part in (*path, name):
         found = getattr(found, part) if part in getattr(found, "__all__", ()) else None
-    return ON_DEVICE.get(found, found)
+    return found
 
 
 def array_function(

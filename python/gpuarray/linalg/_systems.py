@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from gpuarray import _core
 from gpuarray._core import Array
 from gpuarray._numpy.manipulation.shapes import moveaxis
-from gpuarray._support.arguments import operands
+from gpuarray._support.arguments import operand, operands
 from gpuarray._support.errors import check_choice
 from gpuarray._support.types import ArrayLike
 
@@ -66,8 +66,9 @@ def qr(a: ArrayLike, mode: str = "reduced") -> Any:
     """
     check_choice("qr", "mode", mode, ("reduced", "complete", "r", "raw"))
     if mode == "raw":
-        packed, tau = _core.qr_raw(a)
-        return packed.mT, tau
+        packed, tau = _core.qr_raw(a := operand(a))
+        # NumPy transposes a copy that has the input's order.
+        return (_core.copy(packed.mT, "C") if a.flags.fnc else packed.mT), tau
     factors = QRResult(*_core.qr(a, mode == "complete"))
     return factors.R if mode == "r" else factors
 

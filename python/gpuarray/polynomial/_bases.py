@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -100,6 +100,10 @@ class Basis:
     def val3d(self, x: ArrayLike, y: ArrayLike, z: ArrayLike, c: ArrayLike) -> Any:
         """The {title} series of three variables at each point `(x, y, z)`."""
         return self._at_points(c, x, y, z)
+
+    def valnd(self, pts: Iterable[ArrayLike], c: ArrayLike) -> Any:
+        """The {title} series of several variables, whose coordinates are in `pts`."""
+        return self._at_points(c, *pts)
 
     def grid2d(self, x: ArrayLike, y: ArrayLike, c: ArrayLike) -> Any:
         """The {title} series of two variables at every pair of an `x` and a `y`."""

@@ -12,7 +12,8 @@ from ._bases import Basis
 from ._host import on_host
 
 _ON_DEVICE = [
-    "fit", "grid2d", "grid3d", "val", "val2d", "val3d", "vander", "vander2d", "vander3d", "weight",
+    "fit", "grid2d", "grid3d", "val", "val2d", "val3d", "valnd", "vander", "vander2d", "vander3d",
+    "weight",
 ]  # fmt: skip
 _ON_HOST = {
     "{}2poly": "A {title} series as a power series",

@@ -7,8 +7,6 @@ import inspect
 from collections.abc import Callable
 from typing import Concatenate, ParamSpec, TypeVar
 
-import numpy as np
-
 from gpuarray import _core
 from gpuarray._core import Device
 
@@ -28,15 +26,11 @@ def _state() -> RandomState:
 
 
 def seed(seed: Seed = None) -> None:
-    """Restarts the stream that this module's functions share, on every device.
-
-    NumPy's is seeded too, since SciPy, pandas and scikit-learn draw from that.
-    """
+    """Restarts the stream that this module's functions share, on every device."""
     global _key
     _key, _ = key_and_sequence(seed)
     for state in list(_states.values()):
         state.seed(_key)
-    np.random.seed(_key if _key < 2**32 else divmod(_key, 2**32))
 
 
 def get_bit_generator() -> BitGenerator:

@@ -91,7 +91,7 @@ impl<'b> MeanSquare<'b> {
     }
 
     fn over(&self, other: &Self) -> Formula<'b> {
-        shrunk(self.body / other.body, self.decay - other.decay)
+        shrunk(self.body * other.body.inverted(), self.decay - other.decay)
     }
 }
 
