@@ -54,8 +54,12 @@ impl Backend for Collector {
     }
 
     /// A count reads as 1, since with 0 the kernel that places a mask's elements would be skipped.
+    /// A lone byte is a flag for a fault, which would end the test, and reads as 0.
     fn download(&mut self, (): &(), _: usize, data: &mut [u8]) -> Result<()> {
-        data.iter_mut().enumerate().for_each(|(place, byte)| *byte = u8::from(place == 0));
+        data.fill(0);
+        if let [lowest, _, ..] = data {
+            *lowest = 1;
+        }
         Ok(())
     }
 
