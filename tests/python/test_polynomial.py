@@ -116,3 +116,9 @@ def test_fitting_and_evaluating_leave_the_points_on_the_device():
     assert abs(series(x) - x * x).max() < 1e-4
     assert abs(gpuarray.poly1d(gpuarray.polyfit(x, x * x, 2))(x) - x * x).max() < 1e-4
     assert x.device.stats()["bytes_downloaded"] - before < 1000
+
+
+def test_a_series_of_any_number_of_variables():
+    c, points = np.arange(24.0).reshape(2, 3, 4), np.linspace(-1, 1, 15).reshape(3, 5)
+    got = gpuarray.polynomial.legendre.legvalnd(gpuarray.asarray(points), c)
+    np.testing.assert_allclose(got.get(), np.polynomial.legendre.legval3d(*points, c), 1e-12)

@@ -61,7 +61,8 @@ def functions(basis: Basis) -> dict[str, Any]:
     theirs = vars(getattr(np.polynomial, basis.module))
     found = {}
     for suffix in _ON_DEVICE:
-        if (name := basis.prefix + suffix) in theirs:
+        # Older versions of NumPy lack `valnd`.
+        if (name := basis.prefix + suffix) in theirs or suffix == "valnd":
             method = getattr(basis, suffix)
             found[name] = _function(basis, name, method, method, method.__doc__ or "")
     for pattern, summary in _ON_HOST.items():
