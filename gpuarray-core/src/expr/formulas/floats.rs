@@ -3,9 +3,34 @@
 use std::f64::consts::{LOG2_E, PI};
 
 use crate::dtype::DType;
-use crate::expr::BinaryOp::{CopySign, Maximum, Minimum, NextAfter};
-use crate::expr::UnaryOp::{Abs, Exp2, IsFinite, IsInf, Log1p, Sin, Trunc};
+use crate::expr::BinaryOp::{CopySign, FMod, FloorDivide, Maximum, Minimum, NextAfter, Remainder};
+use crate::expr::UnaryOp::{Abs, Exp2, Floor, IsFinite, IsInf, Log1p, Sin, Trunc};
 use crate::expr::{Formula, Scaled};
+
+/// The bits of `FloorDivide` and `Remainder`. Floats share the one costly step of the two.
+pub fn divmod<'b>([a, b]: [Formula<'b>; 2]) -> [Formula<'b>; 2] {
+    if a.dtype().is_integer() {
+        return [a.binary(FloorDivide, b), a.binary(Remainder, b)];
+    }
+    let (truncated, zero) = (a.binary(FMod, b), a.constant(0, a.dtype()));
+    let is_exact = truncated.equals(0);
+    let is_short = !is_exact & !truncated.lt(0).equals(b.lt(0));
+    let remainder = is_short.select(truncated + b, truncated);
+    let quotient = (a - truncated) / b;
+    let quotient = is_short.select(quotient - 1, quotient);
+    // The division may have landed just beside the integer.
+    let below = quotient.unary(Floor);
+    let whole = (quotient - below).gt(0.5).select(below + 1, below);
+    // Products stand in for `a / b` where only its sign matters.
+    let whole = quotient.equals(0).select(zero.binary(CopySign, a * unit(b)), whole);
+    let whole = b.equals(0).select(a * (unit(b) * f64::INFINITY), whole);
+    [whole, is_exact.select(zero.binary(CopySign, b), remainder)]
+}
+
+/// 1 with the sign of `x`.
+fn unit(x: Formula) -> Formula {
+    x.constant(1, x.dtype()).binary(CopySign, x)
+}
 
 pub fn frexp([x]: [Formula; 1]) -> [Formula; 2] {
     let (word, places, bias) = match x.dtype() {

@@ -8,7 +8,7 @@ mod table;
 use std::cell::RefCell;
 use std::sync::OnceLock;
 
-use super::BinaryOp::{FloorDivide, Maximum, Pow, Remainder};
+use super::BinaryOp::{Maximum, Pow};
 use super::UnaryOp::{Abs, Round, Sign};
 use super::op::kind;
 use super::row::{Row, row};

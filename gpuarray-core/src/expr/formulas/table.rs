@@ -18,7 +18,7 @@ macro_rules! formula_ops {
         }
         /// `floor_divide` and `remainder` together, like `numpy.divmod`.
         DivMod divmod(a, b): Numeric -> [Same, Same] {
-            signed unsigned float => |[a, b]| [a.binary(FloorDivide, b), a.binary(Remainder, b)]
+            signed unsigned float => floats::divmod
         }
         /// The magnitude of each real element, as a float, like `numpy.fabs`.
         FAbs fabs(x: Stored): Inexact -> [Same] {
