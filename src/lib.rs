@@ -4,9 +4,9 @@
 //! CPU, from one binary built with no GPU toolkit, and gives NumPy's answers.
 //!
 //! ```
-//! use gpuarray::{DType, s};
+//! use gpuarray::prelude::*;
 //!
-//! let device = gpuarray::default_device()?;
+//! let device = default_device()?;
 //! let x = device.arange(0, 6, 1, DType::F32)?.reshape((2, 3))?;
 //! let y = (2.0 * &x + 1).square(); // one kernel, when y is first needed
 //! y.at(s![.., -1]).set(0)?;
@@ -37,17 +37,44 @@
 //! # Ok::<(), gpuarray::Error>(())
 //! ```
 //!
-//! Start at [`Device`], which makes arrays, and [`Array`]. Operators and elementwise methods
-//! panic on a programmer's error, such as shapes that do not broadcast; [`checked`] has twins
-//! that return it.
+//! # Where to look
 //!
-//! The features `cpu`, `cuda` and `opencl` are on by default. `ndarray` adds conversions to and
-//! from version 0.17 of that crate.
+//! | To | See |
+//! |---|---|
+//! | Choose a device | [`default_device`], [`device()`], [`devices()`] |
+//! | Make or load an array | [`Device`], [`random::Generator`] |
+//! | Compute, read or save one | [`Array`'s methods by topic](Array#methods-by-topic) |
+//! | Slice, and write to a part | [`s!`], [`Array::index`], [`Array::at`] |
+//! | Join arrays | [`concat()`], [`stack`] |
+//! | Solve, factorise or transform | [`linalg`], [`einsum`], [`fft`] |
+//! | Write an operation of your own | [`kernel`] |
+//! | See what runs, and for how long | [`explain`], [`profile`] |
+//! | Translate from ndarray | [`from_ndarray`] |
+//!
+//! The search box also knows NumPy's and ndarray's names, such as `cumsum` and `insert_axis`.
+//!
+//! # Four rules
+//!
+//! - There is one [`Array`] type. Its [`DType`], shape and [`Device`] are known at run time, and
+//!   dtypes mix as in NumPy 2. A Rust scalar adapts to the array beside it, whatever its own type.
+//! - Operators and elementwise methods give an `Array`, and panic on a programmer's error, such as
+//!   shapes that do not broadcast. [`checked`] has twins that return it. All else that can fail
+//!   gives a [`Result`].
+//! - Slices, transposes and most reshapes are views, and a write through any of them reaches the
+//!   rest. `clone` copies.
+//! - Work is checked at the call, and runs when a result is needed. To time it, read the result,
+//!   or call [`Array::eval`] and then [`Device::synchronize`].
+//!
+//! # Features
+//!
+//! `cpu`, `cuda` and `opencl` are on by default. `ndarray` adds conversions to and from version
+//! 0.17 of that crate.
 
 #![forbid(unsafe_code)]
 
 mod default;
 mod devices;
+pub mod prelude;
 
 pub use default::{default_device, default_device_warning};
 pub use devices::{device, devices, register_device, registered_devices};
@@ -61,6 +88,10 @@ pub use gpuarray_core::{
     known_answer_tests, lexsort, linalg, meshgrid, polynomial, profile, random, result_type, s,
     save_npz, save_npz_compressed, stack, vstack,
 };
+
+#[cfg(doc)]
+#[doc = include_str!("../docs/ndarray.md")]
+pub mod from_ndarray {}
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -7,9 +7,15 @@
 
 #![deny(unsafe_code)]
 
+// In the order in which rustdoc shows their methods.
 mod array;
-pub mod backend;
+mod ops;
+mod io;
 mod device;
+pub mod profile;
+mod known_answers;
+
+pub mod backend;
 mod dtype;
 mod engine;
 mod error;
@@ -17,12 +23,8 @@ mod error;
 mod expr;
 mod graph;
 mod index;
-mod io;
 mod kernels;
-mod known_answers;
 mod layout;
-mod ops;
-pub mod profile;
 mod runtime;
 mod schedule;
 #[allow(missing_docs, reason = "public only through `internal`")]

@@ -130,3 +130,36 @@ fn a_failed_evaluation_prints_its_error() {
     let error = huge.to_vec::<u8>().unwrap_err();
     assert_eq!(huge.to_string(), format!("<{error}>"));
 }
+
+#[test]
+fn width_fill_and_sign_apply_to_each_element() {
+    let cpu = support::cpu();
+    let a = cpu.from_slice(&[1, -20, 300]).unwrap();
+    assert_eq!(format!("{a:5}"), "[    1   -20   300]");
+    assert_eq!(format!("{a:2}"), "[  1 -20 300]");
+    assert_eq!(format!("{a:<4}"), "[1    -20  300 ]");
+    assert_eq!(format!("{a:·^5}"), "[··1·· ·-20· ·300·]");
+    assert_eq!(format!("{a:+05}"), "[+0001 -0020 +0300]");
+    assert_eq!(format!("{:6}", a.gt(0)), "[  True  False   True]");
+
+    let x = cpu.from_slice(&[0.126, -2.5, f64::NAN]).unwrap();
+    assert_eq!(format!("{x:7.2}"), "[   0.13   -2.5      nan]");
+    assert_eq!(format!("{x:06.2}"), "[000.13 -02.5     nan]");
+    assert_eq!(format!("{:8.2}", x.index(s![0]).unwrap()), "    0.13");
+    let z = cpu.from_slice(&[Complex::new(1.0, -2.0)]).unwrap();
+    assert_eq!(format!("{z:+9}"), "[  +1.-2.j]");
+}
+
+#[test]
+fn wide_elements_wrap_sooner() {
+    let a = support::cpu().arange(0, 4, 1, DType::I32).unwrap();
+    assert_eq!(format!("{a:20}"), format!("[{:20} {:20} {:20}\n {:20}]", 0, 1, 2, 3));
+}
+
+#[test]
+fn the_exponent_format_is_always_scientific() {
+    let a = support::cpu().from_slice(&[0.0, 1234.5]).unwrap();
+    assert_eq!(format!("{a:.2e}"), "[0.00e+00 1.23e+03]");
+    let alone = |i: usize| format!("{:.2e}", a.index(s![i]).unwrap());
+    assert_eq!([0, 1].map(alone), ["0e+00", "1.23e+03"]);
+}

@@ -62,6 +62,7 @@ mod sets;
 mod shared_reductions;
 mod small_devices;
 mod sorting;
+mod spellings;
 mod statistics;
 mod structure;
 mod support;

@@ -7,11 +7,13 @@ use crate::error::{During, Result, or_panic};
 use crate::graph::Op;
 use crate::layout::{Layout, Order, Shape, checked_size};
 
+/// # Making arrays: of one value
 impl Device {
     /// An array whose elements are unspecified numbers, like `numpy.empty`.
     ///
     /// # Errors
     /// As for [`full`](Self::full), or if memory runs out.
+    #[doc(alias = "uninit")]
     pub fn empty(&self, shape: impl Into<Shape>, dtype: DType) -> Result<Array> {
         contiguous(&shape.into(), dtype)
             .and_then(|layout| self.allocate(layout, dtype))
@@ -46,6 +48,7 @@ impl Device {
     /// # Errors
     /// If an extent is negative, the array is larger than any buffer on this device, the device
     /// lacks `dtype`, or `dtype` cannot hold `value`.
+    #[doc(alias = "from_elem")]
     pub fn full(
         &self,
         shape: impl Into<Shape>,
@@ -78,6 +81,7 @@ pub(super) fn contiguous(shape: &Shape, dtype: DType) -> Result<Layout> {
     Ok(Layout::contiguous(&shape.resolve(dtype)?, shape.order()))
 }
 
+/// # Copies and casts
 impl Array {
     fn dense_layout(&self) -> Layout {
         Layout::dense_like(self.shape(), &[self.strides()])
@@ -119,6 +123,7 @@ impl Array {
     ///
     /// # Panics
     /// As an operator does, if the host has no memory left to record one more operation.
+    #[doc(alias = "to_owned")]
     #[track_caller]
     pub fn copy(&self) -> Array {
         self.copy_in(Order::C)
@@ -130,8 +135,22 @@ impl Array {
         or_panic(self.try_copy(order))
     }
 
+    /// A [`copy`](Self::copy) with one axis, in C order, like NumPy's `a.flatten()`. For a view
+    /// where the strides allow one, as from `ravel`, use [`reshape(-1)`](Self::reshape).
+    ///
+    /// ```
+    /// let a = gpuarray::device("cpu")?.from_slice(&[1, 2, 3, 4])?.reshape((2, 2))?;
+    /// assert_eq!(a.t().flatten().to_vec::<i32>()?, [1, 3, 2, 4]);
+    /// # Ok::<(), gpuarray::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn flatten(&self) -> Array {
+        self.copy().with_layout(Layout::contiguous(&[self.size()], Order::C))
+    }
+
     /// A view if the array is already contiguous in `order`, else a copy that is, like
     /// `numpy.ascontiguousarray` and `numpy.asfortranarray`. A 0-d array stays 0-d.
+    #[doc(alias("as_standard_layout", "ascontiguousarray", "asfortranarray"))]
     #[track_caller]
     pub fn contiguous(&self, order: Order) -> Array {
         or_panic(self.try_contiguous(order))
@@ -161,6 +180,7 @@ impl Array {
     /// assert_eq!(a.astype(gpuarray::DType::U8).to_vec::<u8>()?, [1, 0, 255, 0]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias("cast", "to_dtype"))]
     #[track_caller]
     pub fn astype(&self, dtype: DType) -> Array {
         or_panic(self.cast(dtype))

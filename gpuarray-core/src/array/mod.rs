@@ -1,19 +1,22 @@
 //! The array type: what it is, and how it is made, viewed, written and moved.
 
+// In the order in which rustdoc shows their methods.
+mod properties;
+mod transfer;
+mod views;
+mod strided;
+mod create;
+
 mod call;
 mod coordinates;
-mod create;
 mod eager;
 mod function;
 mod index;
 mod index_macro;
-mod interop;
+mod hints;
 mod operand;
 mod primitive;
-mod strided;
-mod transfer;
 mod uncounted;
-mod views;
 mod window;
 mod write;
 
@@ -30,6 +33,7 @@ pub use index_macro::slice_index;
 pub use operand::Operand;
 pub(crate) use operand::Term;
 pub(crate) use primitive::{defer_primitive, defer_reduction};
+pub use properties::Flags;
 pub use strided::strided_view;
 pub(crate) use transfer::CHUNK_BYTES;
 pub use transfer::{download_bytes, upload_bytes};
@@ -40,7 +44,7 @@ use crate::device::Device;
 use crate::dtype::DType;
 use crate::error::{During, Result, bail};
 use crate::graph::CellId;
-use crate::layout::{Layout, Order, Tuple};
+use crate::layout::{Layout, Tuple};
 
 /// An n-dimensional array on a [`Device`], with NumPy's semantics.
 ///
@@ -62,6 +66,29 @@ use crate::layout::{Layout, Order, Tuple};
 /// assert_eq!(y.to_vec::<f32>()?, [3.0, 5.0, 7.0]);
 /// # Ok::<(), gpuarray::Error>(())
 /// ```
+///
+/// # Methods by topic
+///
+/// A [`Device`] makes arrays. The search box also knows NumPy's and ndarray's names.
+///
+/// | Topic | Such as |
+/// |---|---|
+/// | [Properties](#properties) | [`shape`](Self::shape), [`size`](Self::size), [`dtype`](Self::dtype) |
+/// | [Reading](#reading) | [`to_vec`](Self::to_vec), [`item`](Self::item), [`to_device`](Self::to_device) |
+/// | [Views](#views) | [`reshape`](Self::reshape), [`transpose`](Self::transpose), [`expand_dims`](Self::expand_dims) |
+/// | [Copies and casts](#copies-and-casts) | [`copy`](Self::copy), [`astype`](Self::astype), [`zeros_like`](Self::zeros_like) |
+/// | [Indexing](#indexing) | [`index`](Self::index) to read, [`at`](Self::at) to write, [`take`](Self::take) |
+/// | [Elementwise](#elementwise) | [`exp`](Self::exp), [`maximum`](Self::maximum), [`gt`](Self::gt), [`select`](Self::select) |
+/// | [Reductions](#reductions) | [`sum`](Self::sum), [`mean`](Self::mean), [`argmax`](Self::argmax), [`cumulative_sum`](Self::cumulative_sum) |
+/// | [Products](#products) | [`matmul`](Self::matmul), [`outer`](Self::outer), [`vector_norm`](Self::vector_norm) |
+/// | [Rearranging](#rearranging) | [`split`](Self::split), [`tile`](Self::tile), [`pad`](Self::pad). To join arrays, [`concat`](crate::concat()) and [`stack`](crate::stack). |
+/// | [Sorting](#sorting) | [`sort`](Self::sort), [`top_k`](Self::top_k), [`searchsorted`](Self::searchsorted), [`unique`](Self::unique) |
+/// | [Statistics](#statistics) | [`median`](Self::median), [`cov`](Self::cov), [`histogram`](Self::histogram) |
+/// | [Matrices and ranges](#matrices-and-ranges) | [`triu`](Self::triu), [`diag`](Self::diag), [`trace`](Self::trace) |
+/// | [Sampled functions](#sampled-functions) | [`diff`](Self::diff), [`interp`](Self::interp), [`convolve`](Self::convolve) |
+/// | [Files](#files) | [`save_npy`](Self::save_npy) |
+/// | [Other libraries](#other-libraries) | `to_ndarray`, [`data_ptr`](Self::data_ptr) |
+#[doc(alias("ndarray", "tensor", "ArrayD", "Array1", "Array2", "ArrayView"))]
 #[must_use]
 pub struct Array {
     storage: Arc<Storage>,
@@ -102,6 +129,11 @@ impl Array {
         &self.storage.tag
     }
 
+    /// Records where the buffer starts, now that another library can reach it.
+    pub(crate) fn mark_shared(&self, start: usize) -> usize {
+        *self.storage.address.get_or_init(|| start)
+    }
+
     pub(crate) fn layout(&self) -> &Layout {
         &self.layout
     }
@@ -140,63 +172,6 @@ impl Array {
         }
         Ok(())
     }
-
-    /// The device that holds the elements.
-    pub fn device(&self) -> Device {
-        self.storage.device
-    }
-
-    /// The type of the elements.
-    pub fn dtype(&self) -> DType {
-        self.dtype
-    }
-
-    /// The extent of each axis.
-    pub fn shape(&self) -> &[usize] {
-        &self.layout.shape
-    }
-
-    /// The step along each axis, counted in elements where NumPy counts bytes.
-    pub fn strides(&self) -> &[isize] {
-        &self.layout.strides
-    }
-
-    /// How far the first element lies from the start of the buffer, in bytes. A
-    /// [`RawKernel`](crate::kernel::RawKernel) gets that start, so it needs this too.
-    pub fn byte_offset(&self) -> usize {
-        self.layout.offset * self.dtype.itemsize()
-    }
-
-    /// The number of axes.
-    pub fn ndim(&self) -> usize {
-        self.layout.ndim()
-    }
-
-    /// The number of elements.
-    pub fn size(&self) -> usize {
-        self.layout.size()
-    }
-
-    /// Whether the array is contiguous, and whether it can be written.
-    pub fn flags(&self) -> Flags {
-        let [c, f] = [Order::C, Order::F].map(|order| self.layout.is_contiguous(order));
-        Flags { c_contiguous: c, f_contiguous: f, writable: self.writable }
-    }
-
-    /// Whether a write to this array might change `other`, like `numpy.may_share_memory`.
-    pub fn may_share_memory(&self, other: &Array) -> bool {
-        let [a, b] = [self, other].map(|array| (&array.layout, array.dtype.itemsize()));
-        Arc::ptr_eq(&self.storage, &other.storage) && crate::layout::may_overlap(a, b)
-            || self.meets_in_shared_memory(other)
-    }
-
-    /// Starts to compute the array now, without waiting for it. No result depends on this.
-    ///
-    /// # Errors
-    /// Whatever stops it from being computed, such as a lack of memory. It then stays deferred.
-    pub fn eval(&self) -> Result<()> {
-        self.device().retrying(|engine| engine.buffer(self.cell())).map(drop).during("eval")
-    }
 }
 
 /// Starts to compute `arrays` now, without waiting for them. Unlike [`Array::eval`] on each in
@@ -224,31 +199,5 @@ impl Clone for Array {
 impl fmt::Debug for Array {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Array({}, {}, {})", Tuple(self.shape()), self.dtype, self.device())
-    }
-}
-
-/// An array's flags, from [`Array::flags`]. Elements are always aligned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Flags {
-    c_contiguous: bool,
-    f_contiguous: bool,
-    writable: bool,
-}
-
-impl Flags {
-    /// Whether the elements lie in row-major order with no gaps. Axes of length 1 do not count.
-    pub fn is_c_contiguous(self) -> bool {
-        self.c_contiguous
-    }
-
-    /// Whether the elements lie in column-major order with no gaps.
-    pub fn is_f_contiguous(self) -> bool {
-        self.f_contiguous
-    }
-
-    /// False for a broadcast or diagonal view, the [`imag`](Array::imag) of a real array, memory
-    /// from [`Device::from_raw_parts`], and views of those.
-    pub fn is_writable(self) -> bool {
-        self.writable
     }
 }

@@ -14,6 +14,7 @@ use crate::runtime::interrupts;
 /// A search for a shared byte takes so many steps between two chances to be interrupted.
 const POLLED_EVERY: usize = 1 << 16;
 
+/// # Views: windows and strides
 impl Array {
     /// A read-only view of every window of the extents `window` along `axes`, like NumPy's
     /// `sliding_window_view`. The old axes count the windows, and new last ones run within each.
@@ -32,12 +33,14 @@ impl Array {
     /// assert_eq!(windows.max(-1)?.to_vec::<i32>()?, [3, 4, 4, 5]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias("windows", "axis_windows"))]
     pub fn sliding_window_view(
         &self,
         window: impl Into<Shape>,
         axes: impl Into<Axes>,
     ) -> Result<Array> {
-        let layout = self.windows(&window.into(), &axes.into()).during("sliding_window_view")?;
+        let layout =
+            self.window_layout(&window.into(), &axes.into()).during("sliding_window_view")?;
         Ok(self.with_layout(layout).read_only())
     }
 
@@ -126,7 +129,7 @@ impl Array {
         self.with_layout(Layout::from_axes([((high - low) as usize + 1, 1)], start))
     }
 
-    fn windows(&self, window: &Shape, axes: &Axes) -> Result<Layout> {
+    fn window_layout(&self, window: &Shape, axes: &Axes) -> Result<Layout> {
         let window = window.resolve(self.dtype)?;
         let axes: Dims = match axes.listed() {
             Some(axes) => {

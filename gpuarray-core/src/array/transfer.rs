@@ -22,6 +22,7 @@ pub fn download_bytes(array: &Array, bytes: &mut [u8]) -> Result<()> {
     array.check_fills(bytes).and_then(|()| array.try_contiguous(Order::C)?.download(0, bytes))
 }
 
+/// # Making arrays
 impl Device {
     /// Uploads `elements` as a 1-D array. [`Array::reshape`] gives it another shape for free.
     ///
@@ -33,6 +34,7 @@ impl Device {
     /// assert_eq!(a.transpose().to_vec::<i32>()?, [1, 4, 2, 5, 3, 6]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias("asarray", "arr1"))]
     #[allow(clippy::wrong_self_convention, reason = "it makes an array from the slice")]
     pub fn from_slice<T: Element>(&self, elements: &[T]) -> Result<Array> {
         upload_bytes(*self, T::as_bytes(elements), elements.len().into(), T::DTYPE)
@@ -56,11 +58,13 @@ impl Device {
     }
 }
 
+/// # Reading
 impl Array {
     /// Downloads the elements in C order.
     ///
     /// # Errors
     /// If `T` is not the array's dtype, or the array cannot be computed.
+    #[doc(alias("tolist", "as_slice", "into_raw_vec", "into_raw_vec_and_offset", "iter"))]
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
         self.elements().during("to_vec")
     }
@@ -69,6 +73,7 @@ impl Array {
     ///
     /// # Errors
     /// If the array does not have exactly one element, or as for [`to_vec`](Self::to_vec).
+    #[doc(alias("into_scalar", "to_scalar"))]
     pub fn item<T: Element>(&self) -> Result<T> {
         if self.size() != 1 {
             bail!(Value, "item: an array of shape {} is not one element", Tuple(self.shape()));

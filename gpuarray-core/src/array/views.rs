@@ -5,13 +5,15 @@ use crate::dtype::DType;
 use crate::error::{During, Result, bail};
 use crate::layout::{Axes, Dims, Layout, Shape, Tuple, checked_size, resolve_axis};
 
+/// # Views
 impl Array {
     /// Another handle to the same elements.
+    #[doc(alias = "view_mut")]
     pub fn view(&self) -> Array {
         self.with_any_layout(self.layout.clone())
     }
 
-    pub(super) fn read_only(self) -> Array {
+    pub(crate) fn read_only(self) -> Array {
         Array { writable: false, ..self }
     }
 
@@ -30,6 +32,7 @@ impl Array {
     /// assert_eq!(a.to_vec::<i32>()?, [1, 2, 3, 0, 0, 0]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias("to_shape", "into_shape", "into_shape_with_order", "into_shape_clone", "ravel"))]
     pub fn reshape(&self, shape: impl Into<Shape>) -> Result<Array> {
         let shape = shape.into();
         let extents = shape.resolve_for_size(self.size(), self.dtype).during("reshape")?;
@@ -43,8 +46,14 @@ impl Array {
     }
 
     /// A view with the axes in reverse order: NumPy's `a.T`.
+    #[doc(alias("T", "reversed_axes"))]
     pub fn transpose(&self) -> Array {
         self.with_layout(self.layout.transposed())
+    }
+
+    /// [`transpose`](Self::transpose), by its short name: `x.t().matmul(&y)`.
+    pub fn t(&self) -> Array {
+        self.transpose()
     }
 
     /// A view whose axis `i` is this array's axis `axes[i]`, like `numpy.permute_dims`.
@@ -57,6 +66,7 @@ impl Array {
     /// assert_eq!(a.permute_dims([2, 0, 1])?.shape(), [4, 2, 3]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias("permuted_axes", "permute"))]
     pub fn permute_dims(&self, axes: impl Into<Axes>) -> Result<Array> {
         let axes = axes.into().resolve(self.ndim()).during("permute_dims")?;
         if axes.len() != self.ndim() {
@@ -69,6 +79,7 @@ impl Array {
     ///
     /// # Errors
     /// [`ErrorKind::Axis`](crate::ErrorKind::Axis) if an axis is outside `-ndim..ndim`.
+    #[doc(alias = "swap_axes")]
     pub fn swapaxes(&self, a: isize, b: isize) -> Result<Array> {
         let resolve = |axis| resolve_axis(axis, self.ndim()).during("swapaxes");
         let mut axes: Dims = (0..self.ndim()).collect();
@@ -104,6 +115,7 @@ impl Array {
     /// assert_eq!(a.flip(0)?.to_vec::<i32>()?, [3, 2, 1]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias = "invert_axis")]
     pub fn flip(&self, axes: impl Into<Axes>) -> Result<Array> {
         let axes = axes.into().resolve_set(self.ndim()).during("flip")?;
         Ok(self.with_layout(self.layout.flipped(axes)))
@@ -113,6 +125,7 @@ impl Array {
     ///
     /// # Errors
     /// If an axis is out of range, is repeated, or has another length.
+    #[doc(alias = "remove_axis")]
     pub fn squeeze(&self, axes: impl Into<Axes>) -> Result<Array> {
         let axes = axes.into();
         if axes.are_all() {
@@ -133,6 +146,7 @@ impl Array {
     ///
     /// # Errors
     /// If `axis` is outside `-ndim - 1..=ndim`, or the array already has 64 axes.
+    #[doc(alias("insert_axis", "unsqueeze"))]
     pub fn expand_dims(&self, axis: isize) -> Result<Array> {
         let axis = resolve_axis(axis, self.ndim() + 1).during("expand_dims")?;
         let mut layout = self.layout.clone();
@@ -163,6 +177,7 @@ impl Array {
     /// assert!(!rows.flags().is_writable());
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias = "broadcast")]
     pub fn broadcast_to(&self, shape: impl Into<Shape>) -> Result<Array> {
         let layout = shape.into().resolve(self.dtype).and_then(|s| self.layout.broadcast_to(&s));
         Ok(self.with_layout(layout.during("broadcast_to")?).read_only())
@@ -183,11 +198,13 @@ impl Array {
     }
 
     /// A view of the real parts, like NumPy's `a.real`. For a real array, that is all of it.
+    #[doc(alias = "re")]
     pub fn real(&self) -> Array {
         if self.dtype.is_complex() { self.complex_part(0) } else { self.view() }
     }
 
     /// A view of the imaginary parts, like NumPy's `a.imag`. A real array gives read-only zeros.
+    #[doc(alias = "im")]
     pub fn imag(&self) -> Array {
         if self.dtype.is_complex() {
             return self.complex_part(1);
@@ -211,6 +228,7 @@ impl Array {
     /// assert_eq!(one.reinterpret(gpuarray::DType::U32)?.item::<u32>()?, 0x3f80_0000);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias = "bitcast")]
     pub fn reinterpret(&self, dtype: DType) -> Result<Array> {
         self.device().info().check_dtype(dtype).during("reinterpret")?;
         let layout = self.layout.reinterpreted(self.dtype, dtype).during("reinterpret")?;

@@ -18,7 +18,7 @@ impl Array {
     }
 
     /// Overwrites every element with `value`, broadcast and cast.
-    pub(crate) fn assign(&self, value: Operand) -> Result<()> {
+    pub(crate) fn overwrite(&self, value: Operand) -> Result<()> {
         self.write(value.without_extra_axes(self.ndim()), |target, value| {
             Ok(Call::new(Op::Copy, [value.to_arg(target.dtype)?], target.dtype))
         })
@@ -36,7 +36,7 @@ pub(crate) fn assign_all(mut writes: Vec<(&Array, Array)>) -> Result<()> {
     if writes.len() < 2 || writes.iter().all(is_sure) {
         let Some(device) = writes.first().map(|(target, _)| target.device()) else { return Ok(()) };
         // Reserved, so that no wait for another thread, which can be interrupted, comes in between.
-        let assign = |(target, value): (&Array, Array)| target.assign(value.into());
+        let assign = |(target, value): (&Array, Array)| target.overwrite(value.into());
         return device.indivisibly(|| writes.into_iter().try_for_each(assign));
     }
     let (targets, values): (Vec<_>, Vec<_>) = writes.iter().map(|(to, from)| (*to, from)).unzip();

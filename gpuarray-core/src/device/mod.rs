@@ -100,6 +100,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// # State and memory
 impl Device {
     /// A device that stays open until exit.
     pub(crate) fn open(info: DeviceInfo, engine: Engine) -> Self {

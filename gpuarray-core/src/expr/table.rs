@@ -5,7 +5,8 @@
 //! and for each family of dtypes the device text and the host function. The enums, the methods,
 //! their `checked` twins and the tests' list of operations are all made from these rows, as
 //! are Python's ufuncs. `as [...]` gives a row's names among those, if it has others or none. After
-//! the dtype rule, a row that may join many elements in any order says so: see `Folds`.
+//! the dtype rule, a row that may join many elements in any order says so: see `Folds`. Strings
+//! after the method's name are its doc aliases.
 //!
 //! Device text calls its operands `$a` and `$b`; `kernels/library.rs` lists the other
 //! placeholders. Host functions see the operands' type as `T`. f16 and bf16 compute in f32.
@@ -16,40 +17,40 @@
 macro_rules! unary_ops {
     ($consumer:ident) => { $consumer! {
         /// Absolute value of each element, like `numpy.abs`. Complex input gives a real result.
-        Abs abs (abs) as [absolute, abs]: Promote -> Real {
+        Abs abs (abs "absolute") as [absolute, abs]: Promote -> Real {
             bool unsigned: "$a" => |a| a;
             signed: "$a < 0 ? ($T)(0 - ($U)$a) : $a" => T::wrapping_abs;
             float: "fabs($a)" => T::abs;
             complex: "ga_hypot_$r($a.x, $a.y)" => T::norm;
         }
         /// Inverse cosine of each element, like `numpy.arccos`.
-        Acos acos (acos) as [arccos, acos]: Inexact -> Same {
+        Acos acos (acos "arccos") as [arccos, acos]: Inexact -> Same {
             float: "acos($a)" => T::acos;
             complex: "ga_acos_$t($a)" => complex::acos;
         }
         /// Inverse hyperbolic cosine of each element, like `numpy.arccosh`.
-        Acosh acosh (acosh) as [arccosh, acosh]: Inexact -> Same {
+        Acosh acosh (acosh "arccosh") as [arccosh, acosh]: Inexact -> Same {
             // libm's `acoshf` gives numbers for some negative arguments.
             float: "acosh($a)" => |a| if a < 1.0 { T::NAN } else { Libm::<T>::acosh(a) };
             complex: "ga_acosh_$t($a)" => complex::acosh;
         }
         /// Inverse sine of each element, like `numpy.arcsin`.
-        Asin asin (asin) as [arcsin, asin]: Inexact -> Same {
+        Asin asin (asin "arcsin") as [arcsin, asin]: Inexact -> Same {
             float: "asin($a)" => T::asin;
             complex: "ga_asin_$t($a)" => complex::asin;
         }
         /// Inverse hyperbolic sine of each element, like `numpy.arcsinh`.
-        Asinh asinh (asinh) as [arcsinh, asinh]: Inexact -> Same {
+        Asinh asinh (asinh "arcsinh") as [arcsinh, asinh]: Inexact -> Same {
             float: "asinh($a)" => Libm::<T>::asinh;
             complex: "ga_asinh_$t($a)" => complex::asinh;
         }
         /// Inverse tangent of each element, like `numpy.arctan`.
-        Atan atan (atan) as [arctan, atan]: Inexact -> Same {
+        Atan atan (atan "arctan") as [arctan, atan]: Inexact -> Same {
             float: "atan($a)" => T::atan;
             complex: "ga_atan_$t($a)" => complex::atan;
         }
         /// Inverse hyperbolic tangent of each element, like `numpy.arctanh`.
-        Atanh atanh (atanh) as [arctanh, atanh]: Inexact -> Same {
+        Atanh atanh (atanh "arctanh") as [arctanh, atanh]: Inexact -> Same {
             float: "atanh($a)" => Libm::<T>::atanh;
             complex: "ga_atanh_$t($a)" => complex::atanh;
         }
@@ -68,7 +69,7 @@ macro_rules! unary_ops {
             float: "ceil($a)" => T::ceil;
         }
         /// Complex conjugate of each element, like `numpy.conj`.
-        Conj conj (conj) as [conjugate, conj]: Numeric -> Same {
+        Conj conj (conj "conjugate") as [conjugate, conj]: Numeric -> Same {
             signed unsigned float: "$a" => |a| a;
             complex: "ga_make_$t($a.x, -$a.y)" => |a| a.conj();
         }
@@ -83,7 +84,7 @@ macro_rules! unary_ops {
             complex: "ga_cosh_$t($a)" => complex::cosh;
         }
         /// Each angle converted from radians to degrees, like `numpy.degrees`.
-        Degrees degrees (degrees) as [degrees, rad2deg]: Inexact -> Same {
+        Degrees degrees (degrees "to_degrees" "rad2deg") as [degrees, rad2deg]: Inexact -> Same {
             float: "$a * (180 / 3.14159265358979323846$f)" => |a| a * (180.0 / T::PI());
         }
         /// Error function of each element, like `scipy.special.erf`.
@@ -105,7 +106,7 @@ macro_rules! unary_ops {
             complex: "ga_exp2_$t($a)" => complex::exp2;
         }
         /// `exp(x) - 1`, accurate near zero, like `numpy.expm1`.
-        Expm1 expm1 (expm1): Inexact -> Same {
+        Expm1 expm1 (expm1 "exp_m1"): Inexact -> Same {
             float: "expm1($a)" => T::exp_m1;
             complex: "ga_expm1_$t($a)" => complex::expm1;
         }
@@ -120,25 +121,25 @@ macro_rules! unary_ops {
             complex: "$a.y" => |a| a.im;
         }
         /// Whether each element is neither infinite nor NaN, like `numpy.isfinite`.
-        IsFinite isfinite (isfinite): Promote -> Bool {
+        IsFinite isfinite (isfinite "is_finite"): Promote -> Bool {
             bool signed unsigned: "1" => |_| true;
             float: "isfinite($a) != 0" => T::is_finite;
             complex: "isfinite($a.x) && isfinite($a.y)" => T::is_finite;
         }
         /// Whether each element is infinite, like `numpy.isinf`.
-        IsInf isinf (isinf): Promote -> Bool {
+        IsInf isinf (isinf "is_infinite"): Promote -> Bool {
             bool signed unsigned: "0" => |_| false;
             float: "isinf($a) != 0" => T::is_infinite;
             complex: "isinf($a.x) || isinf($a.y)" => |a| a.re.is_infinite() | a.im.is_infinite();
         }
         /// Whether each element is NaN, like `numpy.isnan`.
-        IsNan isnan (isnan): Promote -> Bool {
+        IsNan isnan (isnan "is_nan"): Promote -> Bool {
             bool signed unsigned: "0" => |_| false;
             float: "$a != $a" => T::is_nan;
             complex: "$a.x != $a.x || $a.y != $a.y" => T::is_nan;
         }
         /// Natural logarithm of each element, like `numpy.log`.
-        Log log (log): Inexact -> Same {
+        Log log (log "ln"): Inexact -> Same {
             float: "log($a)" => T::ln;
             complex: "ga_log_$t($a)" => complex::log;
         }
@@ -148,7 +149,7 @@ macro_rules! unary_ops {
             complex: "ga_log10_$t($a)" => complex::log10;
         }
         /// `log(1 + x)`, accurate near zero, like `numpy.log1p`.
-        Log1p log1p (log1p): Inexact -> Same {
+        Log1p log1p (log1p "ln_1p"): Inexact -> Same {
             float: "log1p($a)" => T::ln_1p;
             complex: "ga_log1p_$t($a)" => complex::log1p;
         }
@@ -172,7 +173,7 @@ macro_rules! unary_ops {
             signed unsigned float complex: "$a" => |a| a;
         }
         /// Each angle converted from degrees to radians, like `numpy.radians`.
-        Radians radians (radians) as [radians, deg2rad]: Inexact -> Same {
+        Radians radians (radians "to_radians" "deg2rad") as [radians, deg2rad]: Inexact -> Same {
             float: "$a * (3.14159265358979323846$f / 180)" => |a| a * (T::PI() / 180.0);
         }
         /// A copy of the real parts, like `numpy.real`. `Array::real` gives a view.
@@ -181,21 +182,21 @@ macro_rules! unary_ops {
             complex: "$a.x" => |a| a.re;
         }
         /// `1 / x`, like `numpy.reciprocal`. Integers truncate, and 0 gives 0.
-        Reciprocal reciprocal (reciprocal): Numeric -> Same {
+        Reciprocal reciprocal (reciprocal "recip"): Numeric -> Same {
             signed: "$a == 1 || $a == -1 ? $a : 0" => |a| if a == 1 || a == -1 { a } else { 0 };
             unsigned: "$a == 1" => |a| T::from(a == 1);
             float: "1 / $a" => T::recip;
             complex: "ga_reciprocal_$t($a)" => complex::reciprocal;
         }
         /// Each element rounded to the nearest integer, ties to even, like `numpy.round`.
-        Round round (round) as []: Promote -> Same {
+        Round round (round "round_ties_even" "around") as []: Promote -> Same {
             bool signed unsigned: "$a" => |a| a;
             float: "rint($a)" => T::round_ties_even;
             complex: "ga_make_$t(rint($a.x), rint($a.y))"
                 => |a| T::new(a.re.round_ties_even(), a.im.round_ties_even());
         }
         /// -1, 0 or 1 for each real element and `z / |z|` for a complex one, like `numpy.sign`.
-        Sign sign (sign): Promote -> Same {
+        Sign sign (sign "signum"): Promote -> Same {
             signed: "($a > 0) - ($a < 0)" => T::signum;
             unsigned: "$a != 0" => |a| T::from(a != 0);
             float: "$a > 0 ? 1 : $a < 0 ? -1 : $a == 0 ? 0 : $a"
@@ -203,7 +204,7 @@ macro_rules! unary_ops {
             complex: "ga_sign_$t($a)" => complex::sign;
         }
         /// Whether each element's sign bit is set, like `numpy.signbit`.
-        SignBit signbit (signbit): Inexact -> Bool {
+        SignBit signbit (signbit "is_sign_negative"): Inexact -> Bool {
             float: "signbit($a) != 0" => T::is_sign_negative;
         }
         /// Sine of each element, like `numpy.sin`.
@@ -222,7 +223,7 @@ macro_rules! unary_ops {
             complex: "ga_sqrt_$t($a)" => complex::sqrt;
         }
         /// Square of each element, like `numpy.square`.
-        Square square (square): Numeric -> Same {
+        Square square (square "pow2" "sqr"): Numeric -> Same {
             signed unsigned: "($U)$a * ($U)$a" => |a| a.wrapping_mul(a);
             float: "$a * $a" => |a| a * a;
             complex: "ga_multiply_$t($a, $a)" => |a| a * a;
@@ -259,7 +260,7 @@ macro_rules! binary_ops {
                 complex: "ga_make_$t($a.x + $b.x, $a.y + $b.y)" => |a, b| a + b;
             }
             /// The angle of each point whose y is the first operand, like `numpy.arctan2`.
-            Atan2 atan2 (atan2) as [arctan2, atan2]: Inexact -> Same {
+            Atan2 atan2 (atan2 "arctan2") as [arctan2, atan2]: Inexact -> Same {
                 float: "atan2($a, $b)" => T::atan2;
             }
             /// `a & b`, like `numpy.bitwise_and`.
@@ -293,7 +294,7 @@ macro_rules! binary_ops {
                 complex: "ga_divide_$t($a, $b)" => complex::divide;
             }
             /// Whether the operands are equal, like `numpy.equal`.
-            Equal equal (eq): Promote -> Bool {
+            Equal equal (eq "equal"): Promote -> Bool {
                 bool signed unsigned float: "$a == $b" => |a, b| a == b;
                 complex: "$a.x == $b.x && $a.y == $b.y" => |a, b| a == b;
             }
@@ -326,13 +327,13 @@ macro_rules! binary_ops {
                 float: "fmod($a, $b)" => |a, b| a % b;
             }
             /// Whether the first operand is greater, like `numpy.greater`.
-            Greater greater (gt): Promote -> Bool {
+            Greater greater (gt "greater"): Promote -> Bool {
                 bool: "$a > $b" => |a, b| a & !b;
                 signed unsigned float: "$a > $b" => |a, b| a > b;
                 complex: "ga_less_$t($b, $a)" => |a, b| complex::less(b, a);
             }
             /// Whether the first operand is greater or equal, like `numpy.greater_equal`.
-            GreaterEqual greater_equal (ge): Promote -> Bool {
+            GreaterEqual greater_equal (ge "greater_equal"): Promote -> Bool {
                 bool signed unsigned float: "$a >= $b" => |a, b| a >= b;
                 complex: "ga_less_equal_$t($b, $a)" => |a, b| complex::less_equal(b, a);
             }
@@ -341,13 +342,13 @@ macro_rules! binary_ops {
                 float: "ga_hypot_$t($a, $b)" => T::hypot;
             }
             /// Whether the first operand is less, like `numpy.less`.
-            Less less (lt): Promote -> Bool {
+            Less less (lt "less"): Promote -> Bool {
                 bool: "$a < $b" => |a, b| !a & b;
                 signed unsigned float: "$a < $b" => |a, b| a < b;
                 complex: "ga_less_$t($a, $b)" => complex::less;
             }
             /// Whether the first operand is less or equal, like `numpy.less_equal`.
-            LessEqual less_equal (le): Promote -> Bool {
+            LessEqual less_equal (le "less_equal"): Promote -> Bool {
                 bool signed unsigned float: "$a <= $b" => |a, b| a <= b;
                 complex: "ga_less_equal_$t($a, $b)" => complex::less_equal;
             }
@@ -368,7 +369,7 @@ macro_rules! binary_ops {
                 bool: "$a ^ $b" => |a, b| a ^ b;
             }
             /// The greater operand, or NaN if either is NaN, like `numpy.maximum`.
-            Maximum maximum (maximum): Promote -> Same, Reorderable {
+            Maximum maximum (maximum "relu"): Promote -> Same, Reorderable {
                 bool signed unsigned: "$a > $b ? $a : $b" => T::max;
                 float: "ga_maximum_$t($a, $b)" => real::maximum;
                 complex: "ga_maximum_$t($a, $b)" => complex::maximum;
@@ -391,7 +392,7 @@ macro_rules! binary_ops {
                 float: "nextafter($a, $b)" => Libm::<T>::nextafter;
             }
             /// Whether the operands differ, like `numpy.not_equal`.
-            NotEqual not_equal (ne): Promote -> Bool {
+            NotEqual not_equal (ne "not_equal"): Promote -> Bool {
                 bool signed unsigned float: "$a != $b" => |a, b| a != b;
                 complex: "$a.x != $b.x || $a.y != $b.y" => |a, b| a != b;
             }
@@ -399,7 +400,7 @@ macro_rules! binary_ops {
             ///
             /// For integers, a negative scalar exponent is an error, and a negative element of an
             /// exponent array gives the truncated result.
-            Pow pow (pow) as [power, pow]: Numeric -> Same {
+            Pow pow (pow "powi" "powf" "power") as [power, pow]: Numeric -> Same {
                 signed unsigned: "ga_pow_$t($a, $b)" => integer::pow;
                 float: "pow($a, $b)" => T::powf;
                 complex: "ga_pow_$t($a, $b)" => complex::pow;

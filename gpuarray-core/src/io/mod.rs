@@ -1,13 +1,16 @@
-//! Arrays as text, as files and as other crates' arrays.
+//! Arrays as text, as files, as other crates' arrays and as raw memory.
+
+// In the order in which rustdoc shows their methods.
+mod npy;
+mod npz;
+#[cfg(feature = "ndarray")]
+mod ndarray;
+mod interop;
 
 pub(crate) mod atomic;
 mod display;
 mod format;
 mod input;
-#[cfg(feature = "ndarray")]
-mod ndarray;
-mod npy;
-mod npz;
 mod output;
 
 pub use input::Input;

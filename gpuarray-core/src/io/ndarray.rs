@@ -6,6 +6,7 @@ use crate::dtype::Element;
 use crate::error::{During, Result};
 use crate::{Array, Device, Shape};
 
+/// # Other libraries
 impl Device {
     /// Copies an `ndarray` array or view, of any strides, to this device.
     ///
@@ -49,6 +50,7 @@ impl Device {
     }
 }
 
+/// # Other libraries
 impl Array {
     /// Evaluates this array and copies it to a C-ordered `ndarray` array.
     ///

@@ -12,13 +12,13 @@ pub(super) fn dependent(device: Device) -> Outcome {
     let x = device.from_slice(&host)?;
     let row = |number: usize| x.narrowed(0, number * width, width);
     for number in 1..rows {
-        row(number).assign(f::subtract(row(number), row(number - 1).flip(0)?)?.into())?;
+        row(number).overwrite(f::subtract(row(number), row(number - 1).flip(0)?)?.into())?;
         let (before, this) = host[(number - 1) * width..].split_at_mut(width);
         this.iter_mut().zip(before.iter().rev()).for_each(|(this, before)| *this -= before);
         if number < rows - 1 {
             // The total replaces one of its own terms.
             let dot = f::multiply(row(number), row(0))?.sum(..)?;
-            row(number).narrowed(0, number, 1).assign(dot.into())?;
+            row(number).narrowed(0, number, 1).overwrite(dot.into())?;
             host[number * width + number] =
                 (0..width).map(|k| host[number * width + k] * host[k]).sum();
         }

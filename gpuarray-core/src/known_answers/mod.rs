@@ -91,6 +91,7 @@ pub fn known_answer_tests() -> impl Iterator<Item = &'static str> {
     TESTS.iter().map(Test::name)
 }
 
+/// # Backends and drivers
 impl Device {
     /// Makes a device of a backend of your own. For the built-in ones, use `gpuarray::device`.
     pub fn new(backend: impl Backend) -> Self {

@@ -8,16 +8,19 @@ use super::integers::from_lists;
 use super::{Dims, Integer, Tuple};
 use crate::error::{Result, bail};
 
-/// One axis (`1`, `-1`), several (`[0, 2]`) or all (`..`).
+/// One axis (`1`, `-1`), several (`[0, 2]`, `(0, 2)`, a slice or a `Vec`) or all (`..`). Any integer
+/// type will do.
 ///
 /// ```
 /// use gpuarray::{Axes, DType};
 /// let a = gpuarray::device("cpu")?.ones((2, 3, 4), DType::F32)?;
 /// assert_eq!(a.sum([0, -1])?.shape(), [3]);
+/// assert_eq!(a.mean((0, a.ndim() - 1))?.shape(), [3]);
 /// assert_eq!(a.sum(Axes::keep(1))?.shape(), [2, 1, 4]);
 /// assert_eq!(a.sum(..)?.item::<f32>()?, 24.0);
 /// # Ok::<(), gpuarray::Error>(())
 /// ```
+#[doc(alias = "Axis")]
 #[derive(Clone, Debug)]
 pub struct Axes {
     /// `None` stands for every axis.
@@ -27,6 +30,7 @@ pub struct Axes {
 
 impl Axes {
     /// The same axes, which a reduction leaves in its result with length 1: NumPy's `keepdims`.
+    #[doc(alias = "keepdims")]
     pub fn keep(axes: impl Into<Axes>) -> Self {
         Self { keep: true, ..axes.into() }
     }

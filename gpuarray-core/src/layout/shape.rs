@@ -85,20 +85,6 @@ impl<I: Integer> From<I> for Shape {
 
 from_lists!(Shape);
 
-macro_rules! shape_from_tuples {
-    ($(($($extent:ident: $I:ident),*))*) => {$(
-        impl<$($I: Integer),*> From<($($I,)*)> for Shape {
-            fn from(($($extent,)*): ($($I,)*)) -> Self {
-                <Self as From<&[isize]>>::from(&[$($extent.to_isize()),*])
-            }
-        }
-    )*};
-}
-shape_from_tuples! {
-    () (a: A) (a: A, b: B) (a: A, b: B, c: C) (a: A, b: B, c: C, d: D)
-    (a: A, b: B, c: C, d: D, e: E) (a: A, b: B, c: C, d: D, e: E, f: F)
-}
-
 /// The number of elements, if an array of this shape and dtype could be addressed.
 pub(crate) fn checked_size(shape: &[usize], dtype: DType) -> Result<usize> {
     if shape.len() > MAX_AXES {

@@ -22,6 +22,7 @@ use crate::io::atomic;
 pub use crate::runtime::Activity;
 pub use crate::runtime::site::Location;
 
+/// # Profiling
 impl Device {
     /// Starts to record all that this device does, for any thread.
     ///

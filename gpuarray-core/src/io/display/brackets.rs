@@ -71,7 +71,7 @@ fn write_row<'a>(
     let room = LINE_WIDTH.saturating_sub(2 * indent);
     let mut line = String::new();
     for word in words {
-        if line.len() + 1 + word.len() > room && !line.is_empty() {
+        if line.chars().count() + 1 + word.chars().count() > room && !line.is_empty() {
             write!(out, "{}\n{:indent$}", line.trim_end(), "")?;
             line.clear();
         }

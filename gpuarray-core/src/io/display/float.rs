@@ -10,12 +10,22 @@ const GREATEST_POSITIONAL_RATIO: f64 = 1e3;
 /// An f64 array is scientific from here, sooner than a lone f64 is.
 const ARRAY_POSITIONAL_LIMIT: f64 = 1e8;
 const LEAST_EXPONENT_DIGITS: usize = 2;
+const ARRAY_PRECISION: usize = 8;
 
 /// When a sign is written.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Sign {
     IfNegative,
     Always,
+}
+
+/// What a format asks of a number.
+#[derive(Clone, Copy)]
+pub(super) struct Style {
+    pub sign: Sign,
+    pub precision: Option<usize>,
+    /// Whether even a number of ordinary size gets an exponent.
+    pub scientific: bool,
 }
 
 /// Magnitudes from this one up are scientific, so that no padding zero passes for a digit.
@@ -29,10 +39,11 @@ fn positional_limit(dtype: DType) -> f64 {
 }
 
 /// A float by itself: `1.0`, `0.25`, `1e+20`.
-pub(super) fn alone(value: f64, dtype: DType, sign: Sign, precision: Option<usize>) -> String {
-    let precision = precision.unwrap_or(usize::MAX);
-    signed(value, sign, |magnitude| {
-        if magnitude == 0.0 || (LEAST_POSITIONAL..positional_limit(dtype)).contains(&magnitude) {
+pub(super) fn alone(value: f64, dtype: DType, style: Style) -> String {
+    let precision = style.precision.unwrap_or(usize::MAX);
+    signed(value, style.sign, |magnitude| {
+        let ordinary = LEAST_POSITIONAL..positional_limit(dtype);
+        if !style.scientific && (magnitude == 0.0 || ordinary.contains(&magnitude)) {
             let (whole, fraction) = positional(magnitude, dtype, precision);
             format!("{whole}.{fraction:0<1}")
         } else {
@@ -45,14 +56,10 @@ pub(super) fn alone(value: f64, dtype: DType, sign: Sign, precision: Option<usiz
 }
 
 /// Floats in one notation, whose points line up once the texts are aligned to the right.
-pub(super) fn in_common_notation(
-    values: &[f64],
-    dtype: DType,
-    sign: Sign,
-    precision: usize,
-) -> Vec<String> {
+pub(super) fn in_common_notation(values: &[f64], dtype: DType, style: Style) -> Vec<String> {
+    let (sign, precision) = (style.sign, style.precision.unwrap_or(ARRAY_PRECISION));
     let magnitudes = values.iter().filter(|value| value.is_finite()).map(|value| value.abs());
-    if needs_scientific(magnitudes.clone(), dtype) {
+    if style.scientific || needs_scientific(magnitudes.clone(), dtype) {
         let (mut places, mut exponent_digits) = (0, LEAST_EXPONENT_DIGITS);
         for decimal in magnitudes.map(|magnitude| scientific(magnitude, dtype, precision)) {
             places = places.max(decimal.digit_count() - 1);

@@ -26,6 +26,7 @@ const PIECE_BYTES: usize = 4 << 20;
 /// The sink gets so many bytes at a time, which the slowest compression takes a tenth of a second on.
 const WRITE_BYTES: usize = 512 << 10;
 
+/// # Files
 impl Device {
     /// Loads a `.npy` file onto this device, like `numpy.load`.
     ///
@@ -50,11 +51,13 @@ impl Device {
     /// assert_eq!(cpu.load_npy(&path)?.to_vec::<i32>()?, [2, 3, 5]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    #[doc(alias("load", "read_npy"))]
     pub fn load_npy(&self, path: impl AsRef<Path>) -> Result<Array> {
         Input::open("load_npy", path.as_ref())?.into_array(self)
     }
 }
 
+/// # Files
 impl Array {
     /// Saves this array as a `.npy` file, byte for byte as `numpy.save` would, but adds no
     /// extension to `path`.
@@ -76,6 +79,7 @@ impl Array {
     /// assert!(std::fs::read(&path)?.starts_with(b"\x93NUMPY"));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    #[doc(alias("save", "write_npy"))]
     pub fn save_npy(&self, path: impl AsRef<Path>) -> Result<()> {
         write_npy(path.as_ref(), self.view().into())
     }

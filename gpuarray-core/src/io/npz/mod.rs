@@ -16,6 +16,7 @@ use crate::{Array, Device};
 /// What an array's name has after it in the archive.
 const EXTENSION: &str = ".npy";
 
+/// # Files: archives
 impl Device {
     /// Loads every array of a `.npz` file onto this device, with its name, in the file's order.
     ///
@@ -70,6 +71,7 @@ impl Device {
 /// # Errors
 /// As for [`Array::save_npy`], and [`ErrorKind::Value`](crate::ErrorKind::Value) if a name is
 /// given twice, has a NUL or is longer than 65,000 bytes. Any old file is left whole.
+#[doc(alias = "savez")]
 pub fn save_npz(
     path: impl AsRef<Path>,
     members: impl IntoIterator<Item = (impl AsRef<str>, impl Borrow<Array>)>,
@@ -81,6 +83,7 @@ pub fn save_npz(
 ///
 /// # Errors
 /// As for [`save_npz`].
+#[doc(alias = "savez_compressed")]
 pub fn save_npz_compressed(
     path: impl AsRef<Path>,
     members: impl IntoIterator<Item = (impl AsRef<str>, impl Borrow<Array>)>,

@@ -31,6 +31,8 @@ impl ConvolveMode {
     }
 }
 
+/// # Sampled functions: convolution
+///
 /// These take time in proportion to the product of the lengths, and memory to their sum. For two
 /// long vectors an [FFT](crate::fft) is faster. The result has the operands'
 /// [`result_type`](crate::result_type). Each fails unless both are 1-D and not empty.

@@ -10,6 +10,7 @@ use crate::ops::elementwise::binary;
 /// One kernel takes up to this many orders. Its subtractions grow with the square of that.
 const ORDERS_AT_ONCE: usize = 6;
 
+/// # Sampled functions
 impl Array {
     /// Each element along `axis` less the one before it, `order` times over, like `numpy.diff`.
     /// Booleans give whether they differ. As in NumPy, order 0 gives a view of the array itself.

@@ -24,6 +24,7 @@ pub enum EdgeOrder {
     Second,
 }
 
+/// # Sampled functions: gradients
 impl Array {
     /// The derivative along `axis`, like `numpy.gradient`: central differences, and one-sided ones at
     /// the ends. Floats keep their dtype, and the rest give f64.

@@ -11,6 +11,7 @@ use crate::ops::elementwise::functions as f;
 use crate::ops::indexing::offsets::Offsets;
 use crate::ops::sorting::search::Side;
 
+/// # Sampled functions: interpolation
 impl Array {
     /// At each element, the piecewise linear function through the points `(xp, fp)`, like
     /// `numpy.interp`. The result is f64, or complex f64 if `fp` is complex.

@@ -1,14 +1,16 @@
 //! Sampled functions: differences, integrals, interpolation, convolution, windows and polynomials.
 
-pub(crate) mod convolve;
+// In the order in which rustdoc shows their methods.
 pub(crate) mod diff;
 mod gradient;
+mod trapezoid;
 pub(crate) mod interp;
+pub(crate) mod convolve;
 mod phase;
+mod windows;
+
 pub mod polynomial;
 mod spacing;
-mod trapezoid;
-mod windows;
 
 pub use convolve::ConvolveMode;
 pub use gradient::EdgeOrder;

@@ -7,6 +7,7 @@ use crate::layout::resolve_axis;
 use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
 
+/// # Sampled functions: phases
 impl Array {
     /// The signal along `axis`, shifted by whole periods so that no step exceeds half a period, like
     /// `numpy.unwrap`. Steps below `least_jump` are left as they are. Integers stay integers if the
@@ -20,6 +21,7 @@ impl Array {
     /// assert_eq!(degrees.unwrap_phase(360, None, -1)?.to_vec::<i32>()?, [340, 350, 360, 370]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias = "unwrap")]
     pub fn unwrap_phase<'a>(
         &self,
         period: impl Into<Operand<'a>>,
@@ -61,6 +63,6 @@ fn unwrap_phase(p: &Array, period: Term, least_jump: Option<f64>, axis: isize) -
     let shifts = select(&is_small, 0, f::subtract(shortest, &steps)?)?;
     let rest = |a: &Array| a.narrowed(axis, 1, p.shape()[axis] - 1);
     let shifted = f::add(rest(&unwrapped), shifts.cumulative_sum_as(axis, dtype)?)?;
-    rest(&unwrapped).assign(shifted.into())?;
+    rest(&unwrapped).overwrite(shifted.into())?;
     Ok(unwrapped)
 }

@@ -7,6 +7,7 @@ use crate::layout::resolve_axis;
 use crate::ops::elementwise::functions as f;
 use crate::ops::reductions::ranges::along;
 
+/// # Sampled functions: integrals
 impl Array {
     /// The integral along `axis` by the trapezoidal rule, like `numpy.trapezoid`, as one reduction.
     ///
@@ -23,6 +24,7 @@ impl Array {
     /// assert_eq!(y.trapezoid(&x, 0)?.item::<f64>()?, 13.0);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias = "trapz")]
     pub fn trapezoid<'a>(&self, spacing: impl Into<Spacing<'a>>, axis: isize) -> Result<Array> {
         trapezoid(self, spacing.into(), axis).during("trapezoid")
     }

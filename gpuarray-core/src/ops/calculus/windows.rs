@@ -24,6 +24,7 @@ pub enum Window {
     Kaiser(f64),
 }
 
+/// # Making arrays: windows
 impl Device {
     /// `length` samples of a window, whose middle is 1.
     ///
@@ -38,6 +39,7 @@ impl Device {
     /// assert_eq!(taper.to_vec::<f32>()?, [0.0, 0.5, 1.0, 0.5, 0.0]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias("hanning", "hamming", "blackman", "bartlett", "kaiser"))]
     pub fn window(&self, window: Window, length: usize, dtype: DType) -> Result<Array> {
         sampled(*self, window, length, dtype).during("window")
     }

@@ -159,7 +159,7 @@ impl Communicator {
         let received = self.exchange(call, array, call, || Ok(array.view())).during("broadcast")?;
         // An ordinary write, so deferred readers keep the old contents. A dense array then takes
         // over the new buffer with no launch.
-        received.map_or(Ok(()), |received| array.assign(received.into())).during("broadcast")
+        received.map_or(Ok(()), |received| array.overwrite(received.into())).during("broadcast")
     }
 
     fn gathered(&self, call: Collective, array: &Array) -> Result<Array> {

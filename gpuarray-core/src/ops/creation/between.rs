@@ -13,6 +13,7 @@ use crate::layout::Dims;
 use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
 
+/// # Making arrays: geometric ranges
 impl Device {
     /// `count` numbers with one ratio between neighbours, like `numpy.geomspace`. `a..=b` ends on
     /// `b`; `a..b` stops a step short of it.
@@ -28,6 +29,7 @@ impl Device {
     /// assert_eq!(a.to_vec::<f32>()?, [1.0, 10.0, 100.0, 1000.0]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias = "logspace")]
     pub fn geomspace<T: Into<Scalar> + Copy>(
         &self,
         range: impl RangeBounds<T>,
@@ -56,6 +58,7 @@ impl Device {
     }
 }
 
+/// # Matrices and ranges: between arrays
 impl Array {
     /// `count` evenly spaced arrays from this one to `stop`, along a new first axis: `numpy.linspace`
     /// of arrays. With `endpoint` the last is `stop`, and otherwise it is a step short.

@@ -13,6 +13,7 @@ use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
 use crate::with_element;
 
+/// # Making arrays: ranges
 impl Device {
     /// `start`, `start + step` and so on, stopping before `stop`, like `numpy.arange`.
     ///
@@ -25,6 +26,7 @@ impl Device {
     /// assert_eq!(a.to_vec::<i64>()?, [5, 3, 1]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias = "range")]
     pub fn arange(
         &self,
         start: impl Into<Scalar>,

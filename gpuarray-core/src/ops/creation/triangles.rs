@@ -33,6 +33,7 @@ impl Band {
     }
 }
 
+/// # Making arrays: identities and triangles
 impl Device {
     /// A matrix with ones on diagonal `k` and zeros elsewhere, like `numpy.eye`.
     ///
@@ -46,6 +47,7 @@ impl Device {
     /// assert_eq!(a.to_vec::<i32>()?, [0, 1, 0, 0, 0, 1]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias = "identity")]
     pub fn eye(&self, rows: usize, columns: usize, k: isize, dtype: DType) -> Result<Array> {
         self.banded([rows, columns], Band::On(k), dtype).during("eye")
     }
@@ -65,6 +67,7 @@ impl Device {
     }
 }
 
+/// # Matrices and ranges
 impl Array {
     /// A copy with zeros below diagonal `k` of each matrix over the last two axes, like
     /// `numpy.triu`. As there, a vector stands for the square matrix that has it in every row.

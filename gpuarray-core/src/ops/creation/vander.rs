@@ -8,6 +8,7 @@ use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
 use crate::ops::indexing::grid::Grid;
 
+/// # Matrices and ranges: Vandermonde
 impl Array {
     /// The Vandermonde matrix of a vector, like `numpy.vander`: a row of `columns` powers of each
     /// element. They fall to the 0th, or rise from it if `increasing`.

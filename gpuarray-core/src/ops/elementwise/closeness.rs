@@ -76,6 +76,7 @@ fn close(a: &Array, b: Term, [relative, absolute]: [Term; 2], equal_nan: bool) -
     }
 }
 
+/// # Elementwise: closeness
 impl Array {
     /// Whether each element is within `tolerance` of `other`, like `numpy.isclose`.
     ///
@@ -113,6 +114,7 @@ impl Array {
     /// assert!(a.allclose(&b, gpuarray::Tolerance::default())? && !a.array_equal(&b, false)?);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias("abs_diff_eq", "relative_eq", "all_close"))]
     pub fn allclose<'a>(
         &self,
         other: impl Into<Operand<'a>>,
@@ -128,6 +130,7 @@ impl Array {
     ///
     /// # Errors
     /// If the devices differ.
+    #[doc(alias = "array_equiv")]
     pub fn array_equal(&self, other: &Array, equal_nan: bool) -> Result<bool> {
         let compare = || {
             other.check_on(self.device())?;

@@ -19,6 +19,7 @@ pub fn astype(x: &Array, dtype: DType) -> Result<Array> {
 ///
 /// # Errors
 /// If the shapes do not broadcast, the devices differ, or an integer scalar does not fit.
+#[doc(alias = "where")]
 pub fn select<'a, 'b>(
     condition: &Array,
     a: impl Into<Operand<'a>>,
@@ -138,6 +139,7 @@ pub(crate) fn from_parts(real: &Array, imaginary: &Array) -> Result<Array> {
     Call::new(Op::Complex, parts, real.dtype().complex_for()?).defer()
 }
 
+/// # Elementwise: selecting and clipping
 impl Array {
     /// `a` where this array is nonzero and `b` elsewhere, like `numpy.where(self, a, b)`.
     ///
@@ -149,6 +151,7 @@ impl Array {
     /// assert_eq!(a.gt(0).select(&a, 0).to_vec::<i32>()?, [0, 2, 0]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias("where", "where_cond"))]
     #[track_caller]
     pub fn select<'a, 'b>(&self, a: impl Into<Operand<'a>>, b: impl Into<Operand<'b>>) -> Array {
         or_panic(select(self, a, b))
@@ -164,6 +167,7 @@ impl Array {
     /// assert_eq!(a.clip(0, 5).to_vec::<i32>()?, [0, 2, 5]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias = "clamp")]
     #[track_caller]
     pub fn clip<'a>(&self, min: impl Into<Operand<'a>>, max: impl Into<Operand<'a>>) -> Array {
         or_panic(clip(self, min, max))

@@ -1,8 +1,11 @@
-//! Settles the dtypes of the table's operations, and makes their methods and checked twins.
+//! Settles the dtypes of the table's operations.
 
-pub(crate) mod closeness;
+// In the order in which rustdoc shows their methods.
+pub(crate) mod functions;
 pub(crate) mod composite;
+pub(crate) mod closeness;
 mod formulas;
+
 pub(crate) mod operators;
 pub(crate) mod powers;
 mod ufunc;
@@ -11,10 +14,9 @@ use std::cmp::Ordering;
 
 use crate::array::{Arg, Array, Call, Operand, Term};
 use crate::dtype::{Casting, DType, Kind, Scalar};
-use crate::error::{During, Result, bail, or_panic};
+use crate::error::{During, Result, bail};
 use crate::expr::{BinaryOp, UnaryOp};
 use crate::graph::Op;
-use crate::{binary_ops, unary_ops};
 
 /// Applies a row of the table to an array.
 pub fn unary(op: UnaryOp, x: &Array) -> Result<Array> {
@@ -159,66 +161,4 @@ fn integer_comparison<'a>(op: BinaryOp, a: Term<'a>, b: Term<'a>) -> Option<Call
     let holds = op.holds_for(if array_is_first { 0.cmp(&scalar) } else { scalar.cmp(&0) })?;
     let constant = if holds { BinaryOp::Equal } else { BinaryOp::NotEqual };
     Some(Call::new(Op::Binary(constant, array.dtype()), [Arg::Array(array); 2], DType::Bool))
-}
-
-/// Makes the method of a row that names one.
-macro_rules! method {
-    ([$($doc:tt)*] $name:ident () $($signature:tt)*) => {};
-    ([$($doc:tt)*] $name:ident ($method:ident) $($other:ident $lifetime:lifetime)?) => {
-        $($doc)*
-        ///
-        /// # Panics
-        #[doc = concat!("Where [`checked::", stringify!($name), "`](crate::checked::", stringify!($name), ") returns an error.")]
-        #[track_caller]
-        #[allow(clippy::should_implement_trait)]
-        pub fn $method$(<$lifetime>)?(&self $(, $other: impl Into<Operand<$lifetime>>)?) -> Array {
-            or_panic($name(self $(, $other)?))
-        }
-    };
-}
-
-macro_rules! unary_functions {
-    ($($(#[$doc:meta])* $variant:ident $name:ident $method:tt $(as $names:tt)?:
-        $takes:ident -> $gives:ident $loops:tt)*) => {
-        $(
-            $(#[$doc])*
-            ///
-            /// # Errors
-            /// If the operation is not defined for the dtype.
-            pub fn $name(x: &Array) -> Result<Array> {
-                unary(UnaryOp::$variant, x)
-            }
-        )*
-        impl Array {
-            $(method!([$(#[$doc])*] $name $method);)*
-        }
-    };
-}
-
-macro_rules! binary_functions {
-    ($($(#[$doc:meta])* $variant:ident $name:ident $method:tt $(as $names:tt)?:
-        $takes:ident -> $gives:ident $(, $folds:ident $(($identity:expr))?)? { $($loops:tt)* })*) => {
-        $(
-            $(#[$doc])*
-            ///
-            /// # Errors
-            /// If the shapes do not broadcast, the devices differ, the operation is not defined
-            /// for the dtypes, an integer scalar does not fit, or neither operand is an array.
-            pub fn $name<'a, 'b>(a: impl Into<Operand<'a>>, b: impl Into<Operand<'b>>) -> Result<Array> {
-                binary(BinaryOp::$variant, a, b)
-            }
-        )*
-        impl Array {
-            $(method!([$(#[$doc])*] $name $method other 'a);)*
-        }
-    };
-}
-
-/// One function for each row of the table, under its Array API name.
-pub(crate) mod functions {
-    pub use super::formulas::*;
-    use super::*;
-
-    unary_ops!(unary_functions);
-    binary_ops!(binary_functions);
 }

@@ -45,6 +45,7 @@ pub enum MatrixNorm {
 /// assert_eq!(cond(&a, MatrixNorm::Two)?.item::<f64>()?, 4.0);
 /// # Ok::<(), gpuarray::Error>(())
 /// ```
+#[doc(alias = "norm")]
 pub fn matrix_norm(a: &Array, norm: MatrixNorm) -> Result<Array> {
     measure(a, norm).during("matrix_norm")
 }

@@ -49,6 +49,7 @@ pub fn solve(a: &Array, b: &Array) -> Result<Array> {
 /// assert_eq!(error.to_string(), "inv: Singular matrix, at index (1,) of the stack");
 /// # Ok::<(), gpuarray::Error>(())
 /// ```
+#[doc(alias = "inverse")]
 pub fn inv(a: &Array) -> Result<Array> {
     inverse(a).during("inv")
 }

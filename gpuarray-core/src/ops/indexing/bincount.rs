@@ -9,6 +9,7 @@ use crate::layout::{Layout, Tuple};
 use crate::ops::elementwise::composite::{clip, select};
 use crate::ops::elementwise::functions as f;
 
+/// # Indexing: counts
 impl Array {
     /// How often each of 0, 1, 2 and so on occurs in this 1-D array, like `numpy.bincount`.
     ///

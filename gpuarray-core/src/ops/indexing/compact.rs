@@ -6,6 +6,7 @@ use crate::error::{During, Result, bail};
 use crate::graph::{Count, Pack, is_crosswise};
 use crate::layout::{Layout, Order};
 
+/// # Indexing: positions
 impl Array {
     /// The i64 coordinates of the nonzero elements in C order, one array for each axis, like
     /// `numpy.nonzero`. It waits for the device, to learn how many there are.
@@ -20,6 +21,7 @@ impl Array {
     /// assert_eq!(found[1].to_vec::<i64>()?, [1, 0, 2]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias("argwhere", "flatnonzero"))]
     pub fn nonzero(&self) -> Result<Vec<Array>> {
         self.coordinates_of_nonzero().during("nonzero")
     }

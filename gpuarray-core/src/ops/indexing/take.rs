@@ -22,6 +22,7 @@ pub enum IndexMode {
     Clip,
 }
 
+/// # Indexing: along one axis
 impl Array {
     /// The elements at `indices` along `axis`, like `numpy.take`.
     ///
@@ -38,6 +39,7 @@ impl Array {
     /// assert_eq!(a.take([4, -1], 0, IndexMode::Wrap)?.to_vec::<i32>()?, [20, 30]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias = "index_select")]
     pub fn take(&self, indices: impl Into<Index>, axis: isize, mode: IndexMode) -> Result<Array> {
         self.taking(indices.into(), axis, mode).and_then(|taken| taken.read()).during("take")
     }
@@ -63,6 +65,7 @@ impl Array {
     /// assert_eq!(a.take_along_axis(&picks, 1)?.to_vec::<i32>()?, [20, 30]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias = "gather")]
     pub fn take_along_axis(&self, indices: &Array, axis: isize) -> Result<Array> {
         self.along_axis(indices, axis).and_then(|lines| lines.read()).during("take_along_axis")
     }

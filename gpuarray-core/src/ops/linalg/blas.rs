@@ -117,7 +117,7 @@ fn update(
         let new =
             scaled(alpha, || product(a.view().into_dtype(dtype)?, b.view().into_dtype(dtype)?))?;
         let old = scaled(beta, || out.view().into_dtype(out.promoted(dtype)))?;
-        out.assign(match (new, old) {
+        out.overwrite(match (new, old) {
             (Some(new), Some(old)) => f::add(new, old)?.into(),
             (Some(term), None) | (None, Some(term)) => term.into(),
             (None, None) => 0.into(),

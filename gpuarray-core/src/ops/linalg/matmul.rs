@@ -21,6 +21,7 @@ const MANY_TERMS: usize = 64;
 const ONE_TILE: usize = 1024;
 const DEEP: usize = 1 << 16;
 
+/// # Products
 impl Array {
     /// The matrix product, like `numpy.matmul` and Python's `@`.
     ///
@@ -40,6 +41,7 @@ impl Array {
     /// assert_eq!(a.matmul(&cpu.from_slice(&[1.0, 0.5])?)?.to_vec::<f64>()?, [2.0, 5.0]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias("mm", "general_mat_mul"))]
     pub fn matmul(&self, other: &Array) -> Result<Array> {
         self.matmul_with(other, Precision::Full)
     }

@@ -6,6 +6,7 @@ use crate::layout::{Axes, Tuple};
 use crate::ops::elementwise::functions as f;
 use crate::ops::reductions::reduce::mean_dtype;
 
+/// # Products: norms
 impl Array {
     /// The norm of the elements over `axes`, like `numpy.linalg.vector_norm`. Over several axes it
     /// is entrywise, never an operator norm: order 2 of a matrix is its Frobenius norm.
@@ -33,6 +34,7 @@ impl Array {
     /// assert_eq!(unit_rows.to_vec::<f32>()?, [0.6, -0.8, 0.0, 1.0]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias("norm", "norm_l1", "norm_l2"))]
     pub fn vector_norm(&self, axes: impl Into<Axes>, order: impl Into<f64>) -> Result<Array> {
         norm(self, axes.into(), order.into()).during("vector_norm")
     }

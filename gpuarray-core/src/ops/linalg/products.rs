@@ -60,7 +60,9 @@ impl Contraction {
     }
 }
 
-/// Products. The result has the operands' [`result_type`](crate::result_type), so integers wrap.
+/// # Products: dot, outer and tensor
+///
+/// The result has the operands' [`result_type`](crate::result_type), so integers wrap.
 /// Each fails if the operands are on different devices.
 impl Array {
     /// The sum of `conj(self) * other` along `axis`, like `numpy.vecdot`.

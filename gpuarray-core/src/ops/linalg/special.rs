@@ -5,6 +5,7 @@ use crate::error::{During, Result, bail};
 use crate::layout::{Dims, Order, Tuple, broadcast_shapes};
 use crate::ops::elementwise::functions as f;
 
+/// # Products: cross, Kronecker and powers
 impl Array {
     /// The cross product of the 3-vectors along `axis`, like `numpy.linalg.cross`.
     ///

@@ -36,7 +36,7 @@ pub(super) fn fill_borders(padded: &Array, sides: &[[Side; 2]]) -> Result<()> {
             };
         for (target, side, border) in [(forwards, before, first), (backwards, after, last)] {
             if let Some(border) = border {
-                target.narrowed(axis, 0, side.width).assign(border.into())?;
+                target.narrowed(axis, 0, side.width).overwrite(border.into())?;
             }
         }
     }

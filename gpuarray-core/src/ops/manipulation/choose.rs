@@ -11,6 +11,7 @@ use crate::ops::elementwise::functions as f;
 use crate::ops::indexing::IndexMode;
 use crate::ops::indexing::grid::Grid;
 
+/// # Rearranging: choosing
 impl Array {
     /// For each element, that of the choice whose number this array has there, like `numpy.choose`.
     /// All the arrays broadcast together, and the choices are promoted to one dtype.

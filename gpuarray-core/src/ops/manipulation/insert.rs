@@ -10,6 +10,7 @@ use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
 use crate::ops::indexing::IndexMode;
 
+/// # Rearranging: inserting and deleting
 impl Array {
     /// A copy with `values` before the position `at` along `axis`, like `numpy.insert`. They are
     /// cast to this array's dtype, and broadcast over the other axes.

@@ -27,6 +27,7 @@ const SECTOR_BYTES: usize = 32;
 /// assert_eq!(gpuarray::concat(&[&a, &b], 0)?.to_vec::<i32>()?, [1, 2, 3]);
 /// # Ok::<(), gpuarray::Error>(())
 /// ```
+#[doc(alias("concatenate", "append", "cat"))]
 pub fn concat(arrays: &[impl Borrow<Array>], axis: impl Into<Axes>) -> Result<Array> {
     let axis = axis.into();
     let joined = || {

@@ -55,6 +55,7 @@ impl PadMode {
     }
 }
 
+/// # Rearranging: padding
 impl Array {
     /// A copy with a border, like `numpy.pad`. `widths` has the `(before, after)` of each axis, or
     /// one pair for all. A border may be wider than the array. Axes are padded in order, so the

@@ -9,6 +9,7 @@ use crate::ops::elementwise::functions as f;
 use crate::ops::indexing::grid::Grid;
 use crate::ops::indexing::offsets::Offsets;
 
+/// # Rearranging: repeating
 impl Array {
     /// Copies of the array side by side, `counts` of them along the last axes, like `numpy.tile`.
     /// More counts than axes add leading axes.

@@ -8,6 +8,7 @@ use crate::graph::Boundary;
 use crate::layout::{Axes, Dims, Integers, Layout, Order, Tuple, resolve_axis};
 use crate::ops::indexing::grid::Grid;
 
+/// # Rearranging: rolling
 impl Array {
     /// A copy whose elements have moved `shifts` places along `axes`, those that pass one end
     /// coming in at the other, like `numpy.roll`.

@@ -5,6 +5,7 @@ use crate::error::{During, Result, bail};
 use crate::layout::{Integers, Tuple, resolve_axis};
 use crate::runtime::host;
 
+/// # Rearranging
 impl Array {
     /// Views of consecutive parts along `axis`, like `numpy.split`. `at` is a number of equal
     /// parts, or a list of the indices at which to cut, read as a slice's bounds are.
@@ -18,6 +19,7 @@ impl Array {
     /// assert_eq!(a.split([1, -1], 0)?[1].to_vec::<i32>()?, [2, 3]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias = "split_at")]
     pub fn split(&self, at: impl Into<Integers>, axis: isize) -> Result<Vec<Array>> {
         self.cut_evenly(&at.into(), axis).during("split")
     }

@@ -13,6 +13,7 @@ use crate::ops::sorting::search::Side;
 /// From a population this many times the sample, dropping repeats beats ordering all of it.
 const SPARSE_RATIO: usize = 16;
 
+/// # Choosing and shuffling
 impl Generator {
     /// A sample of the slices of `population` along `axis`, like NumPy's `choice`. `shape` takes
     /// the place of that axis, and the rest is as for [`choice_indices`](Self::choice_indices).
@@ -66,7 +67,7 @@ impl Generator {
             let order = rng.permutation(array.shape()[resolve_axis(axis, array.ndim())?])?;
             array
                 .device()
-                .indivisibly(|| array.assign(array.take(order, axis, IndexMode::Clip)?.into()))
+                .indivisibly(|| array.overwrite(array.take(order, axis, IndexMode::Clip)?.into()))
         })
     }
 

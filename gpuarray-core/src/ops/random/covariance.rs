@@ -76,6 +76,7 @@ impl Covariance {
     }
 }
 
+/// # Random vectors: normal
 impl Generator {
     /// Normal vectors with this `mean` and `covariance`, along a last axis that follows `shape`.
     ///

@@ -17,6 +17,7 @@ macro_rules! distributions {
         $name:ident($($parameter:ident: $life:lifetime $domain:ident),*) -> $outcome:ident
             $(where $rule:ident)? => $sampler:path;
     )*) => {
+        /// # Distributions
         impl Generator {$(
             $(#[$doc])*
             ///
@@ -66,6 +67,7 @@ distributions! {
     /// assert!((heights.mean(..)?.item::<f32>()? - 170.0).abs() < 0.5);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias("randn", "standard_normal"))]
     normal(mean: 'a CENTRE, std: 'b NOT_NEGATIVE) -> RealOrComplex => continuous::normal;
 
     /// Numbers whose logarithms are normal, with this `mean` and the standard deviation `sigma`.

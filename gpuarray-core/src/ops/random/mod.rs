@@ -4,14 +4,10 @@
 //! generator's key. Nothing else enters, so no launch shape, fusion or backend can change them.
 
 mod bits;
-mod choice;
-mod covariance;
-mod distributions;
 mod draw;
 mod parameters;
 mod samplers;
 mod state;
-mod vectors;
 
 use std::ops::Bound::{Excluded, Included};
 use std::ops::RangeBounds;
@@ -65,6 +61,7 @@ pub struct Generator {
     checks_elements: bool,
 }
 
+/// # Streams and uniform draws
 impl Generator {
     /// The start of the stream for `seed`.
     pub fn new(device: Device, seed: u64) -> Self {
@@ -110,6 +107,7 @@ impl Generator {
     }
 
     /// Uniform numbers from 0 up to, and never reaching, 1.
+    #[doc(alias = "rand")]
     pub fn random(&mut self, shape: impl Into<Shape>, dtype: DType) -> Result<Array> {
         let law =
             Law { outcome: Outcome::Real, parameters: [], rule: None, sampler: uniform::unit };
@@ -142,6 +140,7 @@ impl Generator {
     /// assert_eq!((dice.min(..)?.item::<u8>()?, dice.max(..)?.item::<u8>()?), (1, 6));
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias = "randint")]
     pub fn integers<I: Into<Scalar> + Copy>(
         &mut self,
         range: impl RangeBounds<I>,
@@ -184,6 +183,12 @@ impl Generator {
         self.or_rewind("permutation", |rng| rng.integers(0..=u64::MAX, n, DType::U64)?.argsort(0))
     }
 }
+
+// In the order in which rustdoc shows their methods, which is after those above.
+mod distributions;
+mod choice;
+mod vectors;
+mod covariance;
 
 /// Either half of Philox for each element's counter and key, for the tests of its published values.
 pub fn philox_on_device(operands: [&Array; 3], upper: bool) -> Result<Array> {

@@ -19,6 +19,7 @@ pub(super) fn with_components(shape: &Shape, components: usize, dtype: DType) ->
     Ok(extents)
 }
 
+/// # Random vectors
 impl Generator {
     /// Vectors of shares that sum to 1, whose means are in proportion to the last axis of `alpha`.
     /// A share is 0 where `alpha` is. A negative element makes its vector NaN.

@@ -26,6 +26,7 @@ impl BitOrder {
     }
 }
 
+/// # Reductions: packing bits
 impl Array {
     /// Whether each element is nonzero, as the bits of u8 along `axis`, like `numpy.packbits`. Zeros
     /// fill the last byte of each line.

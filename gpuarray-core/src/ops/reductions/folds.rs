@@ -205,6 +205,6 @@ impl Ufunc {
             scan(&[&x], axis.into(), fold, &[dtype], lift, |_, total| total.into())?.remove(0);
         // The first stays as it is, whatever meeting the identity would make of it.
         let first = |array: &Array| array.narrowed(axis, 0, x.shape()[axis].min(1));
-        first(&totals).assign(first(&x).into()).map(|()| totals)
+        first(&totals).overwrite(first(&x).into()).map(|()| totals)
     }
 }

@@ -26,7 +26,9 @@ pub(crate) fn mean_dtype(x: &Array) -> DType {
     x.inferred(Takes::Quotient.dtype(x.dtype(), x.dtype()))
 }
 
-/// Reductions. `axes` is one axis, a list such as `[0, 2]`, `..` for all, or any of those within
+/// # Reductions
+///
+/// `axes` is one axis, several as `[0, 2]` or `(0, 2)`, `..` for all, or any of those within
 /// [`Axes::keep`]. Each fails if an axis is out of range or repeated.
 ///
 /// The `_as` forms cast each element to `dtype` and accumulate in it: NumPy's `dtype=`. f16 and
@@ -41,6 +43,7 @@ impl Array {
     /// assert_eq!(a.sum(Axes::keep(..))?.shape(), [1, 1]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias = "sum_axis")]
     pub fn sum(&self, axes: impl Into<Axes>) -> Result<Array> {
         self.sum_as(axes, total_dtype(self.dtype()))
     }
@@ -52,6 +55,7 @@ impl Array {
 
     /// The product, like `numpy.prod`. Integers and `bool` multiply in 64 bits. Floats keep their
     /// exponent apart on the way, so only the result can overflow.
+    #[doc(alias("product", "product_axis"))]
     pub fn prod(&self, axes: impl Into<Axes>) -> Result<Array> {
         self.prod_as(axes, total_dtype(self.dtype()))
     }
@@ -68,6 +72,7 @@ impl Array {
     /// assert_eq!(a.mean(0)?.to_vec::<f64>()?, [2.0, 4.0]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias = "mean_axis")]
     pub fn mean(&self, axes: impl Into<Axes>) -> Result<Array> {
         self.mean_as(axes, mean_dtype(self))
     }
@@ -86,6 +91,7 @@ impl Array {
     /// assert_eq!(a.var(.., 1)?.item::<f32>()?, 2.0);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias = "var_axis")]
     pub fn var(&self, axes: impl Into<Axes>, ddof: impl Into<f64>) -> Result<Array> {
         self.var_as(axes, ddof, mean_dtype(self))
     }
@@ -102,6 +108,7 @@ impl Array {
     }
 
     /// The standard deviation, like `numpy.std`: the square root of [`var`](Self::var).
+    #[doc(alias = "std_axis")]
     pub fn std(&self, axes: impl Into<Axes>, ddof: impl Into<f64>) -> Result<Array> {
         self.std_as(axes, ddof, mean_dtype(self))
     }
@@ -118,11 +125,13 @@ impl Array {
     }
 
     /// The least element, or NaN if there is one, like `numpy.min`. No elements is an error.
+    #[doc(alias("amin", "min_axis"))]
     pub fn min(&self, axes: impl Into<Axes>) -> Result<Array> {
         self.extreme(Reducer::Extreme { greatest: false }, axes.into()).during("min")
     }
 
     /// The greatest element, or NaN if there is one, like `numpy.max`. No elements is an error.
+    #[doc(alias("amax", "max_axis"))]
     pub fn max(&self, axes: impl Into<Axes>) -> Result<Array> {
         self.extreme(Reducer::Extreme { greatest: true }, axes.into()).during("max")
     }

@@ -39,7 +39,9 @@ impl<I: Integer> From<I> for Along {
     }
 }
 
-/// Running totals. Each has the array's shape, and fails if the axis is out of range. As in NumPy,
+/// # Reductions: running totals
+///
+/// Each has the array's shape, and fails if the axis is out of range. As in NumPy,
 /// a 0-d array counts as having one axis.
 ///
 /// The `_as` forms cast each element to `dtype` and accumulate in it: NumPy's `dtype=`. f16 and
@@ -56,6 +58,7 @@ impl Array {
     /// assert_eq!(a.cumulative_sum(Along::exclusive(0))?.to_vec::<u64>()?, [0, 3, 258]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias("cumsum", "accumulate_axis_inplace"))]
     pub fn cumulative_sum(&self, axis: impl Into<Along>) -> Result<Array> {
         self.cumulative_sum_as(axis, total_dtype(self.dtype()))
     }
@@ -66,6 +69,7 @@ impl Array {
     }
 
     /// The running product, like `numpy.cumulative_prod`. Integers and `bool` multiply in 64 bits.
+    #[doc(alias = "cumprod")]
     pub fn cumulative_prod(&self, axis: impl Into<Along>) -> Result<Array> {
         self.cumulative_prod_as(axis, total_dtype(self.dtype()))
     }

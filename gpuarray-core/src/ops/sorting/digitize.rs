@@ -8,6 +8,7 @@ use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
 use crate::ops::manipulation::join::stack;
 
+/// # Sorting: into bins
 impl Array {
     /// How many of the rising or falling `edges` come before each element, as i64, like
     /// `numpy.digitize`. A bin includes its lesser edge, or with `right` its greater one.

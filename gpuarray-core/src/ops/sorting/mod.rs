@@ -1,13 +1,15 @@
 //! Sorting, searching and sets.
 
-mod digitize;
-mod lexsort;
-mod runs;
-pub(crate) mod search;
-mod sets;
+// In the order in which rustdoc shows their methods.
 pub(crate) mod sort;
 pub(crate) mod top_k;
+pub(crate) mod search;
+mod digitize;
 pub(crate) mod unique;
+mod sets;
+
+mod lexsort;
+mod runs;
 
 pub use lexsort::lexsort;
 pub use search::Side;

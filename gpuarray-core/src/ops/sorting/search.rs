@@ -24,6 +24,7 @@ pub enum Side {
     Right,
 }
 
+/// # Sorting: searching
 impl Array {
     /// The i64 positions at which `values` would keep this array sorted, like `numpy.searchsorted`.
     ///
@@ -62,6 +63,7 @@ impl Array {
     /// assert_eq!(a.isin(&wanted)?.to_vec::<bool>()?, [false, true, true, false]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias = "in1d")]
     pub fn isin<'a>(&self, test_elements: impl Into<Operand<'a>>) -> Result<Array> {
         self.counterpart(&test_elements.into()).and_then(|set| self.is_among(&set)).during("isin")
     }

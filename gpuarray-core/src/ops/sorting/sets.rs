@@ -9,7 +9,9 @@ use crate::ops::indexing::compact::Chosen;
 use crate::ops::manipulation::join::concat;
 use crate::s;
 
-/// Set operations. Each flattens both arrays, gives a sorted vector without repeats, and waits for
+/// # Sorting: set operations
+///
+/// Each flattens both arrays, gives a sorted vector without repeats, and waits for
 /// the device to learn its length. An array's NaNs count as one element, which the other array
 /// never has.
 ///

@@ -10,7 +10,9 @@ use crate::task::{Sort, Task};
 /// Longer lines that run across memory are sorted faster between two transposing copies.
 const LONGEST_ACROSS: usize = 16;
 
-/// Sorting. Every sort is stable: equal elements, such as -0.0 and 0.0, keep their order and their
+/// # Sorting
+///
+/// Every sort is stable: equal elements, such as -0.0 and 0.0, keep their order and their
 /// bits. NaN counts as greatest. Complex numbers go by real and then imaginary part, followed as in
 /// NumPy by those with NaN for the imaginary part, the real part, and both.
 ///

@@ -14,7 +14,9 @@ const FEW: usize = 32;
 /// Beyond that, a line is sorted unless it is this many times longer than k.
 const SELECTS_FROM: usize = 4;
 
-/// Top-k. A positive `k` takes the greatest elements along `axis`, greatest first, and a negative
+/// # Sorting: top-k
+///
+/// A positive `k` takes the greatest elements along `axis`, greatest first, and a negative
 /// `k` the least, least first. The order is that of [`sort`](Self::sort), so NaN is the greatest,
 /// and among equal elements the lower index comes first.
 ///
@@ -32,6 +34,7 @@ impl Array {
     /// assert_eq!(a.top_k_indices(-2, 0, gpuarray::DType::U8)?.to_vec::<u8>()?, [2, 0]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias("topk", "argpartition"))]
     pub fn top_k(&self, k: isize, axis: isize) -> Result<(Array, Array)> {
         self.top_k_as(k, axis, DType::I64)
     }

@@ -22,7 +22,9 @@ pub struct UniqueAll {
     pub counts: Array,
 }
 
-/// Distinct elements. The array is flattened in C order, and the results follow the order of
+/// # Sorting: distinct elements
+///
+/// The array is flattened in C order, and the results follow the order of
 /// [`sort`](Self::sort). Each NaN is distinct, except to `unique`. -0.0 equals 0.0, and the first
 /// to occur stands for both. Each call waits for the device once, to learn how many there are.
 impl Array {

@@ -6,6 +6,7 @@ use crate::error::{During, Result, bail};
 use crate::layout::{Axes, Order, Tuple};
 use crate::ops::elementwise::functions as f;
 
+/// # Statistics: averages and ranges
 impl Array {
     /// The weighted mean over `axes`, like `numpy.average`. Integers and `bool` give f64.
     ///

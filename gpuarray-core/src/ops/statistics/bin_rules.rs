@@ -38,6 +38,7 @@ pub enum BinRule {
     Sqrt,
 }
 
+/// # Statistics: how many bins
 impl Array {
     /// How many even bins `rule` gives a [`histogram`](Self::histogram) over `range`, or else from
     /// the least element to the greatest. It goes by the elements in that range, and waits for the

@@ -8,6 +8,8 @@ use crate::layout::Tuple;
 use crate::ops::elementwise::composite::{clip, map_parts};
 use crate::ops::elementwise::functions as f;
 
+/// # Statistics: covariance
+///
 /// Each row is a variable and each column an observation, so [`transpose`](Self::transpose) a table
 /// that has a variable in each column. A vector is one variable, and one variable gives a 0-d
 /// result. Each fails if the array has more than two axes.

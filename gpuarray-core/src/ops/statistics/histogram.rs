@@ -12,6 +12,7 @@ use crate::ops::elementwise::functions as f;
 use crate::ops::indexing::tally;
 use crate::ops::reductions::reduce::total_dtype;
 
+/// # Statistics: histograms
 impl Array {
     /// How many elements fall in each bin, and the bins' edges, like `numpy.histogram`.
     ///
@@ -74,6 +75,7 @@ impl Array {
 /// assert_eq!(edges[0].to_vec::<f64>()?, [0.0, 2.0, 4.0]);
 /// # Ok::<(), gpuarray::Error>(())
 /// ```
+#[doc(alias = "histogram2d")]
 pub fn histogramdd(
     coordinates: &[impl Borrow<Array>],
     bins: &[Bins],

@@ -8,6 +8,8 @@ use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
 use crate::ops::reductions::reduce::mean_dtype;
 
+/// # Statistics: under a mask
+///
 /// Statistics of the elements where `mask` is true: NumPy's `where=`. The others may hold anything,
 /// NaN included. None waits for the device.
 ///

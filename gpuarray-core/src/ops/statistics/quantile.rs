@@ -10,6 +10,8 @@ use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
 use crate::ops::reductions::reduce::mean_dtype;
 
+/// # Statistics
+///
 /// Order statistics. `axes` is as for [`sum`](Self::sum), and any NaN among them gives NaN.
 impl Array {
     /// The middle element, or the mean of the middle two, like `numpy.median`. Integers and `bool`
@@ -43,6 +45,7 @@ impl Array {
     /// assert_eq!(a.quantiles(&[0.25, 0.5], .., Higher)?.to_vec::<i32>()?, [20, 30]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
+    #[doc(alias = "percentile")]
     pub fn quantile(&self, q: f64, axes: impl Into<Axes>, method: QuantileMethod) -> Result<Array> {
         Quantiles::weak(&[q], axes.into(), false).of(self, method)?.squeeze(0)
     }
@@ -63,6 +66,8 @@ impl Array {
     }
 }
 
+/// # Statistics: quantiles that skip NaN
+///
 /// Order statistics of the elements that are not NaN. Where there are none, they give NaN. None
 /// waits for the device.
 impl Array {
@@ -84,6 +89,7 @@ impl Array {
     ///
     /// # Errors
     /// As for `quantile`, except that an axis may be empty.
+    #[doc(alias = "nanpercentile")]
     pub fn nanquantile(
         &self,
         q: f64,

@@ -7,6 +7,8 @@ use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
 use crate::ops::reductions::Along;
 
+/// # Statistics: totals that skip NaN
+///
 /// Each fails if an axis is out of range or repeated.
 impl Array {
     /// The [`prod`](Self::prod) with NaN counting as 1, like `numpy.nanprod`.

@@ -12,6 +12,7 @@ use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
 use crate::ops::indexing::offsets::Offsets;
 
+/// # Statistics: weighted quantiles
 impl Array {
     /// For each of `q`, along a new first axis, the least element at which the weights so far reach
     /// that share of them all, like `numpy.quantile` with `weights`.

@@ -5,15 +5,16 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use super::Array;
+use crate::array::Array;
 use crate::device::Device;
 use crate::dtype::DType;
 use crate::error::{During, Result, bail, error};
-use crate::layout::{Layout, Order, Tuple, checked_size, may_overlap, may_repeat};
+use crate::layout::{Layout, Order, Tuple, checked_size, may_repeat};
 
 /// What [`Backend::Buffer`](crate::backend::Backend::Buffer) promises.
 const BUFFER_ALIGNMENT: usize = 16;
 
+/// # Other libraries: raw memory
 impl Array {
     /// Computes the array, and gives the address of its first element, on CUDA or the CPU. The
     /// other elements lie as [`strides`](Self::strides) says. An empty array gives null.
@@ -45,28 +46,11 @@ impl Array {
             return Ok(ptr::null_mut());
         }
         let start = self.device().lock().export(self.cell()).during("data_ptr")?;
-        let start = self.storage.address.get_or_init(|| start);
-        Ok(ptr::with_exposed_provenance_mut(start + self.layout.offset * self.dtype.itemsize()))
-    }
-
-    /// Whether its storage was imported, or has given out its address.
-    #[doc(hidden)]
-    pub fn is_shared(&self) -> bool {
-        self.storage.address.get().is_some()
-    }
-
-    /// Whether two arrays of different storage may meet in memory, as two imports can.
-    pub(super) fn meets_in_shared_memory(&self, other: &Array) -> bool {
-        let placed = |array: &Array| {
-            let (start, size) = (array.storage.address.get()?, array.dtype.itemsize());
-            let offset = array.layout.offset + start / size;
-            Some((Layout { offset, ..array.layout.clone() }, size))
-        };
-        let both = placed(self).zip(placed(other));
-        both.is_some_and(|(a, b)| may_overlap((&a.0, a.1), (&b.0, b.1)))
+        Ok(ptr::with_exposed_provenance_mut(self.mark_shared(start) + self.byte_offset()))
     }
 }
 
+/// # Other libraries: raw memory and streams
 impl Device {
     /// An array that is a view of someone else's memory, on CUDA or the CPU. It is shared in the
     /// way that [`Array::data_ptr`] describes.
@@ -130,7 +114,7 @@ impl Device {
         // SAFETY: the caller vouches for reads, and the array allows nothing else.
         let array =
             unsafe { self.from_raw_parts_mut(first.cast_mut(), shape, strides, dtype, owner) };
-        Ok(Array { writable: false, ..array? })
+        Ok(array?.read_only())
     }
 
     /// # Safety
@@ -171,8 +155,8 @@ impl Device {
         let buffer = unsafe { engine.executor.borrow(start, end - start) }?;
         let cell = engine.import(buffer, start, end - start, owner);
         let (writable, array) = (!may_repeat(&layout), Array::new(*self, cell, layout, dtype));
-        array.storage.address.get_or_init(|| start);
-        Ok(Array { writable, ..array })
+        array.mark_shared(start);
+        Ok(if writable { array } else { array.read_only() })
     }
 
     /// The `CUstream` (or `cudaStream_t`) on which this device queues its work, if it is a CUDA
