@@ -1,6 +1,7 @@
 //! Scalar expressions: the operations, and the programs made of them that tasks carry.
 
 mod builder;
+mod congruences;
 mod fold;
 mod formula;
 mod formulas;
@@ -20,6 +21,7 @@ mod two_passes;
 mod ufunc;
 
 pub(crate) use builder::Builder;
+pub(crate) use congruences::Congruence;
 pub use fold::{Fold, FoldKind};
 pub(crate) use formula::{Formula, repeat_while};
 pub(crate) use formulas::FormulaOp;

@@ -3,16 +3,17 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::signature::{Slot, bind, check_parameters, find};
+use super::signature::{Guide, Slot, bind, check_parameters, find};
+use super::stores::{Written, write_all};
 use super::{Arguments, Parameter};
-use crate::array::{Arg, Array, assign_all};
+use crate::array::{Arg, Array};
 use crate::device::Device;
 use crate::dtype::Scalar;
 use crate::error::{During, Result, bail, error};
 use crate::layout::Tuple;
 
-/// Makes a deferred array for each written parameter, from the arguments.
-type Run = dyn Fn(&Inputs) -> Result<Vec<Array>> + Send + Sync;
+/// Makes a deferred result for each written parameter, from the arguments.
+type Run = dyn Fn(&Inputs) -> Result<Vec<Written>> + Send + Sync;
 
 /// An operation with named, typed parameters, to which [`Transformation`](super::Transformation)s
 /// can be [connected](Self::connect).
@@ -31,6 +32,7 @@ pub struct Inputs<'a> {
     pub(super) parameters: &'a [Parameter],
     pub(super) slots: &'a [Slot<'a>],
     pub(super) device: Device,
+    pub(super) guide: Guide<'a>,
 }
 
 impl<'a> Inputs<'a> {
@@ -57,6 +59,11 @@ impl<'a> Inputs<'a> {
     /// The device of the call.
     pub fn device(&self) -> Device {
         self.device
+    }
+
+    /// The shape that the call was [given](Arguments::with_shape), if any.
+    pub fn shape(&self) -> Option<&'a [usize]> {
+        self.guide.shape
     }
 }
 
@@ -98,6 +105,16 @@ impl Computation {
         parameters: Vec<Parameter>,
         function: impl Fn(&Inputs) -> Result<Vec<Array>> + Send + Sync + 'static,
     ) -> Self {
+        Self::storing(name, parameters, move |inputs| {
+            Ok(function(inputs)?.into_iter().map(Written::Whole).collect())
+        })
+    }
+
+    pub(super) fn storing(
+        name: &'static str,
+        parameters: Vec<Parameter>,
+        function: impl Fn(&Inputs) -> Result<Vec<Written>> + Send + Sync + 'static,
+    ) -> Self {
         Self { name, parameters: parameters.into(), function: Arc::new(function) }
     }
 
@@ -116,8 +133,8 @@ impl Computation {
         let call = || {
             let (device, slots) = bind(&self.parameters, &arguments, true)?;
             let targets = slots.iter().filter_map(|slot| slot.target);
-            let results = self.run(device, &slots)?;
-            assign_all(targets.zip(results).collect())
+            let results = self.run(device, &slots, arguments.guide())?;
+            write_all(targets.zip(results).collect())
         };
         call().during(self.name)
     }
@@ -127,20 +144,22 @@ impl Computation {
     /// # Errors
     /// As for [`call`](Self::call).
     pub fn apply<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Vec<Array>> {
-        bind(&self.parameters, &arguments.into(), false)
-            .and_then(|(device, slots)| self.run(device, &slots))
+        let arguments = arguments.into();
+        bind(&self.parameters, &arguments, false)
+            .and_then(|(device, slots)| self.run(device, &slots, arguments.guide()))
+            .and_then(|results| results.into_iter().map(Written::into_array).collect())
             .during(self.name)
     }
 
     /// The results, checked against their parameters and targets.
-    pub(super) fn run(&self, device: Device, slots: &[Slot]) -> Result<Vec<Array>> {
+    pub(super) fn run(&self, device: Device, slots: &[Slot], guide: Guide) -> Result<Vec<Written>> {
         let written = self.parameters.iter().zip(slots).filter(|(p, _)| p.role.is_written());
-        let results = (self.function)(&Inputs { parameters: &self.parameters, slots, device })?;
+        let results = (self.function)(&Inputs { parameters: &self.parameters, slots, device, guide })?;
         let count = written.clone().count();
         if results.len() != count {
             bail!(Value, "expected {count} results, but the function gave {}", results.len());
         }
-        for ((Parameter { name, array_type, .. }, slot), result) in written.zip(&results) {
+        for ((Parameter { name, array_type, .. }, slot), result) in written.zip(results.iter().map(Written::outline)) {
             let checked = array_type.check(result).and_then(|()| result.check_on(device));
             checked.map_err(|error| error.during(format_args!("the result for `{name}`")))?;
             if let Some(target) = slot.target.filter(|target| target.shape() != result.shape()) {

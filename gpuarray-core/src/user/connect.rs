@@ -1,9 +1,9 @@
 //! Attaches a transformation to a computation.
 
-use super::signature::{Slot, check_parameters, find};
-use super::{Computation, Parameter, Role, Transformation};
-use crate::array::{Arg, Array};
-use crate::device::Device;
+use super::signature::{Guide, Slot, check_parameters, find};
+use super::stores::Written;
+use super::{Computation, Inputs, Parameter, Role, Transformation};
+use crate::array::Arg;
 use crate::error::{During, Result, bail, error};
 
 impl Computation {
@@ -44,9 +44,7 @@ impl Computation {
         let (parameters, joint) =
             Joint::new([self, &transformation.0], [parameter, connector], names)
                 .during("connect")?;
-        Ok(Self::of("computation", parameters, move |inputs| {
-            joint.run(inputs.device, inputs.slots)
-        }))
+        Ok(Self::storing("computation", parameters, move |inputs| joint.run(inputs)))
     }
 }
 
@@ -61,6 +59,7 @@ struct Side {
     joined: usize,
     /// For each parameter, its place in the joint signature.
     places: Vec<Option<usize>>,
+    is_transformation: bool,
 }
 
 impl Joint {
@@ -111,30 +110,33 @@ impl Joint {
                 computation: Computation { parameters: narrowed.into(), ..computation.clone() },
                 joined,
                 places,
+                is_transformation: false,
             }
         };
         let kept =
             |(k, p): (usize, &Parameter)| (k != at || rest.is_some()).then(|| p.name.clone());
         let base_names = base.parameters.iter().enumerate().map(kept).collect();
         let mut sides = [side(base, at, base_names), side(extra, plug, new_names)];
+        sides[1].is_transformation = true;
         if other.role == Role::Output {
             sides.reverse();
         }
         Ok((parameters, Self { sides }))
     }
 
-    fn run(&self, device: Device, slots: &[Slot]) -> Result<Vec<Array>> {
-        let [writer, reader] = &self.sides;
+    fn run(&self, inputs: &Inputs) -> Result<Vec<Written>> {
+        let ([writer, reader], slots) = (&self.sides, inputs.slots);
         let mut own = writer.slots(slots);
-        own[writer.joined].target = None;
-        let mut results = writer.run(device, &own)?;
+        own[writer.joined] = Slot { value: own[writer.joined].value, ..Slot::default() };
+        let mut results = writer.run(inputs, &own)?;
         let position = results.iter().position(|&(k, _)| k == writer.joined);
         let (_, handed_over) = results.remove(position.expect("the joined parameter is written"));
+        let handed_over = handed_over.into_array()?;
         let mut results: Vec<_> = results.into_iter().map(|(k, r)| (writer.places[k], r)).collect();
 
         let mut own = reader.slots(slots);
         own[reader.joined].value = Some(Arg::Array(&handed_over));
-        results.extend(reader.run(device, &own)?.into_iter().map(|(k, r)| (reader.places[k], r)));
+        results.extend(reader.run(inputs, &own)?.into_iter().map(|(k, r)| (reader.places[k], r)));
         results.sort_by_key(|&(place, _)| place);
         Ok(results.into_iter().map(|(_, result)| result).collect())
     }
@@ -143,21 +145,24 @@ impl Joint {
 impl Side {
     fn slots<'a>(&self, joint: &[Slot<'a>]) -> Vec<Slot<'a>> {
         let slot = |(place, parameter): (&Option<usize>, &Parameter)| {
-            let Slot { value, target } = place.map_or_else(Slot::default, |place| joint[place]);
+            let Slot { value, target, given } = place.map_or_else(Slot::default, |place| joint[place]);
             let role = parameter.role;
             Slot {
                 value: value.filter(|_| role.is_read()),
                 target: target.filter(|_| role.is_written()),
+ given,
             }
         };
         self.places.iter().zip(self.computation.parameters()).map(slot).collect()
     }
 
     /// Each result, with the number of its parameter.
-    fn run(&self, device: Device, slots: &[Slot]) -> Result<Vec<(usize, Array)>> {
+    fn run(&self, joint: &Inputs, slots: &[Slot]) -> Result<Vec<(usize, Written)>> {
+        let is_binding = joint.guide.is_binding && !self.is_transformation;
+ let guide = Guide { is_binding, ..joint.guide };
         let parameters = self.computation.parameters();
         let written = (0..parameters.len()).filter(|&k| parameters[k].role.is_written());
-        Ok(written.zip(self.computation.run(device, slots)?).collect())
+        Ok(written.zip(self.computation.run(joint.device, slots, guide)?).collect())
     }
 }
 

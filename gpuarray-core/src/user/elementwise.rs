@@ -2,13 +2,15 @@
 
 use std::cell::RefCell;
 
+use super::language::Lowered;
 use super::routine::{Routine, declare};
 use super::signature::{Slot, check_parameters};
+use super::stores::Written;
 use super::{Arguments, Computation, Inputs, Parameter};
 use crate::array::Array;
 use crate::dtype::DType;
 use crate::error::{During, Result, bail};
-use crate::layout::Layout;
+use crate::layout::{Dims, Layout};
 
 /// Statements in C, with how they see 16-bit floats. Any `&str` converts to it.
 #[derive(Clone, Copy, Debug)]
@@ -73,10 +75,11 @@ impl Elementwise {
     }
 
     /// Writes into the given outputs, which have one shape. The inputs broadcast to it, and are
-    /// read as they were before the call.
+    /// read as they were before the call. An output that is stored to at computed indices has any
+    /// shape, and keeps the elements that are not stored.
     ///
     /// # Errors
-    /// If an argument does not fit its parameter, a load is out of range, or a loop is too long.
+    /// If an argument does not fit its parameter, an index is out of range, or a loop is too long.
     /// Nothing is then written.
     pub fn call<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<()> {
         self.0.call(arguments)
@@ -85,7 +88,8 @@ impl Elementwise {
     /// Takes only the arguments that are read, and gives a new array for each that is written.
     ///
     /// # Errors
-    /// As for [`call`](Self::call), or if neither an input nor a type gives the results a shape.
+    /// As for [`call`](Self::call), or if the results have no shape from an input, a type or
+    /// [`Arguments::with_shape`].
     pub fn apply<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Vec<Array>> {
         self.0.apply(arguments)
     }
@@ -103,30 +107,53 @@ pub(super) fn translate(
     code: Code,
 ) -> Result<Computation> {
     check_parameters(&parameters).during(name)?;
-    let builder = RefCell::default();
-    let mut lowering = declare(&builder, &parameters, code.converts_f16);
-    lowering.run(code.text).during(name)?;
-    let written = (0..parameters.len()).filter(|&k| parameters[k].role.is_written());
-    let results: Vec<_> = written.map(|k| lowering.value(k)).collect();
-    let routine = Routine::new(&parameters, lowering.finish(&results));
-    Ok(Computation::of(name, parameters, move |inputs| run(&routine, inputs)))
+    let (mut lowered, found) = lower(&parameters, code, &[]).during(name)?;
+    if !found.is_empty() {
+        (lowered, _) = lower(&parameters, code, &found).during(name)?;
+    }
+    let routine = Routine::new(&parameters, lowered);
+    Ok(Computation::storing(name, parameters, move |inputs| run(&routine, inputs)))
 }
 
-fn run(routine: &Routine, inputs: &Inputs) -> Result<Vec<Array>> {
-    if !inputs.parameters.iter().any(|parameter| parameter.role.is_written()) {
+/// Translates `code`, in which the parameters `scattered` are known to be stored to at computed
+/// indices. It also gives all that are.
+fn lower(parameters: &[Parameter], code: Code, scattered: &[usize]) -> Result<(Lowered, Vec<usize>)> {
+    let builder = RefCell::default();
+    let mut lowering = declare(&builder, parameters, code.converts_f16);
+    scattered.iter().for_each(|&k| lowering.scatter(k));
+    lowering.run(code.text)?;
+    let scattered = lowering.scattered_parameters();
+    let is_whole = |k: &usize| parameters[*k].role.is_written() && !scattered.contains(k);
+    let results: Vec<_> = (0..parameters.len()).filter(is_whole).map(|k| lowering.value(k)).collect();
+    Ok((lowering.finish(&results), scattered))
+}
+
+fn run(routine: &Routine, inputs: &Inputs) -> Result<Vec<Written>> {
+    let parameters = inputs.parameters;
+    let written = (0..parameters.len()).filter(|&k| parameters[k].role.is_written());
+    if written.clone().next().is_none() {
         return Ok(Vec::new());
     }
-    let results = result_layouts(inputs, |shape| routine.layout(inputs.slots, shape))?;
-    Ok(routine.apply(inputs.device, inputs.slots, &results[0].1.shape, &results)?.into_vec())
+    let is_whole = |k| routine.scattered_as(k).is_none();
+    let (shape, layouts) = result_layouts(inputs, is_whole, |shape| routine.layout(inputs, shape))?;
+    let prepared = routine.prepare(inputs, &shape)?;
+    let mut whole = prepared.results(&layouts)?.into_iter();
+    let result = |k| match routine.scattered_as(k) {
+        Some(number) => prepared.stores(number),
+        None => Ok(Written::Whole(whole.next().expect("each other output has a result"))),
+    };
+    written.map(result).collect()
 }
 
-/// The dtype and layout for each written parameter. `broadcast` gives the layout that suits the
-/// inputs, over the outputs' shape if that is known.
+/// The elements' shape, and the dtype and layout for each written parameter that `is_whole`.
+/// `broadcast` gives the layout that suits the inputs, over those outputs' shape if that is known.
 pub(super) fn result_layouts(
     &Inputs { parameters, slots, .. }: &Inputs,
+    is_whole: impl Fn(usize) -> bool,
     broadcast: impl FnOnce(Option<&[usize]>) -> Result<Layout>,
-) -> Result<Vec<(DType, Layout)>> {
-    let written = parameters.iter().zip(slots).filter(|(parameter, _)| parameter.role.is_written());
+) -> Result<(Dims, Vec<(DType, Layout)>)> {
+    let written = (0..parameters.len()).filter(|&k| parameters[k].role.is_written() && is_whole(k));
+    let written = written.map(|k| (&parameters[k], &slots[k]));
     let given = written.clone().find_map(|(_, slot)| slot.target).map(Array::shape);
     let declared = written.clone().find_map(|(parameter, _)| parameter.array_type.shape());
     let layout = broadcast(given.or(declared.as_deref()))?;
@@ -136,5 +163,6 @@ pub(super) fn result_layouts(
         let strides = target.map_or(&layout.strides[..], Array::strides);
         (parameter.dtype(), Layout::dense_like(&layout.shape, &[strides]))
     };
-    Ok(written.map(result).collect())
+    let layouts = written.map(result).collect();
+    Ok((layout.shape, layouts))
 }

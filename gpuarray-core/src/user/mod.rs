@@ -11,6 +11,7 @@ mod ready_made;
 mod reduction;
 mod routine;
 mod signature;
+mod stores;
 mod transformation;
 
 pub use array_type::ArrayType;

@@ -50,8 +50,8 @@ impl Computation {
         let (parameters, reduction) =
             ([reduction.outputs(), reduction.parameters()].concat(), reduction.clone());
         check_parameters(&parameters).during(name)?;
-        Ok(Self::of(name, parameters, move |&Inputs { slots, device, .. }| {
-            fold(&reduction, reduction.lift(device, &slots[reduction.outputs().len()..])?)
+        Ok(Self::of(name, parameters, move |&Inputs { slots, device, guide, .. }| {
+            fold(&reduction, reduction.lift(device, &slots[reduction.outputs().len()..], guide)?)
         }))
     }
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::language::{Binding, Lowering, Need};
 use super::routine::{Routine, declare};
-use super::signature::{Slot, bind, check_names, check_parameters};
-use super::{Arguments, Parameter};
+use super::signature::{Guide, Slot, bind, check_names, check_parameters};
+use super::{Arguments, Inputs, Parameter};
 use crate::array::Array;
 use crate::device::Device;
 use crate::dtype::{Constant, DType};
@@ -116,8 +116,8 @@ impl Reduction {
         arguments: impl Into<Arguments<'a>>,
         axes: impl Into<Axes>,
     ) -> Result<Vec<Array>> {
-        bind(self.parameters(), &arguments.into(), false)
-            .and_then(|(device, slots)| self.fold_axes(&self.lift(device, &slots)?, &axes.into()))
+        self.lift_all(&arguments.into())
+            .and_then(|lifted| self.fold_axes(&lifted, &axes.into()))
             .during("reduction kernel")
     }
 
@@ -130,8 +130,8 @@ impl Reduction {
         arguments: impl Into<Arguments<'a>>,
         axis: impl Into<Along>,
     ) -> Result<Vec<Array>> {
-        bind(self.parameters(), &arguments.into(), false)
-            .and_then(|(device, slots)| self.fold_along(&self.lift(device, &slots)?, axis.into()))
+        self.lift_all(&arguments.into())
+            .and_then(|lifted| self.fold_along(&lifted, axis.into()))
             .during("scan kernel")
     }
 
@@ -139,13 +139,19 @@ impl Reduction {
         &self.0.outputs
     }
 
+    fn lift_all(&self, arguments: &Arguments) -> Result<Vec<Array>> {
+        let (device, slots) = bind(self.parameters(), arguments, false)?;
+        self.lift(device, &slots, arguments.guide())
+    }
+
     /// Each element's accumulators, which will fuse into the fold.
-    pub(super) fn lift(&self, device: Device, slots: &[Slot]) -> Result<Vec<Array>> {
-        let Translated { map, fold, .. } = &*self.0;
+    pub(super) fn lift(&self, device: Device, slots: &[Slot], guide: Guide) -> Result<Vec<Array>> {
+        let Translated { map, fold, parameters, .. } = &*self.0;
         fold.combine.nodes.iter().try_for_each(|node| device.info().check_dtype(node.dtype))?;
-        let layout = map.layout(slots, None)?;
+        let inputs = Inputs { parameters, slots, device, guide };
+        let layout = map.layout(&inputs, None)?;
         let results: Vec<_> = fold.dtypes().map(|dtype| (dtype, layout.clone())).collect();
-        Ok(map.apply(device, slots, &layout.shape, &results)?.into_vec())
+        map.prepare(&inputs, &layout.shape)?.results(&results)
     }
 
     pub(super) fn fold_axes(&self, lifted: &[Array], axes: &Axes) -> Result<Vec<Array>> {

@@ -5,7 +5,8 @@ use super::{Parameter, Role};
 use crate::array::{Arg, Array, Operand, Term};
 use crate::device::Device;
 use crate::dtype::{Constant, DType, Kind, Scalar};
-use crate::error::{Result, bail, error};
+use crate::error::{During, Result, bail, error};
+use crate::layout::{Dims, Shape};
 
 /// The most parameters that a kernel may have. Each takes room among a launch's arguments.
 const MOST_PARAMETERS: usize = 32;
@@ -13,17 +14,62 @@ const MOST_PARAMETERS: usize = 32;
 /// Arrays and scalars in order: one array, a tuple such as `(&out, &x, 0.5)`, or a `Vec` of
 /// [`Operand`]s.
 #[derive(Debug)]
-pub struct Arguments<'a>(pub(crate) Vec<Operand<'a>>);
+pub struct Arguments<'a> {
+    pub(super) operands: Vec<Operand<'a>>,
+    shape: Option<Dims>,
+    device: Option<Device>,
+}
+
+impl Arguments<'_> {
+    /// The same for a kernel that runs over `shape`, to which its inputs broadcast. A kernel needs
+    /// this if all its inputs are subscripted, or it has none, unless an output tells it.
+    ///
+    /// A connected transformation takes the shape only if nothing else gives it one.
+    ///
+    /// ```
+    /// use gpuarray::DType::I32;
+    /// use gpuarray::kernel::{Arguments, Elementwise, Parameter};
+    /// let parameters = [Parameter::output("y", I32), Parameter::input("x", I32)];
+    /// let pairs = Elementwise::new(parameters, "y = x[2 * i] + x[2 * i + 1]")?;
+    /// let x = gpuarray::device("cpu")?.from_slice(&[1, 2, 3, 4])?;
+    /// assert_eq!(pairs.apply(Arguments::from(&x).with_shape(2)?)?[0].to_vec::<i32>()?, [3, 7]);
+    /// # Ok::<(), gpuarray::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If no array could have `shape`.
+    pub fn with_shape(self, shape: impl Into<Shape>) -> Result<Self> {
+        Ok(Self { shape: Some(shape.into().resolve(DType::Bool).during("with_shape")?), ..self })
+    }
+
+    /// The same for a call on `device`, which one without arrays needs.
+    #[must_use]
+    pub fn on(self, device: Device) -> Self {
+        Self { device: Some(device), ..self }
+    }
+
+    pub(super) fn guide(&self) -> Guide<'_> {
+        Guide { shape: self.shape.as_deref(), is_binding: true }
+    }
+}
+
+/// The shape that a call asks a kernel to run over.
+#[derive(Clone, Copy)]
+pub(super) struct Guide<'a> {
+    pub shape: Option<&'a [usize]>,
+    /// Otherwise it counts only if no array or type gives one.
+    pub is_binding: bool,
+}
 
 impl<'a> From<Vec<Operand<'a>>> for Arguments<'a> {
     fn from(operands: Vec<Operand<'a>>) -> Self {
-        Self(operands)
+        Self { operands, shape: None, device: None }
     }
 }
 
 impl<'a> From<&'a Array> for Arguments<'a> {
     fn from(array: &'a Array) -> Self {
-        Self(vec![array.into()])
+        Self::from(vec![array.into()])
     }
 }
 
@@ -34,7 +80,7 @@ macro_rules! from_tuples {
         {
             #[allow(non_snake_case)]
             fn from(($($first, $($rest),*)?): ($($first, $($rest),*)?)) -> Self {
-                Self(vec![$($first.into(), $($rest.into()),*)?])
+                Self::from(vec![$($first.into(), $($rest.into()),*)?])
             }
         }
         $(from_tuples!($($rest)*);)?
@@ -49,6 +95,8 @@ pub(super) struct Slot<'a> {
     pub value: Option<Arg<'a>>,
     /// Where its result will go.
     pub target: Option<&'a Array>,
+    /// The array that was given, even to a part of a computation that does not read it.
+    pub given: Option<&'a Array>,
 }
 
 impl<'a> Slot<'a> {
@@ -99,10 +147,10 @@ pub(super) fn bind<'a>(
 ) -> Result<(Device, Vec<Slot<'a>>)> {
     let is_given = |parameter: &&Parameter| writes || parameter.role.is_read();
     let miscounted = || {
-        let (names, count) = (listed(parameters.iter().filter(is_given)), arguments.0.len());
+        let (names, count) = (listed(parameters.iter().filter(is_given)), arguments.operands.len());
         error!(Value, "expected the arguments ({names}), but got {count}")
     };
-    let (mut terms, mut slots) = (arguments.0.iter().map(Operand::term), Vec::new());
+    let (mut terms, mut slots) = (arguments.operands.iter().map(Operand::term), Vec::new());
     for parameter in parameters {
         slots.push(match is_given(&parameter) {
             true => {
@@ -118,8 +166,9 @@ pub(super) fn bind<'a>(
     }
     let mut arrays = slots.iter().filter_map(|slot| slot.array().or(slot.target));
     let declared = || parameters.iter().find_map(|parameter| parameter.array_type.device);
-    let device = arrays.next().map(Array::device).or_else(declared);
-    let device = device.ok_or_else(|| error!(Value, "no argument or type says which device"))?;
+    let device = arguments.device.or_else(|| arrays.next().map(Array::device)).or_else(declared);
+    let device = device.ok_or_else(|| {
+ error!(Value, "no argument or type says which device; give one with `Arguments::on`")})?;
     arrays.try_for_each(|array| array.check_on(device))?;
     Ok((device, slots))
 }
@@ -128,7 +177,7 @@ fn slot<'a>(parameter: &Parameter, term: Term<'a>, writes: bool) -> Result<Slot<
     match (term, parameter.role) {
         (Term::Scalar(value), Role::Scalar) => Ok(Slot {
             value: Some(Arg::Scalar(scalar_of(value, parameter.dtype())?)),
-            target: None,
+            ..Slot::default()
         }),
         (Term::Scalar(value), _) => bail!(DType, "expected an array, but got the number {value}"),
         (Term::Array(array), Role::Scalar) => bail!(DType, "expected a number, but got {array:?}"),
@@ -136,7 +185,7 @@ fn slot<'a>(parameter: &Parameter, term: Term<'a>, writes: bool) -> Result<Slot<
             parameter.array_type.check(array)?;
             let target = (writes && role.is_written()).then_some(array);
             target.map(Array::check_writable).transpose()?;
-            Ok(Slot { value: role.is_read().then_some(Arg::Array(array)), target })
+            Ok(Slot { value: role.is_read().then_some(Arg::Array(array)), target, given: Some(array) })
         }
     }
 }

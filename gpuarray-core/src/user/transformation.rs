@@ -60,10 +60,10 @@ impl Transformation {
             bail!(Value, "with_constant: `{name}` is not a scalar")
         };
         let value = scalar_of(value.into(), array_type.dtype).during("with_constant")?;
-        Ok(Self(Computation::of(inner.name, parameters, move |inputs| {
+        Ok(Self(Computation::storing(inner.name, parameters, move |inputs| {
             let (mut parameters, mut slots) = (inputs.parameters.to_vec(), inputs.slots.to_vec());
             parameters.insert(at, inner.parameters[at].clone());
-            slots.insert(at, Slot { value: Some(Arg::Scalar(value)), target: None });
+            slots.insert(at, Slot { value: Some(Arg::Scalar(value)), ..Slot::default() });
             (inner.function)(&Inputs { parameters: &parameters, slots: &slots, ..*inputs })
         })))
     }

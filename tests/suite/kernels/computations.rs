@@ -229,7 +229,7 @@ fn bad_connections_and_results_are_refused() -> Result<()> {
         base().call((&long, &short, &short, &short)) => Shape ["computation", "`a`", "(4,)", "(3,)"];
         of_three.call((&long, &long)) => Shape ["transpose", "`output`"];
         wrong.call(&short) => Value ["computation", "1 results", "gave 0"];
-        shapeless.apply((&short, &short)) => Shape ["computation", "fixed"];
+        shapeless.apply((&short, &short)) => Shape ["computation", "with_shape"];
         Computation::fft(F32, 0) => DType ["fft", "not complex"];
         Transformation::cast(ComplexF32, F32) => DType ["cast", "split_complex"];
         Transformation::new([Parameter::in_out("x", F32)], "") => Value ["transformation", "not both"];

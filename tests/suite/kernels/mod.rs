@@ -4,3 +4,4 @@ mod computations;
 mod elementwise;
 mod language;
 mod reductions;
+mod stores;

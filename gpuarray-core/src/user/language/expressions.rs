@@ -1,6 +1,6 @@
 //! Translates expressions: names, subscripts and assignments.
 
-use super::arithmetic::{balance, convert, infix, prefix, promote, truth};
+use super::arithmetic::{balance, convert, infix, prefix, truth};
 use super::syntax::{Expression, Form};
 use super::{Fault, Lowering, Need, Parsed, fault, functions, names};
 use crate::dtype::{Constant, DType};
@@ -42,13 +42,13 @@ impl<'b> Lowering<'b> {
     }
 
     /// Whether `expression` is the built-in `name`, which a user's own name hides.
-    fn is_built_in(&self, expression: &Expression, name: &str) -> bool {
+    pub(super) fn is_built_in(&self, expression: &Expression, name: &str) -> bool {
         expression.name() == Some(name) && self.has_element && self.find(name).is_none()
     }
 
     fn named(&mut self, name: &str, at: usize) -> Parsed<Formula<'b>> {
         match (self.find(name), names::constant(name), name) {
-            (Some(place), ..) => Ok(self.value(place)),
+            (Some(place), ..) => self.element(place, at),
             (_, Some(value), _) => Ok(self.literal(value)),
             (.., "i") if self.has_element => Ok(self.need(Need::FlatIndex, DType::I64)),
             (.., "coords" | "shape") => fault!(at, "`{name}` needs an axis, as in `{name}[0]`"),
@@ -64,12 +64,12 @@ impl<'b> Lowering<'b> {
                 None => fault!(target.at, "`{name}` is not a declared variable"),
             },
             (Form::Subscript, [array, index]) if self.is_built_in(index, "i") => self.array(array),
-            (Form::Subscript, _) => fault!(target.at, "only the present element can be written"),
+            (Form::Subscript, _) => fault!(target.at, "this is not an array parameter"),
             _ => fault!(target.at, "this cannot be assigned to"),
         }
     }
 
-    fn array(&self, array: &Expression) -> Parsed<usize> {
+    pub(super) fn array(&self, array: &Expression) -> Parsed<usize> {
         match array.name().and_then(|name| self.find(name)) {
             Some(place) if self.bindings[place].is_array => Ok(place),
             _ => fault!(array.at, "this is not an array parameter"),
@@ -93,6 +93,9 @@ impl<'b> Lowering<'b> {
     }
 
     fn assignment(&mut self, assignment: &Expression<'b>) -> Parsed<Formula<'b>> {
+        if let Some(stored) = self.store(assignment)? {
+            return Ok(stored);
+        }
         let (at, target) = (assignment.at, &assignment.operands[0]);
         let (whole, part) = match target.form {
             Form::Member(member) => (&target.operands[0], Some(part_named(member, target.at)?)),
@@ -145,10 +148,10 @@ impl<'b> Lowering<'b> {
             _ if self.is_built_in(of, "coords") => Need::Coordinate(axis()?),
             _ if self.is_built_in(of, "shape") => Need::Extent(axis()?),
             Form::Member("shape") => {
-                Need::ExtentOf { parameter: self.readable(&of.operands[0])?.0, axis: axis()? }
+                Need::ExtentOf { parameter: self.array(&of.operands[0])?, axis: axis()? }
             }
             _ if indices.len() == 1 && self.is_built_in(&indices[0], "i") => {
-                return self.array(of).map(|place| self.value(place));
+                return self.element(self.array(of)?, of.at);
             }
             _ => return self.gather(of, indices),
         };
@@ -179,15 +182,7 @@ impl<'b> Lowering<'b> {
             });
         let (mut offset, mut is_inside) = (self.zero(DType::I64), self.always);
         for (axis, expression) in indices.iter().enumerate() {
-            let index = promote(self.expression(expression)?, expression.at)?;
-            if !index.dtype().is_integer() {
-                fault!(
-                    expression.at,
-                    "an index must be an integer, not {}",
-                    index.dtype().c_name()
-                );
-            }
-            let index = index.cast(DType::I64);
+            let index = self.index(expression)?;
             let extent = self.need(Need::SourceExtent { source, axis }, DType::I64);
             is_inside = is_inside & index.binary(BinaryOp::GreaterEqual, 0) & index.lt(extent);
             offset = offset + index * self.need(Need::SourceStride { source, axis }, DType::I64);

@@ -75,7 +75,9 @@ impl<'b> Lowering<'b> {
     /// All that passes from one round to the next.
     fn state(&mut self, round: Formula<'b>, places: &[usize]) -> Vec<Reg> {
         let own = [round, self.active, self.returned, self.failed_check];
-        own.into_iter().chain(places.iter().map(|&k| self.value(k))).map(|v| v.reg).collect()
+        let own = own.into_iter().chain(places.iter().map(|&k| self.value(k)));
+        let own: Vec<_> = own.map(|v| v.reg).collect();
+        own.into_iter().chain(self.store_state()).collect()
     }
 
     /// The inverse of `state`, which gives the round.
@@ -86,6 +88,7 @@ impl<'b> Lowering<'b> {
         for (k, &place) in places.iter().enumerate() {
             self.bindings[place].value = Some(value(4 + k));
         }
+        self.restore_stores(&state[4 + places.len()..]);
         value(0)
     }
 

@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use super::{Fault, Parsed, fault, parser};
+use super::{Fault, Parsed, Scattered, fault, parser};
 use crate::dtype::DType;
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::{Builder, Formula, Instr, Program, Reg};
@@ -26,6 +26,9 @@ pub(in crate::user) enum Need {
         parameter: usize,
         axis: isize,
     },
+    SizeOf(usize),
+    /// Which of the element's stores to an output is wanted.
+    Turn,
     /// The extent and the stride along an axis of one of the `sources`.
     SourceExtent {
         source: usize,
@@ -74,6 +77,8 @@ pub(in crate::user) struct Lowered {
     /// What it gathers from: a parameter, and how many subscripts that has.
     pub sources: Vec<(usize, usize)>,
     pub checks: Vec<Check>,
+    /// Each has three results, just before the last.
+    pub scattered: Vec<Scattered>,
 }
 
 pub(in crate::user) struct Lowering<'b> {
@@ -92,6 +97,7 @@ pub(in crate::user) struct Lowering<'b> {
     /// The product of the rounds of the loops around the present statement.
     pub(super) rounds: Formula<'b>,
     pub(super) failed_check: Formula<'b>,
+    pub(super) scattered: Vec<Scattered>,
     needs: Vec<Need>,
     pub(super) sources: Vec<(usize, usize)>,
     checks: Vec<Check>,
@@ -111,6 +117,7 @@ impl<'b> Lowering<'b> {
             continued: None,
             rounds: always.constant(1, DType::U64),
             failed_check: always.constant(0, DType::U32),
+            scattered: Vec::new(),
             needs: Vec::new(),
             sources: Vec::new(),
             checks: Vec::new(),
@@ -178,8 +185,10 @@ impl<'b> Lowering<'b> {
     }
 
     pub fn finish(self, results: &[Formula<'b>]) -> Lowered {
-        let results = results.iter().chain([&self.failed_check]).map(|value| value.reg).collect();
+        let results = results.iter().map(|value| value.reg).chain(self.store_state());
+        let results = results.chain([self.failed_check.reg]).collect();
         let (program, _) = self.always.builder.take().finish(results);
-        Lowered { program, needs: self.needs, sources: self.sources, checks: self.checks }
+        let Self { needs, sources, checks, scattered, .. } = self;
+        Lowered { program, needs, sources, checks, scattered }
     }
 }

@@ -11,10 +11,12 @@ mod lowering;
 mod names;
 mod parser;
 mod statements;
+mod stores;
 mod syntax;
 
 pub(super) use lowering::{Binding, Lowered, Lowering, Need};
 pub(super) use names::check_name;
+pub(super) use stores::{MOST_TURNS, Scattered};
 
 use crate::error::{Error, ErrorKind};
 

@@ -103,11 +103,11 @@ impl RawElementwise {
 
 /// Computes into new arrays, which therefore overlap no input. `dtypes` are the variables'.
 fn run(text: &Arc<str>, dtypes: &[DType], inputs: &Inputs) -> Result<Vec<Array>> {
-    let &Inputs { parameters, slots, device } = inputs;
+    let &Inputs { parameters, slots, device, .. } = inputs;
     check_device(device, parameters)?;
     let arrays = slots.iter().enumerate().filter_map(|(k, slot)| Some((k, slot.array()?)));
     let arrays: Vec<_> = arrays.collect();
-    let layouts = result_layouts(inputs, |shape| broadcast_layout(parameters, &arrays, shape))?;
+    let layouts = result_layouts(inputs, |_| true, |shape| broadcast_layout(inputs, &arrays, shape))?.1;
     let results = layouts.into_iter().map(|(dtype, layout)| device.allocate(layout, dtype));
     let results: Vec<Array> = results.collect::<Result<_>>()?;
     let shape = results[0].shape();

@@ -191,7 +191,7 @@ impl RawKernel {
     /// As for [`launch_on`](Self::launch_on).
     unsafe fn queue(&self, grid: Grid, arguments: &Arguments) -> Result<()> {
         // `bind` looks for the device among the parameters.
-        let slots = match self.parameters.is_empty() && arguments.0.is_empty() {
+        let slots = match self.parameters.is_empty() && arguments.operands.is_empty() {
             true => Vec::new(),
             false => bind(&self.parameters, arguments, true)?.1,
         };
