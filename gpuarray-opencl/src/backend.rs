@@ -118,6 +118,10 @@ impl Backend for OpenCl {
         works_ahead.then(|| self.compiler.clone() as _)
     }
 
+    fn handle(&self, buffer: &Buffer) -> Option<usize> {
+        Some(buffer.0.expose_provenance())
+    }
+
     fn timer(&mut self) -> Option<&mut dyn Timer> {
         Some(self)
     }

@@ -70,6 +70,12 @@ fn address(py: Python, array: ArrayLike) -> PyResult<usize> {
     released(py, || Ok(array.data_ptr()?.expose_provenance()))
 }
 
+/// The `cl_mem` of an OpenCL array, which is shared from then on.
+#[pyfunction]
+fn buffer_handle(py: Python, array: ArrayLike) -> PyResult<usize> {
+    released(py, || array.buffer_handle())
+}
+
 #[pyfunction]
 fn cuda_stream(py: Python, device: Place) -> Option<usize> {
     py.detach(|| device.0.cuda_stream().map(|stream| stream.expose_provenance()))
@@ -102,6 +108,7 @@ fn set_wheel_folders(folders: Vec<PathBuf>) {
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(from_address, module)?)?;
     module.add_function(wrap_pyfunction!(address, module)?)?;
+    module.add_function(wrap_pyfunction!(buffer_handle, module)?)?;
     module.add_function(wrap_pyfunction!(cuda_stream, module)?)?;
     module.add_function(wrap_pyfunction!(wait_for_stream, module)?)?;
     module.add_function(wrap_pyfunction!(make_stream_wait, module)?)?;

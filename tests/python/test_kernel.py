@@ -291,3 +291,58 @@ def test_dht() -> None:
     modes = xp.dht.Dht(4).forward(3 * xp.dht.harmonic(2, xp.dht.Dht(4).grid()))
     assert_allclose(xp.asnumpy(modes), [0, 0, 3, 0], atol=1e-14)
     assert_allclose(xp.asnumpy(dht.inverse(modes)), xp.asnumpy(samples), atol=1e-14)
+
+
+def test_stores_at_computed_indices() -> None:
+    flip = Transformation([Y, X], "if (x > 0) y[coords[1]][coords[0]] = x")
+    out = xp.full((3, 3), -1, dtype="float32")
+    Computation.roll("float32").connect("output", flip, "x")(out, floats(GRID), shift=1)
+    same(out, np.float32([[2, 5, -1], [-1, 3, -1], [1, 4, -1]]))
+    with pytest.raises(IndexError, match="line 1, column 12: this store is outside `y`"):
+        flip(out[:2], floats(GRID))
+    assert out[0, 0] == 2
+
+
+def test_a_kernel_takes_the_shape_that_no_input_gives() -> None:
+    x, steps = floats([1, 4, 9, 16]), Elementwise([Y, X], "y = x[i + 1] - x[i + 0]")
+    with pytest.raises(ValueError, match="`shape=` in Python"):
+        steps.apply(x)
+    same(steps.apply(x, shape=3), np.float32([3, 5, 7]))
+    Elementwise([Y, X], "y[2 * i] = x[i + 2]")(x, x, shape=2)
+    same(x, np.float32([9, 4, 16, 16]))
+    same(Elementwise([Y], "y = i").apply(shape=(2, 3)), GRID)
+    assert Elementwise([Y], "y = i").apply(shape=(), device="cpu").device == xp.device("cpu")
+    count = Reduction([], [Accumulator("n", "int64", "i", "a + b", "0")])
+    assert (count.reduce(shape=5).item(), count.scan(shape=3).tolist()) == (10, [0, 1, 3])
+
+
+def test_a_parameter_may_be_called_shape_or_device() -> None:
+    shape, device = Parameter.scalar("shape", "float32", 7), Parameter.input("device", "float32")
+    add, x = Elementwise([Y, device, shape], "y = device + shape"), floats([1])
+    same(add.apply(device=x, shape=2), np.float32([3]))
+    same(add.apply(x), np.float32([8]))
+    same(add.apply(x, 0, shape=2), np.float32([1, 1]))
+    add(x, x, shape=0.5)
+    same(x, np.float32([1.5]))
+
+
+def test_shifts_norms_and_transposed_products() -> None:
+    x, shift = floats(GRID), Computation.fftshift("float32", -1)
+    same(Computation.roll(x, 0).apply(x, shift=-1), np.roll(GRID, -1, 0))
+    same(shift.apply(x), np.fft.fftshift(GRID, -1))
+    same(shift.apply(x, inverse=True), np.fft.ifftshift(GRID, -1))
+    same(Computation.norm(x, 1, order=1, keepdims=True).apply(-x), GRID.sum(1, keepdims=True))
+    same(Computation.matmul(x, x, transposed_a=True).apply(x, x), GRID.T @ GRID)
+    same(Computation.matmul(x, x, transposed_b=True).apply(x, x), GRID @ GRID.T)
+    samples = Computation.dht(x, add_points=[1, 2], inverse=True).apply(x)
+    assert samples.shape == (3, 5)
+    assert_allclose(Computation.dht(x, add_points=[1, 2]).apply(samples).get(), GRID, atol=1e-4)
+
+
+def test_an_output_s_dtype_is_derived() -> None:
+    derive = xp.kernel.derive_out_dtype
+    assert (derive(None, "int32", "float32"), derive("int8", float)) == (np.float64, np.int8)
+    with pytest.warns(np.exceptions.ComplexWarning):
+        assert derive("float32", "complex64", "int8") == np.float32
+    with pytest.raises(ValueError, match="at least one"):
+        derive(None)

@@ -1,6 +1,7 @@
 """`gpuarray.pygpu`, in the context of the default device."""
 
 import copy
+import ctypes
 import operator
 import pickle
 import sys
@@ -358,3 +359,44 @@ def test_only_a_copy_that_was_asked_for_can_be_written() -> None:
     a = pygpu.array(GRID)
     assert (np.asarray(a).flags.writeable, np.array(a).flags.writeable) == (False, True)
     assert bytes(a) == GRID.tobytes()
+
+
+def test_versions_and_registered_names() -> None:
+    assert (gpuarray.api_version(), gpuarray.abi_version()) == ((2, 0), (3, 0))
+    xp.register_device("for pygpu", CONTEXT.device)
+    assert pygpu.init("for pygpu") is CONTEXT
+    with pytest.raises(ValueError, match="for pygpu, cuda"):
+        pygpu.init("for theano")
+
+
+def test_views_have_the_base_of_their_memory() -> None:
+    cpu, owner = pygpu.init("cpu"), GRID.copy()
+    a = gpuarray.from_gpudata(owner.ctypes.data, 0, "float32", (3, 4), cpu, base=owner)
+    views = [a, a.T, a[1:], a.reshape(-1), a.view(pygpu.ndgpuarray), pygpu.hsplit(a, 2)[1]]
+    assert all(view.base is owner for view in views)
+    assert all(other.base is None for other in [a.copy(), a.astype("int8"), nd(GRID)[1:]])
+
+
+def test_base_data_is_an_opencl_array_s_buffer() -> None:
+    a, other = nd(GRID) + 1, nd(GRID)
+    if CONTEXT.kind != b"opencl":
+        with pytest.raises(TypeError, match="use gpudata"):
+            _ = a.base_data
+        return
+    handle, earlier = a.base_data, a + 0
+    assert 0 != other.base_data != handle
+    a[...] = other.T.copy().T * 2
+    a.sync()
+    assert a[1:].base_data == handle
+    same(earlier, GRID + 1)
+    opencl, host = ctypes.CDLL("libOpenCL.so.1"), np.empty_like(GRID)
+    buffer, context, device = (ctypes.c_void_p(handle), ctypes.c_void_p(), ctypes.c_void_p())
+    size, mem_context, context_devices = ctypes.c_size_t, 0x1106, 0x1081
+    opencl.clGetMemObjectInfo(buffer, mem_context, size(8), ctypes.byref(context), None)
+    opencl.clGetContextInfo(context, context_devices, size(8), ctypes.byref(device), None)
+    opencl.clCreateCommandQueue.restype = ctypes.c_void_p
+    queue = ctypes.c_void_p(opencl.clCreateCommandQueue(context, device, ctypes.c_uint64(0), None))
+    into = host.ctypes.data_as(ctypes.c_void_p)
+    opencl.clEnqueueReadBuffer(queue, buffer, 1, size(0), size(host.nbytes), into, 0, None, None)
+    opencl.clReleaseCommandQueue(queue)
+    assert_array_equal(host, GRID * 2)

@@ -123,6 +123,12 @@ pub trait Backend: Send + 'static {
         None
     }
 
+    /// The driver's handle of a buffer that has no address.
+    #[doc(hidden)]
+    fn handle(&self, _buffer: &Self::Buffer) -> Option<usize> {
+        None
+    }
+
     /// The part that times work on the device, if there is one.
     #[doc(hidden)]
     fn timer(&mut self) -> Option<&mut dyn Timer> {

@@ -19,10 +19,22 @@ impl Engine {
     pub fn export(&mut self, cell: CellId) -> Result<usize> {
         let id = self.make_writable(cell)?;
         let address = self.executor.address(self.graph[id].buffer().expect("just evaluated"))?;
+        self.mark_exported(id, Some(address));
+        Ok(address)
+    }
+
+    /// As `export`, where a buffer has the driver's handle in place of an address.
+    pub fn export_handle(&mut self, cell: CellId) -> Result<usize> {
+        let id = self.make_writable(cell)?;
+        let handle = self.executor.handle(self.graph[id].buffer().expect("just evaluated"))?;
+        self.mark_exported(id, None);
+        Ok(handle)
+    }
+
+    fn mark_exported(&mut self, id: ValueId, address: Option<usize>) {
         self.graph.has_shared = true;
         let new = || Box::new(Shared { address, owner: None, is_exported: false });
         self.graph[id].shared.get_or_insert_with(new).is_exported = true;
-        Ok(address)
     }
 
     /// A cell for `buffer`, which stands for `bytes` bytes of `owner`'s at `address`.
@@ -37,7 +49,7 @@ impl Engine {
         let id = self.graph.add(DType::U8, layout, State::Ready(buffer));
         self.graph.has_shared = true;
         self.graph.set_held(id, true);
-        let shared = Shared { address, owner: Some(owner), is_exported: false };
+        let shared = Shared { address: Some(address), owner: Some(owner), is_exported: false };
         self.graph[id].shared = Some(Box::new(shared));
         self.cells.insert(id)
     }

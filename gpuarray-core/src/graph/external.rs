@@ -11,7 +11,8 @@ pub(crate) type Owner = Box<dyn Send>;
 
 pub(crate) struct Shared {
     /// Where the buffer starts.
-    pub address: usize,
+    /// `None` for a buffer that has only a handle, and so overlaps no other.
+    pub address: Option<usize>,
     /// `None` if the buffer is the pool's.
     pub owner: Option<Owner>,
     pub is_exported: bool,
@@ -29,7 +30,7 @@ impl Graph {
     /// Whether two different values lie in the same memory, as two imports can.
     pub fn are_aliases(&self, a: ValueId, b: ValueId) -> bool {
         let span = |id: ValueId| {
-            let start = self[id].shared.as_ref()?.address;
+            let start = self[id].shared.as_ref()?.address?;
             Some(start..start + self[id].bytes())
         };
         let Some(first) = span(a).filter(|_| a != b) else { return false };

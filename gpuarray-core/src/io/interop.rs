@@ -48,6 +48,12 @@ impl Array {
         let start = self.device().lock().export(self.cell()).during("data_ptr")?;
         Ok(ptr::with_exposed_provenance_mut(self.mark_shared(start) + self.byte_offset()))
     }
+
+    /// The `cl_mem` of an OpenCL array's storage, or 0 if it is empty. It is shared from then on.
+    #[doc(hidden)]
+    pub fn buffer_handle(&self) -> Result<usize> {
+        if self.size() == 0 { Ok(0) } else { self.device().lock().export_handle(self.cell()) }
+    }
 }
 
 /// # Other libraries: raw memory and streams

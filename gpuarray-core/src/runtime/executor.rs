@@ -13,6 +13,7 @@ pub(crate) trait Executor: Send {
     fn allocate(&mut self, bytes: usize) -> Result<BufferId>;
     fn release(&mut self, buffer: BufferId);
     fn address(&self, buffer: BufferId) -> Result<usize>;
+    fn handle(&self, buffer: BufferId) -> Result<usize>;
     /// # Safety
     /// As for [`Interop::borrow`](crate::backend::Interop::borrow). The buffer goes back through
     /// `forget`, never `release`.

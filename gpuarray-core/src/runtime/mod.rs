@@ -164,6 +164,10 @@ impl<B: Backend> Executor for Runtime<B> {
         Ok(self.interop()?.address(self.pool.get(buffer)))
     }
 
+    fn handle(&self, buffer: BufferId) -> Result<usize> {
+        self.backend.handle(self.pool.get(buffer)).ok_or_else(|| self.info.cannot_share())
+    }
+
     #[allow(unsafe_code)]
     unsafe fn borrow(&mut self, address: usize, bytes: usize) -> Result<BufferId> {
         waiting::announce();

@@ -142,6 +142,11 @@ impl ArrayType {
         shape.resolve(self.dtype).and_then(allocate).during("empty")
     }
 
+    /// Checks `axes` against the rank, if there is one.
+    pub(super) fn check_axes(&self, axes: &Axes) -> Result<()> {
+        self.ndim().map_or(Ok(()), |ndim| axes.resolve(ndim).map(drop))
+    }
+
     /// The type of the arrays that are of both types, if there are any.
     pub(super) fn meet(&self, other: &Self) -> Option<Self> {
         fn both<T: PartialEq + Copy>(a: Option<T>, b: Option<T>) -> Option<Option<T>> {

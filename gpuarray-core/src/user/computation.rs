@@ -154,12 +154,15 @@ impl Computation {
     /// The results, checked against their parameters and targets.
     pub(super) fn run(&self, device: Device, slots: &[Slot], guide: Guide) -> Result<Vec<Written>> {
         let written = self.parameters.iter().zip(slots).filter(|(p, _)| p.role.is_written());
-        let results = (self.function)(&Inputs { parameters: &self.parameters, slots, device, guide })?;
+        let results =
+            (self.function)(&Inputs { parameters: &self.parameters, slots, device, guide })?;
         let count = written.clone().count();
         if results.len() != count {
             bail!(Value, "expected {count} results, but the function gave {}", results.len());
         }
-        for ((Parameter { name, array_type, .. }, slot), result) in written.zip(results.iter().map(Written::outline)) {
+        for ((Parameter { name, array_type, .. }, slot), result) in
+            written.zip(results.iter().map(Written::outline))
+        {
             let checked = array_type.check(result).and_then(|()| result.check_on(device));
             checked.map_err(|error| error.during(format_args!("the result for `{name}`")))?;
             if let Some(target) = slot.target.filter(|target| target.shape() != result.shape()) {

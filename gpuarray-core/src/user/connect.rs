@@ -145,12 +145,13 @@ impl Joint {
 impl Side {
     fn slots<'a>(&self, joint: &[Slot<'a>]) -> Vec<Slot<'a>> {
         let slot = |(place, parameter): (&Option<usize>, &Parameter)| {
-            let Slot { value, target, given } = place.map_or_else(Slot::default, |place| joint[place]);
+            let Slot { value, target, given } =
+                place.map_or_else(Slot::default, |place| joint[place]);
             let role = parameter.role;
             Slot {
                 value: value.filter(|_| role.is_read()),
                 target: target.filter(|_| role.is_written()),
- given,
+                given,
             }
         };
         self.places.iter().zip(self.computation.parameters()).map(slot).collect()
@@ -159,7 +160,7 @@ impl Side {
     /// Each result, with the number of its parameter.
     fn run(&self, joint: &Inputs, slots: &[Slot]) -> Result<Vec<(usize, Written)>> {
         let is_binding = joint.guide.is_binding && !self.is_transformation;
- let guide = Guide { is_binding, ..joint.guide };
+        let guide = Guide { is_binding, ..joint.guide };
         let parameters = self.computation.parameters();
         let written = (0..parameters.len()).filter(|&k| parameters[k].role.is_written());
         Ok(written.zip(self.computation.run(joint.device, slots, guide)?).collect())

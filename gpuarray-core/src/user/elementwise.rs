@@ -117,14 +117,19 @@ pub(super) fn translate(
 
 /// Translates `code`, in which the parameters `scattered` are known to be stored to at computed
 /// indices. It also gives all that are.
-fn lower(parameters: &[Parameter], code: Code, scattered: &[usize]) -> Result<(Lowered, Vec<usize>)> {
+fn lower(
+    parameters: &[Parameter],
+    code: Code,
+    scattered: &[usize],
+) -> Result<(Lowered, Vec<usize>)> {
     let builder = RefCell::default();
     let mut lowering = declare(&builder, parameters, code.converts_f16);
     scattered.iter().for_each(|&k| lowering.scatter(k));
     lowering.run(code.text)?;
     let scattered = lowering.scattered_parameters();
     let is_whole = |k: &usize| parameters[*k].role.is_written() && !scattered.contains(k);
-    let results: Vec<_> = (0..parameters.len()).filter(is_whole).map(|k| lowering.value(k)).collect();
+    let results: Vec<_> =
+        (0..parameters.len()).filter(is_whole).map(|k| lowering.value(k)).collect();
     Ok((lowering.finish(&results), scattered))
 }
 

@@ -4,8 +4,9 @@ use super::signature::check_parameters;
 use super::{ArrayType, Computation, Inputs, Parameter, Reduction};
 use crate::array::Array;
 use crate::dtype::DType;
-use crate::error::{During, Result, bail};
+use crate::error::{During, Result, bail, error};
 use crate::layout::{Axes, Order};
+use crate::ops::dht::Dht;
 use crate::ops::fft;
 use crate::ops::reductions::scan::Along;
 
@@ -80,26 +81,165 @@ impl Computation {
 
     /// `(output, a, b)`: [`Array::matmul`].
     pub fn matmul(a: impl Into<ArrayType>, b: impl Into<ArrayType>) -> Result<Self> {
+        Self::matmul_transposed(a, b, false, false)
+    }
+
+    /// [`matmul`](Self::matmul), which first swaps the last two axes of `a` if `transposed_a`, and
+    /// of `b` if `transposed_b`. That takes no copy, and no conjugate.
+    ///
+    /// The types, and any transformations, are those of the arrays as they are given.
+    pub fn matmul_transposed(
+        a: impl Into<ArrayType>,
+        b: impl Into<ArrayType>,
+        transposed_a: bool,
+        transposed_b: bool,
+    ) -> Result<Self> {
         let (a, b) = (Parameter::input("a", a), Parameter::input("b", b));
         let output = Parameter::output("output", a.dtype().promote(b.dtype()));
-        Ok(Self::of("computation", vec![output, a, b], |inputs| {
-            Ok(vec![inputs.array("a")?.matmul(inputs.array("b")?)?])
+        Ok(Self::of("computation", vec![output, a, b], move |inputs| {
+            let factor = |name, is_transposed: bool| match inputs.array(name)? {
+                array if !is_transposed => Ok(array.view()),
+                array if array.ndim() < 2 => {
+                    bail!(Shape, "`{name}` needs two axes to be transposed, not {}", array.ndim())
+                }
+                array => array.swapaxes(-1, -2),
+            };
+            Ok(vec![factor("a", transposed_a)?.matmul(&factor("b", transposed_b)?)?])
         }))
     }
 
     /// `(output, input, inverse = false)`: [`fft`](fft::fft) or [`ifft`](fft::ifft) of a complex
     /// array, chosen at each call.
     pub fn fft(input: impl Into<ArrayType>, axes: impl Into<Axes>) -> Result<Self> {
-        let (input, axes) = (input.into(), axes.into());
+        let input = input.into();
         if !input.dtype.is_complex() {
             bail!(DType, "fft: {input} is not complex; connect a `cast` to a complex input");
         }
-        input.ndim().map(|ndim| axes.resolve(ndim)).transpose().during("fft")?;
+        Self::invertible("fft", input, axes.into(), [fft::fft, fft::ifft])
+    }
+
+    /// `(output, input, inverse = false)`: [`fftshift`](fft::fftshift) or
+    /// [`ifftshift`](fft::ifftshift), chosen at each call.
+    pub fn fftshift(input: impl Into<ArrayType>, axes: impl Into<Axes>) -> Result<Self> {
+        Self::invertible("fftshift", input.into(), axes.into(), [fft::fftshift, fft::ifftshift])
+    }
+
+    fn invertible(name: &str, input: ArrayType, axes: Axes, ways: [Transform; 2]) -> Result<Self> {
+        input.check_axes(&axes).during(name)?;
         let inverse = Parameter::scalar_or("inverse", DType::Bool, false);
-        let arrays = [Parameter::output("output", input.clone()), Parameter::input("input", input)];
-        Ok(Self::of("computation", arrays.into_iter().chain([inverse]).collect(), move |inputs| {
-            let transform = if inputs.scalar("inverse")?.cast() { fft::ifft } else { fft::fft };
+        Ok(Self::of("computation", alike(input, inverse), move |inputs| {
+            let transform = ways[usize::from(inputs.scalar("inverse")?.cast::<bool>())];
             Ok(vec![transform(inputs.array("input")?, axes.clone())?])
         }))
     }
+
+    /// `(output, input, shift)`: [`Array::roll`] by an i64 that is given at each call.
+    ///
+    /// ```
+    /// use gpuarray::{DType, kernel::Computation};
+    /// let x = gpuarray::device("cpu")?.from_slice(&[1, 2, 3])?;
+    /// Computation::roll(DType::I32, -1)?.call((&x, &x, 1))?;
+    /// assert_eq!(x.to_vec::<i32>()?, [3, 1, 2]);
+    /// # Ok::<(), gpuarray::Error>(())
+    /// ```
+    pub fn roll(input: impl Into<ArrayType>, axes: impl Into<Axes>) -> Result<Self> {
+        let (input, axes) = (input.into(), axes.into());
+        input.check_axes(&axes).during("roll")?;
+        let parameters = alike(input, Parameter::scalar("shift", DType::I64));
+        Ok(Self::of("computation", parameters, move |inputs| {
+            let shift: i64 = inputs.scalar("shift")?.cast();
+            Ok(vec![inputs.array("input")?.roll(shift, axes.clone())?])
+        }))
+    }
+
+    /// `(output, input)`: the real [`Array::vector_norm`] of a floating-point array's entries over
+    /// `axes`, as Reikna's `EntrywiseNorm`.
+    pub fn norm(input: impl Into<ArrayType>, axes: impl Into<Axes>, order: f64) -> Result<Self> {
+        let (input, axes) = (input.into(), axes.into());
+        check_inexact(&input).and_then(|()| input.check_axes(&axes)).during("norm")?;
+        if order.is_nan() {
+            bail!(Value, "norm: the order is NaN; it must be a number or an infinity");
+        }
+        let output = Parameter::output("output", input.dtype.real_part());
+        Ok(Self::of("computation", vec![output, Parameter::input("input", input)], move |inputs| {
+            Ok(vec![inputs.array("input")?.vector_norm(axes.clone(), order)?])
+        }))
+    }
+
+    /// `(output, input)`: the [harmonic transform](Dht) from samples on a grid to `modes`, or the
+    /// `inverse`. That type's extent along each of `axes` is the number of modes there.
+    ///
+    /// `add_points` is empty, or has a number for each of `axes`. The samples' extents are in the
+    /// [parameters](Self::parameters), and [`Dht::grid`] has their positions.
+    ///
+    /// # Errors
+    /// If `modes` is not floating-point, lacks one of those extents, or [`Dht::new`] fails.
+    pub fn dht(
+        modes: impl Into<ArrayType>,
+        axes: impl Into<Axes>,
+        order: usize,
+        add_points: &[usize],
+        inverse: bool,
+    ) -> Result<Self> {
+        let modes = modes.into();
+        let steps = harmonic_steps(&modes, &axes.into(), order, add_points)?;
+        let mut samples = modes.clone();
+        for (axis, dht) in &steps {
+            samples.extents.iter_mut().for_each(|extents| extents[*axis] = Some(dht.points()));
+        }
+        let (output, input) = if inverse { (samples, modes) } else { (modes, samples) };
+        let parameters =
+            vec![Parameter::output("output", output), Parameter::input("input", input)];
+        Ok(Self::of("computation", parameters, move |inputs| {
+            let input = inputs.array("input")?;
+            let step = |x: Array, (axis, dht): &(usize, Dht)| match inverse {
+                true => dht.inverse(&x, *axis),
+                false => dht.forward(&x, *axis),
+            };
+            // 16-bit floats are rounded once, not after each axis.
+            let start = input.view().into_dtype(input.dtype().widened())?;
+            let result = steps.iter().try_fold(start, step)?;
+            let is_new = !steps.is_empty();
+            Ok(vec![if is_new {
+                result.into_dtype(input.dtype())?
+            } else {
+                input.cast(input.dtype())?
+            }])
+        }))
+    }
+}
+
+type Transform = fn(&Array, Axes) -> Result<Array>;
+
+/// An `output` and an `input` of one type, and then `scalar`.
+fn alike(input: ArrayType, scalar: Parameter) -> Vec<Parameter> {
+    vec![Parameter::output("output", input.clone()), Parameter::input("input", input), scalar]
+}
+
+fn check_inexact(input: &ArrayType) -> Result<()> {
+    if !input.dtype.is_inexact() {
+        bail!(DType, "{input} is not floating-point; connect a `cast` to an input that is");
+    }
+    Ok(())
+}
+
+/// Each of `axes`, with its transform.
+fn harmonic_steps(
+    modes: &ArrayType,
+    axes: &Axes,
+    order: usize,
+    add_points: &[usize],
+) -> Result<Vec<(usize, Dht)>> {
+    check_inexact(modes).during("dht")?;
+    let unknown = || error!(Shape, "dht: {modes} does not tell how many modes; fix its shape");
+    let extents = modes.extents().ok_or_else(unknown)?;
+    let axes = axes.resolve(extents.len()).during("dht")?;
+    if !add_points.is_empty() && add_points.len() != axes.len() {
+        bail!(Value, "dht: there are {} axes, but {} add_points", axes.len(), add_points.len());
+    }
+    let step = |(k, &axis): (usize, &usize)| {
+        let added = add_points.get(k).copied().unwrap_or(0);
+        Ok((axis, Dht::new(extents[axis].ok_or_else(unknown)?, order, added)?))
+    };
+    axes.iter().enumerate().map(step).collect()
 }

@@ -69,7 +69,7 @@ impl Routine {
         let arrays = slots.iter().enumerate().filter_map(|(k, slot)| Some((k, slot.array()?)));
         arrays.filter(|&(k, _)| {
             let is_loaded = sources.iter().any(|source| source.0 == k);
- needs.contains(&Need::Element(k)) || !is_loaded && self.scattered_as(k).is_none()
+            needs.contains(&Need::Element(k)) || !is_loaded && self.scattered_as(k).is_none()
         })
     }
 
@@ -295,9 +295,8 @@ fn supply<'a>(
             return Ok(Supply::Counting(device.coordinates(shape, axis)?, shape[axis]));
         }
         Need::Extent(axis) => extent(shape, axis).map_err(|error| error.during("`shape`"))?,
-        Need::ExtentOf { parameter, axis } => {
-            extent(&shape_of(parameter, inputs, shape), axis).map_err(|error| error.during("`.shape`"))?
-        }
+        Need::ExtentOf { parameter, axis } => extent(&shape_of(parameter, inputs, shape), axis)
+            .map_err(|error| error.during("`.shape`"))?,
         Need::SizeOf(k) => shape_of(k, inputs, shape).iter().product::<usize>() as isize,
         Need::Turn => 0,
         Need::SourceExtent { source, axis } => sources[source].shape()[axis] as isize,

@@ -168,7 +168,8 @@ pub(super) fn bind<'a>(
     let declared = || parameters.iter().find_map(|parameter| parameter.array_type.device);
     let device = arguments.device.or_else(|| arrays.next().map(Array::device)).or_else(declared);
     let device = device.ok_or_else(|| {
- error!(Value, "no argument or type says which device; give one with `Arguments::on`")})?;
+        error!(Value, "no argument or type says which device; give one with `Arguments::on`")
+    })?;
     arrays.try_for_each(|array| array.check_on(device))?;
     Ok((device, slots))
 }
@@ -185,7 +186,11 @@ fn slot<'a>(parameter: &Parameter, term: Term<'a>, writes: bool) -> Result<Slot<
             parameter.array_type.check(array)?;
             let target = (writes && role.is_written()).then_some(array);
             target.map(Array::check_writable).transpose()?;
-            Ok(Slot { value: role.is_read().then_some(Arg::Array(array)), target, given: Some(array) })
+            Ok(Slot {
+                value: role.is_read().then_some(Arg::Array(array)),
+                target,
+                given: Some(array),
+            })
         }
     }
 }

@@ -8,9 +8,9 @@ use pyo3::types::PyDict;
 use super::reduction::Reduction;
 use super::transformation::Transformation;
 use super::types::{ArrayType, Declared, Described, described};
-use super::{arguments, arrays, carrying, code, computed};
+use super::{Call, arrays, carrying, code, computed};
 use crate::array::PyArray;
-use crate::convert::{ArrayLike, Flag, Ints, Kept, Over, Returned, Term};
+use crate::convert::{ArrayLike, Flag, Ints, Kept, Over, Returned};
 use crate::{raised, released};
 
 #[pyclass(module = "gpuarray._core", frozen)]
@@ -56,13 +56,57 @@ impl Computation {
     }
 
     #[staticmethod]
-    fn matmul(py: Python, a: &ArrayType, b: &ArrayType) -> PyResult<Self> {
-        released(py, || kernel::Computation::matmul(a.0.clone(), b.0.clone())).map(Self)
+    fn matmul(
+        py: Python,
+        a: &ArrayType,
+        b: &ArrayType,
+        transposed_a: bool,
+        transposed_b: bool,
+    ) -> PyResult<Self> {
+        let (a, b) = (a.0.clone(), b.0.clone());
+        released(py, || kernel::Computation::matmul_transposed(a, b, transposed_a, transposed_b))
+            .map(Self)
     }
 
     #[staticmethod]
     fn fft(py: Python, input: &ArrayType, axes: Over) -> PyResult<Self> {
         released(py, || kernel::Computation::fft(input.0.clone(), axes.0)).map(Self)
+    }
+
+    #[staticmethod]
+    fn fftshift(py: Python, input: &ArrayType, axes: Over) -> PyResult<Self> {
+        released(py, || kernel::Computation::fftshift(input.0.clone(), axes.0)).map(Self)
+    }
+
+    #[staticmethod]
+    fn roll(py: Python, input: &ArrayType, axes: Over) -> PyResult<Self> {
+        released(py, || kernel::Computation::roll(input.0.clone(), axes.0)).map(Self)
+    }
+
+    #[staticmethod]
+    fn norm(
+        py: Python,
+        input: &ArrayType,
+        axes: Over,
+        keepdims: Flag,
+        order: f64,
+    ) -> PyResult<Self> {
+        released(py, || kernel::Computation::norm(input.0.clone(), axes.kept(keepdims), order))
+            .map(Self)
+    }
+
+    #[staticmethod]
+    fn dht(
+        py: Python,
+        modes: &ArrayType,
+        axes: Over,
+        order: usize,
+        add_points: Vec<usize>,
+        inverse: bool,
+    ) -> PyResult<Self> {
+        let modes = modes.0.clone();
+        released(py, || kernel::Computation::dht(modes, axes.0, order, &add_points, inverse))
+            .map(Self)
     }
 
     fn parameters<'py>(&self, py: Python<'py>) -> PyResult<Described<'py>> {
@@ -81,12 +125,12 @@ impl Computation {
         released(py, || self.0.connect(parameter, &transformation.0, connector, &names)).map(Self)
     }
 
-    fn call(&self, py: Python, terms: Vec<Term>) -> PyResult<()> {
-        computed(py, || self.0.call(arguments(terms)))
+    fn call(&self, py: Python, call: Call) -> PyResult<()> {
+        computed(py, || self.0.call(call.arguments()?))
     }
 
-    fn apply(&self, py: Python, terms: Vec<Term>) -> PyResult<Vec<PyArray>> {
-        computed(py, || self.0.apply(arguments(terms))).map(arrays)
+    fn apply(&self, py: Python, call: Call) -> PyResult<Vec<PyArray>> {
+        computed(py, || self.0.apply(call.arguments()?)).map(arrays)
     }
 }
 

@@ -13,7 +13,8 @@ use gpuarray::{Array, Error, ErrorKind, Operand, Result};
 use pyo3::prelude::*;
 
 use crate::array::PyArray;
-use crate::convert::Term;
+use crate::convert::{Ints, Term};
+use crate::device::Place;
 use crate::released;
 
 thread_local! {
@@ -36,6 +37,17 @@ fn arguments(terms: Vec<Term>) -> Arguments<'static> {
     terms.into_iter().map(Operand::from).collect::<Vec<_>>().into()
 }
 
+/// A call's arguments, and any shape and device that it was given.
+#[derive(FromPyObject)]
+struct Call(Vec<Term>, Option<Ints>, Option<Place>);
+
+impl Call {
+    fn arguments(self) -> Result<Arguments<'static>> {
+        let placed = self.2.into_iter().fold(arguments(self.0), |all, device| all.on(device.0));
+        self.1.into_iter().try_fold(placed, Arguments::with_shape)
+    }
+}
+
 fn arrays(results: Vec<Array>) -> Vec<PyArray> {
     results.into_iter().map(PyArray::from).collect()
 }
@@ -51,5 +63,6 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<reduction::Reduction>()?;
     module.add_class::<transformation::Transformation>()?;
     module.add_class::<types::ArrayType>()?;
+    module.add_function(wrap_pyfunction!(types::derive_out_dtype, module)?)?;
     module.add_function(wrap_pyfunction!(types::c_types, module)?)
 }

@@ -4,7 +4,7 @@ use gpuarray::kernel::{self, Grid, Source};
 use pyo3::prelude::*;
 
 use super::types::Declared;
-use super::{arguments, arrays, code};
+use super::{Call, arguments, arrays, code};
 use crate::array::PyArray;
 use crate::convert::{Term, worded};
 use crate::device::{Place, PyDevice};
@@ -27,14 +27,14 @@ impl RawElementwise {
         released(py, || kernel::RawElementwise::new(parameters.0, preamble, code)).map(Self)
     }
 
-    fn call(&self, py: Python, terms: Vec<Term>) -> PyResult<()> {
+    fn call(&self, py: Python, call: Call) -> PyResult<()> {
         // SAFETY: whoever wrote the code vouches for it, as `gpuarray.kernel` asks of them.
-        released(py, || unsafe { self.0.call(arguments(terms)) })
+        released(py, || unsafe { self.0.call(call.arguments()?) })
     }
 
-    fn apply(&self, py: Python, terms: Vec<Term>) -> PyResult<Vec<PyArray>> {
+    fn apply(&self, py: Python, call: Call) -> PyResult<Vec<PyArray>> {
         // SAFETY: as in `call`.
-        released(py, || unsafe { self.0.apply(arguments(terms)) }).map(arrays)
+        released(py, || unsafe { self.0.apply(call.arguments()?) }).map(arrays)
     }
 }
 

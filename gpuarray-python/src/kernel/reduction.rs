@@ -5,9 +5,9 @@ use gpuarray::kernel::{self, Accumulator};
 use pyo3::prelude::*;
 
 use super::types::Declared;
-use super::{arguments, arrays};
+use super::{Call, arrays};
 use crate::array::PyArray;
-use crate::convert::{Flag, Over, Term, Type};
+use crate::convert::{Flag, Over, Type};
 use crate::released;
 
 #[pyclass(module = "gpuarray._core", frozen)]
@@ -27,24 +27,12 @@ impl Reduction {
         released(py, || kernel::Reduction::new(parameters.0, accumulators)).map(Self)
     }
 
-    fn reduce(
-        &self,
-        py: Python,
-        terms: Vec<Term>,
-        axes: Over,
-        keepdims: Flag,
-    ) -> PyResult<Vec<PyArray>> {
-        released(py, || self.0.reduce(arguments(terms), axes.kept(keepdims))).map(arrays)
+    fn reduce(&self, py: Python, call: Call, axes: Over, keepdims: Flag) -> PyResult<Vec<PyArray>> {
+        released(py, || self.0.reduce(call.arguments()?, axes.kept(keepdims))).map(arrays)
     }
 
-    fn scan(
-        &self,
-        py: Python,
-        terms: Vec<Term>,
-        axis: isize,
-        exclusive: bool,
-    ) -> PyResult<Vec<PyArray>> {
+    fn scan(&self, py: Python, call: Call, axis: isize, exclusive: bool) -> PyResult<Vec<PyArray>> {
         let along = if exclusive { Along::exclusive(axis) } else { axis.into() };
-        released(py, || self.0.scan(arguments(terms), along)).map(arrays)
+        released(py, || self.0.scan(call.arguments()?, along)).map(arrays)
     }
 }

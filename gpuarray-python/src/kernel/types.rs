@@ -1,7 +1,7 @@
 //! Array types and parameters.
 
-use gpuarray::DType;
 use gpuarray::kernel::{self, Parameter, Role};
+use gpuarray::{DType, Loss};
 use pyo3::prelude::*;
 
 use crate::array::PyArray;
@@ -105,6 +105,18 @@ pub fn described<'py>(py: Python<'py>, parameters: &[Parameter]) -> PyResult<Des
         Ok((parameter.name().into(), role, ArrayType(parameter.array_type().clone()), default))
     };
     parameters.iter().map(describe).collect()
+}
+
+/// An output's dtype, and whether it drops an imaginary part.
+#[pyfunction]
+pub fn derive_out_dtype(
+    py: Python<'_>,
+    out: Option<Type>,
+    inputs: Vec<Type>,
+) -> PyResult<(Bound<'_, PyAny>, bool)> {
+    let inputs: Vec<_> = inputs.iter().map(|dtype| dtype.0).collect();
+    let (dtype, loss) = released(py, || gpuarray::derive_out_dtype(out.map(|it| it.0), &inputs))?;
+    Ok((dtype.into_python(py)?, loss == Some(Loss::ImaginaryPart)))
 }
 
 /// Each dtype, with its typecode and its name in kernels.

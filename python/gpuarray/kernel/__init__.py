@@ -8,6 +8,10 @@
 Arguments are given in the order of the parameters, or by their names. Calling a kernel writes into
 the outputs that it is given. Its `apply` takes only what is read, and returns a new array, or a
 tuple of them if there is not just one output.
+
+A kernel runs over the shape of its outputs, or else that to which its inputs broadcast. If all of
+those are subscripted, or it has none, pass `shape=`. With no arrays it runs on `device=`, or else
+the default one. A parameter that has either name gets the keyword, unless it is given by position.
 """
 
 from __future__ import annotations
@@ -15,7 +19,7 @@ from __future__ import annotations
 from ._computation import Computation, Elementwise, Transformation
 from ._raw import Grid, KernelInfo, RawElementwise, RawKernel, byte_offset
 from ._reduction import Accumulator, Reduction
-from ._types import ArrayType, Parameter, Role
+from ._types import ArrayType, Parameter, Role, derive_out_dtype
 
 __all__ = [
     "Accumulator",
@@ -31,4 +35,5 @@ __all__ = [
     "Role",
     "Transformation",
     "byte_offset",
+    "derive_out_dtype",
 ]

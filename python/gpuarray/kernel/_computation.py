@@ -51,6 +51,9 @@ class Elementwise(_Connectable):
     broadcast to the outputs' shape. With `convert_f16`, 16-bit floats are `float` variables;
     otherwise they can only be copied or cast. A mistake in `code` raises `CompileError`.
 
+    `out[j][k] = v` or `out[j] = v` stores at a computed index, into an output of any shape. What is
+    not stored keeps its value, and of two stores to one place the later element's is kept.
+
     >>> y, x = Parameter.output("y", "float32"), Parameter.input("x", "float32")
     >>> leaky = Elementwise([y, x, Parameter.scalar("k", "float32")], "y = x > 0 ? x : k * x")
     >>> leaky.apply(gpuarray.asarray([-2, 3], dtype="float32"), k=0.25).tolist()
@@ -108,14 +111,64 @@ class Computation(_Connectable):
         return cls._holding(_core.Computation.transpose(_handle(input), axes))
 
     @classmethod
-    def matmul(cls, a: ArrayTypeLike, b: ArrayTypeLike) -> Self:
-        """`(output, a, b)`: `a @ b`."""
-        return cls._holding(_core.Computation.matmul(_handle(a), _handle(b)))
+    def matmul(
+        cls,
+        a: ArrayTypeLike,
+        b: ArrayTypeLike,
+        *,
+        transposed_a: bool = False,
+        transposed_b: bool = False,
+    ) -> Self:
+        """`(output, a, b)`: `a @ b`, with `a.mT` or `b.mT` for one that is transposed."""
+        handle = _core.Computation.matmul(_handle(a), _handle(b), transposed_a, transposed_b)
+        return cls._holding(handle)
 
     @classmethod
     def fft(cls, input: ArrayTypeLike, axes: Ints | None = None) -> Self:
         """`(output, input, inverse=False)`: `fftn` or `ifftn` of a complex array."""
         return cls._holding(_core.Computation.fft(_handle(input), axes))
+
+    @classmethod
+    def fftshift(cls, input: ArrayTypeLike, axes: Ints | None = None) -> Self:
+        """`(output, input, inverse=False)`: `fftshift` or `ifftshift`."""
+        return cls._holding(_core.Computation.fftshift(_handle(input), axes))
+
+    @classmethod
+    def roll(cls, input: ArrayTypeLike, axis: Ints | None = -1) -> Self:
+        """`(output, input, shift)`: `roll` by an integer that is given at each call."""
+        return cls._holding(_core.Computation.roll(_handle(input), axis))
+
+    @classmethod
+    def norm(
+        cls,
+        input: ArrayTypeLike,
+        axis: Ints | None = None,
+        *,
+        order: float = 2,
+        keepdims: bool = False,
+    ) -> Self:
+        """`(output, input)`: the real `linalg.vector_norm` of a floating-point array's entries."""
+        return cls._holding(_core.Computation.norm(_handle(input), axis, keepdims, order))
+
+    @classmethod
+    def dht(
+        cls,
+        modes: ArrayTypeLike,
+        axes: Ints | None = None,
+        *,
+        order: int = 1,
+        add_points: Sequence[int] = (),
+        inverse: bool = False,
+    ) -> Self:
+        """`(output, input)`: the harmonic transform from a grid's samples to `modes`, or back.
+
+        That type's shape tells the number of modes along each of `axes`, and `add_points` may have
+        a number for each. `gpuarray.dht.Dht` describes the grids.
+
+        >>> Computation.dht(ArrayType(float, shape=(3, 4)), order=2).parameters[1].array_type
+        <ArrayType float64 (4, 5)>
+        """
+        return cls._holding(_core.Computation.dht(_handle(modes), axes, order, add_points, inverse))
 
 
 class Transformation(_Connectable):

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from numpy.typing import DTypeLike
 
 from gpuarray import _core
-from gpuarray._support.types import Ints
+from gpuarray._support.types import DeviceLike, Ints
 
-from ._signature import Argument, Signed, bind, declared, returned
+from ._signature import Argument, Signed, call_of, declared, returned
 from ._types import Parameter
 
 
@@ -56,15 +56,24 @@ class Reduction(Signed):
         *arguments: Argument,
         axis: Ints | None = None,
         keepdims: bool = False,
+        shape: Ints | Argument | None = None,
+        device: DeviceLike | Argument = None,
         **named: Argument,
     ) -> Any:
         """The totals over some axes, or over all. The operator must also commute."""
-        terms = bind(self.parameters, arguments, named)
-        return returned(self._handle.reduce(terms, axis, keepdims))
+        call = call_of(self.parameters, arguments, named, {"shape": shape, "device": device})
+        return returned(self._handle.reduce(call, axis, keepdims))
 
     def scan(
-        self, /, *arguments: Argument, axis: int = -1, exclusive: bool = False, **named: Argument
+        self,
+        /,
+        *arguments: Argument,
+        axis: int = -1,
+        exclusive: bool = False,
+        shape: Ints | Argument | None = None,
+        device: DeviceLike | Argument = None,
+        **named: Argument,
     ) -> Any:
         """The running totals along an axis. `a` always holds the earlier elements."""
-        terms = bind(self.parameters, arguments, named)
-        return returned(self._handle.scan(terms, axis, exclusive))
+        call = call_of(self.parameters, arguments, named, {"shape": shape, "device": device})
+        return returned(self._handle.scan(call, axis, exclusive))

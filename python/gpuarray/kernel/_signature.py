@@ -10,6 +10,7 @@ import numpy as np
 from gpuarray import _core
 from gpuarray._core import Array
 from gpuarray._support.host import as_number
+from gpuarray._support.types import DeviceLike, Ints
 
 from ._types import ArrayType, Parameter
 
@@ -44,6 +45,24 @@ def bind(
     else:
         return list(map(_checked, parameters, [*ordered, *later.values()]))
     raise TypeError(f"expected the arguments ({_names(parameters)}), but {problem}")
+
+
+def call_of(
+    parameters: Sequence[Parameter],
+    ordered: Sequence[Argument],
+    named: Mapping[str, Argument],
+    options: dict[str, Any],
+    outputs: Iterable[Parameter] = (),
+) -> _core.Call:
+    """`bind`, with the `options` `shape` and `device`, unless parameters take those by name."""
+    for parameter in parameters[len(ordered) :]:
+        if options.get(parameter.name) is not None:
+            named = {**named, parameter.name: options.pop(parameter.name)}
+    terms, device = bind(parameters, ordered, named), options.get("device")
+    if device is None and not any(isinstance(term, Array) for term in terms):
+        typed = (output.array_type.device for output in outputs)
+        device = _core.device(next((each for each in typed if each is not None), None))
+    return terms, options.get("shape"), device
 
 
 def _names(parameters: Iterable[Parameter]) -> str:
@@ -83,14 +102,26 @@ class Kernel(Signed):
 
     _handle: _core.Computation | _core.RawElementwise
 
-    def __call__(self, /, *arguments: Argument, **named: Argument) -> None:
+    def __call__(
+        self, /, *arguments: Argument, shape: Ints | Argument | None = None, **named: Argument
+    ) -> None:
         """Writes the results into the given outputs, or nothing if there is an error.
 
         The inputs are read as they were before the call, so they may be outputs too.
         """
-        self._handle.call(bind(self.parameters, arguments, named))
+        self._handle.call(call_of(self.parameters, arguments, named, {"shape": shape}))
 
-    def apply(self, /, *arguments: Argument, **named: Argument) -> Any:
+    def apply(
+        self,
+        /,
+        *arguments: Argument,
+        shape: Ints | Argument | None = None,
+        device: DeviceLike | Argument = None,
+        **named: Argument,
+    ) -> Any:
         """Takes only what is read. Returns the new output, or else a tuple of the outputs."""
         read = [parameter for parameter in self.parameters if parameter.role != "output"]
-        return returned(self._handle.apply(bind(read, arguments, named)))
+        options = {"shape": shape, "device": device}
+        return returned(
+            self._handle.apply(call_of(read, arguments, named, options, self.parameters))
+        )

@@ -11,9 +11,24 @@ from numpy.typing import DTypeLike
 from gpuarray import _core
 from gpuarray._core import Array, Device
 from gpuarray._support.arguments import integers
+from gpuarray._support.errors import warn
 from gpuarray._support.types import DeviceLike, Ints, Order
 
 Role: TypeAlias = Literal["input", "output", "in_out", "scalar"]
+
+
+def derive_out_dtype(out_dtype: DTypeLike | None, *in_dtypes: DTypeLike) -> np.dtype[Any]:
+    """The dtype of a computation's output: `out_dtype`, or if that is None the inputs' result type.
+
+    It gives `ComplexWarning` if that result type is complex and `out_dtype` is not.
+
+    >>> derive_out_dtype(None, "int16", "float32")
+    dtype('float32')
+    """
+    dtype, drops_a_part = _core.derive_out_dtype(out_dtype, in_dtypes)
+    if drops_a_part:
+        warn(f"{dtype} drops the imaginary part of the result", np.exceptions.ComplexWarning)
+    return dtype
 
 
 def _flags(broadcastable: Any) -> list[bool] | None:

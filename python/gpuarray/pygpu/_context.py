@@ -79,9 +79,14 @@ def init(
     max_cache_size: int = sys.maxsize,
     initial_cache_size: int = 0,
 ) -> GpuContext:
-    """The context of "cuda", "cudaN", "opencl", "openclP:D" or "cpu". No option has an effect."""
-    if not re.fullmatch(r"cuda\d*|opencl(\d+:\d+)?|cpu", dev):
-        raise ValueError(f"the device {dev!r} is none of cuda, cudaN, opencl, openclP:D and cpu")
+    """The context of "cuda", "cudaN", "opencl", "openclP:D", "cpu" or a registered device's name.
+
+    No option has an effect.
+    """
+    registered = _core.registered_devices()
+    if dev not in registered and not re.fullmatch(r"cuda\d*|opencl(\d+:\d+)?|cpu", dev):
+        names = ", ".join([*registered, "cuda", "cudaN", "opencl", "openclP:D"])
+        raise ValueError(f"the device {dev!r} is none of {names} and cpu")
     if sched not in ("default", "single", "multi"):
         raise ValueError(f"sched is {sched!r}, but must be 'default', 'single' or 'multi'")
     with translated(DeviceError):

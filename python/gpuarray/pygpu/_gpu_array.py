@@ -40,17 +40,27 @@ class GpuArray(Unpicklable):
     """
 
     native: Array
+    _base: object = None
     __hash__ = None  # type: ignore[assignment]
 
     def __init__(self) -> None:
         raise RuntimeError(f"make a {type(self).__name__} with `empty`, `zeros` or `array`")
 
     @classmethod
-    def _holding(cls, native: Array) -> Self:
+    def _holding(cls, native: Array, base: object = None) -> Self:
         made = cls.__new__(cls)
         # A view is a plain array even where `native` acts as one of NumPy's scalars.
         made.native = native if type(native) is Array else _core.view(native)
+        made._base = base
         return made
+
+    def _viewing(self, native: Array) -> Self:
+        return self._holding(native, self._base)
+
+    @property
+    def base(self) -> object:
+        """The owner that `from_gpudata` was given for this array or one that it views, or None."""
+        return self._base
 
     @property
     def context(self) -> GpuContext:
@@ -123,6 +133,17 @@ class GpuArray(Unpicklable):
             return _core.address(self.native)
 
     @property
+    def base_data(self) -> int:
+        """The `cl_mem` of an OpenCL array's whole buffer, in which it starts at `offset`.
+
+        The array is then not deferred. Call `sync` before another queue uses the buffer.
+        """
+        if self.context.kind != b"opencl":
+            raise TypeError(f"base_data is for OpenCL arrays; on {self.native.device} use gpudata")
+        with translated():
+            return _core.buffer_handle(self.native)
+
+    @property
     def T(self) -> Self:
         """A view with the axes in reverse order."""
         return self.transpose()
@@ -131,18 +152,18 @@ class GpuArray(Unpicklable):
         """A view with the axes in the order given, as numbers or one sequence, or else reversed."""
         order = axes[0] if len(axes) == 1 else axes or None
         if order is None:
-            return self._holding(_core.transpose(self.native))
-        return self._holding(_core.permute_dims(self.native, order))
+            return self._viewing(_core.transpose(self.native))
+        return self._viewing(_core.permute_dims(self.native, order))
 
     def reshape(self, shape: Ints, order: str = "C") -> Self:
         """The elements in another shape, where one extent may be -1. A view if it can be one."""
         resolved = resolve_order(order, self)
         with translated(ValueError):
-            return self._holding(_core.reshape(self.native, shape, resolved))
+            return self._viewing(_core.reshape(self.native, shape, resolved))
 
     def view(self, cls: type[GpuArray] | None = None) -> GpuArray:
         """Another array of the same elements, which is a `cls`, or else a plain `GpuArray`."""
-        return (cls or GpuArray)._holding(self.native)
+        return (cls or GpuArray)._holding(self.native, self._base)
 
     def copy(self, order: str = "C") -> Self:
         """A copy, in C order unless `order` is "F"."""
@@ -235,7 +256,7 @@ class GpuArray(Unpicklable):
         return self.native.tobytes()
 
     def __getitem__(self, key: Any) -> Self:
-        return self._holding(self.native[_basic_index(key)])
+        return self._viewing(self.native[_basic_index(key)])
 
     @translated()
     def __setitem__(self, key: Any, value: Any) -> None:

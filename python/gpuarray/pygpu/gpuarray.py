@@ -35,6 +35,8 @@ __all__ = [
     "GpuContext",
     "GpuKernel",
     "UnsupportedException",
+    "abi_version",
+    "api_version",
     "array",
     "asarray",
     "ascontiguousarray",
@@ -55,6 +57,16 @@ __all__ = [
     "set_default_context",
     "zeros",
 ]
+
+
+def api_version() -> tuple[int, int]:
+    """The versions of libgpuarray's API and of pygpu's in 0.7.6, which programs check."""
+    return 2, 0
+
+
+def abi_version() -> tuple[int, int]:
+    """The major and minor version of libgpuarray's ABI in 0.7.6. There is no C library to link."""
+    return 3, 0
 
 
 @translated()
@@ -157,7 +169,7 @@ def from_gpudata(
     steps = None if strides is None else [stride // dtype.itemsize for stride in strides]
     start = (data + offset, not writable)
     return (cls or GpuArray)._holding(
-        _core.from_address(start, integers(shape), steps, dtype, base, device)
+        _core.from_address(start, integers(shape), steps, dtype, base, device), base
     )
 
 

@@ -53,27 +53,27 @@ def atleast_3d(*arys: Any) -> Any:
 
 def split(ary: GpuArray, indices_or_sections: Ints, axis: int = 0) -> list[GpuArray]:
     """Views of so many equal parts, or of the parts between the indices."""
-    return list(map(ary._holding, _core.split(ary.native, indices_or_sections, axis)))
+    return list(map(ary._viewing, _core.split(ary.native, indices_or_sections, axis)))
 
 
 def array_split(ary: GpuArray, indices_or_sections: Ints, axis: int = 0) -> list[GpuArray]:
     """`split`, whose parts need not be equal."""
-    return list(map(ary._holding, _core.array_split(ary.native, indices_or_sections, axis)))
+    return list(map(ary._viewing, _core.array_split(ary.native, indices_or_sections, axis)))
 
 
 def hsplit(ary: GpuArray, indices_or_sections: Ints) -> list[GpuArray]:
     """`split` along the second axis, or the only one."""
-    return list(map(ary._holding, _core.hsplit(ary.native, indices_or_sections)))
+    return list(map(ary._viewing, _core.hsplit(ary.native, indices_or_sections)))
 
 
 def vsplit(ary: GpuArray, indices_or_sections: Ints) -> list[GpuArray]:
     """`split` along the first of at least two axes."""
-    return list(map(ary._holding, _core.vsplit(ary.native, indices_or_sections)))
+    return list(map(ary._viewing, _core.vsplit(ary.native, indices_or_sections)))
 
 
 def dsplit(ary: GpuArray, indices_or_sections: Ints) -> list[GpuArray]:
     """`split` along the third axis."""
-    return list(map(ary._holding, _core.dsplit(ary.native, indices_or_sections)))
+    return list(map(ary._viewing, _core.dsplit(ary.native, indices_or_sections)))
 
 
 @translated()

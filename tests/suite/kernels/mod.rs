@@ -3,5 +3,6 @@
 mod computations;
 mod elementwise;
 mod language;
+mod ready_made;
 mod reductions;
 mod stores;

@@ -26,7 +26,11 @@ const CASES: [(&str, Model, bool); 14] = [
     ("int j = 47 - 2 * i; if (i % 3) out[j] = x", |i| vec![(47 - 2 * i, 0); (i % 3).min(1)], true),
     ("out[2 * i] = x; out[2 * i + 1] = x + 1", |i| vec![(2 * i, 0), (2 * i + 1, 1)], true),
     ("out[i] = x; out[47 - i] = x + 1", |i| vec![(i, 0), (47 - i, 1)], true),
-    ("out[out.shape[0] - 1 - coords[0]][coords[1]] = x", |i| vec![(40 - i / 6 * 8 + i % 6, 0)], true),
+    (
+        "out[out.shape[0] - 1 - coords[0]][coords[1]] = x",
+        |i| vec![(40 - i / 6 * 8 + i % 6, 0)],
+        true,
+    ),
     ("out[i % 23] = x", |i| vec![(i % 23, 0)], false),
     ("out[n] = x", |_| vec![(5, 0)], false),
     ("out[5 * coords[0] + coords[1]] = x", |i| vec![(i / 6 * 5 + i % 6, 0)], false),
@@ -127,12 +131,12 @@ fn a_bad_store_is_refused_and_writes_nothing() -> Result<()> {
         let (out, x) = (device.zeros((2, 2), I32)?, device.from_slice(&[1, 2, 4])?);
         let (call, none) = (|text| kernel(text).call((&out, &x, 2000)), device.zeros(0, I32)?);
         refusals! { mismatches;
-            call("out[0] = 1;\n  out[x] = x") => Index ["elementwise", "line 2, column 3", "store is outside `out`"];
-            call("out[0][i] = x") => Index ["elementwise", "line 1, column 1", "outside"];
-            call("out[i - 1] = x") => Index ["elementwise", "outside"];
-            call("out[0][0][0] = x") => Index ["elementwise", "3 subscripts", "(2, 2)"];
-            call("for (int k = 0; k < n; k++) out[0] = k") => Value ["elementwise", "column 29", "1024"];
-            kernel("out[0] = x").call((&none, &x)) => Index ["elementwise", "outside"];
+            call("out[0] = 1;\n  out[x] = x") => Index ["elementwise kernel", "line 2, column 3", "store is outside `out`"];
+            call("out[0][i] = x") => Index ["elementwise kernel", "line 1, column 1", "outside"];
+            call("out[i - 1] = x") => Index ["elementwise kernel", "outside"];
+            call("out[0][0][0] = x") => Index ["elementwise kernel", "3 subscripts", "(2, 2)"];
+            call("for (int k = 0; k < n; k++) out[0] = k") => Value ["elementwise kernel", "column 29", "1024"];
+            kernel("out[0] = x").call((&none, &x)) => Index ["elementwise kernel", "outside"];
         }
         kernel("if (x < 0) out[0] = x").call((&none, &x))?;
         kernel("out[9] = x").call((&out, &none))?;
@@ -168,11 +172,11 @@ fn a_kernel_that_no_input_gives_a_shape_takes_one() -> Result<()> {
     }
     let (mut mismatches, x) = (Mismatches::default(), cpu().zeros((4, 4), I32)?);
     refusals! { mismatches;
-        stencil.apply(&x) => Shape ["elementwise", "with_shape", "shape="];
-        trace.reduce(&x, ..) => Shape ["reduction", "with_shape"];
-        ramp.apply((1,)) => Value ["elementwise", "Arguments::on"];
-        stencil.apply(Arguments::from(&x).with_shape((4, 4)).unwrap()) => Index ["elementwise", "outside"];
-        stencil.call(Arguments::from((&x, &x)).with_shape((3, 4)).unwrap()) => Shape ["elementwise", "`out`"];
+        stencil.apply(&x) => Shape ["elementwise kernel", "with_shape", "shape="];
+        trace.reduce(&x, ..) => Shape ["reduction kernel", "with_shape"];
+        ramp.apply((1,)) => Value ["elementwise kernel", "Arguments::on"];
+        stencil.apply(Arguments::from(&x).with_shape((4, 4)).unwrap()) => Index ["elementwise kernel", "outside"];
+        stencil.call(Arguments::from((&x, &x)).with_shape((3, 4)).unwrap()) => Shape ["elementwise kernel", "`out`"];
         Arguments::from(&x).with_shape(-1) => Shape ["with_shape", "negative"];
     }
     mismatches.assert_none();

@@ -93,7 +93,8 @@ impl<'b> Lowering<'b> {
 
         let [old_position, old_value, count] =
             self.scattered[number].state.map(|reg| value.with_reg(reg));
-        let is_wanted = self.active & count.cast(DType::I64).equals(self.need(Need::Turn, DType::I64));
+        let is_wanted =
+            self.active & count.cast(DType::I64).equals(self.need(Need::Turn, DType::I64));
         let state = [
             is_wanted.select(position, old_position),
             is_wanted.select(value, old_value),

@@ -107,7 +107,8 @@ fn run(text: &Arc<str>, dtypes: &[DType], inputs: &Inputs) -> Result<Vec<Array>>
     check_device(device, parameters)?;
     let arrays = slots.iter().enumerate().filter_map(|(k, slot)| Some((k, slot.array()?)));
     let arrays: Vec<_> = arrays.collect();
-    let layouts = result_layouts(inputs, |_| true, |shape| broadcast_layout(inputs, &arrays, shape))?.1;
+    let layouts =
+        result_layouts(inputs, |_| true, |shape| broadcast_layout(inputs, &arrays, shape))?.1;
     let results = layouts.into_iter().map(|(dtype, layout)| device.allocate(layout, dtype));
     let results: Vec<Array> = results.collect::<Result<_>>()?;
     let shape = results[0].shape();
