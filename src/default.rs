@@ -3,6 +3,7 @@
 use std::env;
 use std::sync::OnceLock;
 
+use gpuarray_core::internal::DefaultDevice;
 use gpuarray_core::{Device, Result};
 
 use crate::devices::{BACKENDS, Class, Listed, device, list, open, refused};
@@ -14,6 +15,8 @@ struct Choice {
 }
 
 static CHOICE: OnceLock<Choice> = OnceLock::new();
+
+inventory::submit!(DefaultDevice(default_device));
 
 /// The device named by `GPUARRAY_DEVICE`. Without it, a CUDA GPU, else a discrete GPU, else an
 /// integrated one, else the CPU. A GPU that lacks f64 or does not open is passed over, with one

@@ -88,6 +88,7 @@ pub use gpuarray_core::{
     known_answer_tests, lexsort, linalg, meshgrid, polynomial, profile, random, result_type, s,
     save_npz, save_npz_compressed, stack, vstack,
 };
+pub use gpuarray_core::{Extents, Nested, Views, array, assert_close};
 
 #[cfg(doc)]
 #[doc = include_str!("../docs/ndarray.md")]

@@ -16,6 +16,6 @@
 
 #[doc(no_inline)]
 pub use crate::{
-    Array, Axes, DType, Device, Order, Shape, Tolerance, concat, default_device, device, einsum,
-    fft, hstack, linalg, random::Generator, s, stack, vstack,
+    Array, Axes, DType, Device, Order, Shape, Tolerance, array, assert_close, concat,
+    default_device, device, einsum, fft, hstack, linalg, random::Generator, s, stack, vstack,
 };

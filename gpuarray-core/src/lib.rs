@@ -31,7 +31,7 @@ mod schedule;
 mod task;
 mod user;
 
-pub use array::{Array, Flags, Index, Operand, eval};
+pub use array::{Array, Extents, Flags, Index, Nested, Operand, Views, eval};
 pub use backend::info::{DeviceInfo, Stats};
 pub use device::Device;
 pub use dtype::{Casting, DType, Element, Kind, Loss, Scalar, derive_out_dtype, result_type};
@@ -103,12 +103,14 @@ pub mod random {
 /// What the workspace's own crates, tests and macros need. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::array::{Closeness, Compared, ToCompared, assert_close};
     pub use crate::array::{ToIndex, download_bytes, slice_index, strided_view, upload_bytes};
     pub use crate::backend::compiler::{Compiled, Compiler};
     pub use crate::backend::interop::{Fence, Interop, Stream};
     pub use crate::backend::library::{Libraries, ProductOffer, RoutineOffer, TransformOffer};
     pub use crate::backend::network::{Collective, Network, Transfer, Transport};
     pub use crate::backend::timer::{Span, Timer};
+    pub use crate::device::DefaultDevice;
     pub use crate::dtype::{Constant, Native};
     pub use crate::expr::{
         BinaryOp, BinaryVisitor, Fold, FoldKind, Instr, Node, Program, Reg, Scatter, UnaryOp,

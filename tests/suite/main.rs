@@ -25,6 +25,7 @@ mod drivers;
 mod dtypes;
 mod elementwise;
 mod endurance;
+mod everyday;
 mod examples;
 mod extremes;
 mod factorisations;

@@ -55,3 +55,13 @@ fn the_wrong_element_type_is_an_error() {
     assert_eq!(error.kind(), ErrorKind::DType);
     assert!(error.to_string().starts_with("to_ndarray: "), "{error}");
 }
+
+#[test]
+fn a_fixed_dimension_is_checked() {
+    let a = gpuarray::array![support::cpu() => [1f32, 2.0], [3.0, 4.0]].unwrap();
+    let host: Array2<f64> = a.transpose().to_ndarray_fixed().unwrap();
+    assert_eq!(host, array![[1.0, 3.0], [2.0, 4.0]]);
+    let error = a.to_ndarray_fixed::<f32, ndarray::Ix3>().unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Shape);
+    assert!(error.to_string().contains("(2, 2) is not 3-D"), "{error}");
+}

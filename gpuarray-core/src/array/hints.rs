@@ -33,6 +33,7 @@ hints! {
     use_to_vec: Array[tolist as_slice into_raw_vec into_raw_vec_and_offset iter]
         => "use `a.to_vec::<f32>()?`, which downloads the elements";
     use_item: Array[into_scalar to_scalar] => "use `a.item::<f32>()?`";
+    use_to_bytes: Array[tobytes as_bytes] => "use `a.to_bytes()?`";
 
     // Views and copies
     use_view: Array[view_mut] => "use `a.view()`, since any view can be written";
@@ -51,8 +52,12 @@ hints! {
     use_astype: Array[to_dtype] => "use `a.astype(DType::F32)`";
 
     // Indexing
-    use_index: Array[slice slice_move slice_axis index_axis row column get]
+    use_index: Array[slice slice_move slice_axis]
         => "use `a.index(s![1, ..])?`";
+    use_item_at: Array[get] => "use `a.item_at::<f32>([0, 1])?`";
+    use_rows: Array[rows_mut] => "use `a.rows()`, since any view can be written";
+    use_columns: Array[columns_mut] => "use `a.columns()`, since any view can be written";
+    use_axis_iter: Array[outer_iter outer_iter_mut axis_iter_mut] => "use `a.axis_iter(0)?`";
     use_at: Array[assign fill slice_mut index_axis_mut row_mut column_mut get_mut]
         => "use `a.at(s![...]).set(&b)?`, with any index";
 
@@ -123,8 +128,12 @@ hints! {
         => "use `device.arange(0, 10, 1, DType::F32)?`";
     use_device_linspace: Array[linspace] => "use `device.linspace(0.0..=1.0, 5, DType::F32)?`";
     use_device_eye: Array[eye] Device[identity] => "use `device.eye(3, 3, 0, DType::F32)?`";
-    use_device_from_slice: Array[from_slice] Device[array asarray]
-        => "use `device.from_slice(&[1, 2])?`";
+    use_device_from_slice: Array[from_slice] => "use `device.from_slice(&[1, 2])?`";
+    use_device_from_nested: Device[array asarray] => "use `device.from_nested([[1, 2], [3, 4]])?`";
+    use_from_vec: Array[from_shape_vec] Device[from_shape_vec]
+        => "use `device.from_vec(vec![1, 2], (2, 1))?`, with the shape last";
+    use_from_fn: Array[from_shape_fn] Device[from_shape_fn]
+        => "use `device.from_fn((2, 3), |(i, j)| i + j)?`";
     use_device_load_npy: Array[load_npy read_npy] Device[load read_npy]
         => "use `device.load_npy(\"a.npy\")?`";
     use_generator: Array[random] Device[random rand randn]

@@ -125,21 +125,39 @@ impl ToIndex for &Array {
     }
 }
 
-impl<T: IndexElement> ToIndex for &[T] {
+impl<T: IndexElement> ToIndex for [T] {
     fn to_index(&self) -> Index {
         T::index(self, Dims::from_slice(&[self.len()]))
     }
 }
 
+impl<T: IndexElement> ToIndex for &[T] {
+    fn to_index(&self) -> Index {
+        <[T]>::to_index(self)
+    }
+}
+
 impl<T: IndexElement, const N: usize> ToIndex for [T; N] {
     fn to_index(&self) -> Index {
-        (&self[..]).to_index()
+        self[..].to_index()
+    }
+}
+
+impl<T: IndexElement, const N: usize> ToIndex for &[T; N] {
+    fn to_index(&self) -> Index {
+        self[..].to_index()
+    }
+}
+
+impl<T: IndexElement> ToIndex for &Vec<T> {
+    fn to_index(&self) -> Index {
+        self[..].to_index()
     }
 }
 
 impl<T: IndexElement> ToIndex for Vec<T> {
     fn to_index(&self) -> Index {
-        (&self[..]).to_index()
+        self[..].to_index()
     }
 }
 

@@ -2,11 +2,15 @@
 
 // In the order in which rustdoc shows their methods.
 mod properties;
+mod from_host;
+mod read;
 mod transfer;
 mod views;
+mod iterate;
 mod strided;
 mod create;
 
+mod assert_close;
 mod call;
 mod coordinates;
 mod eager;
@@ -14,6 +18,7 @@ mod function;
 mod index;
 mod index_macro;
 mod hints;
+mod nested;
 mod operand;
 mod primitive;
 mod uncounted;
@@ -25,11 +30,17 @@ use std::fmt;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock};
 
+pub use assert_close::{Closeness, Compared, ToCompared, assert_close};
 pub(crate) use call::{Arg, Call};
 pub(crate) use eager::{Parts, run_task};
+pub use from_host::Extents;
 pub(crate) use index::Entry;
 pub use index::{Index, ToIndex};
 pub use index_macro::slice_index;
+pub use iterate::Views;
+#[cfg(feature = "ndarray")]
+pub(crate) use nested::HostArray;
+pub use nested::Nested;
 pub use operand::Operand;
 pub(crate) use operand::Term;
 pub(crate) use primitive::{defer_primitive, defer_reduction};

@@ -4,9 +4,8 @@ use super::Array;
 use super::create::contiguous;
 use crate::device::Device;
 use crate::dtype::{DType, Element};
-use crate::error::{During, Result, bail, error};
-use crate::layout::{Order, Shape, Tuple};
-use crate::runtime::host;
+use crate::error::{During, Result, bail};
+use crate::layout::{Order, Shape};
 
 /// Streamed transfers stage this many bytes at a time, a whole number of any dtype's elements.
 pub(crate) const CHUNK_BYTES: usize = 4 << 20;
@@ -22,7 +21,7 @@ pub fn download_bytes(array: &Array, bytes: &mut [u8]) -> Result<()> {
     array.check_fills(bytes).and_then(|()| array.try_contiguous(Order::C)?.download(0, bytes))
 }
 
-/// # Making arrays
+/// # Making arrays: from a slice
 impl Device {
     /// Uploads `elements` as a 1-D array. [`Array::reshape`] gives it another shape for free.
     ///
@@ -34,7 +33,6 @@ impl Device {
     /// assert_eq!(a.transpose().to_vec::<i32>()?, [1, 4, 2, 5, 3, 6]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
-    #[doc(alias("asarray", "arr1"))]
     #[allow(clippy::wrong_self_convention, reason = "it makes an array from the slice")]
     pub fn from_slice<T: Element>(&self, elements: &[T]) -> Result<Array> {
         upload_bytes(*self, T::as_bytes(elements), elements.len().into(), T::DTYPE)
@@ -58,46 +56,8 @@ impl Device {
     }
 }
 
-/// # Reading
+/// # Moving between devices
 impl Array {
-    /// Downloads the elements in C order.
-    ///
-    /// # Errors
-    /// If `T` is not the array's dtype, or the array cannot be computed.
-    #[doc(alias("tolist", "as_slice", "into_raw_vec", "into_raw_vec_and_offset", "iter"))]
-    pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
-        self.elements().during("to_vec")
-    }
-
-    /// Downloads the only element.
-    ///
-    /// # Errors
-    /// If the array does not have exactly one element, or as for [`to_vec`](Self::to_vec).
-    #[doc(alias("into_scalar", "to_scalar"))]
-    pub fn item<T: Element>(&self) -> Result<T> {
-        if self.size() != 1 {
-            bail!(Value, "item: an array of shape {} is not one element", Tuple(self.shape()));
-        }
-        Ok(self.elements().during("item")?[0])
-    }
-
-    /// Whether the only element is nonzero: Python's `bool(a)`.
-    ///
-    /// # Errors
-    /// If the array does not have exactly one element, or cannot be computed.
-    pub fn is_true(&self) -> Result<bool> {
-        if self.size() != 1 {
-            let shape = Tuple(self.shape());
-            bail!(
-                Value,
-                "is_true: an array of shape {shape} has no truth value; use `any` or `all`"
-            );
-        }
-        crate::with_element!(self.dtype, T => {
-            Ok(crate::dtype::Native::cast(self.elements::<T>().during("is_true")?[0]))
-        })
-    }
-
     /// A copy on `device`, contiguous in Fortran order if this array is, else in C order.
     ///
     /// # Errors
@@ -124,28 +84,6 @@ impl Array {
             source.download(start, chunk)?;
             consume(chunk)
         })
-    }
-
-    pub(crate) fn elements<T: Element>(&self) -> Result<Vec<T>> {
-        if T::DTYPE != self.dtype {
-            bail!(
-                DType,
-                "the array holds {}, not {}; convert it with `astype`",
-                self.dtype,
-                T::DTYPE
-            );
-        }
-        let allocate = || host::zeroed::<T::Stored>(self.size());
-        let stored = allocate().or_else(|_| {
-            // The pool's buffers may lie in the host's memory.
-            self.device().empty_pool();
-            allocate()
-        });
-        let mut stored =
-            stored.map_err(|_| error!(OutOfMemory, "the host has no room for {self:?}"))?;
-        download_bytes(self, bytemuck::cast_slice_mut(&mut stored))?;
-        // This reuses the allocation, and does nothing at all unless `T` is `bool`.
-        Ok(stored.into_iter().map(T::from_stored).collect())
     }
 
     fn check_fills(&self, bytes: &[u8]) -> Result<()> {

@@ -1,5 +1,6 @@
 //! The handle to an open device.
 
+mod default;
 mod exit;
 mod fork;
 mod reservation;
@@ -10,6 +11,9 @@ use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
 use std::time::Duration;
+
+pub use default::DefaultDevice;
+pub(crate) use default::default_device;
 
 use crate::backend::{DeviceInfo, Question, Stats};
 use crate::engine::Engine;

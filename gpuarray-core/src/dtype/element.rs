@@ -8,6 +8,8 @@ use super::{DType, Scalar};
 
 /// A Rust type that arrays can hold: `bool`, the integers to 64 bits, `f16`, `bf16`, `f32`,
 /// `f64`, `Complex<f32>` and `Complex<f64>`.
+///
+/// `usize` and `isize` stand for the integers of their width, such as uint64 and int64.
 pub trait Element: Native + Into<Scalar> {
     /// The dtype of arrays that hold this type.
     const DTYPE: DType;
@@ -69,10 +71,10 @@ fn round_to_odd(value: f64) -> f32 {
 }
 
 macro_rules! elements {
-    ($($type:ty: $dtype:ident, |$this:ident| $cast:expr, |$value:ident| $from:expr
+    ($($type:ty: $dtype:expr, |$this:ident| $cast:expr, |$value:ident| $from:expr
         $(, from_f64 $from_f64:expr)? $(, from_complex $from_complex:expr)?;)*) => {$(
         impl Element for $type {
-            const DTYPE: DType = DType::$dtype;
+            const DTYPE: DType = { use DType::*; $dtype };
         }
 
         #[allow(clippy::unnecessary_cast, clippy::useless_conversion)]
@@ -103,6 +105,8 @@ elements! {
     u16: U16, |x| To::cast_from_i64(x.into()), |v| v as u16;
     u32: U32, |x| To::cast_from_i64(x.into()), |v| v as u32;
     u64: U64, |x| To::cast_from_u64(x), |v| v as u64;
+    isize: if isize::BITS == 64 { I64 } else { I32 }, |x| To::cast_from_i64(x as i64), |v| v as isize;
+    usize: if usize::BITS == 64 { U64 } else { U32 }, |x| To::cast_from_u64(x as u64), |v| v as usize;
     f16: F16, |x| To::cast_from_f32(x.into()), |v| f16::from_f32(v as f32), from_f64 round_to_odd(v);
     bf16: BF16, |x| To::cast_from_f32(x.into()), |v| bf16::from_f32(v as f32), from_f64 round_to_odd(v);
     f32: F32, |x| To::cast_from_f32(x), |v| v as f32;

@@ -1,11 +1,13 @@
 //! Element types: the one table of their names, codes and sizes.
 
+mod bytes;
 mod element;
 mod promotion;
 mod scalar;
 
 use std::{fmt, str::FromStr};
 
+pub(crate) use bytes::Conversion;
 pub use element::{Element, Native};
 pub use promotion::{Casting, Loss, derive_out_dtype, result_type};
 pub use scalar::{Constant, Scalar};

@@ -1,9 +1,11 @@
 //! Copies to and from the `ndarray` crate's arrays.
 
-use ndarray::{ArrayD, ArrayRef, Dimension};
+use ndarray::{ArrayBase, ArrayD, ArrayRef, Data, Dimension};
 
+use crate::array::{Compared, HostArray, ToCompared};
 use crate::dtype::Element;
-use crate::error::{During, Result};
+use crate::error::{During, Result, bail};
+use crate::layout::Tuple;
 use crate::{Array, Device, Shape};
 
 /// # Other libraries
@@ -55,7 +57,7 @@ impl Array {
     /// Evaluates this array and copies it to a C-ordered `ndarray` array.
     ///
     /// # Errors
-    /// If `T` is not the array's dtype, or the array cannot be computed.
+    /// As for [`to_vec`](Self::to_vec), which says what `T` may be.
     ///
     /// ```
     /// let a = gpuarray::device("cpu")?.from_slice(&[1, 2, 3, 4])?.reshape((2, 2))?;
@@ -63,7 +65,46 @@ impl Array {
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
     pub fn to_ndarray<T: Element>(&self) -> Result<ArrayD<T>> {
-        let elements = self.elements().during("to_ndarray")?;
-        Ok(ArrayD::from_shape_vec(self.shape(), elements).expect("the elements fill the shape"))
+        self.download_ndarray().during("to_ndarray")
+    }
+
+    /// [`to_ndarray`](Self::to_ndarray) with the number of axes in the type, such as an `Array2`.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Shape`](crate::ErrorKind::Shape) if the array has another number of axes, or as
+    /// for [`to_vec`](Self::to_vec).
+    ///
+    /// ```
+    /// let host: ndarray::Array2<f64> = gpuarray::array![[1f32, 2.0], [3.0, 4.0]]?.to_ndarray_fixed()?;
+    /// assert_eq!(host[[1, 0]], 3.0);
+    /// # Ok::<(), gpuarray::Error>(())
+    /// ```
+    #[doc(alias = "into_dimensionality")]
+    pub fn to_ndarray_fixed<T: Element, D: Dimension>(&self) -> Result<ndarray::Array<T, D>> {
+        self.download_ndarray().during("to_ndarray_fixed")
+    }
+
+    fn download_ndarray<T: Element, D: Dimension>(&self) -> Result<ndarray::Array<T, D>> {
+        if let Some(ndim) = D::NDIM.filter(|&ndim| ndim != self.ndim()) {
+            let shape = Tuple(self.shape());
+            bail!(Shape, "the shape {shape} is not {ndim}-D; `reshape` it, or use `to_ndarray`");
+        }
+        let mut shape = D::zeros(self.ndim());
+        shape.slice_mut().copy_from_slice(self.shape());
+        let array = ndarray::Array::from_shape_vec(shape, self.elements()?);
+        Ok(array.expect("the elements fill the shape"))
+    }
+}
+
+impl<T: Element, D: Dimension> ToCompared for ArrayRef<T, D> {
+    fn to_compared(&self) -> Result<Compared> {
+        let host = HostArray::from_nested(&self.iter().copied().collect::<Vec<_>>())?;
+        Ok(HostArray { shape: self.shape().into(), ..host }.into())
+    }
+}
+
+impl<S: Data<Elem: Element>, D: Dimension> ToCompared for ArrayBase<S, D> {
+    fn to_compared(&self) -> Result<Compared> {
+        ArrayRef::to_compared(self)
     }
 }

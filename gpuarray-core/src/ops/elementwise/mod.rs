@@ -6,6 +6,7 @@ pub(crate) mod composite;
 pub(crate) mod closeness;
 mod formulas;
 
+mod folds;
 pub(crate) mod operators;
 pub(crate) mod powers;
 mod ufunc;

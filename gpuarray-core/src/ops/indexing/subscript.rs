@@ -26,7 +26,7 @@ impl Array {
     /// assert_eq!(a.index(s![a.gt(4)])?.to_vec::<i32>()?, [5, 6]);
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
-    #[doc(alias("slice", "slice_move", "slice_axis", "index_axis", "row", "column", "get"))]
+    #[doc(alias("slice", "slice_move", "slice_axis"))]
     pub fn index(&self, index: impl AsRef<[Index]>) -> Result<Array> {
         let index = index.as_ref();
         match self.basic_view(index) {

@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 
 use crate::array::{Array, Index};
 use crate::dtype::result_type;
-use crate::error::{During, Result, bail};
+use crate::error::{During, Result, bail, or_panic};
 use crate::layout::{Axes, Dims, Layout, Strides, Tuple, memory_order, resolve_axis};
 use crate::ops::elementwise::composite::select;
 use crate::ops::indexing::grid::Grid;
@@ -198,4 +198,20 @@ fn joined_shape(pieces: &[&Array], axis: usize) -> Result<Dims> {
         shape[axis] = shape[axis].saturating_add(piece.shape()[axis]);
     }
     Ok(shape)
+}
+
+/// [`stack`] along a new first axis. It panics where that returns an error, as for no arrays.
+///
+/// ```
+/// use gpuarray::{Array, Result, array, assert_close};
+/// let a = array![[3, 1], [2, 4]]?;
+/// let sorted: Result<Array> = a.rows().map(|row| row.sort(0)).collect();
+/// assert_close!(sorted, [[1, 3], [2, 4]]);
+/// # Ok::<(), gpuarray::Error>(())
+/// ```
+impl FromIterator<Array> for Array {
+    #[track_caller]
+    fn from_iter<I: IntoIterator<Item = Array>>(arrays: I) -> Self {
+        or_panic(stack(&Vec::from_iter(arrays), 0))
+    }
 }

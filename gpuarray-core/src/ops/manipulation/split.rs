@@ -70,10 +70,7 @@ impl Array {
     /// ```
     pub fn unstack(&self, axis: isize) -> Result<Vec<Array>> {
         let axis = resolve_axis(axis, self.ndim()).during("unstack")?;
-        let others = (0..self.ndim()).filter(|&other| other != axis);
-        let part =
-            |i| self.with_layout(self.layout().narrowed(axis, i, 1).permuted(others.clone()));
-        parts(self.shape()[axis], part).during("unstack")
+        parts(self.shape()[axis], |i| self.at_position(axis, i)).during("unstack")
     }
 
     fn cut_with_rank(&self, least: usize, at: &Integers, axis: isize) -> Result<Vec<Array>> {
