@@ -12,6 +12,8 @@ mod display;
 mod format;
 mod input;
 mod output;
+#[cfg(feature = "serde")]
+mod serde;
 
 pub use input::Input;
 pub use npy::write_npy;

@@ -5,6 +5,7 @@ mod memory;
 mod npy;
 mod npz;
 mod saving;
+mod serde;
 
 use std::fs;
 use std::io::{Cursor, Write};
