@@ -42,11 +42,12 @@
 //! | To | See |
 //! |---|---|
 //! | Choose a device | [`default_device`], [`device()`], [`devices()`] |
-//! | Make or load an array | [`Device`], [`random::Generator`] |
+//! | Make or load an array | [`array!`], [`Device`], [`random::Generator`] |
 //! | Compute, read or save one | [`Array`'s methods by topic](Array#methods-by-topic) |
 //! | Slice, and write to a part | [`s!`], [`Array::index`], [`Array::at`] |
 //! | Join arrays | [`concat()`], [`stack`] |
 //! | Solve, factorise or transform | [`linalg`], [`einsum`], [`fft`] |
+//! | Check a result in a test | [`assert_close!`] |
 //! | Write an operation of your own | [`kernel`] |
 //! | See what runs, and for how long | [`explain`], [`profile`] |
 //! | Translate from ndarray | [`from_ndarray`] |
@@ -68,7 +69,7 @@
 //! # Features
 //!
 //! `cpu`, `cuda` and `opencl` are on by default. `ndarray` adds conversions to and from version
-//! 0.17 of that crate.
+//! 0.17 of that crate. `serde` makes arrays serialisable, and `safetensors` adds that file format.
 
 #![forbid(unsafe_code)]
 
@@ -89,6 +90,10 @@ pub use gpuarray_core::{
     save_npz, save_npz_compressed, stack, vstack,
 };
 pub use gpuarray_core::{Extents, Nested, Views, array, assert_close};
+#[cfg(feature = "safetensors")]
+pub use gpuarray_core::{
+    load_safetensors_metadata, save_safetensors, save_safetensors_with_metadata,
+};
 
 #[cfg(doc)]
 #[doc = include_str!("../docs/ndarray.md")]

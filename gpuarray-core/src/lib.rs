@@ -38,6 +38,8 @@ pub use dtype::{Casting, DType, Element, Kind, Loss, Scalar, derive_out_dtype, r
 pub use error::{Error, ErrorKind, Result};
 pub use expr::Ufunc;
 pub use half::{bf16, f16};
+#[cfg(feature = "safetensors")]
+pub use io::{load_safetensors_metadata, save_safetensors, save_safetensors_with_metadata};
 pub use io::{save_npz, save_npz_compressed};
 pub use known_answers::known_answer_tests;
 pub use layout::{Axes, Integers, Order, Shape};

@@ -12,9 +12,15 @@ mod display;
 mod format;
 mod input;
 mod output;
+#[cfg(feature = "safetensors")]
+mod safetensors;
 #[cfg(feature = "serde")]
 mod serde;
 
+#[cfg(feature = "safetensors")]
+pub use self::safetensors::{
+    load_safetensors_metadata, save_safetensors, save_safetensors_with_metadata,
+};
 pub use input::Input;
 pub use npy::write_npy;
 pub use npz::{Archive, save_npz, save_npz_compressed, write_npz};

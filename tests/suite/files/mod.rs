@@ -4,6 +4,7 @@
 mod memory;
 mod npy;
 mod npz;
+mod safetensors;
 mod saving;
 mod serde;
 

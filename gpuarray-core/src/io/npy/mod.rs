@@ -155,7 +155,7 @@ fn write_bytes(sink: &mut dyn Write, bytes: &[u8]) -> Result<()> {
 }
 
 /// Writes the elements in C order, with no copy of them all.
-fn write_data(sink: &mut dyn Write, array: &Array) -> Result<()> {
+pub(super) fn write_data(sink: &mut dyn Write, array: &Array) -> Result<()> {
     let (layout, bytes) = (array.layout(), array.size() * array.dtype().itemsize());
     if bytes <= PIECE_BYTES || layout.is_contiguous(Order::C) {
         return array.to_chunks(|chunk| write_bytes(sink, chunk));
