@@ -186,7 +186,7 @@ impl Device {
 /// Writes the bytes of the element at a position.
 type Fill<'a> = &'a mut dyn FnMut(&[usize], &mut [u8]);
 
-/// # Making arrays on the default device
+/// # Making arrays
 impl Array {
     /// [`Device::from_vec`] on the default device.
     ///

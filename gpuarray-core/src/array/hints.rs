@@ -52,8 +52,7 @@ hints! {
     use_astype: Array[to_dtype] => "use `a.astype(DType::F32)`";
 
     // Indexing
-    use_index: Array[slice slice_move slice_axis]
-        => "use `a.index(s![1, ..])?`";
+    use_index: Array[slice slice_move slice_axis] => "use `a.index(s![1, ..])?`";
     use_item_at: Array[get] => "use `a.item_at::<f32>([0, 1])?`";
     use_rows: Array[rows_mut] => "use `a.rows()`, since any view can be written";
     use_columns: Array[columns_mut] => "use `a.columns()`, since any view can be written";

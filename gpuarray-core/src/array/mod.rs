@@ -1,8 +1,8 @@
 //! The array type: what it is, and how it is made, viewed, written and moved.
 
 // In the order in which rustdoc shows their methods.
-mod properties;
 mod from_host;
+mod properties;
 mod read;
 mod transfer;
 mod views;
@@ -15,9 +15,9 @@ mod call;
 mod coordinates;
 mod eager;
 mod function;
+mod hints;
 mod index;
 mod index_macro;
-mod hints;
 mod nested;
 mod operand;
 mod primitive;
@@ -80,13 +80,15 @@ use crate::layout::{Layout, Tuple};
 ///
 /// # Methods by topic
 ///
-/// A [`Device`] makes arrays. The search box also knows NumPy's and ndarray's names.
+/// [`array!`](crate::array!) makes small arrays, and a [`Device`] has every other way. The search
+/// box also knows NumPy's and ndarray's names.
 ///
 /// | Topic | Such as |
 /// |---|---|
+/// | [Making arrays](#making-arrays) | [`from_vec`](Self::from_vec) and [`from_fn`](Self::from_fn), on the default device |
 /// | [Properties](#properties) | [`shape`](Self::shape), [`size`](Self::size), [`dtype`](Self::dtype) |
-/// | [Reading](#reading) | [`to_vec`](Self::to_vec), [`item`](Self::item), [`to_device`](Self::to_device) |
-/// | [Views](#views) | [`reshape`](Self::reshape), [`transpose`](Self::transpose), [`expand_dims`](Self::expand_dims) |
+/// | [Reading](#reading) | [`to_vec`](Self::to_vec), [`item`](Self::item), [`item_at`](Self::item_at), [`to_device`](Self::to_device) |
+/// | [Views](#views) | [`reshape`](Self::reshape), [`transpose`](Self::transpose), [`expand_dims`](Self::expand_dims), [`rows`](Self::rows) |
 /// | [Copies and casts](#copies-and-casts) | [`copy`](Self::copy), [`astype`](Self::astype), [`zeros_like`](Self::zeros_like) |
 /// | [Indexing](#indexing) | [`index`](Self::index) to read, [`at`](Self::at) to write, [`take`](Self::take) |
 /// | [Elementwise](#elementwise) | [`exp`](Self::exp), [`maximum`](Self::maximum), [`gt`](Self::gt), [`select`](Self::select) |

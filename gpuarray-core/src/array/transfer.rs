@@ -56,7 +56,7 @@ impl Device {
     }
 }
 
-/// # Moving between devices
+/// # Reading: to another device
 impl Array {
     /// A copy on `device`, contiguous in Fortran order if this array is, else in C order.
     ///

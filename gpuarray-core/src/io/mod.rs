@@ -3,6 +3,8 @@
 // In the order in which rustdoc shows their methods.
 mod npy;
 mod npz;
+#[cfg(feature = "safetensors")]
+mod safetensors;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod interop;
@@ -12,8 +14,6 @@ mod display;
 mod format;
 mod input;
 mod output;
-#[cfg(feature = "safetensors")]
-mod safetensors;
 #[cfg(feature = "serde")]
 mod serde;
 

@@ -18,7 +18,7 @@ use crate::{Array, Device};
 /// An error lists no more of a file's names than this.
 const LISTED_NAMES: usize = 20;
 
-/// # Safetensors files
+/// # Files: safetensors
 impl Device {
     /// Loads every array of a safetensors file onto this device, by name. It needs the `safetensors`
     /// feature.
