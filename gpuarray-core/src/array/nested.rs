@@ -12,7 +12,7 @@ use crate::runtime::host;
 #[diagnostic::on_unimplemented(
     message = "an array cannot be made from `{Self}`",
     note = "it takes numbers or `bool`s, alone or in nested arrays, slices and `Vec`s",
-    note = "for references to numbers, use `.copied()`"
+    note = "for references to numbers, use `.copied()`; to join `Array`s, use `gpuarray::stack`"
 )]
 pub trait Nested: Level {}
 

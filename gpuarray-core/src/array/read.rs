@@ -1,6 +1,6 @@
 //! Reads an array's elements as Rust's numbers, or as bytes.
 
-use super::{Array, download_bytes};
+use super::{Array, CHUNK_BYTES, download_bytes};
 use crate::dtype::{Casting, Conversion, DType, Element, Native};
 use crate::error::{During, Result, bail, error};
 use crate::layout::{Integers, Tuple};
@@ -196,12 +196,17 @@ impl Array {
         if from == to {
             return download_bytes(self, target);
         }
-        self.to_chunks(|chunk| {
+        let mut convert = |chunk: &[u8]| {
             let bytes = chunk.len() / from.itemsize() * to.itemsize();
             let part = target.split_off_mut(..bytes).expect("the target holds every element");
             from.convert(chunk, to, part, conversion).map_err(|lost| {
                 error!(Overflow, "{lost}; read it as {from}, or cast with `{remedy}`")
             })
-        })
+        };
+        // Chunks come from a snapshot, which for a view costs a launch.
+        match self.size() * from.itemsize() <= CHUNK_BYTES {
+            true => convert(&self.native_bytes()?),
+            false => self.to_chunks(convert),
+        }
     }
 }

@@ -70,6 +70,17 @@ fn conversions_need_no_f64_of_the_device_and_span_chunks() -> Result<()> {
 }
 
 #[test]
+fn converting_a_ready_element_launches_nothing() -> Result<()> {
+    for device in support::devices() {
+        let middle = array![device => 1f32, 2.0, 3.0]?.index(s![1])?;
+        let read = || Ok((middle.item::<f64>()?, middle.is_true()?));
+        let launches = support::launches(device, || read().map(|got| assert_eq!(got, (2.0, true))));
+        assert_eq!(launches, 0);
+    }
+    Ok(())
+}
+
+#[test]
 fn one_element_is_read_by_its_position() -> Result<()> {
     for device in support::devices() {
         let a = array![device => [1, 2, 3], [4, 5, 6]]?.transpose();

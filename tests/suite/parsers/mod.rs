@@ -66,6 +66,11 @@ fn mutated_npz_files() {
 }
 
 #[test]
+fn mutated_safetensors_files() {
+    mutate("safetensors", "safetensors", 500);
+}
+
+#[test]
 fn mutated_kernels() {
     mutate("kernel", "seeds/kernel", 400);
 }

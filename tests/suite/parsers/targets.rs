@@ -13,9 +13,10 @@ use tempfile::NamedTempFile;
 /// Says whether the parser accepted the bytes.
 pub type Target = fn(&[u8]) -> bool;
 
-pub const ALL: [(&str, Target); 6] = [
+pub const ALL: [(&str, Target); 7] = [
     ("npy", npy),
     ("npz", npz),
+    ("safetensors", safetensors),
     ("kernel", kernel),
     ("reduction", reduction),
     ("einsum", einsum),
@@ -55,6 +56,12 @@ fn npz(bytes: &[u8]) -> bool {
     let Some(members) = load(bytes, |file| cpu().load_npz(file)) else { return false };
     let total: usize = members.iter().map(|(_, array)| bytes_of(array)).sum();
     assert!(total < GREATEST_INFLATION * bytes.len());
+    true
+}
+
+fn safetensors(bytes: &[u8]) -> bool {
+    let Some(members) = load(bytes, |file| cpu().load_safetensors(file)) else { return false };
+    assert!(members.values().map(bytes_of).sum::<usize>() < bytes.len());
     true
 }
 
