@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use cudarc::driver::sys;
 use gpuarray_core::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
 use gpuarray_core::internal::{self, Interop, Libraries, Staging, Stream, Timer};
 use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
@@ -17,6 +16,7 @@ use crate::kernel::Kernel;
 use crate::libraries::Vendor;
 use crate::queue::Queue;
 use crate::solver::Solver;
+use crate::sys;
 use crate::timer::EventTimer;
 use crate::wheels;
 
@@ -98,8 +98,10 @@ impl Backend for Cuda {
     }
 
     fn free_memory(&mut self) -> Option<usize> {
-        let _entered = self.queue.context.enter().ok()?;
-        cudarc::driver::result::mem_get_info().ok().map(|(free, _)| free)
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: the driver writes two sizes.
+        let ask = || unsafe { sys::cuMemGetInfo_v2(&mut free, &mut total) };
+        self.queue.context.call("cuMemGetInfo", ask).ok().map(|()| free)
     }
 
     fn allocate(&mut self, bytes: usize) -> Result<Buffer> {

@@ -1,40 +1,86 @@
 //! Matrix products and triangular systems by cuBLAS, which is loaded on first use.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr;
 use std::sync::OnceLock;
 
-use cudarc::cublas::sys::{
-    self, cublasComputeType_t as Compute, cublasOperation_t as Operation, cublasStatus_t as Status,
-    cudaDataType_t as DataType,
-};
 use gpuarray_core::internal::{Linalg, Matmul, Operand, ProductOffer, Routine, RoutineOffer};
 use gpuarray_core::{DType, Error, ErrorKind, Precision, Result};
 
 use crate::buffer::Buffer;
+use crate::functions::functions;
 use crate::queue::Queue;
+use crate::sys::CUstream;
 use crate::wheels;
 
 /// Up to this many rows and columns, the templates are much faster.
 const SMALL_SIDE: usize = 16;
 
-const SYMBOLS: [&str; 9] = [
-    "cublasStrsm_v2",
-    "cublasDtrsm_v2",
-    "cublasCtrsm_v2",
-    "cublasZtrsm_v2",
-    "cublasCreate_v2",
-    "cublasDestroy_v2",
-    "cublasSetStream_v2",
-    "cublasSetMathMode",
-    "cublasGemmStridedBatchedEx",
-];
+// As `cublas_api.h` has them.
+type Handle = *mut c_void;
+const SUCCESS: c_int = 0;
+const ALLOCATION_FAILED: c_int = 3;
+const INVALID_VALUE: c_int = 7;
+const COMPUTE_32F: c_int = 68;
+const COMPUTE_64F: c_int = 70;
+const COMPUTE_32F_FAST_TF32: c_int = 77;
+const DISALLOW_REDUCED_PRECISION_REDUCTION: c_int = 16;
+const DEFAULT_ALGORITHM: c_int = -1;
+const LEFT_SIDE: c_int = 0;
+
+/// A `cudaDataType_t`.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(crate) struct DataType(c_int);
+
+/// A complex number, of which a real dtype reads the first part.
+#[repr(C, align(16))]
+struct Scale<T>([T; 2]);
+
+static ONE_F32: Scale<f32> = Scale([1.0, 0.0]);
+static ONE_F64: Scale<f64> = Scale([1.0, 0.0]);
+static ZERO: Scale<f64> = Scale([0.0; 2]);
+
+impl<T> Scale<T> {
+    fn address(&self) -> *const c_void {
+        self.0.as_ptr().cast()
+    }
+}
+
+functions!(Functions {
+    create = cublasCreate_v2(handle: *mut Handle) -> c_int;
+    destroy = cublasDestroy_v2(handle: Handle) -> c_int;
+    set_stream = cublasSetStream_v2(handle: Handle, stream: CUstream) -> c_int;
+    set_math_mode = cublasSetMathMode(handle: Handle, mode: c_int) -> c_int;
+    status_name = cublasGetStatusName(status: c_int) -> *const c_char;
+    gemm = cublasGemmStridedBatchedEx(handle: Handle, transposes_a: c_int, transposes_b: c_int, m: c_int, n: c_int,
+        k: c_int, scale: *const c_void, a: *const c_void, a_type: DataType, a_pitch: c_int, a_step: i64,
+        b: *const c_void, b_type: DataType, b_pitch: c_int, b_step: i64, old_scale: *const c_void,
+        c: *mut c_void, c_type: DataType, c_pitch: c_int, c_step: i64, count: c_int, compute: c_int,
+        algorithm: c_int) -> c_int;
+    strsm = cublasStrsm_v2(handle: Handle, side: c_int, fill: c_int, operation: c_int, diagonal: c_int, m: c_int,
+        n: c_int, scale: *const c_void, a: *mut c_void, a_pitch: c_int, b: *mut c_void, b_pitch: c_int) -> c_int;
+    dtrsm = cublasDtrsm_v2(handle: Handle, side: c_int, fill: c_int, operation: c_int, diagonal: c_int, m: c_int,
+        n: c_int, scale: *const c_void, a: *mut c_void, a_pitch: c_int, b: *mut c_void, b_pitch: c_int) -> c_int;
+    ctrsm = cublasCtrsm_v2(handle: Handle, side: c_int, fill: c_int, operation: c_int, diagonal: c_int, m: c_int,
+        n: c_int, scale: *const c_void, a: *mut c_void, a_pitch: c_int, b: *mut c_void, b_pitch: c_int) -> c_int;
+    ztrsm = cublasZtrsm_v2(handle: Handle, side: c_int, fill: c_int, operation: c_int, diagonal: c_int, m: c_int,
+        n: c_int, scale: *const c_void, a: *mut c_void, a_pitch: c_int, b: *mut c_void, b_pitch: c_int) -> c_int;
+});
+
+impl Functions {
+    fn failure(&self, kind: ErrorKind, status: c_int) -> Error {
+        // SAFETY: it gives a static C string for any status.
+        let name = unsafe { CStr::from_ptr((self.status_name)(status)) };
+        Error::new(kind, format!("cuBLAS failed: {}", name.to_string_lossy()))
+    }
+}
 
 #[derive(Debug)]
 pub(crate) struct Blas {
     queue: Queue,
     /// Made on first use, which takes most of a second. Like the stream, it is never destroyed.
-    handle: Option<sys::cublasHandle_t>,
+    handle: Option<Handle>,
 }
 
 // SAFETY: a handle may be used by one thread at a time, with its context current.
@@ -42,15 +88,15 @@ unsafe impl Send for Blas {}
 
 /// How cuBLAS names `dtype`, if it multiplies it.
 pub(crate) fn data_type(dtype: DType) -> Option<DataType> {
-    Some(match dtype {
-        DType::F16 => DataType::CUDA_R_16F,
-        DType::BF16 => DataType::CUDA_R_16BF,
-        DType::F32 => DataType::CUDA_R_32F,
-        DType::F64 => DataType::CUDA_R_64F,
-        DType::ComplexF32 => DataType::CUDA_C_32F,
-        DType::ComplexF64 => DataType::CUDA_C_64F,
+    Some(DataType(match dtype {
+        DType::F32 => 0,
+        DType::F64 => 1,
+        DType::F16 => 2,
+        DType::ComplexF32 => 4,
+        DType::ComplexF64 => 5,
+        DType::BF16 => 14,
         _ => return None,
-    })
+    }))
 }
 
 impl Blas {
@@ -72,42 +118,38 @@ impl Blas {
     }
 
     fn is_installed(&self) -> bool {
-        wheels::CUBLAS.is_in_a_wheel(self.queue.newest_usable) || self.load()
+        wheels::CUBLAS.is_in_a_wheel(self.queue.newest_usable) || self.load().is_some()
     }
 
     /// A failure is not remembered, since its usual cause is a GPU that is full for now.
-    fn handle(&mut self) -> Option<sys::cublasHandle_t> {
+    fn handle(&mut self) -> Option<Handle> {
         self.handle = self.handle.or_else(|| self.open());
         self.handle
     }
 
-    /// Whether the library loads, with all that we call.
-    fn load(&self) -> bool {
-        static IS_LOADED: OnceLock<bool> = OnceLock::new();
-        wheels::CUBLAS.load(self.queue.newest_usable);
-        // SAFETY: loading cuBLAS runs only its own initialisers.
-        *IS_LOADED.get_or_init(|| unsafe {
-            sys::is_culib_present() && wheels::has_symbols(sys::culib(), &SYMBOLS)
-        })
+    /// The library, if it loads with all that we call.
+    fn load(&self) -> Option<&'static Functions> {
+        static FOUND: OnceLock<Option<Functions>> = OnceLock::new();
+        let library = wheels::CUBLAS.load(self.queue.newest_usable)?;
+        // SAFETY: the functions have these types in CUDA 12 and 13.
+        FOUND.get_or_init(|| unsafe { Functions::find(library) }.ok()).as_ref()
     }
 
-    fn open(&self) -> Option<sys::cublasHandle_t> {
+    fn open(&self) -> Option<Handle> {
         let _entered = self.queue.context.enter().ok()?;
-        if !self.load() {
-            return None;
-        }
-        let mut handle = ptr::null_mut();
-        // Otherwise the parts of a split sum of 16-bit floats may be added in 16 bits.
-        let mode = sys::cublasMath_t::CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
+        let (cublas, mut handle) = (self.load()?, ptr::null_mut());
         // SAFETY: cuBLAS writes one handle, which is either kept or destroyed unused. The stream
         // is never destroyed.
         unsafe {
-            sys::cublasCreate_v2(&mut handle).result().ok()?;
-            let is_ready =
-                sys::cublasSetStream_v2(handle, self.queue.stream.cast()).result().is_ok()
-                    && sys::cublasSetMathMode(handle, mode).result().is_ok();
+            if (cublas.create)(&mut handle) != SUCCESS {
+                return None;
+            }
+            // Otherwise the parts of a split sum of 16-bit floats may be added in 16 bits.
+            let is_ready = (cublas.set_math_mode)(handle, DISALLOW_REDUCED_PRECISION_REDUCTION)
+                == SUCCESS
+                && (cublas.set_stream)(handle, self.queue.stream) == SUCCESS;
             if !is_ready {
-                sys::cublasDestroy_v2(handle);
+                (cublas.destroy)(handle);
             }
             is_ready.then_some(handle)
         }
@@ -120,7 +162,7 @@ impl Blas {
     /// `task` keeps its invariants for these `buffers`.
     pub unsafe fn multiply(&mut self, task: &Matmul, buffers: &[&Buffer]) -> Option<Result<()>> {
         let precision = task.for_library?;
-        let (handle, output) = (self.handle()?, &task.store.outputs[0]);
+        let (handle, cublas, output) = (self.handle()?, self.load()?, &task.store.outputs[0]);
         let _entered = self.queue.context.enter().ok()?;
         let data_type = data_type(output.dtype)?;
         let [rows, columns, depth] = task.extents();
@@ -128,19 +170,13 @@ impl Blas {
         let a = Matrix::new(&task.right.load.inputs[0], [columns, depth], buffers)?;
         let b = Matrix::new(&task.left.load.inputs[0], [rows, depth], buffers)?;
         let c = Matrix::new(output, [rows, columns], buffers).filter(|c| c.is_by_rows)?;
-        let operation =
-            |is_plain| if is_plain { Operation::CUBLAS_OP_N } else { Operation::CUBLAS_OP_T };
 
-        // Each is a complex number, of which a real dtype reads the first part.
-        let (one_f32, one_f64, zero) = ([1f32, 0.0], [1f64, 0.0], [0f64; 2]);
-        let (compute, one): (_, *const c_void) = match (output.dtype, precision) {
-            (DType::F64 | DType::ComplexF64, _) => {
-                (Compute::CUBLAS_COMPUTE_64F, one_f64.as_ptr().cast())
-            }
+        let (compute, one) = match (output.dtype, precision) {
+            (DType::F64 | DType::ComplexF64, _) => (COMPUTE_64F, ONE_F64.address()),
             (DType::F32 | DType::ComplexF32, Precision::Tf32) => {
-                (Compute::CUBLAS_COMPUTE_32F_FAST_TF32, one_f32.as_ptr().cast())
+                (COMPUTE_32F_FAST_TF32, ONE_F32.address())
             }
-            _ => (Compute::CUBLAS_COMPUTE_32F, one_f32.as_ptr().cast()),
+            _ => (COMPUTE_32F, ONE_F32.address()),
         };
 
         // One call steps along one batch axis, so it takes the longest.
@@ -160,26 +196,26 @@ impl Blas {
                 (matrix.address + offset * output.dtype.itemsize()) as *mut c_void
             };
             // SAFETY: these are the task's own operands, which lie within their buffers, and the
-            // output overlaps neither input. The two scalars are read before the call returns.
+            // output overlaps neither input.
             #[rustfmt::skip]
             let status = unsafe {
-                sys::cublasGemmStridedBatchedEx(
-                    handle, operation(!a.is_by_rows), operation(b.is_by_rows), m, n, k, one,
+                (cublas.gemm)(
+                    handle, a.is_by_rows.into(), (!b.is_by_rows).into(), m, n, k, one,
                     first(&a), data_type, a.pitch, step(&a),
-                    first(&b), data_type, b.pitch, step(&b), zero.as_ptr().cast(),
+                    first(&b), data_type, b.pitch, step(&b), ZERO.address(),
                     first(&c), data_type, c.pitch, step(&c),
-                    count_per_call, compute, sys::cublasGemmAlgo_t::CUBLAS_GEMM_DEFAULT,
+                    count_per_call, compute, DEFAULT_ALGORITHM,
                 )
             };
             let kind = match status {
-                Status::CUBLAS_STATUS_SUCCESS => continue,
-                Status::CUBLAS_STATUS_ALLOC_FAILED => ErrorKind::OutOfMemory,
-                Status::CUBLAS_STATUS_INVALID_VALUE => ErrorKind::Driver,
+                SUCCESS => continue,
+                ALLOCATION_FAILED => ErrorKind::OutOfMemory,
+                INVALID_VALUE => ErrorKind::Driver,
                 // It has many names for want of room to load a kernel, and for an earlier fault.
                 // The templates rewrite the whole output, or get the true reason from the driver.
                 _ => return None,
             };
-            return Some(Err(Error::new(kind, format!("cuBLAS failed: {status:?}"))));
+            return Some(Err(cublas.failure(kind, status)));
         }
         Some(Ok(()))
     }
@@ -189,48 +225,37 @@ impl Blas {
     /// # Safety
     /// `task` keeps its invariants for these `buffers`, and works in place.
     pub unsafe fn substitute(&mut self, task: &Linalg, buffers: &[&Buffer]) -> Option<Result<()>> {
-        use sys::{cublasDiagType_t as Diagonal, cublasFillMode_t as Fill};
         let Routine::Triangular { is_upper, is_unit } = task.routine else { return None };
-        let (handle, _entered) = (self.handle()?, self.queue.context.enter().ok()?);
+        let (handle, cublas) = (self.handle()?, self.load()?);
+        let _entered = self.queue.context.enter().ok()?;
         let (stacks, dtype) = ([task.a().stack(), task.slots[1].as_ref()?.stack()], task.a().dtype);
         let ([n, _, right], [down, across]) =
             (task.extents().map(|n| n as c_int), stacks[0].steps());
         // A row-major matrix is the transpose of a column-major one.
         let (is_by_rows, pitch) = (down != 1, c_int::try_from(down.max(across)).ok()?);
-        let side = sys::cublasSideMode_t::CUBLAS_SIDE_LEFT;
-        let fill = if is_upper != is_by_rows {
-            Fill::CUBLAS_FILL_MODE_UPPER
-        } else {
-            Fill::CUBLAS_FILL_MODE_LOWER
+        let [fill, operation, diagonal] =
+            [is_upper != is_by_rows, is_by_rows, is_unit].map(c_int::from);
+        let (trsm, one) = match dtype {
+            DType::F32 => (cublas.strsm, ONE_F32.address()),
+            DType::F64 => (cublas.dtrsm, ONE_F64.address()),
+            DType::ComplexF32 => (cublas.ctrsm, ONE_F32.address()),
+            _ => (cublas.ztrsm, ONE_F64.address()),
         };
-        let operation = if is_by_rows { Operation::CUBLAS_OP_T } else { Operation::CUBLAS_OP_N };
-        let diagonal =
-            if is_unit { Diagonal::CUBLAS_DIAG_UNIT } else { Diagonal::CUBLAS_DIAG_NON_UNIT };
-        let ones = (sys::float2 { x: 1.0, y: 0.0 }, sys::double2 { x: 1.0, y: 0.0 });
         for index in 0..task.count() {
             let [a, b] = stacks.each_ref().map(|stack| {
                 let buffer = buffers[stack.operand.buffer.expect("a stack is in a buffer")];
                 buffer.address_of(stack.offset_of(index) * dtype.itemsize(), 0) as *mut c_void
             });
-            macro_rules! call {
-                ($trsm:ident, $one:expr) => {
-                    // SAFETY: these are the task's own matrices, which do not overlap. The scalar is
-                    // read before the call returns.
-                    unsafe { sys::$trsm(handle, side, fill, operation, diagonal, n, right, $one, a.cast(), pitch, b.cast(), n) }
-                };
-            }
-            let status = match dtype {
-                DType::F32 => call!(cublasStrsm_v2, &1.0),
-                DType::F64 => call!(cublasDtrsm_v2, &1.0),
-                DType::ComplexF32 => call!(cublasCtrsm_v2, &ones.0),
-                _ => call!(cublasZtrsm_v2, &ones.1),
+            // SAFETY: these are the task's own matrices, which do not overlap.
+            let status = unsafe {
+                trsm(handle, LEFT_SIDE, fill, operation, diagonal, n, right, one, a, pitch, b, n)
             };
             let kind = match status {
-                Status::CUBLAS_STATUS_SUCCESS => continue,
-                Status::CUBLAS_STATUS_ALLOC_FAILED => ErrorKind::OutOfMemory,
+                SUCCESS => continue,
+                ALLOCATION_FAILED => ErrorKind::OutOfMemory,
                 _ => ErrorKind::Driver,
             };
-            return Some(Err(Error::new(kind, format!("cuBLAS failed: {status:?}"))));
+            return Some(Err(cublas.failure(kind, status)));
         }
         Some(Ok(()))
     }

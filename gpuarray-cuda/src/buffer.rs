@@ -2,11 +2,11 @@
 
 use std::ffi::c_int;
 
-use cudarc::driver::sys::{self, CUresult};
 use gpuarray_core::{Error, ErrorKind, Result};
 
 use crate::context::Context;
 use crate::driver::{self, check};
+use crate::sys::{self, Status};
 
 #[derive(Debug)]
 pub struct Buffer {
@@ -55,11 +55,11 @@ impl Drop for Buffer {
 pub fn ordinal_of(address: usize) -> Result<usize> {
     driver::start()?;
     let mut ordinal: c_int = 0;
-    let attribute = sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL;
+    let attribute = sys::PointerAttribute::DeviceOrdinal;
     // SAFETY: the driver only looks the address up, and writes one int.
     let status =
         unsafe { sys::cuPointerGetAttribute((&raw mut ordinal).cast(), attribute, address as u64) };
-    if status == CUresult::CUDA_ERROR_INVALID_VALUE {
+    if status == Status::INVALID_VALUE {
         return Err(Error::new(ErrorKind::Value, format!("{address:#x} is not in CUDA's memory")));
     }
     check(status, "cuPointerGetAttribute").map(|()| ordinal as usize)

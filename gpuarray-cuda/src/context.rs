@@ -4,10 +4,10 @@
 
 use std::ptr;
 
-use cudarc::driver::sys::{self, CUresult};
 use gpuarray_core::Result;
 
 use crate::driver::check;
+use crate::sys::{self, Status};
 
 /// A context that is retained for the life of the process.
 #[derive(Clone, Copy, Debug)]
@@ -37,14 +37,14 @@ impl Context {
 
     /// Makes the driver's call `name` in this context.
     #[inline]
-    pub fn call(self, name: &str, call: impl FnOnce() -> CUresult) -> Result<()> {
+    pub fn call(self, name: &str, call: impl FnOnce() -> Status) -> Result<()> {
         let _entered = self.enter()?;
         check(call(), name)
     }
 
     /// Whether `query`, of a stream or an event, finds work that is still to run.
-    pub fn is_busy(self, query: impl FnOnce() -> CUresult) -> bool {
-        self.enter().is_ok_and(|_entered| query() == CUresult::CUDA_ERROR_NOT_READY)
+    pub fn is_busy(self, query: impl FnOnce() -> Status) -> bool {
+        self.enter().is_ok_and(|_entered| query() == Status::NOT_READY)
     }
 
     /// Waits for the work on every stream. After a failure none is running.

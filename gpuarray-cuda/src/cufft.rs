@@ -1,11 +1,9 @@
 //! Fourier transforms by cuFFT, which is loaded on first use.
 
-use std::ffi::c_void;
+use std::ffi::{c_int, c_void};
 use std::ptr;
 use std::sync::OnceLock;
 
-use cudarc::cufft::sys::{self, cufftResult as Status, cufftType as Type};
-use cudarc::driver::sys as driver;
 use gpuarray_core::internal::{Fft, FftKind, Operand, TransformOffer};
 use gpuarray_core::{DType, Error, ErrorKind, Result};
 use lru::LruCache;
@@ -14,7 +12,9 @@ use smallvec::SmallVec;
 use crate::buffer::Buffer;
 use crate::context::Context;
 use crate::driver::check;
+use crate::functions::functions;
 use crate::queue::Queue;
+use crate::sys;
 use crate::wheels;
 
 /// The most axes and elements that cuFFT is given.
@@ -26,20 +26,40 @@ const KEPT_WORKSPACE_SHARE: usize = 16;
 /// The alignment of the driver's allocations, which cuFFT expects of its workspace.
 const ALIGNMENT: usize = 256;
 
-const SYMBOLS: [&str; 12] = [
-    "cufftCreate",
-    "cufftDestroy",
-    "cufftSetAutoAllocation",
-    "cufftMakePlanMany64",
-    "cufftSetStream",
-    "cufftSetWorkArea",
-    "cufftExecC2C",
-    "cufftExecR2C",
-    "cufftExecC2R",
-    "cufftExecZ2Z",
-    "cufftExecD2Z",
-    "cufftExecZ2D",
-];
+// As `cufft.h` has them.
+type Handle = c_int;
+type Status = c_int;
+const SUCCESS: Status = 0;
+const ALLOCATION_FAILED: Status = 2;
+const INTERNAL_ERROR: Status = 5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C)]
+pub(crate) enum Type {
+    C2C = 0x29,
+    R2C = 0x2a,
+    C2R = 0x2c,
+    Z2Z = 0x69,
+    D2Z = 0x6a,
+    Z2D = 0x6c,
+}
+
+functions!(Functions {
+    create = cufftCreate(plan: *mut Handle) -> Status;
+    destroy = cufftDestroy(plan: Handle) -> Status;
+    set_auto_allocation = cufftSetAutoAllocation(plan: Handle, allocates: c_int) -> Status;
+    make_plan = cufftMakePlanMany64(plan: Handle, rank: c_int, lengths: *mut i64, in_extents: *mut i64,
+        in_stride: i64, in_distance: i64, out_extents: *mut i64, out_stride: i64, out_distance: i64, kind: Type,
+        count: i64, workspace_bytes: *mut usize) -> Status;
+    set_stream = cufftSetStream(plan: Handle, stream: sys::CUstream) -> Status;
+    set_work_area = cufftSetWorkArea(plan: Handle, workspace: *mut c_void) -> Status;
+    c2c = cufftExecC2C(plan: Handle, from: *mut c_void, to: *mut c_void, sign: c_int) -> Status;
+    r2c = cufftExecR2C(plan: Handle, from: *mut c_void, to: *mut c_void) -> Status;
+    c2r = cufftExecC2R(plan: Handle, from: *mut c_void, to: *mut c_void) -> Status;
+    z2z = cufftExecZ2Z(plan: Handle, from: *mut c_void, to: *mut c_void, sign: c_int) -> Status;
+    d2z = cufftExecD2Z(plan: Handle, from: *mut c_void, to: *mut c_void) -> Status;
+    z2d = cufftExecZ2D(plan: Handle, from: *mut c_void, to: *mut c_void) -> Status;
+});
 
 /// Whether cuFFT did as it was asked. If not, the templates take over.
 ///
@@ -47,10 +67,10 @@ const SYMBOLS: [&str; 12] = [
 /// rewrite the whole output, or get the true reason from the driver.
 fn succeeded(status: Status) -> Result<bool> {
     match status {
-        Status::CUFFT_ALLOC_FAILED => {
+        ALLOCATION_FAILED => {
             Err(Error::new(ErrorKind::OutOfMemory, "there is no room for cuFFT's plan"))
         }
-        status => Ok(status == Status::CUFFT_SUCCESS),
+        status => Ok(status == SUCCESS),
     }
 }
 
@@ -83,12 +103,12 @@ struct Batch {
 impl Batch {
     fn of(task: &Fft) -> Self {
         let kind = match (task.kind, task.dtype == DType::ComplexF32) {
-            (FftKind::Forward | FftKind::Inverse, true) => Type::CUFFT_C2C,
-            (FftKind::Forward | FftKind::Inverse, false) => Type::CUFFT_Z2Z,
-            (FftKind::FromReal, true) => Type::CUFFT_R2C,
-            (FftKind::FromReal, false) => Type::CUFFT_D2Z,
-            (FftKind::ToReal, true) => Type::CUFFT_C2R,
-            (FftKind::ToReal, false) => Type::CUFFT_Z2D,
+            (FftKind::Forward | FftKind::Inverse, true) => Type::C2C,
+            (FftKind::Forward | FftKind::Inverse, false) => Type::Z2Z,
+            (FftKind::FromReal, true) => Type::R2C,
+            (FftKind::FromReal, false) => Type::D2Z,
+            (FftKind::ToReal, true) => Type::C2R,
+            (FftKind::ToReal, false) => Type::Z2D,
         };
         let (others, axes) = task.signal.split_at(task.signal.len() - task.axes.len());
         let lengths = axes.iter().map(|&length| length as i64).collect();
@@ -98,21 +118,26 @@ impl Batch {
 
 #[derive(Debug)]
 struct Plan {
+    cufft: &'static Functions,
     context: Context,
-    handle: sys::cufftHandle,
+    handle: Handle,
     workspace_bytes: usize,
 }
 
 impl Plan {
     /// The queue's context must be current.
-    fn new(batch: &Batch, Queue { context, stream, .. }: Queue) -> Result<Self, Status> {
-        let checked = |status| if status == Status::CUFFT_SUCCESS { Ok(()) } else { Err(status) };
+    fn new(
+        cufft: &'static Functions,
+        batch: &Batch,
+        Queue { context, stream, .. }: Queue,
+    ) -> Result<Self, Status> {
+        let checked = |status| if status == SUCCESS { Ok(()) } else { Err(status) };
         let mut handle = 0;
-        // SAFETY: cuFFT is loaded, and writes one handle.
-        checked(unsafe { sys::cufftCreate(&mut handle) })?;
-        let mut plan = Self { context, handle, workspace_bytes: 0 };
+        // SAFETY: cuFFT writes one handle.
+        checked(unsafe { (cufft.create)(&mut handle) })?;
+        let mut plan = Self { cufft, context, handle, workspace_bytes: 0 };
         // SAFETY: the handle is alive.
-        checked(unsafe { sys::cufftSetAutoAllocation(handle, 0) })?;
+        checked(unsafe { (cufft.set_auto_allocation)(handle, 0) })?;
 
         let mut lengths = batch.lengths.clone();
         let (rank, count, n) = (lengths.len() as i32, batch.count as i64, lengths.as_mut_ptr());
@@ -120,12 +145,12 @@ impl Plan {
         let (extents, bytes) = (ptr::null_mut(), &mut plan.workspace_bytes);
         // SAFETY: the handle is alive, `n` has `rank` numbers, and cuFFT writes one size.
         checked(unsafe {
-            sys::cufftMakePlanMany64(
+            (cufft.make_plan)(
                 handle, rank, n, extents, 1, 1, extents, 1, 1, batch.kind, count, bytes,
             )
         })?;
         // SAFETY: the handle is alive, and the stream is never destroyed.
-        checked(unsafe { sys::cufftSetStream(handle, stream.cast()) })?;
+        checked(unsafe { (cufft.set_stream)(handle, stream) })?;
         Ok(plan)
     }
 }
@@ -135,7 +160,7 @@ impl Drop for Plan {
         if let Ok(_entered) = self.context.enter() {
             self.context.wait();
             // SAFETY: the handle is destroyed once, after the work that may use it has finished.
-            unsafe { sys::cufftDestroy(self.handle) };
+            unsafe { (self.cufft.destroy)(self.handle) };
         }
     }
 }
@@ -161,17 +186,15 @@ impl Cufft {
     }
 
     pub fn is_installed(&self) -> bool {
-        wheels::CUFFT.is_in_a_wheel(self.queue.newest_usable) || self.load()
+        wheels::CUFFT.is_in_a_wheel(self.queue.newest_usable) || self.load().is_some()
     }
 
-    /// Whether the library loads, with all that we call.
-    fn load(&self) -> bool {
-        static IS_LOADED: OnceLock<bool> = OnceLock::new();
-        wheels::CUFFT.load(self.queue.newest_usable);
-        // SAFETY: loading cuFFT runs only its own initialisers.
-        *IS_LOADED.get_or_init(|| unsafe {
-            sys::is_culib_present() && wheels::has_symbols(sys::culib(), &SYMBOLS)
-        })
+    /// The library, if it loads with all that we call.
+    fn load(&self) -> Option<&'static Functions> {
+        static FOUND: OnceLock<Option<Functions>> = OnceLock::new();
+        let library = wheels::CUFFT.load(self.queue.newest_usable)?;
+        // SAFETY: the functions have these types in CUDA 12 and 13.
+        FOUND.get_or_init(|| unsafe { Functions::find(library) }.ok()).as_ref()
     }
 
     /// Frees all that it keeps on the GPU.
@@ -186,7 +209,10 @@ impl Cufft {
     /// `task` keeps its invariants for `buffers`, and [`takes`](Self::takes) has accepted it.
     pub unsafe fn run(&mut self, task: &Fft, buffers: &[&Buffer]) -> Result<Option<()>> {
         let _entered = self.queue.context.enter()?;
-        let Some((handle, workspace_bytes)) = self.plan(Batch::of(task))? else { return Ok(None) };
+        let Some(cufft) = self.load() else { return Ok(None) };
+        let Some((handle, workspace_bytes)) = self.plan(cufft, Batch::of(task))? else {
+            return Ok(None);
+        };
         let address = |operand: &Operand| {
             let buffer = buffers[operand.buffer.expect("a library's operands are in buffers")];
             buffer.address_of(operand.offset as usize * operand.dtype.itemsize(), 0)
@@ -209,8 +235,8 @@ impl Cufft {
         // SAFETY: the plan was made for these operands, the workspace is as large as it asked for,
         // and only a copy of the input is written.
         let is_queued = unsafe {
-            succeeded(sys::cufftSetWorkArea(handle, workspace.address as *mut c_void))?
-                && succeeded(execute(handle, task, input, output))?
+            succeeded((cufft.set_work_area)(handle, workspace.address as *mut c_void))?
+                && succeeded(execute(cufft, handle, task, input, output))?
         };
         if !is_queued {
             return Ok(None);
@@ -221,17 +247,14 @@ impl Cufft {
     }
 
     /// The handle of a plan, and the bytes of workspace that it needs.
-    fn plan(&mut self, batch: Batch) -> Result<Option<(sys::cufftHandle, usize)>> {
+    fn plan(&mut self, cufft: &'static Functions, batch: Batch) -> Result<Option<(Handle, usize)>> {
         if !self.plans.contains(&batch) {
-            if !self.load() {
-                return Ok(None);
-            }
             if self.plans.len() >= KEPT_PLANS {
                 self.plans.pop_lru();
             }
-            let plan = match Plan::new(&batch, self.queue) {
+            let plan = match Plan::new(cufft, &batch, self.queue) {
                 // These are not remembered, since their usual cause is a GPU that is full for now.
-                Err(status @ (Status::CUFFT_ALLOC_FAILED | Status::CUFFT_INTERNAL_ERROR)) => {
+                Err(status @ (ALLOCATION_FAILED | INTERNAL_ERROR)) => {
                     return succeeded(status).map(|_| None);
                 }
                 plan => plan.ok(),
@@ -248,7 +271,7 @@ impl Cufft {
     /// The spectra take `bytes`, which both addresses have, and the context is current.
     unsafe fn copy_as_hermitian(&self, task: &Fft, from: u64, to: u64, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for both ranges.
-        let status = unsafe { driver::cuMemcpyDtoDAsync_v2(to, from, bytes, self.queue.stream) };
+        let status = unsafe { sys::cuMemcpyDtoDAsync_v2(to, from, bytes, self.queue.stream) };
         check(status, "cuMemcpyDtoDAsync")?;
         let (length, part) = (task.signal[task.axes[0]], task.dtype.itemsize() / 2);
         let pitch = (length / 2 + 1) * 2 * part;
@@ -256,7 +279,7 @@ impl Cufft {
             let (first, lines) = (to + ((2 * bin + 1) * part) as u64, bytes / pitch);
             // SAFETY: this writes one part of one bin in each line of the copy.
             let status = unsafe {
-                driver::cuMemsetD2D32Async(first, pitch, 0, part / 4, lines, self.queue.stream)
+                sys::cuMemsetD2D32Async(first, pitch, 0, part / 4, lines, self.queue.stream)
             };
             check(status, "cuMemsetD2D32Async")?;
         }
@@ -266,18 +289,18 @@ impl Cufft {
 
 /// # Safety
 /// `plan` was made for `task`, whose operands are at these addresses.
-unsafe fn execute(plan: sys::cufftHandle, task: &Fft, input: u64, output: u64) -> Status {
+unsafe fn execute(cufft: &Functions, plan: Handle, task: &Fft, input: u64, output: u64) -> Status {
     let (from, to) = (input as *mut c_void, output as *mut c_void);
     let sign = if task.kind == FftKind::Forward { -1 } else { 1 };
     // SAFETY: the caller vouches for the plan, whose type picks the function.
     unsafe {
         match (task.kind, task.dtype == DType::ComplexF32) {
-            (FftKind::FromReal, true) => sys::cufftExecR2C(plan, from.cast(), to.cast()),
-            (FftKind::FromReal, false) => sys::cufftExecD2Z(plan, from.cast(), to.cast()),
-            (FftKind::ToReal, true) => sys::cufftExecC2R(plan, from.cast(), to.cast()),
-            (FftKind::ToReal, false) => sys::cufftExecZ2D(plan, from.cast(), to.cast()),
-            (_, true) => sys::cufftExecC2C(plan, from.cast(), to.cast(), sign),
-            (_, false) => sys::cufftExecZ2Z(plan, from.cast(), to.cast(), sign),
+            (FftKind::FromReal, true) => (cufft.r2c)(plan, from, to),
+            (FftKind::FromReal, false) => (cufft.d2z)(plan, from, to),
+            (FftKind::ToReal, true) => (cufft.c2r)(plan, from, to),
+            (FftKind::ToReal, false) => (cufft.z2d)(plan, from, to),
+            (_, true) => (cufft.c2c)(plan, from, to, sign),
+            (_, false) => (cufft.z2z)(plan, from, to, sign),
         }
     }
 }

@@ -1,39 +1,30 @@
 //! Starts the driver, and turns its failures into errors.
-//!
-//! cudarc panics when a library or symbol is missing, so nothing calls it before [`start`].
 
-use std::sync::OnceLock;
+use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use cudarc::driver::sys::{self, CUresult};
-use cudarc::driver::{DriverError, result};
 use gpuarray_core::internal::DriverStart;
 use gpuarray_core::{Error, ErrorKind, Result};
+
+use crate::sys::{self, Status};
 
 /// CUDA 12.0, in the driver's numbering. Any newer function is found by [`newer_function`].
 const OLDEST_DRIVER: usize = 12_000;
 
 static IS_INSTALLED: AtomicBool = AtomicBool::new(false);
 
-/// A kernel's faults, after which every call fails in the same way.
-const FATAL: [CUresult; 9] = [
-    CUresult::CUDA_ERROR_ILLEGAL_ADDRESS,
-    CUresult::CUDA_ERROR_LAUNCH_TIMEOUT,
-    CUresult::CUDA_ERROR_ASSERT,
-    CUresult::CUDA_ERROR_HARDWARE_STACK_ERROR,
-    CUresult::CUDA_ERROR_ILLEGAL_INSTRUCTION,
-    CUresult::CUDA_ERROR_MISALIGNED_ADDRESS,
-    CUresult::CUDA_ERROR_INVALID_ADDRESS_SPACE,
-    CUresult::CUDA_ERROR_INVALID_PC,
-    CUresult::CUDA_ERROR_LAUNCH_FAILED,
-];
-
 #[cold]
-pub(crate) fn describe(error: DriverError, call: &str) -> Error {
-    let reason = error.error_string().unwrap_or(c"unknown error").to_string_lossy();
-    let (kind, remedy) = match error.0 {
-        CUresult::CUDA_ERROR_OUT_OF_MEMORY => (ErrorKind::OutOfMemory, ""),
-        status if FATAL.contains(&status) => {
+fn describe(status: Status, call: &str) -> Error {
+    let mut text = std::ptr::null();
+    // SAFETY: the driver writes one pointer, which if it succeeds is to a static C string.
+    let reason = match unsafe { sys::cuGetErrorString(status, &mut text) } {
+        // SAFETY: as above.
+        Status::SUCCESS => unsafe { CStr::from_ptr(text) }.to_string_lossy(),
+        _ => "unknown error".into(),
+    };
+    let (kind, remedy) = match status {
+        Status::OUT_OF_MEMORY => (ErrorKind::OutOfMemory, ""),
+        _ if status.is_fatal() => {
             (ErrorKind::Driver, "; after a kernel's fault CUDA works again only in a new process")
         }
         _ => (ErrorKind::Driver, ""),
@@ -42,8 +33,8 @@ pub(crate) fn describe(error: DriverError, call: &str) -> Error {
 }
 
 #[inline]
-pub(crate) fn check(status: CUresult, call: &str) -> Result<()> {
-    status.result().map_err(|error| describe(error, call))
+pub(crate) fn check(status: Status, call: &str) -> Result<()> {
+    if status == Status::SUCCESS { Ok(()) } else { Err(describe(status, call)) }
 }
 
 /// Why a GPU cannot be opened.
@@ -62,17 +53,13 @@ pub(crate) fn is_installed() -> bool {
 }
 
 fn load() -> Result<()> {
-    static PRESENT: OnceLock<bool> = OnceLock::new();
-    // SAFETY: loading NVIDIA's driver library runs only its own initialisers.
-    if !PRESENT.get_or_init(|| unsafe { sys::is_culib_present() }) {
-        return Err(unavailable("NVIDIA's driver library (libcuda) was not found"));
-    }
-    let started = result::init();
-    let absent = [CUresult::CUDA_ERROR_NO_DEVICE, CUresult::CUDA_ERROR_STUB_LIBRARY];
-    IS_INSTALLED.store(!started.is_err_and(|error| absent.contains(&error.0)), Ordering::Relaxed);
-    started.map_err(|error| {
-        unavailable(format!("{}; see what `nvidia-smi` reports", describe(error, "cuInit")))
-    })?;
+    sys::load().ok_or_else(|| unavailable("NVIDIA's driver library (libcuda) was not found"))?;
+    // SAFETY: the driver is loaded.
+    let status = unsafe { sys::cuInit(0) };
+    let is_absent = matches!(status, Status::NO_DEVICE | Status::STUB_LIBRARY);
+    IS_INSTALLED.store(!is_absent, Ordering::Relaxed);
+    check(status, "cuInit")
+        .map_err(|error| unavailable(format!("{error}; see what `nvidia-smi` reports")))?;
     match version()? {
         OLDEST_DRIVER.. => Ok(()),
         old => Err(unavailable(format!(
@@ -100,6 +87,6 @@ pub(crate) fn major_and_minor(version: usize) -> (usize, usize) {
 /// # Safety
 /// The driver is started, and `F` is the function's type.
 pub(crate) unsafe fn newer_function<F: Copy>(name: &str) -> Option<F> {
-    // SAFETY: the caller vouches for the type, and cudarc never unloads the driver.
-    unsafe { sys::culib().get::<F>(name.as_bytes()) }.ok().map(|function| *function)
+    // SAFETY: the caller vouches for the type, and the driver is never unloaded.
+    unsafe { sys::load()?.get::<F>(name.as_bytes()) }.ok().map(|function| *function)
 }

@@ -1,15 +1,16 @@
 //! Places in a stream, which the host or another stream can wait for.
 
+use std::ffi::c_uint;
 use std::ptr;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use cudarc::driver::sys::{self, CUevent_flags as Flags, CUresult};
 use gpuarray_core::internal::Fence;
 use gpuarray_core::{Error, ErrorKind, Result};
 
 use crate::context::Context;
 use crate::driver;
+use crate::sys::{self, Status};
 
 #[derive(Debug)]
 pub(crate) struct Event {
@@ -21,8 +22,8 @@ pub(crate) struct Event {
 unsafe impl Send for Event {}
 
 impl Event {
-    fn new(context: Context, flags: Flags) -> Result<Self> {
-        let (mut handle, flags) = (ptr::null_mut(), flags as u32);
+    fn new(context: Context, flags: c_uint) -> Result<Self> {
+        let mut handle = ptr::null_mut();
         // SAFETY: the driver writes one handle.
         context.call("cuEventCreate", || unsafe { sys::cuEventCreate(&mut handle, flags) })?;
         Ok(Self { context, handle })
@@ -33,14 +34,14 @@ impl Event {
     /// # Safety
     /// `stream` is a live stream of `context`.
     pub unsafe fn after(context: Context, stream: sys::CUstream) -> Result<Self> {
-        let event = Self::new(context, Flags::CU_EVENT_DISABLE_TIMING)?;
+        let event = Self::new(context, sys::EVENT_DISABLE_TIMING)?;
         // SAFETY: the caller's promise is passed on.
         unsafe { event.record(stream) }.map(|()| event)
     }
 
     /// An event that notes the time at which it is reached, once it has been recorded.
     pub fn timing(context: Context) -> Result<Self> {
-        Self::new(context, Flags::CU_EVENT_DEFAULT)
+        Self::new(context, sys::EVENT_DEFAULT)
     }
 
     /// Puts it at the end of the work queued on `stream` so far.
@@ -54,9 +55,9 @@ impl Event {
 
     /// The time from `earlier` to this. Both are [`timing`](Self::timing), and have been reached.
     pub fn since(&self, earlier: &Self) -> Result<Duration> {
-        type Elapsed = unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) -> CUresult;
+        type Elapsed = unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) -> Status;
         static ELAPSED: OnceLock<Option<Elapsed>> = OnceLock::new();
-        // cudarc knows only the first, which drivers before CUDA 12.8 lack.
+        // Drivers before CUDA 12.8 lack the first.
         let names = ["cuEventElapsedTime_v2", "cuEventElapsedTime"];
         // SAFETY: the driver is started, and both functions have this type.
         let find = || names.into_iter().find_map(|name| unsafe { driver::newer_function(name) });
@@ -71,12 +72,11 @@ impl Event {
 
     /// The end of the work queued on every stream so far, if the driver can mark it (CUDA 12.5).
     pub fn after_all(context: Context) -> Option<Self> {
-        type Record = unsafe extern "C" fn(sys::CUcontext, sys::CUevent) -> CUresult;
+        type Record = unsafe extern "C" fn(sys::CUcontext, sys::CUevent) -> Status;
         static RECORD: OnceLock<Option<Record>> = OnceLock::new();
         // SAFETY: the driver is started, and this is the function's type.
         let record = RECORD.get_or_init(|| unsafe { driver::newer_function("cuCtxRecordEvent") });
-        let (record, event) =
-            ((*record)?, Self::new(context, Flags::CU_EVENT_DISABLE_TIMING).ok()?);
+        let (record, event) = ((*record)?, Self::new(context, sys::EVENT_DISABLE_TIMING).ok()?);
         // SAFETY: the event is alive, and belongs to this context.
         context.call("cuCtxRecordEvent", || unsafe { record(context.0, event.handle) }).ok()?;
         Some(event)

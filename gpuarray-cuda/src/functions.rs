@@ -1,4 +1,4 @@
-//! Tables of functions from the libraries that we load without cudarc.
+//! Tables of the C functions that we call in NVIDIA's libraries.
 
 /// Declares a struct of C functions, with `find` to look them up in a library.
 macro_rules! functions {
@@ -9,19 +9,26 @@ macro_rules! functions {
         }
 
         impl $table {
-            /// Keeps `library` loaded for good, if it has them all.
-            ///
             /// # Safety
             /// The library's functions of these names have these types.
-            unsafe fn find(library: libloading::Library) -> Result<Self, libloading::Error> {
-                // SAFETY: the caller vouches for the types, and the library is never unloaded.
-                let table = unsafe {
-                    Self { $($field: *library.get(stringify!($symbol).as_bytes())?,)* }
-                };
-                std::mem::forget(library);
-                Ok(table)
+            unsafe fn find(library: &'static libloading::Library) -> Result<Self, libloading::Error> {
+                let address = |name: &str| $crate::functions::address(library, name);
+                // SAFETY: the caller vouches for the types.
+                Ok(unsafe {
+                    Self { $($field: std::mem::transmute::<*const (), unsafe extern "C" fn($($type),*) -> $result>(
+                        address(stringify!($symbol))?,
+                    ),)* }
+                })
             }
         }
     };
 }
 pub(crate) use functions;
+
+pub(crate) fn address(
+    library: &libloading::Library,
+    name: &str,
+) -> Result<*const (), libloading::Error> {
+    // SAFETY: any symbol has an address.
+    unsafe { library.get::<*const ()>(name.as_bytes()) }.map(|symbol| *symbol)
+}

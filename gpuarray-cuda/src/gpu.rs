@@ -1,11 +1,13 @@
 //! Finds a GPU's properties and its context.
 
-use cudarc::driver::result;
-use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
+use std::ffi::CStr;
+use std::ptr;
+
 use gpuarray_core::{DeviceInfo, Result};
 
 use crate::context::Context;
-use crate::driver::describe;
+use crate::driver::check;
+use crate::sys::{self, DeviceAttribute as Attribute};
 
 /// The limit on a kernel's parameters in every CUDA 12 driver.
 const MAX_ARGUMENT_BYTES: usize = 4096;
@@ -16,19 +18,31 @@ pub(crate) struct Gpu(sys::CUdevice);
 
 impl Gpu {
     pub fn new(ordinal: usize) -> Result<Self> {
-        result::device::get(ordinal as i32).map(Self).map_err(|e| describe(e, "cuDeviceGet"))
+        let mut device = 0;
+        // SAFETY: the driver writes one handle.
+        check(unsafe { sys::cuDeviceGet(&mut device, ordinal as i32) }, "cuDeviceGet")?;
+        Ok(Self(device))
     }
 
     fn attribute(self, attribute: Attribute) -> Result<usize> {
-        // SAFETY: the handle came from `cuDeviceGet`.
-        let value = unsafe { result::device::get_attribute(self.0, attribute) };
-        Ok(value.map_err(|error| describe(error, "cuDeviceGetAttribute"))? as usize)
+        let mut value = 0;
+        // SAFETY: the driver writes one int.
+        let status = unsafe { sys::cuDeviceGetAttribute(&mut value, attribute, self.0) };
+        check(status, "cuDeviceGetAttribute").map(|()| value as usize)
+    }
+
+    fn name(self) -> Result<String> {
+        let mut name = [0_u8; 256];
+        // SAFETY: the driver writes at most so many bytes, which leaves the last a NUL.
+        let status = unsafe { sys::cuDeviceGetName(name.as_mut_ptr().cast(), 255, self.0) };
+        check(status, "cuDeviceGetName")?;
+        Ok(CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into())
     }
 
     /// The compute capability, such as 90 for 9.0.
     pub fn capability(self) -> Result<usize> {
-        let major = self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
-        Ok(10 * major + self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?)
+        let major = self.attribute(Attribute::ComputeCapabilityMajor)?;
+        Ok(10 * major + self.attribute(Attribute::ComputeCapabilityMinor)?)
     }
 
     /// All but the device's id and its compiler's.
@@ -41,38 +55,27 @@ impl Gpu {
         (info.backend, info.is_gpu, info.has_f64) = ("cuda".into(), true, true);
         (info.has_warps, info.groups_may_wait) = (true, true);
         info.has_64_bit_atomics = true;
-        info.name = result::device::get_name(self.0).map_err(|e| describe(e, "cuDeviceGetName"))?;
-        let [domain, bus, slot] = three([
-            CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID,
-            CU_DEVICE_ATTRIBUTE_PCI_BUS_ID,
-            CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID,
-        ])?;
+        info.name = self.name()?;
+        let [domain, bus, slot] = three([PciDomainId, PciBusId, PciDeviceId])?;
         info.pci_address = Some(format!("{domain:04x}:{bus:02x}:{slot:02x}.0"));
-        info.compute_units = self.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
-        // SAFETY: the handle came from `cuDeviceGet`.
-        let total_memory = unsafe { result::device::total_mem(self.0) };
-        info.total_memory = total_memory.map_err(|error| describe(error, "cuDeviceTotalMem"))?;
+        info.compute_units = self.attribute(MultiprocessorCount)?;
+        // SAFETY: the driver writes one size.
+        let status = unsafe { sys::cuDeviceTotalMem_v2(&mut info.total_memory, self.0) };
+        check(status, "cuDeviceTotalMem")?;
         info.largest_buffer = info.total_memory;
-        info.local_memory = self.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?;
-        info.max_group_size = self.attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;
-        info.max_group_shape = three([
-            CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X,
-            CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y,
-            CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z,
-        ])?;
-        info.max_groups = three([
-            CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X,
-            CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y,
-            CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z,
-        ])?;
+        info.local_memory = self.attribute(MaxSharedMemoryPerBlock)?;
+        info.max_group_size = self.attribute(MaxThreadsPerBlock)?;
+        info.max_group_shape = three([MaxBlockDimX, MaxBlockDimY, MaxBlockDimZ])?;
+        info.max_groups = three([MaxGridDimX, MaxGridDimY, MaxGridDimZ])?;
         info.max_argument_bytes = MAX_ARGUMENT_BYTES;
         Ok(info)
     }
 
     /// The context that other libraries in the process use too. It is never released.
     pub fn primary_context(self) -> Result<Context> {
-        // SAFETY: the handle came from `cuDeviceGet`.
-        let context = unsafe { result::primary_ctx::retain(self.0) };
-        context.map(Context).map_err(|error| describe(error, "cuDevicePrimaryCtxRetain"))
+        let mut context = ptr::null_mut();
+        // SAFETY: the driver writes one handle.
+        let status = unsafe { sys::cuDevicePrimaryCtxRetain(&mut context, self.0) };
+        check(status, "cuDevicePrimaryCtxRetain").map(|()| Context(context))
     }
 }

@@ -2,16 +2,16 @@
 
 use std::ffi::c_void;
 
-use cudarc::driver::sys;
 use gpuarray_core::Result;
 use gpuarray_core::internal::{Fence, Network, Stream};
 
 use crate::event::Event;
 use crate::queue::Queue;
+use crate::sys;
 
 impl Stream for Queue {
     fn handle(&self) -> *mut c_void {
-        self.stream.cast()
+        self.stream
     }
 
     unsafe fn order(&self, awaited: *mut c_void, waiting: *mut c_void) -> Result<()> {
@@ -19,7 +19,7 @@ impl Stream for Queue {
             return Ok(());
         }
         // SAFETY: the caller vouches for both streams.
-        unsafe { Event::after(self.context, awaited.cast())?.hold_back(waiting.cast()) }
+        unsafe { Event::after(self.context, awaited)?.hold_back(waiting) }
     }
 
     fn wait_for_all(&self) {

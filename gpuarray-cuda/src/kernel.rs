@@ -4,7 +4,6 @@ use std::ffi::{CString, c_void};
 use std::ptr;
 use std::sync::OnceLock;
 
-use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUresult};
 use gpuarray_core::backend::{Argument, Grid, KernelInfo};
 use gpuarray_core::{Error, ErrorKind, Result};
 use smallvec::SmallVec;
@@ -12,6 +11,7 @@ use smallvec::SmallVec;
 use crate::buffer::Buffer;
 use crate::context::Context;
 use crate::driver::{self, check};
+use crate::sys::{self, FunctionAttribute, Status};
 
 const WARP_SIZE: usize = 32;
 
@@ -39,7 +39,7 @@ impl Kernel {
         // SAFETY: the module is loaded, and the name is NUL-terminated.
         let status =
             unsafe { sys::cuModuleGetFunction(&mut kernel.function, module, entry.as_ptr()) };
-        if status == CUresult::CUDA_ERROR_NOT_FOUND {
+        if status == Status::NOT_FOUND {
             let message =
                 format!("the source has no kernel {entry:?} that is `KERNEL` or `extern \"C\"`");
             return Err(Error::new(ErrorKind::Compile, message));
@@ -56,16 +56,15 @@ impl Kernel {
             check(status, "cuFuncGetAttribute").map(|()| value as usize)
         };
         let mut info = KernelInfo::default();
-        info.max_group_size = attribute(Attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;
-        info.local_memory = attribute(Attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
+        info.max_group_size = attribute(FunctionAttribute::MaxThreadsPerBlock)?;
+        info.local_memory = attribute(FunctionAttribute::SharedSizeBytes)?;
         (info.preferred_group_multiple, info.parameter_bytes) = (WARP_SIZE, self.parameter_bytes());
         Ok(info)
     }
 
     /// Drivers tell this from CUDA 12.4 on. The context must be current.
     fn parameter_bytes(&self) -> Option<Vec<usize>> {
-        type Query =
-            unsafe extern "C" fn(sys::CUfunction, usize, *mut usize, *mut usize) -> CUresult;
+        type Query = unsafe extern "C" fn(sys::CUfunction, usize, *mut usize, *mut usize) -> Status;
         static QUERY: OnceLock<Option<Query>> = OnceLock::new();
         // SAFETY: the driver is started, and this is the function's type.
         let query = QUERY.get_or_init(|| unsafe { driver::newer_function("cuFuncGetParamInfo") });
@@ -74,8 +73,8 @@ impl Kernel {
             let (mut offset, mut size) = (0, 0);
             // SAFETY: the function is loaded, and the driver writes two sizes.
             match unsafe { query(self.function, sizes.len(), &mut offset, &mut size) } {
-                CUresult::CUDA_SUCCESS => sizes.push(size),
-                CUresult::CUDA_ERROR_INVALID_VALUE => return Some(sizes),
+                Status::SUCCESS => sizes.push(size),
+                Status::INVALID_VALUE => return Some(sizes),
                 _ => return None,
             }
         }

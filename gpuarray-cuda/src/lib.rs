@@ -20,6 +20,7 @@ mod nccl;
 mod nvrtc;
 mod queue;
 mod solver;
+mod sys;
 mod timer;
 mod wheels;
 

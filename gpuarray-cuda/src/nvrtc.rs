@@ -1,4 +1,4 @@
-//! Loads NVRTC and calls it. GPUs may need different versions, and cudarc could load only one.
+//! Loads NVRTC and calls it. GPUs may need different versions.
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};

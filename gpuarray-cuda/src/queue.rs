@@ -2,13 +2,13 @@
 
 use std::ptr::{self, NonNull};
 
-use cudarc::driver::sys;
 use gpuarray_core::Result;
 use gpuarray_core::internal::{Fence, Link};
 
 use crate::buffer::Buffer;
 use crate::context::Context;
 use crate::event::Event;
+use crate::sys;
 
 /// Where a device's work goes. The stream is never destroyed.
 #[derive(Clone, Copy, Debug)]
@@ -25,7 +25,7 @@ unsafe impl Send for Queue {}
 impl Queue {
     pub fn new(context: Context, newest_usable: usize) -> Result<Self> {
         // PyTorch and CuPy work on the legacy default stream, which is ordered against this kind.
-        let (mut stream, flags) = (ptr::null_mut(), sys::CUstream_flags::CU_STREAM_DEFAULT as u32);
+        let (mut stream, flags) = (ptr::null_mut(), sys::STREAM_DEFAULT);
         // SAFETY: the driver writes one handle.
         context.call("cuStreamCreate", || unsafe { sys::cuStreamCreate(&mut stream, flags) })?;
         Ok(Self { context, stream, newest_usable })
@@ -43,10 +43,10 @@ unsafe impl Link for Queue {
     }
 
     fn pin(&mut self, bytes: usize) -> Option<NonNull<u8>> {
-        let _entered = self.context.enter().ok()?;
         let mut address = ptr::null_mut();
-        // SAFETY: a context is current, and the driver writes one address.
-        unsafe { sys::cuMemHostAlloc(&mut address, bytes, 0) }.result().ok()?;
+        // SAFETY: the driver writes one address.
+        let allocate = || unsafe { sys::cuMemHostAlloc(&mut address, bytes, 0) };
+        self.context.call("cuMemHostAlloc", allocate).ok()?;
         NonNull::new(address.cast())
     }
 

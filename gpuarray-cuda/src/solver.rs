@@ -4,16 +4,15 @@ use std::ffi::{c_int, c_void};
 use std::ptr::{self, null_mut};
 use std::sync::OnceLock;
 
-use cudarc::cublas::sys::cudaDataType_t as DataType;
-use cudarc::driver::sys as driver;
 use gpuarray_core::internal::{Linalg, Routine, RoutineOffer, zeroed};
 use gpuarray_core::{DType, Error, ErrorKind, Result};
 
-use crate::blas::data_type;
+use crate::blas::{DataType, data_type};
 use crate::buffer::Buffer;
 use crate::driver::check;
 use crate::functions::functions;
 use crate::queue::Queue;
+use crate::sys;
 use crate::wheels;
 
 type Handle = *mut c_void;
@@ -31,7 +30,7 @@ const KEPT_WORKSPACE_SHARE: usize = 16;
 functions!(Functions {
     create = cusolverDnCreate(handle: *mut Handle) -> c_int;
     destroy = cusolverDnDestroy(handle: Handle) -> c_int;
-    set_stream = cusolverDnSetStream(handle: Handle, stream: driver::CUstream) -> c_int;
+    set_stream = cusolverDnSetStream(handle: Handle, stream: sys::CUstream) -> c_int;
     create_params = cusolverDnCreateParams(params: *mut Handle) -> c_int;
     potrf_size = cusolverDnXpotrf_bufferSize(handle: Handle, params: Handle, fill: c_int, n: i64, a_type: DataType,
         a: Address, pitch: i64, compute: DataType, on_gpu: *mut usize, on_host: *mut usize) -> c_int;
@@ -126,11 +125,11 @@ impl Library {
         FOUND.get_or_init(load).as_ref()
     }
 
-    fn of(library: libloading::Library) -> Result<Self, libloading::Error> {
+    fn of(library: &'static libloading::Library) -> Result<Self, libloading::Error> {
         let typed = |(letter, q): (char, &str)| {
             let name =
                 |routine: &str, suffix| format!("cusolverDn{letter}{routine}{suffix}").into_bytes();
-            // SAFETY: the types are those in cusolverDn.h, and `Functions` keeps the library loaded.
+            // SAFETY: the types are those in cusolverDn.h.
             unsafe {
                 Ok(Typed {
                     getrf_size: *library.get(&name("getrf", "_bufferSize")[..])?,
@@ -282,10 +281,10 @@ impl Solver {
         // returns.
         unsafe {
             if bytes > 0 {
-                check(driver::cuMemcpyDtoDAsync_v2(b, a, bytes, stream), "cuMemcpyDtoDAsync")?;
+                check(sys::cuMemcpyDtoDAsync_v2(b, a, bytes, stream), "cuMemcpyDtoDAsync")?;
             }
             let to = ptr::from_mut(&mut failures).cast();
-            check(driver::cuMemcpyDtoHAsync_v2(to, status, 4, stream), "cuMemcpyDtoHAsync")?;
+            check(sys::cuMemcpyDtoHAsync_v2(to, status, 4, stream), "cuMemcpyDtoHAsync")?;
         }
         if failures == 0 {
             Ok(())

@@ -1,11 +1,9 @@
 //! Finds NVIDIA's libraries: on the library path, and in its Python wheels, which are on none.
-//!
-//! cudarc asks for a library by name, and the loader answers with one of that name that is already
-//! loaded. So each is loaded from its wheel just before its first use, unless a toolkit has it.
 
-use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+
+use libloading::Library;
 
 use crate::driver::major_and_minor;
 
@@ -23,7 +21,7 @@ pub fn set_wheel_folders(folders: Vec<PathBuf>) {
 pub(crate) struct Wheel {
     /// Its path within `nvidia`, for each of `MAJORS`.
     paths: [&'static str; 2],
-    tried: OnceLock<()>,
+    loaded: OnceLock<Option<&'static Library>>,
     is_in_a_wheel: OnceLock<bool>,
 }
 
@@ -57,23 +55,18 @@ pub(crate) fn majors(newest: usize) -> impl Iterator<Item = usize> {
     MAJORS.into_iter().filter(move |&major| major <= newest)
 }
 
-/// Loads one of NVIDIA's libraries, by its name or its full path.
-pub(crate) fn open(path: &Path) -> Result<libloading::Library, libloading::Error> {
+/// Loads one of NVIDIA's libraries for good, by its name or its full path.
+pub(crate) fn open(path: &Path) -> Result<&'static Library, libloading::Error> {
+    let keep = |library| &*Box::leak(Box::new(library));
     #[cfg(windows)]
     if path.is_absolute() {
         use libloading::os::windows::{LOAD_WITH_ALTERED_SEARCH_PATH, Library};
         // SAFETY: as below. The flag finds what it needs beside it, such as cuBLASLt.
-        return unsafe { Library::load_with_flags(path, LOAD_WITH_ALTERED_SEARCH_PATH) }
-            .map(Into::into);
+        let library = unsafe { Library::load_with_flags(path, LOAD_WITH_ALTERED_SEARCH_PATH) }?;
+        return Ok(keep(library.into()));
     }
     // SAFETY: loading one of NVIDIA's libraries runs only its own initialisers.
-    unsafe { libloading::Library::new(path) }
-}
-
-/// Whether `library` has all of `symbols`. cudarc would panic at a call of a missing one.
-pub(crate) fn has_symbols(library: &libloading::Library, symbols: &[&str]) -> bool {
-    // SAFETY: the symbols are not used.
-    symbols.iter().all(|name| unsafe { library.get::<*const ()>(name.as_bytes()) }.is_ok())
+    unsafe { Library::new(path) }.map(keep)
 }
 
 impl Wheel {
@@ -82,7 +75,7 @@ impl Wheel {
     }
 
     const fn at(paths: [&'static str; 2]) -> Self {
-        Self { paths, tried: OnceLock::new(), is_in_a_wheel: OnceLock::new() }
+        Self { paths, loaded: OnceLock::new(), is_in_a_wheel: OnceLock::new() }
     }
 
     fn path(&self, major: usize) -> &'static Path {
@@ -107,19 +100,20 @@ impl Wheel {
         *self.is_in_a_wheel.get_or_init(look)
     }
 
-    /// Loads for good the toolkit's copy, or else the newest in a wheel up to CUDA `newest`.
-    pub fn load(&self, newest: usize) {
-        self.tried.get_or_init(|| {
+    /// The toolkit's copy, or else the newest up to CUDA `newest`: in a wheel, or on the library path.
+    pub fn load(&self, newest: usize) -> Option<&'static Library> {
+        *self.loaded.get_or_init(|| {
             // If both were loaded, the toolkit's cuBLAS would run on the wheel's cuBLASLt. On Linux
-            // only a toolkit has the name without a version, for which cudarc asks first.
+            // only a toolkit has the name without a version.
             let in_toolkit = |major| match cfg!(windows) {
                 true => self.name(major),
                 false => self.name(major).with_extension(""),
             };
             let in_wheels = majors(newest).flat_map(|major| self.in_wheels(major));
-            let mut paths = majors(newest).map(in_toolkit).chain(in_wheels);
-            mem::forget(paths.find_map(|path| open(&path).ok()));
-        });
+            let on_path = majors(newest).map(|major| self.name(major));
+            let mut paths = majors(newest).map(in_toolkit).chain(in_wheels).chain(on_path);
+            paths.find_map(|path| open(&path).ok())
+        })
     }
 }
 

@@ -23,6 +23,11 @@ int cuCtxGetCurrent(void **context) { *context = 0; return 0; }
 int cuCtxSetCurrent(void *context) { return 0; }
 int cuStreamCreate(void **stream, unsigned flags) { *stream = 0; return 0; }
 """
+DRIVER_UNCALLED = """CtxSynchronize MemGetInfo_v2 MemAlloc_v2 MemFree_v2 MemHostAlloc
+MemcpyHtoDAsync_v2 MemcpyDtoHAsync_v2 MemcpyDtoDAsync_v2 MemsetD2D32Async PointerGetAttribute
+ModuleLoadData ModuleUnload ModuleGetFunction FuncGetAttribute LaunchKernel StreamQuery
+StreamSynchronize StreamWaitEvent EventCreate EventDestroy_v2 EventRecord EventQuery
+EventSynchronize"""
 NVRTC = """
 static const int targets[] = {TARGETS};
 int nvrtcVersion(int *major, int *minor) { *major = MAJOR; *minor = MINOR; return 0; }
@@ -50,7 +55,8 @@ def build(path, source, **macros):
 
 def add_driver(folder, version, gpus=(90,), status=0):
     gpus = ",".join(map(str, gpus))
-    build(folder / "libcuda.so", DRIVER, VERSION=version, GPUS=gpus, STATUS=status)
+    source = DRIVER + "".join(f"int cu{n}(void) {{ return 1; }}\n" for n in DRIVER_UNCALLED.split())
+    build(folder / "libcuda.so.1", source, VERSION=version, GPUS=gpus, STATUS=status)
 
 
 def add_nvrtc(folder, major, minor, *, as_wheel):

@@ -1,14 +1,13 @@
-//! Loads NCCL on first use. cudarc does not look for `libnccl.so.2`, the only name that NCCL's
-//! wheels and runtime packages install.
+//! Loads NCCL on first use.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr;
 use std::sync::OnceLock;
 
-use cudarc::driver::sys::CUstream;
 use gpuarray_core::{Error, ErrorKind, Result};
 
 use crate::functions::functions;
+use crate::sys::CUstream;
 use crate::wheels;
 
 /// `ncclUnhandledCudaError`.

@@ -6,13 +6,13 @@ use std::ffi::c_int;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{ptr, thread};
 
-use cudarc::driver::sys;
 use gpuarray_core::collectives::ReduceOp;
 use gpuarray_core::internal::{Collective, Network, Transfer, Transport, generation};
 use gpuarray_core::{DType, Error, ErrorKind, Result};
 use library::{Comm, Library, UniqueId};
 
 use crate::queue::Queue;
+use crate::sys;
 
 // NCCL tells the device by the current context.
 impl Network for Queue {
@@ -128,7 +128,7 @@ impl Drop for Rank {
         // transfer, which other ranks need, has finished unless something has failed.
         unsafe {
             let is_whole = !*self.has_failed.get_mut()
-                && sys::cuStreamSynchronize(self.device.stream).result().is_ok();
+                && sys::cuStreamSynchronize(self.device.stream) == sys::Status::SUCCESS;
             // Destroying can wait for other ranks, which after a panic are waiting for this one.
             match is_whole && !thread::panicking() {
                 true => (self.library.destroy)(self.comm),
