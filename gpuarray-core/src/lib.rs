@@ -122,6 +122,7 @@ pub mod internal {
     pub use crate::layout::{Dims, Integer, Strides};
     pub use crate::ops::collectives::communicator_over;
     pub use crate::ops::elementwise::{binary, in_place, unary};
+    pub use crate::ops::factorisations::host_spectra::no_factorisations;
     pub use crate::ops::indexing::{Argument, Operation, Selected, Total};
     pub use crate::ops::random::philox_on_device;
     pub use crate::ops::reductions::scaled::prod_from;

@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use bytemuck::{bytes_of, bytes_of_mut, cast_slice, cast_slice_mut};
 use gpuarray_core::internal::Compact;
-use rayon::prelude::*;
 
 use crate::lanes::Lanes;
 use crate::machine::{Machine, Registers};
 use crate::memory::{Memory, with_size};
 use crate::region::Region;
 use crate::team::Team;
+use crate::threads;
 use crate::tile::Tile;
 
 pub(crate) fn run(task: &Compact, buffers: &[&Memory], team: Team) {
@@ -42,7 +42,7 @@ pub(crate) fn run(task: &Compact, buffers: &[&Memory], team: Team) {
     };
     let chunks = 0..task.size().div_ceil(Compact::CHUNK);
     match team.pool {
-        Some(pool) => pool.install(|| chunks.into_par_iter().for_each_init(Default::default, each)),
+        Some(pool) => threads::install(pool, || threads::for_each(chunks, each)),
         None => {
             let mut scratch = Default::default();
             chunks.for_each(|chunk| each(&mut scratch, chunk));

@@ -4,7 +4,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use gpuarray_core::internal::Constant;
 
 use crate::memory::with_size;
-use crate::simd::vectorised;
+use crate::simd::{for_lanes, vectorised};
 
 /// A value for each lane, aligned for any dtype.
 #[derive(Clone, Default)]
@@ -38,6 +38,6 @@ impl Lanes {
 pub(crate) fn fill(element: &[u8], lanes: &mut [u8]) {
     with_size!(element.len(), T => {
         let (element, lanes) = (bytemuck::pod_read_unaligned(element), cast_slice_mut::<u8, T>(lanes));
-        vectorised!(lanes.fill(element));
+        vectorised!(for_lanes!(at in lanes => { lanes[at] = element; }));
     });
 }

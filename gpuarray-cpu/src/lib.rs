@@ -11,6 +11,7 @@ mod compact;
 mod fft;
 mod folds;
 mod lanes;
+#[cfg(feature = "factorisations")]
 mod linalg;
 mod machine;
 mod map;
@@ -26,6 +27,7 @@ mod scan;
 mod simd;
 mod sort;
 mod team;
+mod threads;
 mod tile;
 mod top_k;
 
@@ -37,7 +39,7 @@ use gpuarray_core::internal::{
     Interop, Libraries, ProductOffer, RoutineOffer, Stream, Task, TransformOffer,
     check_room_to_start, generation, interrupts, leave_room_for,
 };
-use gpuarray_core::{DeviceInfo, Error, ErrorKind, Result};
+use gpuarray_core::{DType, DeviceInfo, Error, ErrorKind, Result};
 use memory::Memory;
 use rayon::{ThreadBuilder, ThreadPool, ThreadPoolBuilder};
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
@@ -114,6 +116,7 @@ impl<'a> Lent<'a> {
 }
 
 /// Only a task whose outputs are new can run out of working space after it has written some.
+#[cfg_attr(not(feature = "factorisations"), expect(unused_variables))]
 fn run(
     task: &Task,
     fft_plans: &mut fft::Plans,
@@ -123,7 +126,10 @@ fn run(
     match task {
         Task::Accumulate(task) => accumulate::run(task, buffers),
         Task::Batch(_) => unreachable!("`execute` hands over one step at a time"),
+        #[cfg(feature = "factorisations")]
         Task::Linalg(task) => linalg::run(task, buffers, team.pool, is_stoppable)?,
+        #[cfg(not(feature = "factorisations"))]
+        Task::Linalg(_) => return Err(gpuarray_core::internal::no_factorisations()),
         Task::Map(task) => map::run(task, buffers, team),
         Task::Matmul(task) => matmul::run(task, buffers, team.pool)?,
         Task::RawMap(_) => runs_no_source()?,
@@ -292,7 +298,8 @@ impl Libraries<Memory> for Cpu {
     }
 
     fn takes_routine(&mut self, routine: &RoutineOffer) -> bool {
-        linalg::takes(routine.dtype)
+        // NumPy too computes in double precision, whatever the dtype.
+        matches!(routine.dtype, DType::F64 | DType::ComplexF64)
     }
 
     fn name_for(&mut self, task: &Task) -> Option<&'static str> {

@@ -6,21 +6,16 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use gpuarray_core::internal::{Linalg, Routine, Slot, Stack, check_room, zeroed};
 use gpuarray_core::{Complex, DType, Error, ErrorKind, Result};
 use gpuarray_lapack::{Diverged, Lapack, Triangle, Workspace};
-use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::cancel::{checkpoint, detached};
 use crate::memory::{Memory, Port};
+use crate::threads::{install, map};
 
 /// About so many multiplications make a thread's share of a stack, between checkpoints.
 const GRAIN: f64 = (1 << 17) as f64;
 /// The most multiplications in one call, which cannot be stopped.
 const UNSTOPPED: f64 = (1u64 << 32) as f64;
-
-/// NumPy too computes in double precision, whatever the dtype.
-pub(crate) fn takes(dtype: DType) -> bool {
-    matches!(dtype, DType::F64 | DType::ComplexF64)
-}
 
 /// It `is_stoppable` if its caller can be interrupted.
 pub(crate) fn run(
@@ -88,11 +83,11 @@ fn run_as<T: Lapack>(
     match workers {
         None => shares.try_for_each(|share| some(share, 1)),
         Some(pool) if shares.len() < threads => {
-            pool.install(|| shares.try_for_each(|share| some(share, threads)))
+            install(pool, || shares.try_for_each(|share| some(share, threads)))
         }
-        Some(pool) => pool.install(|| {
-            Vec::from_iter(shares).into_par_iter().try_for_each(|share| some(share, 1))
-        }),
+        Some(pool) => {
+            install(pool, || map(shares, |(), share| some(share, 1))).into_iter().collect()
+        }
     }
 }
 
@@ -145,7 +140,7 @@ fn aside<T: Lapack>(problem: (Routine, usize), parts: Parts, threads: usize) -> 
     let work = move || {
         let run =
             || factorise::<T>(problem, copies.each_mut().map(bytes), &mut Workspace::new(threads));
-        pool.install(run).map(|()| copies)
+        install(&pool, run).map(|()| copies)
     };
     let mut copies = detached(work)??;
     parts.into_iter().zip(&mut copies).for_each(|(part, copy)| part.copy_from_slice(bytes(copy)));

@@ -8,6 +8,7 @@ use bytemuck::Pod;
 use gpuarray_core::Result;
 use gpuarray_core::internal::{Operand, zeroed};
 
+use crate::simd::for_lanes;
 use crate::tile::{Run, Spacing, Tile, for_each_run};
 
 /// A cache line. No vector that is aligned within one straddles two.
@@ -177,11 +178,16 @@ pub(crate) unsafe fn copy<T: Pod>(
     unsafe {
         match (from_step, to_step) {
             (1, 1) => from.copy_to_nonoverlapping(to, length),
-            (0, 1) => std::slice::from_raw_parts_mut(to, length).fill(from.read()),
+            (0, 1) => {
+                let (element, lanes) = (*from, std::slice::from_raw_parts_mut(to, length));
+                for_lanes!(at in lanes => { lanes[at] = element; });
+            }
             _ => {
-                for _ in 0..length {
-                    to.write(from.read());
+                let mut left = length;
+                while left > 0 {
+                    *to = *from;
                     (from, to) = (from.wrapping_offset(from_step), to.wrapping_offset(to_step));
+                    left -= 1;
                 }
             }
         }

@@ -4,11 +4,11 @@
 //! bucket fits the cache. If few digits are left, it is then sorted from its lowest digit up.
 
 use num_traits::{AsPrimitive, PrimInt};
-use rayon::prelude::*;
 
 use crate::cancel::checkpoint;
 use crate::simd::vectorised;
 use crate::team::GRAIN;
+use crate::threads;
 
 /// So many items are sorted by comparing each with the others.
 const FEW: usize = 32;
@@ -62,8 +62,8 @@ impl<K: Word> Digit<K> {
         items: &[[K; M]],
         mut dealt: &mut [[K; M]],
     ) -> Vec<usize> {
-        let shares = items.par_chunks(items.len().div_ceil(rayon::current_num_threads()));
-        let counts: Vec<_> = shares.clone().map(|share| self.count(share)).collect();
+        let shares = items.chunks(items.len().div_ceil(rayon::current_num_threads()));
+        let counts = threads::map(shares.clone(), |(), share| self.count(share));
         let mut parts: Vec<_> = counts.iter().map(|_| Vec::new()).collect();
         let end_of = |value: usize| {
             for (parts, counts) in parts.iter_mut().zip(&counts) {
@@ -72,7 +72,7 @@ impl<K: Word> Digit<K> {
             items.len() - dealt.len()
         };
         let ends = (0..1 << self.bits).map(end_of).collect();
-        shares.zip(parts).for_each(|(share, mut parts)| {
+        threads::for_each(shares.zip(parts), |(), (share, mut parts)| {
             for_each(share, |item| *parts[self.of(item)].next().expect("it was counted") = *item);
         });
         ends
@@ -133,9 +133,8 @@ fn sort_by_buckets<K: Word, const M: usize>(
             let length = end - std::mem::replace(&mut start, end);
             other.split_off_mut(..length).zip(items.split_off_mut(..length))
         };
-        let buckets: Vec<_> = ends.into_iter().filter_map(bucket).collect();
-        let buckets = buckets.into_par_iter().with_max_len(8);
-        return buckets.for_each(|(bucket, spare)| sort_into(bucket, spare, !moves));
+        let buckets = ends.into_iter().filter_map(bucket);
+        return threads::for_each(buckets, |(), (bucket, spare)| sort_into(bucket, spare, !moves));
     }
     let mut start = 0;
     for end in top.deal(items, other) {
@@ -159,7 +158,9 @@ fn bounds<K: Word, const M: usize>(items: &[[K; M]]) -> (K, K) {
         vectorised!(share.iter().map(|item| (item[0], item[0])).fold(none, widen))
     };
     match items.len() > GRAIN {
-        true => items.par_chunks(GRAIN).map(of_share).reduce(|| none, widen),
+        true => threads::map(items.chunks(GRAIN), |(), share| of_share(share))
+            .into_iter()
+            .fold(none, widen),
         false => of_share(items),
     }
 }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering};
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use crate::memory::{Memory, copy, with_size};
+use crate::simd::for_lanes;
 
 /// A buffer that a task gathers from or scatters to.
 pub(crate) struct Region<'a> {
@@ -23,7 +24,7 @@ impl<'a> Region<'a> {
     }
 
     /// The address of element `offset`, which is aligned because the buffer is.
-    #[inline]
+    #[inline(always)]
     pub fn element<T>(&self, offset: i64) -> *mut T {
         assert!((offset as usize) < self.bytes.len() / size_of::<T>(), "access beyond a buffer");
         self.bytes.cast::<T>().wrapping_add(offset as usize)
@@ -31,10 +32,9 @@ impl<'a> Region<'a> {
 
     pub fn gather(&self, offsets: &[i64], lanes: &mut [u8]) {
         with_size!(lanes.len() / offsets.len(), T => {
-            for (lane, &offset) in cast_slice_mut::<u8, T>(lanes).iter_mut().zip(offsets) {
-                // SAFETY: `element` gives an aligned address within the buffer.
-                *lane = unsafe { self.element::<T>(offset).read() };
-            }
+            let lanes = cast_slice_mut::<u8, T>(lanes);
+            // SAFETY: `element` gives an aligned address within the buffer.
+            for_lanes!(at in lanes; offsets => { lanes[at] = unsafe { *self.element::<T>(offsets[at]) }; });
         });
     }
 

@@ -3,7 +3,6 @@
 
 use gpuarray_core::Result;
 use gpuarray_core::internal::{Dims, Scan, Stepping, check_room};
-use rayon::prelude::*;
 use smallvec::SmallVec;
 
 use crate::folds::{Running, is_float, running};
@@ -13,6 +12,7 @@ use crate::memory::Memory;
 use crate::partials::{Folder, Partials, identities};
 use crate::reduce::with_axes_turned;
 use crate::team::{GRAIN, Team};
+use crate::threads;
 use crate::tile::{LANES, Tile, tile_limits};
 
 /// With fewer tiles than this across the lines, threads also share out their length.
@@ -146,7 +146,7 @@ impl Scanner<'_> {
             }
             self.walk(stretch, &mut none.clone(), Output::After(&start), scratch);
         };
-        stretches.par_iter().zip(starts).for_each_init(Scratch::default, finish);
+        threads::for_each(stretches.iter().zip(starts), finish);
         Ok(())
     }
 
@@ -159,7 +159,7 @@ impl Scanner<'_> {
             total.write(0, rows.row(0));
             total
         };
-        let mut starts: Vec<_> = stretches.par_iter().map_init(Scratch::default, total).collect();
+        let mut starts = threads::map(stretches.iter(), total);
         for start in &mut starts {
             carried.write(1, start.row(0));
             start.write(0, carried.row(0));
@@ -195,7 +195,7 @@ impl Scanner<'_> {
             folder.join(&mut total, &totals, width, &mut scratch.combine);
             total
         };
-        let totals: Vec<_> = stretches.par_iter().map_init(Scratch::default, total).collect();
+        let totals = threads::map(stretches.iter(), total);
         let (resume, mut carried) = (Machine::pure(&stepping.resume), identities(fold, width));
         let start = |total: Partials| {
             let (mut start, argument) = (none.clone(), |part: usize| carried[part].bytes());

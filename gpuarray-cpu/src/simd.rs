@@ -1,4 +1,4 @@
-//! Picks vector instructions at run time.
+//! Loops over lanes, with vector instructions that are picked at run time.
 
 /// Evaluates `$work` in a copy that is compiled for the processor's widest vectors, if the constant
 /// `$is_hot` holds. Only what is inlined into `$work` gains. Rust neither contracts nor reorders
@@ -27,3 +27,22 @@ pub(crate) use vectorised;
 pub(crate) fn dispatch<R>(work: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(work)
 }
+
+/// Runs `$body` with `$lane` counting the elements of the slices, which are cut to the shortest.
+/// Those before the semicolon are written.
+///
+/// A dependent crate's debug build leaves us unoptimised. There iterators cost a dozen calls for each
+/// element, and this costs none. It is also far less to compile.
+macro_rules! for_lanes {
+    ($lane:ident in $($out:ident),* $(; $($slice:ident),*)? => $body:block) => {{
+        let count = usize::MAX $(.min($out.len()))* $($(.min($slice.len()))*)?;
+        $(let $out = &mut $out[..count];)*
+        $($(let $slice = &$slice[..count];)*)?
+        let mut $lane = 0;
+        while $lane < count {
+            $body
+            $lane += 1;
+        }
+    }};
+}
+pub(crate) use for_lanes;

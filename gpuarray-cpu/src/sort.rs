@@ -3,15 +3,16 @@
 
 use bytemuck::{Pod, cast_slice};
 use gpuarray_core::Result;
-use gpuarray_core::internal::{Sort, reserve, zeroed};
+use gpuarray_core::internal::{Sort, zeroed};
 use num_traits::AsPrimitive;
-use rayon::prelude::*;
+use rayon::slice::ParallelSliceMut;
 
 use crate::cancel::compare;
 use crate::machine::{Machine, Registers, Scratch};
 use crate::memory::Memory;
 use crate::radix::{self, Word};
 use crate::team::{GRAIN, Team};
+use crate::threads;
 use crate::tile::{LANES, Tile, whole_rows};
 
 pub(crate) fn run(task: &Sort, buffers: &[&Memory], team: Team) -> Result<()> {
@@ -78,14 +79,17 @@ impl Sorter<'_> {
                     item[M - 1] = if carries_bits { bits.as_() } else { place.as_() };
                 }
                 kept.into_iter().for_each(|kept| kept.copy_from_slice(loaded));
-            })?;
+            });
 
             let spare = first(&mut space.spare, if M == 2 { length * M } else { 0 })?;
             for line in items.chunks_mut(length) {
-                match M {
-                    2 => radix::sort(line, spare.as_chunks_mut().0),
-                    _ if length > GRAIN => line.par_sort_unstable_by(compare),
-                    _ => line.sort_unstable(),
+                // As constants, the conditions keep each sort from being compiled for other items.
+                if const { M == 2 } {
+                    radix::sort(line, spare.as_chunks_mut().0);
+                } else if length > GRAIN {
+                    line.par_sort_unstable_by(compare);
+                } else {
+                    line.sort_unstable();
                 }
             }
 
@@ -105,7 +109,8 @@ impl Sorter<'_> {
                 }
                 let arguments: [&[u8]; 2] = [cast_slice(&sorted), cast_slice(&indices)];
                 self.store.run(tile, |slot| arguments[slot], &mut scratch.store);
-            })
+            });
+            Ok(())
         };
         team.try_for_each_tile(
             (&lines.shape, &whole_rows(&lines.shape, lines.axis()), 0..lines.axis()),
@@ -135,11 +140,11 @@ fn first<T: Pod>(words: &mut Vec<T>, count: usize) -> Result<&mut [T]> {
 
 /// Cuts a region along its lines into tiles, and hands `each` one with its first element's place
 /// and its own of the `pieces`. A region of several lines is one tile.
-fn for_each_piece<P: Send>(
+fn for_each_piece<P>(
     region: &Tile,
-    pieces: impl ExactSizeIterator<Item = P>,
+    pieces: impl Iterator<Item = P> + Send,
     each: &(dyn Fn(&Tile, usize, P, &mut Scratch) + Sync),
-) -> Result<()> {
+) {
     let axis = region.extents.len() - 1;
     let visit = |scratch: &mut Scratch, (number, piece)| {
         let (mut tile, start) = (region.clone(), number * LANES);
@@ -147,13 +152,9 @@ fn for_each_piece<P: Send>(
         each(&tile, start, piece, scratch);
     };
     if region.size() > GRAIN {
-        let mut listed = Vec::new();
-        reserve(&mut listed, pieces.len())?;
-        listed.extend(pieces);
-        listed.into_par_iter().enumerate().for_each_init(Scratch::default, visit);
+        threads::for_each(pieces.enumerate(), visit);
     } else {
         let mut scratch = Scratch::default();
         pieces.enumerate().for_each(|piece| visit(&mut scratch, piece));
     }
-    Ok(())
 }

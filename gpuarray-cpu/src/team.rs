@@ -7,7 +7,7 @@ use gpuarray_core::Result;
 use gpuarray_core::internal::{Routine, Stage, Task};
 use rayon::ThreadPool;
 
-use crate::cancel::checkpoint;
+use crate::threads::{install, join};
 use crate::tile::Tile;
 
 /// The most work that stays on the calling thread, in vector instructions for one element. It
@@ -119,17 +119,7 @@ impl<'a> Team<'a> {
                 region.for_each_piece(limits, axes.clone(), |tile| each(tile, &mut scratch));
             };
             // A piece may share out its own work.
-            self.pool.map_or_else(work, |pool| pool.install(work));
+            self.pool.map_or_else(work, |pool| install(pool, work));
         }
     }
-}
-
-/// Rayon runs the second half even when the first unwinds. So a stopped task must split no further.
-fn join<R: Send>(
-    pool: &ThreadPool,
-    first: impl FnOnce() -> R + Send,
-    second: impl FnOnce() -> R + Send,
-) -> (R, R) {
-    checkpoint();
-    pool.join(first, second)
 }

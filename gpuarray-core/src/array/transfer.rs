@@ -47,8 +47,17 @@ impl Device {
         dtype: DType,
         mut fill: impl FnMut(&mut [u8]) -> Result<()>,
     ) -> Result<Array> {
+        self.upload_chunks(shape, dtype, &mut fill)
+    }
+
+    fn upload_chunks(
+        &self,
+        shape: Shape,
+        dtype: DType,
+        fill: &mut dyn FnMut(&mut [u8]) -> Result<()>,
+    ) -> Result<Array> {
         let array = self.allocate(contiguous(&shape, dtype)?, dtype)?;
-        array.for_each_chunk(|start, chunk| {
+        array.for_each_chunk(&mut |start, chunk| {
             fill(chunk)?;
             array.upload(start, chunk)
         })?;
@@ -80,7 +89,7 @@ impl Array {
     /// Hands `consume` the bytes in C order, a chunk at a time.
     pub(crate) fn to_chunks(&self, mut consume: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
         let source = self.snapshot()?;
-        source.for_each_chunk(|start, chunk| {
+        source.for_each_chunk(&mut |start, chunk| {
             source.download(start, chunk)?;
             consume(chunk)
         })
@@ -101,7 +110,7 @@ impl Array {
         self.try_copy(Order::C)
     }
 
-    fn for_each_chunk(&self, mut each: impl FnMut(usize, &mut [u8]) -> Result<()>) -> Result<()> {
+    fn for_each_chunk(&self, each: &mut dyn FnMut(usize, &mut [u8]) -> Result<()>) -> Result<()> {
         let bytes = self.size() * self.dtype.itemsize();
         let mut words = vec![0u64; bytes.min(CHUNK_BYTES).div_ceil(8)];
         let chunk: &mut [u8] = bytemuck::cast_slice_mut(&mut words);

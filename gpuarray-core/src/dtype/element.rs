@@ -81,16 +81,16 @@ macro_rules! elements {
         impl Native for $type {
             type Stored = Self;
 
-            #[inline] fn from_stored(stored: Self) -> Self { stored }
-            #[inline] fn to_stored(self) -> Self { self }
+            #[inline(always)] fn from_stored(stored: Self) -> Self { stored }
+            #[inline(always)] fn to_stored(self) -> Self { self }
             fn as_bytes(elements: &[Self]) -> &[u8] { bytemuck::cast_slice(elements) }
 
-            #[inline] fn cast<To: Native>(self) -> To { let $this = self; $cast }
-            #[inline] fn cast_from_i64($value: i64) -> Self { $from }
-            #[inline] fn cast_from_u64($value: u64) -> Self { $from }
-            #[inline] fn cast_from_f32($value: f32) -> Self { $from }
-            #[inline] fn cast_from_f64($value: f64) -> Self { $(let $value = $from_f64;)? $from }
-            $(#[inline] fn cast_from_complex<F: Native>($value: Complex<F>) -> Self { $from_complex })?
+            #[inline(always)] fn cast<To: Native>(self) -> To { let $this = self; $cast }
+            #[inline(always)] fn cast_from_i64($value: i64) -> Self { $from }
+            #[inline(always)] fn cast_from_u64($value: u64) -> Self { $from }
+            #[inline(always)] fn cast_from_f32($value: f32) -> Self { $from }
+            #[inline(always)] fn cast_from_f64($value: f64) -> Self { $(let $value = $from_f64;)? $from }
+            $(#[inline(always)] fn cast_from_complex<F: Native>($value: Complex<F>) -> Self { $from_complex })?
         }
     )*};
 }
@@ -124,13 +124,13 @@ impl Element for bool {
 impl Native for bool {
     type Stored = u8;
 
-    #[inline]
+    #[inline(always)]
     fn from_stored(stored: u8) -> Self {
         stored != 0
     }
-    #[inline]
+    #[inline(always)]
     fn to_stored(self) -> u8 {
-        self.into()
+        self as u8
     }
     fn as_bytes(elements: &[Self]) -> &[u8] {
         bytemuck::cast_slice(elements)

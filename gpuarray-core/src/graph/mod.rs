@@ -286,10 +286,14 @@ impl Graph {
         self.pending(id).map_or(0, |pending| pending.born)
     }
 
+    pub fn sort_oldest_first(&self, ids: &mut [ValueId]) {
+        ids.sort_unstable_by_key(|&id| self.born(id));
+    }
+
     /// The pending values that users hold, oldest first.
     pub fn held_pending(&self) -> Vec<ValueId> {
         let mut held: Vec<_> = self.pending.iter().copied().filter(|&id| self[id].held).collect();
-        held.sort_unstable_by_key(|&id| self.born(id));
+        self.sort_oldest_first(&mut held);
         held
     }
 }

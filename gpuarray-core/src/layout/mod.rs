@@ -10,6 +10,7 @@ mod overlap;
 mod region;
 mod shape;
 mod views;
+mod short_sort;
 
 pub use axes::Axes;
 pub(crate) use axes::{AxisSet, resolve_axis};
@@ -19,6 +20,7 @@ pub(crate) use overlap::{may_meet, may_overlap, may_repeat};
 pub(crate) use region::Region;
 pub use shape::{Order, Shape};
 pub(crate) use shape::{Tuple, broadcast_shapes, checked_size};
+pub(crate) use short_sort::ShortSort;
 use smallvec::SmallVec;
 pub(crate) use views::diagonal_stride;
 
@@ -152,7 +154,7 @@ impl Layout {
     pub fn is_dense(&self) -> bool {
         let in_any_order = || {
             let mut axes: SmallVec<[_; 4]> = self.axes().collect();
-            axes.sort_unstable_by_key(|&(_, stride)| stride);
+            axes.sort_short_by_key(|&(_, stride)| stride);
             is_gapless(axes.into_iter())
         };
         self.offset == 0 && (is_gapless(self.axes().rev()) || in_any_order())

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use num_integer::gcd;
 use smallvec::{SmallVec, smallvec};
 
+use super::ShortSort;
 use super::{Layout, reach};
 
 /// False only if the views, each given with its item size, are certainly disjoint.
@@ -59,7 +60,7 @@ pub(crate) fn may_meet(
             terms.push((step.abs(), last.min(0), last.max(0)));
         }
     }
-    terms.sort_unstable_by_key(|term| Reverse(term.0));
+    terms.sort_short_by_key(|term| Reverse(term.0));
     terms.dedup_by(|next, kept| {
         let is_alike = next.0 == kept.0;
         if is_alike {
@@ -86,7 +87,7 @@ pub(crate) fn may_repeat(layout: &Layout) -> bool {
     let moving = layout.axes().filter(|&(extent, _)| extent > 1);
     let mut axes: SmallVec<[_; 4]> =
         moving.map(|(extent, stride)| (stride.unsigned_abs(), extent)).collect();
-    axes.sort_unstable();
+    axes.sort_short_by_key(|&axis| axis);
     let mut covered = 0;
     axes.into_iter().any(|(stride, extent)| {
         let steps_inside = stride <= covered;

@@ -1,5 +1,6 @@
 //! A view as a box within its buffer.
 
+use super::ShortSort;
 use super::{Dims, Layout};
 
 /// Most of a buffer: a stretch of each axis of `whole`, with steps of 1.
@@ -17,7 +18,7 @@ impl Region {
             return None;
         }
         let mut order: Dims = (0..part.ndim()).collect();
-        order.sort_unstable_by_key(|&axis| std::cmp::Reverse(part.strides[axis]));
+        order.sort_short_by_key(|&axis| std::cmp::Reverse(part.strides[axis]));
         let (mut whole, mut start) = (Layout { offset: 0, ..part.clone() }, part.shape.clone());
         let mut outer = size;
         for &axis in &order {

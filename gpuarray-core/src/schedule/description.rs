@@ -8,7 +8,7 @@ impl Launch {
     /// Each value that it computes, oldest first. It must have been scheduled in detail.
     fn fused(&self, graph: &Graph) -> Vec<ValueId> {
         let mut ids = Vec::from_iter(self.parts.iter().flat_map(|part| &part.fused).copied());
-        ids.sort_unstable_by_key(|&id| graph.born(id));
+        graph.sort_oldest_first(&mut ids);
         ids.dedup();
         ids
     }

@@ -7,6 +7,7 @@
 use smallvec::SmallVec;
 
 use crate::expr::Reg;
+use crate::layout::ShortSort;
 use crate::layout::{Dims, Layout, Strides, may_repeat};
 
 /// The least and the greatest of some integers.
@@ -198,7 +199,7 @@ fn runs(space: &Layout, strides: &[isize]) -> SmallVec<[Run; 4]> {
     let axes = space.axes().zip(strides).filter(|((extent, _), _)| *extent > 1);
     let run = |((extent, pitch), &stride)| Run { extent: extent as isize, pitch, stride };
     let mut runs: SmallVec<[Run; 4]> = axes.map(run).collect();
-    runs.sort_unstable_by_key(|run| run.pitch);
+    runs.sort_short_by_key(|run| run.pitch);
     runs.dedup_by(|outer, inner| {
         let continues = inner.stride.checked_mul(inner.extent) == Some(outer.stride);
         inner.extent *= if continues { outer.extent } else { 1 };

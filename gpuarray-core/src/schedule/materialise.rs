@@ -75,7 +75,7 @@ fn largest_among(
     mut candidates: Vec<ValueId>,
     may_outweigh: bool,
 ) -> Option<(usize, ValueId)> {
-    candidates.sort_unstable_by_key(|&id| graph.born(id));
+    graph.sort_oldest_first(&mut candidates);
     let mut largest: Option<(usize, ValueId)> = None;
     while let Some(part) = candidates.pop() {
         let footprint = graph.footprint(part);

@@ -63,9 +63,10 @@ impl Scheduler {
     /// Marks the `roots` as requested, until [`finish`](Self::finish).
     pub fn new(graph: &mut Graph, roots: &[ValueId], reason: Reason) -> Self {
         let goal = |&id: &ValueId| Goal { id, reason, serves_write: false };
-        let mut goals: SmallVec<[Goal; 8]> = roots.iter().map(goal).collect();
+        let mut roots = SmallVec::<[ValueId; 8]>::from_slice(roots);
         // The newest goes first, because its kernel may compute the older ones on the way.
-        goals.sort_unstable_by_key(|goal| graph.born(goal.id));
+        graph.sort_oldest_first(&mut roots);
+        let goals: SmallVec<[Goal; 8]> = roots.iter().map(goal).collect();
         let mut requested = SmallVec::new();
         for &Goal { id, .. } in goals.iter().rev().skip(1) {
             let is_optional = reason == Reason::Held && graph.outweighs_its_buffers(id);

@@ -42,7 +42,8 @@ pub(super) fn find(
             }
         }
     }
-    found.sort_unstable_by_key(|&id| std::cmp::Reverse(graph.born(id)));
+    graph.sort_oldest_first(&mut found);
+    found.reverse();
     found.truncate(MOST_PASSENGERS);
     found
 }

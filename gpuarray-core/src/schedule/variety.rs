@@ -44,7 +44,7 @@ impl Variety {
             return Vec::new();
         }
         let mut ids = fused.to_vec();
-        ids.sort_unstable_by_key(|&id| graph.born(id));
+        graph.sort_oldest_first(&mut ids);
         ids.dedup();
         let sequence: Vec<_> = ids.iter().map(|&id| signature(graph, id)).collect();
         if self.admits(&sequence) {

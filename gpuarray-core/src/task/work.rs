@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Operand, Stage, Task};
 use crate::expr::Instr;
+use crate::layout::ShortSort;
 
 /// The work of moving a byte, and of an access at a computed offset, which may miss the caches.
 const BYTE: usize = 2;
@@ -23,7 +24,7 @@ impl Stage {
         let source = |input: &Operand| (input.buffer, input.dtype as u8);
         let mut loaded: SmallVec<[_; 8]> =
             self.inputs.iter().filter(|input| input.buffer.is_some()).collect();
-        loaded.sort_unstable_by_key(|input| source(input));
+        loaded.sort_short_by_key(|input| source(input));
         let read = loaded.chunk_by(|a, b| source(a) == source(b));
         let written = self.outputs.iter().map(|output| output.traffic(shape));
         read.map(|views| traffic_of_views(views, shape)).chain(written).sum()

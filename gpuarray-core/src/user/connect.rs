@@ -5,6 +5,7 @@ use super::stores::Written;
 use super::{Computation, Inputs, Parameter, Role, Transformation};
 use crate::array::Arg;
 use crate::error::{During, Result, bail, error};
+use crate::layout::ShortSort;
 
 impl Computation {
     /// A computation in which the transformation's `connector` takes the place of `parameter`: an
@@ -137,7 +138,7 @@ impl Joint {
         let mut own = reader.slots(slots);
         own[reader.joined].value = Some(Arg::Array(&handed_over));
         results.extend(reader.run(inputs, &own)?.into_iter().map(|(k, r)| (reader.places[k], r)));
-        results.sort_by_key(|&(place, _)| place);
+        results.sort_short_by_key(|&(place, _)| place);
         Ok(results.into_iter().map(|(_, result)| result).collect())
     }
 }

@@ -9,7 +9,7 @@ use gpuarray_core::{Complex, DType};
 use super::{DEPTH, Joiner, Running, RunningJoiner, WIDTH, is_float, scan_wide_rows, total};
 use crate::lanes::Lanes;
 use crate::math::Real;
-use crate::simd::vectorised;
+use crate::simd::{for_lanes, vectorised};
 
 /// A fold of one part.
 struct Binary<T, F, M> {
@@ -64,10 +64,10 @@ impl<T: Pod + Send + Sync, F: Fn(T, T) -> T + Send + Sync, M: Fn(T) -> T + Send 
     for Binary<T, F, M>
 {
     fn absorb(&self, totals: &mut [Lanes], lifted: &[&[u8]]) {
-        let (totals, lifted) = (totals[0].elements(), cast_slice::<u8, T>(lifted[0]));
-        vectorised!(for (total, &x) in totals.iter_mut().zip(lifted) {
-            *total = self.join(*total, x);
-        });
+        let (totals, lifted) = (totals[0].elements::<T>(), cast_slice::<u8, T>(lifted[0]));
+        vectorised!(for_lanes!(at in totals; lifted => {
+            totals[at] = self.join(totals[at], lifted[at]);
+        }));
     }
 
     fn fold_rows(&self, totals: &mut [Lanes], first: usize, lifted: &[&[u8]], length: usize) {

@@ -15,6 +15,7 @@ use product::Product;
 use smallvec::SmallVec;
 
 use crate::lanes::Lanes;
+use crate::simd::for_lanes;
 
 /// How many totals a row has under way at once, and how many elements each takes in turn.
 const WIDTH: usize = 16;
@@ -165,9 +166,7 @@ fn total<T: Copy>(row: &[T], identity: T, lift: impl Fn(T) -> T, join: impl Fn(T
     for groups in groups.chunks(DEPTH) {
         let mut block = [identity; WIDTH];
         for group in groups {
-            for lane in 0..WIDTH {
-                block[lane] = join(block[lane], lift(group[lane]));
-            }
+            for_lanes!(lane in block; group => { block[lane] = join(block[lane], lift(group[lane])); });
         }
         for lane in 0..WIDTH {
             totals[lane] = join(totals[lane], block[lane]);

@@ -9,20 +9,29 @@ use half::slice::HalfFloatSliceExt;
 
 use crate::math;
 use crate::memory::with_size;
-use crate::simd::vectorised;
+use crate::simd::{for_lanes, vectorised};
 
-type Run = Box<dyn Fn([&[u8]; 3], &mut [u8]) + Send + Sync>;
+/// A closure, less the two other ways to call one that each `dyn Fn` has compiled for it.
+pub(super) trait Body: Send + Sync {
+    fn run(&self, operands: [&[u8]; 3], out: &mut [u8]);
+}
+
+impl<F: Fn([&[u8]; 3], &mut [u8]) + Send + Sync> Body for F {
+    fn run(&self, operands: [&[u8]; 3], out: &mut [u8]) {
+        self(operands, out);
+    }
+}
 
 /// Fills the output's lanes from those of up to three inputs.
 pub(super) struct Loop {
-    pub run: Run,
+    pub body: Box<dyn Body>,
     /// Whether an input may have one lane that stands for all.
     pub takes_uniform: bool,
 }
 
 impl Loop {
     fn new(run: impl Fn([&[u8]; 3], &mut [u8]) + Send + Sync + 'static) -> Self {
-        Self { run: Box::new(run), takes_uniform: false }
+        Self { body: Box::new(run), takes_uniform: false }
     }
 }
 
@@ -75,24 +84,6 @@ const fn is_hot<A: Element, R: Element>() -> bool {
     )
 }
 
-#[inline(always)]
-fn each<A: Native, R: Native>(a: &[A::Stored], out: &mut [R::Stored], f: impl Fn(A) -> R) {
-    for (out, &a) in out.iter_mut().zip(a) {
-        *out = f(A::from_stored(a)).to_stored();
-    }
-}
-
-#[inline(always)]
-fn each_pair<A: Native, R: Native>(
-    [a, b]: [&[A::Stored]; 2],
-    out: &mut [R::Stored],
-    f: impl Fn(A, A) -> R,
-) {
-    for (out, (&a, &b)) in out.iter_mut().zip(a.iter().zip(b)) {
-        *out = f(A::from_stored(a), A::from_stored(b)).to_stored();
-    }
-}
-
 /// Wraps a scalar function in a loop, into which the compiler inlines and vectorises it.
 struct Looped;
 
@@ -101,8 +92,13 @@ impl UnaryVisitor for Looped {
 
     fn visit<A: Element, R: Element>(self, f: impl Fn(A) -> R + Send + Sync + 'static) -> Loop {
         Loop::new(move |[a, ..], out| {
-            let (a, out) = (cast_slice(a), cast_slice_mut(out));
-            vectorised!(is_hot::<A, R>(), each(a, out, &f));
+            let (a, out) = (cast_slice::<u8, A::Stored>(a), cast_slice_mut::<u8, R::Stored>(out));
+            vectorised!(
+                is_hot::<A, R>(),
+                for_lanes!(at in out; a => {
+                    out[at] = f(A::from_stored(a[at])).to_stored();
+                })
+            );
         })
     }
 }
@@ -112,46 +108,49 @@ impl BinaryVisitor for Looped {
 
     fn visit<A: Element, R: Element>(self, f: impl Fn(A, A) -> R + Send + Sync + 'static) -> Loop {
         Loop::new(move |[a, b, _], out| {
-            let (operands, out) = ([cast_slice(a), cast_slice(b)], cast_slice_mut(out));
-            vectorised!(is_hot::<A, R>(), each_pair(operands, out, &f));
+            let (a, b) = (cast_slice::<u8, A::Stored>(a), cast_slice::<u8, A::Stored>(b));
+            let out = cast_slice_mut::<u8, R::Stored>(out);
+            vectorised!(
+                is_hot::<A, R>(),
+                for_lanes!(at in out; a, b => {
+                    out[at] = f(A::from_stored(a[at]), A::from_stored(b[at])).to_stored();
+                })
+            );
         })
     }
 }
 
 /// The commonest operations, which take a uniform operand as it is.
 fn arithmetic(op: BinaryOp, dtype: DType) -> Option<Loop> {
-    fn looped<T: Native<Stored = T> + Pod>(f: impl Fn(T, T) -> T + Send + Sync + 'static) -> Loop {
-        let run = move |[a, b, _]: [&[u8]; 3], out: &mut [u8]| {
-            let (operands, out) = ([cast_slice(a), cast_slice(b)], cast_slice_mut(out));
-            vectorised!(match operands {
-                [&[a], b] => each(b, out, |b| f(a, b)),
-                [a, &[b]] => each(a, out, |a| f(a, b)),
-                _ => each_pair(operands, out, &f),
-            });
-        };
-        Loop { takes_uniform: true, ..Loop::new(run) }
-    }
-    macro_rules! operators {
-        ($T:ty: $($Op:ident $f:expr),*) => {
-            match op {
-                $(BinaryOp::$Op => Some(looped::<$T>($f)),)*
-                _ => None,
-            }
+    macro_rules! looped {
+        ($T:ty, |$x:ident, $y:ident| $result:expr) => {
+            Loop::new(|[a, b, _], out| {
+                let (a, b) = (cast_slice::<u8, $T>(a), cast_slice::<u8, $T>(b));
+                let out = cast_slice_mut::<u8, $T>(out);
+                vectorised!(match (a, b) {
+                    (&[$x], _) => for_lanes!(at in out; b => { let $y = b[at]; out[at] = $result; }),
+                    (_, &[$y]) => for_lanes!(at in out; a => { let $x = a[at]; out[at] = $result; }),
+                    _ => for_lanes!(at in out; a, b => { let ($x, $y) = (a[at], b[at]); out[at] = $result; }),
+                });
+            })
         };
     }
-    use std::ops::{Add, Div, Mul, Sub};
-    match dtype {
-        DType::F32 => {
-            operators!(f32: Add Add::add, Subtract Sub::sub, Multiply Mul::mul, Divide Div::div)
-        }
-        DType::F64 => {
-            operators!(f64: Add Add::add, Subtract Sub::sub, Multiply Mul::mul, Divide Div::div)
-        }
-        DType::ComplexF32 => operators!(Complex<f32>: Multiply Mul::mul),
-        DType::ComplexF64 => operators!(Complex<f64>: Multiply Mul::mul),
-        DType::I64 => operators!(i64: Add i64::wrapping_add),
-        _ => None,
-    }
+    use BinaryOp::{Add, Divide, Multiply, Subtract};
+    let looped = match (dtype, op) {
+        (DType::F32, Add) => looped!(f32, |x, y| x + y),
+        (DType::F32, Subtract) => looped!(f32, |x, y| x - y),
+        (DType::F32, Multiply) => looped!(f32, |x, y| x * y),
+        (DType::F32, Divide) => looped!(f32, |x, y| x / y),
+        (DType::F64, Add) => looped!(f64, |x, y| x + y),
+        (DType::F64, Subtract) => looped!(f64, |x, y| x - y),
+        (DType::F64, Multiply) => looped!(f64, |x, y| x * y),
+        (DType::F64, Divide) => looped!(f64, |x, y| x / y),
+        (DType::ComplexF32, Multiply) => looped!(Complex<f32>, |x, y| x * y),
+        (DType::ComplexF64, Multiply) => looped!(Complex<f64>, |x, y| x * y),
+        (DType::I64, Add) => looped!(i64, |x, y| x.wrapping_add(y)),
+        _ => return None,
+    };
+    Some(Loop { takes_uniform: true, ..looped })
 }
 
 /// `|x| x as i32`, in a form that vectorises.
@@ -186,18 +185,19 @@ fn cast(from: DType, to: DType) -> Loop {
 
 fn of_three<T: Pod>(f: impl Fn(T, T, T) -> T + Send + Sync + 'static) -> Loop {
     Loop::new(move |operands, out| {
-        let ([a, b, c], out) = (operands.map(cast_slice::<u8, T>), cast_slice_mut(out));
-        vectorised!(for (out, ((&a, &b), &c)) in out.iter_mut().zip(a.iter().zip(b).zip(c)) {
-            *out = f(a, b, c);
-        });
+        let ([a, b, c], out) = (operands.map(cast_slice::<u8, T>), cast_slice_mut::<u8, T>(out));
+        vectorised!(for_lanes!(at in out; a, b, c => { out[at] = f(a[at], b[at], c[at]); }));
     })
 }
 
 fn select(dtype: DType) -> Loop {
     with_size!(dtype.itemsize(), T => Loop::new(|[conditions, a, b], out| {
-        let (a, b, out) = (cast_slice::<u8, T>(a), cast_slice::<u8, T>(b), cast_slice_mut(out));
-        vectorised!(for ((out, &holds), (&a, &b)) in out.iter_mut().zip(conditions).zip(a.iter().zip(b)) {
-            *out = std::hint::select_unpredictable(holds != 0, a, b);
-        });
+        let (a, b) = (cast_slice::<u8, T>(a), cast_slice::<u8, T>(b));
+        let out = cast_slice_mut::<u8, T>(out);
+        vectorised!(for_lanes!(at in out; conditions, a, b => {
+            // With both loaded first, the choice needs no branch.
+            let (a, b) = (a[at], b[at]);
+            out[at] = if conditions[at] != 0 { a } else { b };
+        }));
     }))
 }

@@ -24,6 +24,7 @@ use crate::cancel::checkpoint;
 use crate::lanes::fill;
 use crate::memory::{Memory, Port};
 use crate::region::Region;
+use crate::simd::for_lanes;
 use crate::tile::{Spacing, Tile};
 
 /// The bytes of the first-level cache, which a tile's registers should fit.
@@ -250,7 +251,7 @@ impl<'p> Pass<'p, '_> {
             && ramp::is_decided_by_points(&self.machine.program.nodes[step.sets.0 as usize], ramps)
         {
             let out = self.home(step, POINTS);
-            (each_lane.run)(self.widened(step, operands, POINTS), out);
+            each_lane.body.run(self.widened(step, operands, POINTS), out);
             if let Some(lanes) = ramp::settle(out, self.count) {
                 return lanes;
             }
@@ -260,7 +261,7 @@ impl<'p> Pass<'p, '_> {
             operands = self.widened(step, operands, count);
         }
         let out = self.target(step, count);
-        (each_lane.run)(operands, out);
+        each_lane.body.run(operands, out);
         out
     }
 
@@ -342,7 +343,7 @@ fn copy<'t>(from: &[u8], to: &'t mut [u8]) -> &'t mut [u8] {
 #[inline]
 fn clean_bools<'l>(step: &Step, lanes: &'l mut [u8]) -> &'l [u8] {
     if step.cleans_bools {
-        lanes.iter_mut().for_each(|byte| *byte = (*byte).min(1));
+        for_lanes!(at in lanes => { lanes[at] = (lanes[at] != 0) as u8; });
     }
     lanes
 }

@@ -7,7 +7,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use gpuarray_core::DType;
 use gpuarray_core::internal::{BinaryOp, Instr, Native, Node, Operand, UnaryOp};
 
-use crate::simd::vectorised;
+use crate::simd::{for_lanes, vectorised};
 use crate::tile::{Tile, for_each_run};
 
 /// How many lanes stand for a ramp, in a tile that has more.
@@ -61,10 +61,10 @@ fn count_up<T: Native>(first: i64, step: i64, lanes: &mut [T]) {
     vectorised!({
         // A counter from outside would be kept in memory.
         let (mut next, step) = (first, step);
-        for lane in lanes {
-            *lane = T::cast_from_i64(next);
+        for_lanes!(at in lanes => {
+            lanes[at] = T::cast_from_i64(next);
             next = next.wrapping_add(step);
-        }
+        });
     });
 }
 

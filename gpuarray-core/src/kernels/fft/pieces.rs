@@ -2,6 +2,7 @@
 
 use crate::dtype::DType;
 use crate::kernels::Limits;
+use crate::layout::ShortSort;
 
 /// The primes for which there are butterflies, largest first.
 const PRIMES: [usize; 6] = [13, 11, 7, 5, 3, 2];
@@ -46,7 +47,7 @@ fn balanced_factors(n: usize, acceptable: impl Fn(&[usize]) -> bool) -> Vec<usiz
         let mut factors = vec![1; count];
         for prime in &primes {
             factors[count - 1] *= prime;
-            factors.sort_unstable_by(|a, b| b.cmp(a));
+            factors.sort_short_by_key(|&factor| std::cmp::Reverse(factor));
         }
         factors
     };

@@ -1,10 +1,7 @@
 //! The eigenvalues of general matrices, which are found on the host.
 
-use bytemuck::cast_slice_mut;
-use gpuarray_lapack::Lapack;
-use num_complex::Complex;
-
-use super::host::{download, spectra, upload};
+use super::host::{download, upload};
+use super::host_spectra::{Form, spectra};
 use super::matrices::{at, in_c_order, split, squares, stacked, transposed};
 use crate::array::Array;
 use crate::dtype::DType;
@@ -39,22 +36,12 @@ pub fn eigvals(a: &Array) -> Result<Array> {
 fn spectrum(a: &Array, has_vectors: bool) -> Result<(Array, Option<Array>)> {
     let a = squares(a)?;
     let ((batch, [n, _]), is_complex) = (split(&a), a.dtype().is_complex());
-    let (mut elements, size) = (download(&transposed(&a)?)?, (n * n) << u8::from(is_complex));
+    let (elements, size) = (download(&transposed(&a)?)?, (n * n) << u8::from(is_complex));
     if let Some(place) = elements.iter().position(|part| !part.is_finite()) {
         return Err(at(place / size, batch, "Array must not contain infs or NaNs"));
     }
-    let [values, vectors] =
-        spectra((batch, n), (2, has_vectors), move |index, values, vectors, work| {
-            let (a, values, vectors) = (
-                &mut elements[index * size..][..size],
-                cast_slice_mut(values),
-                vectors.map(cast_slice_mut),
-            );
-            match is_complex {
-                true => Complex::<f64>::eig(cast_slice_mut(a), values, vectors, work),
-                false => f64::eig(a, values, vectors, work),
-            }
-        })?;
+    let form = if is_complex { Form::Complex } else { Form::Real };
+    let [values, vectors] = spectra((elements, form), (batch, n), has_vectors)?;
     let (device, dtype) = (a.device(), a.dtype().promote(DType::ComplexF32));
     let vectors =
         has_vectors.then(|| in_c_order(transposed(&upload(device, &vectors, a.shape(), dtype)?)?));

@@ -1,10 +1,9 @@
 //! The eigenvalues of Hermitian matrices.
 
-use gpuarray_lapack::tridiagonal_eigh;
-
 use super::Triangle;
 use super::call::{Kept, is_direct, is_for_vendor, run};
-use super::host::{download, spectra, upload};
+use super::host::{download, upload};
+use super::host_spectra::{Form, spectra};
 use super::matrices::{
     adjoint, columns, identities, reordered, rows, split, squares, stacked, transposed,
 };
@@ -86,11 +85,8 @@ fn by_reduction(a: &Array, has_vectors: bool) -> Result<(Array, Option<Array>)> 
     let whole = select(&device.tri(n, n, 0, DType::Bool)?, a, adjoint(a)?)?;
     let [packed, tau] = run(Routine::Tridiagonal, (&whole, Kept::Whole), None, false)?;
     let bands = concat(&[packed.diagonal(0, -2, -1)?, packed.diagonal(-1, -2, -1)?], -1)?;
-    let mut bands = download(&f::real(&bands)?)?;
-    let [values, vectors] =
-        spectra((batch, n), (1, has_vectors), move |index, values, vectors, work| {
-            tridiagonal_eigh(&mut bands[index * (2 * n - 1)..][..2 * n - 1], values, vectors, work)
-        })?;
+    let bands = download(&f::real(&bands)?)?;
+    let [values, vectors] = spectra((bands, Form::Tridiagonal), (batch, n), has_vectors)?;
     let values = upload(device, &values, &stacked(batch, &[n]), real)?;
     if !has_vectors {
         return Ok((values, None));

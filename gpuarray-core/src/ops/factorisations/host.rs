@@ -1,15 +1,13 @@
 //! Moves matrices to and from the routines that run on the host, in double precision.
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use gpuarray_lapack::{Diverged, Workspace};
 use num_complex::Complex;
 
-use super::matrices::at;
 use crate::array::Array;
 use crate::device::Device;
 use crate::dtype::{DType, Element};
-use crate::error::{Error, Result};
-use crate::runtime::host::{check_room, zeroed};
+use crate::error::Result;
+use crate::runtime::host::zeroed;
 
 /// The elements in C order, with each complex one as two.
 pub(super) fn download(a: &Array) -> Result<Vec<f64>> {
@@ -50,28 +48,4 @@ pub(super) fn upload(
         _ => device.from_slice::<Complex<f64>>(cast_slice(parts)),
     };
     flat?.reshape(shape)
-}
-
-/// The values and any vectors of `count` matrices of order `n`, each number in so many `parts`. `find`
-/// gives those of one matrix, from its number.
-pub(super) fn spectra(
-    (batch, n): (&[usize], usize),
-    (parts, has_vectors): (usize, bool),
-    mut find: impl FnMut(usize, &mut [f64], Option<&mut [f64]>, &mut Workspace) -> Result<(), Diverged>
-    + Send
-    + 'static,
-) -> Result<[Vec<f64>; 2]> {
-    let (count, line) = (batch.iter().product::<usize>(), n * parts);
-    let (mut values, mut vectors) =
-        (zeroed(count * line)?, zeroed(if has_vectors { count * line * n } else { 0 })?);
-    check_room(Workspace::MATRICES * n * line * size_of::<f64>())?;
-    let found = crate::runtime::interrupts::blocking(move || {
-        let (mut work, mut each_vectors) =
-            (Workspace::new(1), vectors.chunks_mut((line * n).max(1)));
-        for (index, values) in values.chunks_mut(line.max(1)).enumerate() {
-            find(index, values, each_vectors.next(), &mut work).or(Err(index))?;
-        }
-        Ok([values, vectors])
-    })?;
-    found.map_err(|index| -> Error { at(index, batch, "Eigenvalues did not converge") })
 }

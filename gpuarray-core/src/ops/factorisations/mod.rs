@@ -26,6 +26,7 @@ mod eig;
 mod eigh;
 mod expm;
 mod host;
+pub(crate) mod host_spectra;
 mod least_squares;
 mod lu;
 mod matrices;

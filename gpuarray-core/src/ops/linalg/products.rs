@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use crate::array::Array;
 use crate::error::{During, Result, bail};
+use crate::layout::ShortSort;
 use crate::layout::{
     Axes, Dims, Integer, Order, Tuple, broadcast_shapes, checked_size, resolve_axis,
 };
@@ -183,7 +184,7 @@ fn contract(a: &Array, b: &Array, axes: Contraction) -> Result<Array> {
 
     // Any order of the pairs gives the sum. The larger operand's memory order spares it a copy.
     let mut pairs: Vec<_> = of_a.into_iter().zip(of_b).collect();
-    pairs.sort_by_key(|&(i, j)| {
+    pairs.sort_short_by_key(|&(i, j)| {
         Reverse(if a.size() >= b.size() { a.strides()[i] } else { b.strides()[j] }.abs())
     });
     let (of_a, of_b): (Dims, Dims) = pairs.into_iter().unzip();

@@ -5,6 +5,7 @@ use super::inline::LOAD;
 use crate::dtype::{Constant, DType};
 use crate::expr::{BinaryOp, Reg};
 use crate::graph::Edge;
+use crate::layout::ShortSort;
 use crate::layout::{Layout, may_overlap};
 use crate::schedule::index_map::{Affine, IndexMap, Mapped, Span};
 use crate::schedule::{Binding, Reason};
@@ -43,7 +44,7 @@ impl Fusion<'_> {
         }
         let mapped = map.0.as_deref().expect("the identity is affine");
         let mut axes: Vec<_> = mapped.space.axes().filter(|&(extent, _)| extent > 1).collect();
-        axes.sort_unstable_by_key(|&(_, pitch)| pitch);
+        axes.sort_short_by_key(|&(_, pitch)| pitch);
         let (mut rest, mut offset) = (self.valid_offset(mapped), Affine::default());
         for (number, &(extent, pitch)) in axes.iter().enumerate() {
             let mut coordinate = rest;

@@ -13,6 +13,7 @@ use crate::dtype::result_type;
 use crate::error::{During, Result};
 use crate::expr::BinaryOp;
 use crate::graph::Op;
+use crate::layout::ShortSort;
 use crate::layout::{Dims, Order, checked_size, diagonal_stride, memory_order};
 
 /// The sum of products that `subscripts` describes, like `numpy.einsum`.
@@ -194,7 +195,7 @@ impl Factor {
         }
 
         // Any order gives the sum. The larger factor's memory order spares it a copy.
-        inner.sort_by_key(|label| Reverse(larger.axis(label).1.abs()));
+        inner.sort_short_by_key(|label| Reverse(larger.axis(label).1.abs()));
         let left = self.as_matrices(&batch, &rows, &inner)?;
         let product = left.matmul(&other.as_matrices(&batch, &inner, &columns)?)?;
         let labels = [batch, rows, columns].concat();

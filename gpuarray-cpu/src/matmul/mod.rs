@@ -1,15 +1,17 @@
-//! The matrix product task: the gemm crate for floats, and plain loops for the rest.
+//! The matrix product task: gemm for floats, and plain loops for the rest.
+
+mod floats;
 
 use std::ops::Range;
 
-use gemm::Parallelism;
+use gemm_common::Parallelism;
 use gpuarray_core::internal::{Matmul, Operand, THREAD_BYTES, check_room};
 use gpuarray_core::{Complex, DType, Result};
 use rayon::ThreadPool;
-use rayon::prelude::*;
 
 use crate::cancel::checkpoint;
 use crate::memory::{Memory, Port};
+use crate::threads;
 
 /// Up to this many multiplications, a product is over before gemm or packing would have started.
 const TINY: usize = 256;
@@ -19,8 +21,6 @@ const GRAIN: usize = 1 << 18;
 const PANEL: [usize; 2] = [64, 256];
 /// gemm packs fewer terms than this at a time, for up to every column of the right factor.
 const GEMM_TERMS: usize = 1024;
-/// The most work in one call of gemm, which cannot be stopped: multiplications times their bytes.
-const GEMM_WORK: usize = 1 << 34;
 /// The fewest rows that repay the packing of a panel.
 const BAND: usize = 32;
 
@@ -46,13 +46,12 @@ pub(crate) fn run(task: &Matmul, buffers: &[&Memory], workers: Option<&ThreadPoo
     }
 }
 
+type Gemm<T> = unsafe fn([Matrix<T>; 3], [usize; 3], Parallelism);
+
 /// An element for which any bits are valid, and whose default is zero.
 trait Number: Copy + Default + 'static {
-    /// One, for the types that the gemm crate takes.
-    const GEMM_ONE: Option<Self> = None;
-
-    /// The bytes of real numbers that go through a multiplier for one term.
-    const GEMM_COST: usize = size_of::<Self>();
+    /// Its product by gemm, which like [`by_dots`] overwrites the output.
+    const GEMM: Option<Gemm<Self>> = None;
 
     fn add_product(self, a: Self, b: Self) -> Self;
 }
@@ -69,15 +68,14 @@ impl Number for Truth {
 }
 
 macro_rules! numbers {
-    (integers: $($Integer:ty),*; floats: $($Float:ty = $one:expr, $cost:expr);*) => {
+    (integers: $($Integer:ty),*; floats: $($Float:ty = $gemm:expr),*) => {
         $(impl Number for $Integer {
             fn add_product(self, a: Self, b: Self) -> Self {
                 self.wrapping_add(a.wrapping_mul(b))
             }
         })*
         $(impl Number for $Float {
-            const GEMM_ONE: Option<Self> = Some($one);
-            const GEMM_COST: usize = $cost;
+            const GEMM: Option<Gemm<Self>> = Some($gemm);
 
             fn add_product(self, a: Self, b: Self) -> Self {
                 self + a * b
@@ -87,7 +85,7 @@ macro_rules! numbers {
 }
 numbers! {
     integers: u8, u16, u32, u64;
-    floats: f32 = 1.0, 4; f64 = 1.0, 8; Complex<f32> = Complex::ONE, 16; Complex<f64> = Complex::ONE, 32
+    floats: f32 = by_gemm, f64 = by_gemm, Complex<f32> = by_two_gemms, Complex<f64> = by_two_gemms
 }
 
 /// One matrix of a stack.
@@ -135,7 +133,7 @@ impl<'a, T: Number> Product<'a, T> {
     fn run(&self, workers: Option<&ThreadPool>) -> Result<()> {
         let [rows, columns, depth] = self.task.extents();
         let count: usize = self.task.batch_shape().iter().product();
-        if T::GEMM_ONE.is_some() {
+        if T::GEMM.is_some() {
             let at_once = count.min(workers.map_or(1, ThreadPool::current_num_threads));
             let packed = columns.saturating_mul(at_once * depth.min(GEMM_TERMS) * size_of::<T>());
             // Each worker's first product takes a panel, for which the headroom must still be there.
@@ -147,18 +145,18 @@ impl<'a, T: Number> Product<'a, T> {
         };
         let row_work = columns.saturating_mul(depth);
         let work = rows.saturating_mul(row_work);
-        workers.install(|| {
+        threads::install(workers, || {
             if work <= GRAIN || count >= 4 * workers.current_num_threads() {
                 let share = GRAIN.div_ceil(work);
-                (0..count).into_par_iter().step_by(share).for_each(|first| {
-                    self.multiply(first..count.min(first + share), 0..rows, Parallelism::None);
+                threads::for_each(blocks(count, share), |(), matrices| {
+                    self.multiply(matrices, 0..rows, Parallelism::None);
                 });
-            } else if T::GEMM_ONE.is_some() {
+            } else if T::GEMM.is_some() {
                 self.multiply(0..count, 0..rows, Parallelism::Rayon(workers.current_num_threads()));
             } else {
                 let band = GRAIN.div_ceil(row_work).max(BAND);
-                (0..rows).into_par_iter().step_by(band).for_each(|top| {
-                    self.multiply(0..count, top..rows.min(top + band), Parallelism::None);
+                threads::for_each(blocks(rows, band), |(), band| {
+                    self.multiply(0..count, band, Parallelism::None);
                 });
             }
         });
@@ -179,9 +177,9 @@ impl<'a, T: Number> Product<'a, T> {
             // SAFETY: the matrices are parts of the operands that `new` checked, aligned because
             // their buffers are, and this thread alone has these rows of `c`.
             unsafe {
-                match T::GEMM_ONE {
+                match T::GEMM {
                     _ if is_tiny => by_dots([a, b, c], extents),
-                    Some(one) => by_gemm([a, b, c], extents, (one, false), parallelism),
+                    Some(gemm) => gemm([a, b, c], extents, parallelism),
                     None => by_panels([a, b, c], extents, &mut panel),
                 }
             }
@@ -231,46 +229,39 @@ unsafe fn by_dots<T: Number>([a, b, c]: [Matrix<T>; 3], [rows, columns, depth]: 
     }
 }
 
-/// The same by the gemm crate, in blocks that depend only on the extents. If it `adds`, the sums
-/// are added to `c`.
-///
 /// # Safety
 /// As for [`by_dots`].
-unsafe fn by_gemm<T: Number>(
-    [a, b, c]: [Matrix<T>; 3],
-    extents @ [rows, columns, depth]: [usize; 3],
-    (one, adds): (T, bool),
-    parallelism: Parallelism,
-) {
-    if extents.into_iter().fold(T::GEMM_COST, usize::saturating_mul) > GEMM_WORK {
-        let axis = (0..3).rev().max_by_key(|&axis| extents[axis]).expect("there are three");
-        let (mut first, mut second, mut skipped) = (extents, extents, [0; 3]);
-        first[axis] = (extents[axis] / 2).next_multiple_of(64);
-        (second[axis], skipped[axis]) = (extents[axis] - first[axis], first[axis]);
-        let [i, j, k] = skipped;
-        let later = [a.starting_at(i, k), b.starting_at(j, k), c.starting_at(i, j)];
-        // SAFETY: both halves lie within the extents.
-        return unsafe {
-            by_gemm([a, b, c], first, (one, adds), parallelism);
-            checkpoint();
-            by_gemm(later, second, (one, adds || k > 0), parallelism);
-        };
-    }
-    // SAFETY: the caller's promise is gemm's condition. It takes each column stride first, and
-    // scales the old output, if it is told to read that, by the first scalar.
-    #[rustfmt::skip]
-    unsafe {
-        gemm::gemm(
-            rows, columns, depth,
-            c.first, c.strides[1], c.strides[0], adds,
-            a.first, a.strides[1], a.strides[0],
-            b.first, b.strides[0], b.strides[1],
-            one, one, false, false, false, parallelism,
-        );
-    };
+unsafe fn by_gemm<T: floats::Real>(three: [Matrix<T>; 3], extents: [usize; 3], on: Parallelism) {
+    // SAFETY: the caller's promise is passed on.
+    unsafe { floats::real(three, extents, false, on) }
 }
 
-/// The same with `b` packed into contiguous panels, over which the inner loop vectorises.
+/// # Safety
+/// As for [`by_dots`].
+unsafe fn by_two_gemms<T: floats::Real>(
+    three: [Matrix<Complex<T>>; 3],
+    extents: [usize; 3],
+    on: Parallelism,
+) where
+    Complex<T>: Number,
+{
+    let is_dense = |axis: usize| three[2].strides[axis] == 1 || extents[axis] == 1;
+    let pairs = three.map(|Matrix { first, strides }| Matrix { first: first.cast(), strides });
+    // SAFETY: the caller's promise is passed on, and a complex number is laid out as a pair.
+    unsafe {
+        match is_dense(0) || is_dense(1) {
+            true => floats::complex::<T>(pairs, extents, on),
+            false => by_panels(three, extents, &mut Vec::new()),
+        }
+    }
+}
+
+/// Consecutive ranges of `size` that cover `0..end`.
+fn blocks(end: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..end).step_by(size).map(move |at| at..end.min(at + size))
+}
+
+/// As [`by_dots`], with `b` packed into contiguous panels, over which the inner loop vectorises.
 ///
 /// # Safety
 /// As for [`by_dots`].
@@ -279,7 +270,6 @@ unsafe fn by_panels<T: Number>(
     [rows, columns, depth]: [usize; 3],
     panel: &mut Vec<T>,
 ) {
-    let blocks = |end: usize, size| (0..end).step_by(size).map(move |at| at..end.min(at + size));
     let mut sums = [T::default(); PANEL[1]];
     for js in blocks(columns, PANEL[1]) {
         let sums = &mut sums[..js.len()];
