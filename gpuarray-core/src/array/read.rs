@@ -167,7 +167,8 @@ impl Array {
     /// fail on real data.
     fn check_readable_as(&self, to: DType, remedy: &str) -> Result<()> {
         let from = self.dtype;
-        if !from.can_cast(to, Casting::Safe) && !(from.is_integer() && to != DType::Bool) {
+        let goes_by_value = from.is_integer() && to != DType::Bool;
+        if !goes_by_value && !from.can_cast(to, Casting::Safe) {
             bail!(
                 DType,
                 "{to} cannot hold every {from}; read it as {from}, or cast with `{remedy}`"
