@@ -241,5 +241,8 @@ fn harmonic_steps(
         let added = add_points.get(k).copied().unwrap_or(0);
         Ok((axis, Dht::new(extents[axis].ok_or_else(unknown)?, order, added)?))
     };
-    axes.iter().enumerate().map(step).collect()
+    let mut steps: Vec<_> = axes.iter().enumerate().map(step).collect::<Result<_>>()?;
+    // A product along one of the last two axes can take the output's transformation.
+    steps.sort_by_key(|&(axis, _)| axis);
+    Ok(steps)
 }

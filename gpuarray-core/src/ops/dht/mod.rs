@@ -174,6 +174,12 @@ impl fmt::Debug for Dht {
 
 /// `matrix` times each line of `x` along `axis`. The axis stays in place, so nothing is transposed.
 fn apply(matrix: &Array, x: &Array, axis: usize) -> Result<Array> {
+    // What reads a product can be its epilogue only if no reshape comes in between.
+    match x.shape()[axis + 1..] {
+        [] => return x.matmul(&matrix.transpose()),
+        [columns] if columns > 1 => return matrix.matmul(x),
+        _ => {}
+    }
     let mut shape = Dims::from_slice(x.shape());
     let length = std::mem::replace(&mut shape[axis], matrix.shape()[0]);
     let [before, after] = [&shape[..axis], &shape[axis + 1..]].map(|s| s.iter().product::<usize>());
