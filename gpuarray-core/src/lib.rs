@@ -92,6 +92,8 @@ pub mod collectives {
 ///   [`Transformation`](kernel::Transformation)s connect.
 /// - [`RawKernel`](kernel::RawKernel) and [`RawElementwise`](kernel::RawElementwise) hand any C to
 ///   a GPU's compiler. Running them is `unsafe`.
+///
+#[doc = include_str!("user/language/reference.md")]
 pub mod kernel {
     pub use crate::backend::{Grid, KernelInfo};
     pub use crate::user::*;

@@ -72,10 +72,10 @@ def set_wheel_folders(folders: Sequence[str]) -> None: ...
 
 # kernel/
 Declaration: TypeAlias = tuple[
-    str, Literal["input", "output", "in_out", "scalar"], ArrayType, complex | None
+    str, Literal["input", "output", "in_out", "scalar", "generator"], ArrayType, complex | None
 ]
 Declared: TypeAlias = Sequence[Declaration]
-Terms: TypeAlias = Sequence[Array | complex]
+Terms: TypeAlias = Sequence[Array | complex | Generator]
 Call: TypeAlias = tuple[Terms, Ints | None, DeviceLike]
 
 class ArrayType:
@@ -102,7 +102,9 @@ class Computation:
         self, parameters: Declared, function: Callable[[dict[str, Any]], Sequence[Array]]
     ) -> None: ...
     @staticmethod
-    def elementwise(parameters: Declared, text: str, convert_f16: bool) -> Computation: ...
+    def elementwise(
+        parameters: Declared, preamble: str, text: str, convert_f16: bool
+    ) -> Computation: ...
     @staticmethod
     def reduce(reduction: Reduction, axes: Ints | None, keepdims: bool) -> Computation: ...
     @staticmethod
@@ -138,13 +140,18 @@ class Computation:
 
 class Reduction:
     def __init__(
-        self, parameters: Declared, accumulators: Sequence[tuple[str, DTypeLike, str, str, str]]
+        self,
+        parameters: Declared,
+        preamble: str,
+        accumulators: Sequence[tuple[str, DTypeLike, str, str, str]],
     ) -> None: ...
     def reduce(self, call: Call, axes: Ints | None, keepdims: bool) -> list[Array]: ...
     def scan(self, call: Call, axis: int, exclusive: bool) -> list[Array]: ...
 
 class Transformation:
-    def __init__(self, parameters: Declared, text: str, convert_f16: bool) -> None: ...
+    def __init__(
+        self, parameters: Declared, preamble: str, text: str, convert_f16: bool
+    ) -> None: ...
     def with_constant(self, name: str, value: complex) -> Transformation: ...
     def computation(self) -> Computation: ...
     @staticmethod

@@ -179,9 +179,9 @@ impl Builder {
         self.inline(function, arguments, |_, _, _| unreachable!("it reads only its arguments"))
     }
 
-    /// How many nodes there are so far.
-    pub fn len(&self) -> usize {
-        self.program.nodes.len()
+    /// The program so far.
+    pub fn program(&self) -> &Program {
+        &self.program
     }
 
     /// The [`Program::cost`] so far.

@@ -33,6 +33,21 @@ impl Program {
         Self { nodes, results, arguments: self.arguments.clone(), ..Self::default() }.pruned()
     }
 
+    /// Continues `known` to the last node: for each, its value if that is a constant.
+    pub(crate) fn extend_constants(&self, known: &mut Vec<Option<Constant>>) {
+        for &Node { instr, dtype } in &self.nodes[known.len()..] {
+            let constant = |reg: Reg| known[reg.index()];
+            let is_true = |reg| constant(reg).map(|value| value.integer() == Some(1));
+            known.push(match instr {
+                Instr::Constant(value) => Some(value),
+                Instr::Select(test, a, b) => {
+                    is_true(test).and_then(|holds| constant(if holds { a } else { b }))
+                }
+                _ => fold(instr, dtype, constant),
+            });
+        }
+    }
+
     fn pruned(mut self) -> Self {
         let mut is_live = vec![false; self.nodes.len()];
         self.results.iter().for_each(|reg| is_live[reg.index()] = true);

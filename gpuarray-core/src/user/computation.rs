@@ -11,6 +11,7 @@ use crate::device::Device;
 use crate::dtype::Scalar;
 use crate::error::{During, Result, bail, error};
 use crate::layout::Tuple;
+use crate::ops::random::Generator;
 
 /// Makes a deferred result for each written parameter, from the arguments.
 type Run = dyn Fn(&Inputs) -> Result<Vec<Written>> + Send + Sync;
@@ -53,6 +54,17 @@ impl<'a> Inputs<'a> {
         match self.slots[find(self.parameters, name)?].value {
             Some(Arg::Scalar(value)) => Ok(value.scalar()),
             _ => bail!(Value, "`{name}` is not a scalar"),
+        }
+    }
+
+    /// A stream to draw from, for a generator. Each that is asked for is independent of the rest.
+    ///
+    /// # Errors
+    /// Unless `name` is a generator.
+    pub fn generator(&self, name: &str) -> Result<Generator> {
+        match self.slots[find(self.parameters, name)?].streams {
+            Some(streams) => Ok(streams.take()),
+            None => bail!(Value, "`{name}` is not a generator"),
         }
     }
 
@@ -129,14 +141,13 @@ impl Computation {
     /// # Errors
     /// If an argument does not fit its parameter, or a result its output. Nothing is then written.
     pub fn call<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<()> {
-        let arguments = arguments.into();
-        let call = || {
-            let (device, slots) = bind(&self.parameters, &arguments, true)?;
+        let call = |arguments: &Arguments| {
+            let (device, slots) = bind(&self.parameters, arguments, true)?;
             let targets = slots.iter().filter_map(|slot| slot.target);
             let results = self.run(device, &slots, arguments.guide())?;
             write_all(targets.zip(results).collect())
         };
-        call().during(self.name)
+        arguments.into().used_for(call).during(self.name)
     }
 
     /// Takes only the arguments that are read, and gives a new array for each that is written.
@@ -144,11 +155,12 @@ impl Computation {
     /// # Errors
     /// As for [`call`](Self::call).
     pub fn apply<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Vec<Array>> {
-        let arguments = arguments.into();
-        bind(&self.parameters, &arguments, false)
-            .and_then(|(device, slots)| self.run(device, &slots, arguments.guide()))
-            .and_then(|results| results.into_iter().map(Written::into_array).collect())
-            .during(self.name)
+        let apply = |arguments: &Arguments| {
+            let (device, slots) = bind(&self.parameters, arguments, false)?;
+            let results = self.run(device, &slots, arguments.guide())?;
+            results.into_iter().map(Written::into_array).collect()
+        };
+        arguments.into().used_for(apply).during(self.name)
     }
 
     /// The results, checked against their parameters and targets.

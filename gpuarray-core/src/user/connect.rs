@@ -146,13 +146,14 @@ impl Joint {
 impl Side {
     fn slots<'a>(&self, joint: &[Slot<'a>]) -> Vec<Slot<'a>> {
         let slot = |(place, parameter): (&Option<usize>, &Parameter)| {
-            let Slot { value, target, given } =
+            let Slot { value, target, given, streams } =
                 place.map_or_else(Slot::default, |place| joint[place]);
             let role = parameter.role;
             Slot {
                 value: value.filter(|_| role.is_read()),
                 target: target.filter(|_| role.is_written()),
                 given,
+                streams,
             }
         };
         self.places.iter().zip(self.computation.parameters()).map(slot).collect()
@@ -195,7 +196,8 @@ fn common_type(a: &Parameter, b: &Parameter) -> Result<super::ArrayType> {
 /// Lets `existing` stand for `added` too.
 fn share(existing: &mut Parameter, added: &Parameter) -> Result<()> {
     let (a, b) = (existing.role, added.role);
-    if a.is_written() && b.is_written() || (a == Role::Scalar) != (b == Role::Scalar) {
+    let are_arrays = [a, b].iter().all(|role| !matches!(role, Role::Scalar | Role::Generator));
+    if a.is_written() && b.is_written() || a != b && !are_arrays {
         bail!(Value, "`{}` cannot be both {a:?} and {b:?}", existing.name);
     }
     existing.array_type = common_type(existing, added)?;

@@ -12,10 +12,12 @@ use crate::dtype::DType;
 use crate::error::{During, Result, bail};
 use crate::layout::{Dims, Layout};
 
-/// Statements in C, with how they see 16-bit floats. Any `&str` converts to it.
+/// Statements in [C](crate::kernel#the-language), with any preamble, and how they see 16-bit floats.
+/// Any `&str` converts to it.
 #[derive(Clone, Copy, Debug)]
 pub struct Code<'a> {
     pub(super) text: &'a str,
+    pub(super) preamble: &'a str,
     pub(super) converts_f16: bool,
 }
 
@@ -23,13 +25,31 @@ impl<'a> Code<'a> {
     /// Statements in which f16 and bf16 parameters are `float` variables, converted as they are
     /// loaded and stored. Otherwise they can only be copied or cast.
     pub fn convert_f16(text: &'a str) -> Self {
-        Self { text, converts_f16: true }
+        Self { text, preamble: "", converts_f16: true }
+    }
+
+    /// The same after `preamble`, whose [functions](crate::kernel#your-own-functions) and
+    /// constants it can use.
+    ///
+    /// ```
+    /// use gpuarray::DType::F32;
+    /// use gpuarray::kernel::{Code, Elementwise, Parameter};
+    /// let preamble = "float mix(float a, float b, float t) { return a + (b - a) * t; }";
+    /// let code = Code::from("x = mix(10, 20, x)").with_preamble(preamble);
+    /// let kernel = Elementwise::new([Parameter::in_out("x", F32)], code)?;
+    /// let x = gpuarray::device("cpu")?.from_slice(&[0.0f32, 0.5])?;
+    /// assert_eq!(kernel.apply(&x)?[0].to_vec::<f32>()?, [10.0, 15.0]);
+    /// # Ok::<(), gpuarray::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_preamble(self, preamble: &'a str) -> Self {
+        Self { preamble, ..self }
     }
 }
 
 impl<'a, S: AsRef<str> + ?Sized> From<&'a S> for Code<'a> {
     fn from(text: &'a S) -> Self {
-        Self { text: text.as_ref(), converts_f16: false }
+        Self { text: text.as_ref(), preamble: "", converts_f16: false }
     }
 }
 
@@ -125,6 +145,7 @@ fn lower(
     let builder = RefCell::default();
     let mut lowering = declare(&builder, parameters, code.converts_f16);
     scattered.iter().for_each(|&k| lowering.scatter(k));
+    lowering.include(code.preamble)?;
     lowering.run(code.text)?;
     let scattered = lowering.scattered_parameters();
     let is_whole = |k: &usize| parameters[*k].role.is_written() && !scattered.contains(k);

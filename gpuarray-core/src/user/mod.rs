@@ -1,5 +1,6 @@
 //! Users' own kernels, transformations and computations, which `kernel` makes public.
 
+mod argument;
 mod array_type;
 mod computation;
 mod connect;
@@ -14,6 +15,7 @@ mod signature;
 mod stores;
 mod transformation;
 
+pub use argument::KernelArgument;
 pub use array_type::ArrayType;
 pub use computation::{Computation, Inputs};
 pub use elementwise::{Code, Elementwise};

@@ -15,6 +15,8 @@ pub enum Role {
     InOut,
     /// A number, which can change from call to call without a compile.
     Scalar,
+    /// A [`Generator`](crate::random::Generator) that it draws from.
+    Generator,
 }
 
 impl Role {
@@ -66,17 +68,35 @@ impl Parameter {
         Self { default: Some(default.into()), ..Self::scalar(name, dtype) }
     }
 
+    /// A [`Generator`](crate::random::Generator) for [random draws](crate::kernel#random-draws).
+    /// A call takes it as `&mut`, and moves it on unless the call fails.
+    ///
+    /// ```
+    /// use gpuarray::kernel::{Elementwise, Parameter};
+    /// use gpuarray::{DType::F32, random::Generator};
+    /// let parameters = [Parameter::in_out("x", F32), Parameter::generator("rng")];
+    /// let dropout = Elementwise::new(parameters, "x = uniform(rng) < 0.25f ? 0 : x / 0.75f")?;
+    /// let cpu = gpuarray::device("cpu")?;
+    /// let (x, mut rng) = (cpu.ones(10_000, F32)?, Generator::new(cpu, 7));
+    /// dropout.call((&x, &mut rng))?;
+    /// assert!((x.mean(..)?.item::<f32>()? - 1.0).abs() < 0.03);
+    /// # Ok::<(), gpuarray::Error>(())
+    /// ```
+    pub fn generator(name: impl Into<String>) -> Self {
+        Self::new(name, Role::Generator, DType::U64)
+    }
+
     /// The name by which code and connections refer to it.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// Whether it is read, written, both, or a number.
+    /// Whether it is read, written, both, a number or a generator.
     pub fn role(&self) -> Role {
         self.role
     }
 
-    /// The dtype of its elements, or of the number.
+    /// The dtype of its elements, or of the number. A generator has u64.
     pub fn dtype(&self) -> DType {
         self.array_type.dtype
     }

@@ -45,11 +45,12 @@ impl Accumulator {
         move |error| error.during(format_args!("the {part} of `{}`", self.name))
     }
 
-    fn identity(&self) -> Result<Constant> {
+    fn identity(&self, preamble: &str) -> Result<Constant> {
         let builder = RefCell::default();
         let mut lowering = Lowering::new(&builder, false);
+        lowering.include(preamble)?;
         let value = lowering.evaluate(&self.neutral, self.dtype.widened())?;
-        let program = lowering.finish(&[value]).program.simplified(0..1);
+        let program = lowering.finish_proven(&[value])?;
         match program.nodes[program.results[0].index()].instr {
             Instr::Constant(value) => Ok(value),
             _ => bail!(Compile, "`{}` is not a constant", self.neutral),
@@ -87,7 +88,7 @@ struct Translated {
 }
 
 impl Reduction {
-    /// Checks and translates the expressions. The parameters are inputs and scalars.
+    /// Checks and translates the expressions. The parameters are inputs, scalars and generators.
     ///
     /// # Errors
     /// [`ErrorKind::Compile`](crate::ErrorKind::Compile), with the line and column of a mistake.
@@ -95,9 +96,24 @@ impl Reduction {
         parameters: impl IntoIterator<Item = Parameter>,
         accumulators: impl IntoIterator<Item = Accumulator>,
     ) -> Result<Self> {
+        Self::with_preamble(parameters, "", accumulators)
+    }
+
+    /// The same with [functions](crate::kernel#your-own-functions) and constants that all the
+    /// expressions can use.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
+    pub fn with_preamble(
+        parameters: impl IntoIterator<Item = Parameter>,
+        preamble: &str,
+        accumulators: impl IntoIterator<Item = Accumulator>,
+    ) -> Result<Self> {
         let (parameters, all): (_, Vec<_>) =
             (parameters.into_iter().collect(), accumulators.into_iter().collect());
-        translate(parameters, &all).map(|parts| Self(Arc::new(parts))).during("reduction kernel")
+        translate(parameters, preamble, &all)
+            .map(|parts| Self(Arc::new(parts)))
+            .during("reduction kernel")
     }
 
     /// The parameters, in the order of a call's arguments.
@@ -116,8 +132,8 @@ impl Reduction {
         arguments: impl Into<Arguments<'a>>,
         axes: impl Into<Axes>,
     ) -> Result<Vec<Array>> {
-        self.lift_all(&arguments.into())
-            .and_then(|lifted| self.fold_axes(&lifted, &axes.into()))
+        (arguments.into())
+            .used_for(|arguments| self.fold_axes(&self.lift_all(arguments)?, &axes.into()))
             .during("reduction kernel")
     }
 
@@ -130,8 +146,8 @@ impl Reduction {
         arguments: impl Into<Arguments<'a>>,
         axis: impl Into<Along>,
     ) -> Result<Vec<Array>> {
-        self.lift_all(&arguments.into())
-            .and_then(|lifted| self.fold_along(&lifted, axis.into()))
+        (arguments.into())
+            .used_for(|arguments| self.fold_along(&self.lift_all(arguments)?, axis.into()))
             .during("scan kernel")
     }
 
@@ -174,7 +190,11 @@ impl fmt::Debug for Reduction {
     }
 }
 
-fn translate(parameters: Vec<Parameter>, accumulators: &[Accumulator]) -> Result<Translated> {
+fn translate(
+    parameters: Vec<Parameter>,
+    preamble: &str,
+    accumulators: &[Accumulator],
+) -> Result<Translated> {
     check_parameters(&parameters)?;
     if !(1..=MOST_ACCUMULATORS).contains(&accumulators.len()) {
         let count = accumulators.len();
@@ -185,15 +205,21 @@ fn translate(parameters: Vec<Parameter>, accumulators: &[Accumulator]) -> Result
     check_names(accumulators.iter().map(|accumulator| &accumulator.name[..]))?;
     let builder = RefCell::default();
     let (mut lowering, mut lifted) = (declare(&builder, &parameters, true), Vec::new());
+    lowering.include(preamble)?;
     for each in accumulators {
         lifted.push(lowering.evaluate(&each.map, each.dtype.widened()).map_err(each.blame("map"))?);
     }
     let map = Routine::new(&parameters, lowering.finish(&lifted));
     let outputs = accumulators.iter().map(|each| Parameter::output(&each.name, each.dtype));
-    Ok(Translated { outputs: outputs.collect(), map, fold: fold_of(accumulators)?, parameters })
+    Ok(Translated {
+        outputs: outputs.collect(),
+        map,
+        fold: fold_of(preamble, accumulators)?,
+        parameters,
+    })
 }
 
-fn fold_of(accumulators: &[Accumulator]) -> Result<Fold> {
+fn fold_of(preamble: &str, accumulators: &[Accumulator]) -> Result<Fold> {
     let on_side =
         |side| accumulators.iter().map(move |each| (format!("{side}.{}", each.name), each));
     let members: Vec<_> = on_side("a").chain(on_side("b")).collect();
@@ -201,17 +227,19 @@ fn fold_of(accumulators: &[Accumulator]) -> Result<Fold> {
     let (mut lowering, mut joined) = (Lowering::new(&builder, false), Vec::new());
     for (k, (name, each)) in members.iter().enumerate() {
         let value = lowering.need(Need::Element(k), each.dtype.widened());
-        lowering.bind(Binding::local(name, value, false));
+        lowering.bind(Binding::constant(name, value));
     }
+    lowering.include(preamble)?;
     for (k, each) in accumulators.iter().enumerate() {
         for (side, place) in [("a", k), ("b", accumulators.len() + k)] {
             let own = lowering.value(place);
-            lowering.bind(Binding::local(side, own, false));
+            lowering.bind(Binding::constant(side, own));
         }
         let value = lowering.evaluate(&each.combine, each.dtype.widened());
         joined.push(value.map_err(each.blame("combine"))?);
     }
-    let combine = Arc::new(lowering.finish(&joined).program.simplified(0..joined.len()));
-    let identity = accumulators.iter().map(|each| each.identity().map_err(each.blame("neutral")));
+    let combine = Arc::new(lowering.finish_proven(&joined).during("the combine")?);
+    let identity =
+        accumulators.iter().map(|each| each.identity(preamble).map_err(each.blame("neutral")));
     Ok(Fold { identity: identity.collect::<Result<_>>()?, combine, kinds: Vec::new() })
 }

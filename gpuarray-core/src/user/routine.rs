@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::language::{Binding, Lowered, Lowering, MOST_TURNS, Need, Scattered};
+use super::language::{Binding, Kind, Lowered, Lowering, MOST_TURNS, Need, Scattered};
 use super::signature::Slot;
 use super::stores::{Written, are_distinct};
 use super::{Inputs, Parameter, Role};
@@ -34,9 +34,14 @@ pub(super) fn declare<'b>(
     let mut lowering = Lowering::new(builder, true);
     for (number, parameter) in parameters.iter().enumerate() {
         let (role, stored) = (parameter.role, parameter.dtype());
+        if role == Role::Generator {
+            lowering.bind_generator(&parameter.name, number);
+            continue;
+        }
         let dtype = if converts_f16 { stored.widened() } else { stored };
         lowering.bind(Binding {
             name: &parameter.name,
+            kind: Kind::Parameter,
             dtype,
             value: (!role.is_read()).then(|| lowering.zero(dtype)),
             parameter: role.is_read().then_some((number, stored)),
@@ -287,6 +292,10 @@ fn supply<'a>(
     let extent = |shape: &[usize], axis| resolve_axis(axis, shape.len()).map(|k| shape[k] as isize);
     let number = match need {
         Need::Element(k) => return Ok(Supply::Given(slots[k].value.expect("it is read"))),
+        Need::Key(k) => {
+            let [key, ..] = slots[k].streams.expect("it is a generator").take().state().words();
+            return Ok(Supply::Given(Arg::Scalar(Constant::cast(key, DType::U64))));
+        }
         Need::FlatIndex => {
             return Ok(Supply::Counting(device.flat_positions(shape)?, shape.iter().product()));
         }

@@ -1,5 +1,6 @@
 //! Matches a call's arguments to parameters.
 
+use super::argument::{Given, KernelArgument, Streams};
 use super::language::check_name;
 use super::{Parameter, Role};
 use crate::array::{Arg, Array, Operand, Term};
@@ -7,15 +8,16 @@ use crate::device::Device;
 use crate::dtype::{Constant, DType, Kind, Scalar};
 use crate::error::{During, Result, bail, error};
 use crate::layout::{Dims, Shape};
+use crate::ops::random::Generator;
 
 /// The most parameters that a kernel may have. Each takes room among a launch's arguments.
 const MOST_PARAMETERS: usize = 32;
 
-/// Arrays and scalars in order: one array, a tuple such as `(&out, &x, 0.5)`, or a `Vec` of
-/// [`Operand`]s.
+/// A call's arguments in order: one array, a tuple such as `(&out, &x, 0.5, &mut rng)`, a `Vec` of
+/// [`Operand`]s, or what is collected from [`KernelArgument`]s.
 #[derive(Debug)]
 pub struct Arguments<'a> {
-    pub(super) operands: Vec<Operand<'a>>,
+    pub(super) operands: Vec<KernelArgument<'a>>,
     shape: Option<Dims>,
     device: Option<Device>,
 }
@@ -48,6 +50,13 @@ impl Arguments<'_> {
         Self { device: Some(device), ..self }
     }
 
+    /// Makes a call with them. The generators move on only if it succeeds.
+    pub(super) fn used_for<T>(mut self, call: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        let result = call(&self)?;
+        self.operands.iter_mut().for_each(KernelArgument::advance);
+        Ok(result)
+    }
+
     pub(super) fn guide(&self) -> Guide<'_> {
         Guide { shape: self.shape.as_deref(), is_binding: true }
     }
@@ -63,7 +72,19 @@ pub(super) struct Guide<'a> {
 
 impl<'a> From<Vec<Operand<'a>>> for Arguments<'a> {
     fn from(operands: Vec<Operand<'a>>) -> Self {
-        Self { operands, shape: None, device: None }
+        operands.into_iter().map(KernelArgument::from).collect()
+    }
+}
+
+impl<'a> FromIterator<KernelArgument<'a>> for Arguments<'a> {
+    fn from_iter<I: IntoIterator<Item = KernelArgument<'a>>>(arguments: I) -> Self {
+        Self { operands: arguments.into_iter().collect(), shape: None, device: None }
+    }
+}
+
+impl<'a> From<&'a mut Generator> for Arguments<'a> {
+    fn from(generator: &'a mut Generator) -> Self {
+        Self::from((generator,))
     }
 }
 
@@ -75,12 +96,13 @@ impl<'a> From<&'a Array> for Arguments<'a> {
 
 macro_rules! from_tuples {
     ($($first:ident $($rest:ident)*)?) => {
-        impl<'a, $($first: Into<Operand<'a>>, $($rest: Into<Operand<'a>>),*)?>
+        impl<'a, $($first: Into<KernelArgument<'a>>, $($rest: Into<KernelArgument<'a>>),*)?>
             From<($($first, $($rest),*)?)> for Arguments<'a>
         {
             #[allow(non_snake_case)]
             fn from(($($first, $($rest),*)?): ($($first, $($rest),*)?)) -> Self {
-                Self::from(vec![$($first.into(), $($rest.into()),*)?])
+                let operands = vec![$($first.into(), $($rest.into()),*)?];
+                Self { operands, shape: None, device: None }
             }
         }
         $(from_tuples!($($rest)*);)?
@@ -97,6 +119,8 @@ pub(super) struct Slot<'a> {
     pub target: Option<&'a Array>,
     /// The array that was given, even to a part of a computation that does not read it.
     pub given: Option<&'a Array>,
+    /// What a generator gives the call.
+    pub streams: Option<&'a Streams>,
 }
 
 impl<'a> Slot<'a> {
@@ -150,13 +174,21 @@ pub(super) fn bind<'a>(
         let (names, count) = (listed(parameters.iter().filter(is_given)), arguments.operands.len());
         error!(Value, "expected the arguments ({names}), but got {count}")
     };
-    let (mut terms, mut slots) = (arguments.operands.iter().map(Operand::term), Vec::new());
+    let (mut terms, mut slots) = (arguments.operands.iter(), Vec::new());
     for parameter in parameters {
         slots.push(match is_given(&parameter) {
             true => {
-                let term = terms.next().or(parameter.default.map(Term::Scalar));
-                slot(parameter, term.ok_or_else(miscounted)?, writes)
-                    .map_err(|error| error.during(format_args!("`{}`", parameter.name)))?
+                let slot = match (terms.next(), parameter.default) {
+                    (Some(KernelArgument(Given::Operand(given))), _) => {
+                        slot(parameter, given.term(), writes)
+                    }
+                    (Some(KernelArgument(Given::Generator(_, streams))), _) => {
+                        drawing_slot(parameter, streams)
+                    }
+                    (None, Some(default)) => slot(parameter, Term::Scalar(default), writes),
+                    (None, None) => return Err(miscounted()),
+                };
+                slot.map_err(|error| error.during(format_args!("`{}`", parameter.name)))?
             }
             false => Slot::default(),
         });
@@ -167,15 +199,29 @@ pub(super) fn bind<'a>(
     let mut arrays = slots.iter().filter_map(|slot| slot.array().or(slot.target));
     let declared = || parameters.iter().find_map(|parameter| parameter.array_type.device);
     let device = arguments.device.or_else(|| arrays.next().map(Array::device)).or_else(declared);
+    let mut drawing = slots.iter().filter_map(|slot| slot.streams).map(Streams::device);
+    let device = device.or_else(|| drawing.next());
     let device = device.ok_or_else(|| {
         error!(Value, "no argument or type says which device; give one with `Arguments::on`")
     })?;
     arrays.try_for_each(|array| array.check_on(device))?;
+    if let Some(other) = drawing.find(|&other| other != device) {
+        bail!(Device, "the generator is on {other}, and the call on {device}; use its `to_device`");
+    }
     Ok((device, slots))
+}
+
+fn drawing_slot<'a>(parameter: &Parameter, streams: &'a Streams) -> Result<Slot<'a>> {
+    match parameter.role {
+        Role::Generator => Ok(Slot { streams: Some(streams), ..Slot::default() }),
+        Role::Scalar => bail!(DType, "expected a number, but got a generator"),
+        _ => bail!(DType, "expected an array, but got a generator"),
+    }
 }
 
 fn slot<'a>(parameter: &Parameter, term: Term<'a>, writes: bool) -> Result<Slot<'a>> {
     match (term, parameter.role) {
+        (_, Role::Generator) => bail!(DType, "expected a generator, as in `&mut rng`"),
         (Term::Scalar(value), Role::Scalar) => Ok(Slot {
             value: Some(Arg::Scalar(scalar_of(value, parameter.dtype())?)),
             ..Slot::default()
@@ -190,6 +236,7 @@ fn slot<'a>(parameter: &Parameter, term: Term<'a>, writes: bool) -> Result<Slot<
                 value: role.is_read().then_some(Arg::Array(array)),
                 target,
                 given: Some(array),
+                streams: None,
             })
         }
     }

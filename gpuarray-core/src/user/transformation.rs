@@ -29,7 +29,7 @@ use crate::error::{During, Result, bail};
 pub struct Transformation(pub(super) Computation);
 
 impl Transformation {
-    /// Checks and translates `code`. The parameters are inputs, outputs and scalars.
+    /// Checks and translates `code`. The parameters are inputs, outputs, scalars and generators.
     ///
     /// # Errors
     /// [`ErrorKind::Compile`](crate::ErrorKind::Compile), with the line and column of a mistake.

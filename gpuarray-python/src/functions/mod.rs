@@ -42,7 +42,7 @@ mod elementwise;
 mod factorisations;
 mod fft;
 mod linalg;
-mod random;
+pub mod random;
 mod reductions;
 mod selection;
 mod sorting;

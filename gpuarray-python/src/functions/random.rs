@@ -1,6 +1,6 @@
 //! The generator of random arrays.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use gpuarray::random::{self, Covariance, Factoring, State};
 use gpuarray::{Array, DType, Error, ErrorKind, Result};
@@ -11,7 +11,52 @@ use crate::device::{Place, PyDevice};
 use crate::released;
 
 #[pyclass(module = "gpuarray._core", frozen)]
-pub struct Generator(Mutex<random::Generator>);
+pub struct Generator(pub Stream);
+
+impl From<random::Generator> for Generator {
+    fn from(generator: random::Generator) -> Self {
+        Self(Stream(Arc::new(Mutex::new(generator))))
+    }
+}
+
+#[derive(Clone)]
+pub struct Stream(Arc<Mutex<random::Generator>>);
+
+/// The one draw that a kernel's call makes, set aside so that the stream need not stay locked.
+/// The call may run a user's function, which may draw too.
+pub struct Loan {
+    pub copy: random::Generator,
+    lender: Stream,
+    before: State,
+}
+
+fn after_a_draw(state: State) -> State {
+    let [key, draws, children] = state.words();
+    State::from_words([key, draws.wrapping_add(1), children])
+}
+
+impl Stream {
+    fn lock(&self) -> MutexGuard<'_, random::Generator> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn lend(&self) -> Loan {
+        let mut own = self.lock();
+        let (copy, before) = (own.clone(), own.state());
+        *own = random::Generator::from_state(own.device(), after_a_draw(before));
+        Loan { copy, lender: self.clone(), before }
+    }
+}
+
+impl Loan {
+    /// Puts the stream back where it was, unless it has been used since.
+    pub fn cancel(self) {
+        let mut own = self.lender.lock();
+        if own.state() == after_a_draw(self.before) {
+            *own = random::Generator::from_state(own.device(), self.before);
+        }
+    }
+}
 
 type Drawn<'py> = PyResult<Bound<'py, PyAny>>;
 
@@ -57,7 +102,7 @@ impl Generator {
         py: Python,
         work: impl Send + FnOnce(&mut random::Generator) -> Result<T>,
     ) -> PyResult<T> {
-        released(py, || work(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner)))
+        released(py, || work(&mut self.0.lock()))
     }
 
     fn draw<'py>(
@@ -73,7 +118,7 @@ impl Generator {
 impl Generator {
     #[new]
     fn new(words: [u64; 3], device: Place) -> Self {
-        Self(Mutex::new(random::Generator::from_state(device.0, State::from_words(words))))
+        random::Generator::from_state(device.0, State::from_words(words)).into()
     }
 
     fn words(&self, py: Python) -> PyResult<[u64; 3]> {
@@ -81,7 +126,7 @@ impl Generator {
     }
 
     fn checking_elements(&self, py: Python) -> PyResult<Self> {
-        self.with(py, |rng| Ok(Self(Mutex::new(rng.clone().checking_elements()))))
+        self.with(py, |rng| Ok(rng.clone().checking_elements().into()))
     }
 
     #[getter]
@@ -90,7 +135,7 @@ impl Generator {
     }
 
     fn spawn(&self, py: Python) -> PyResult<Self> {
-        self.with(py, |rng| Ok(Self(Mutex::new(rng.spawn()))))
+        self.with(py, |rng| Ok(rng.spawn().into()))
     }
 
     fn sample<'py>(

@@ -11,6 +11,7 @@ use super::types::{ArrayType, Declared, Described, described};
 use super::{Call, arrays, carrying, code, computed};
 use crate::array::PyArray;
 use crate::convert::{ArrayLike, Flag, Ints, Kept, Over, Returned};
+use crate::functions::random::Generator;
 use crate::{raised, released};
 
 #[pyclass(module = "gpuarray._core", frozen)]
@@ -33,10 +34,12 @@ impl Computation {
     fn elementwise(
         py: Python,
         parameters: Declared,
+        preamble: &str,
         text: &str,
         convert_f16: bool,
     ) -> PyResult<Self> {
-        let kernel = released(py, || Elementwise::new(parameters.0, code(text, convert_f16)))?;
+        let code = code(text, convert_f16).with_preamble(preamble);
+        let kernel = released(py, || Elementwise::new(parameters.0, code))?;
         Ok(Self(kernel.into()))
     }
 
@@ -126,11 +129,11 @@ impl Computation {
     }
 
     fn call(&self, py: Python, call: Call) -> PyResult<()> {
-        computed(py, || self.0.call(call.arguments()?))
+        computed(py, || call.run(|all| self.0.call(all)))
     }
 
     fn apply(&self, py: Python, call: Call) -> PyResult<Vec<PyArray>> {
-        computed(py, || self.0.apply(call.arguments()?)).map(arrays)
+        computed(py, || call.run(|all| self.0.apply(all))).map(arrays)
     }
 }
 
@@ -146,6 +149,9 @@ fn results_of(
         let value = match parameter.role() {
             Role::Output => continue,
             Role::Scalar => inputs.scalar(name).map(|number| number.into_python(py)),
+            Role::Generator => inputs
+                .generator(name)
+                .map(|stream| Ok(Bound::new(py, Generator::from(stream))?.into_any())),
             _ => inputs.array(name).map(|array| Kept(array.view()).into_python(py)),
         };
         named.set_item(name, value.map_err(|error| raised(py, &error))??)?;

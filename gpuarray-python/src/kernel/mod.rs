@@ -1,5 +1,6 @@
 //! Handles to users' kernels, which `gpuarray.kernel` wraps.
 
+mod call;
 mod computation;
 mod raw;
 mod reduction;
@@ -12,9 +13,9 @@ use gpuarray::kernel::{Arguments, Code};
 use gpuarray::{Array, Error, ErrorKind, Operand, Result};
 use pyo3::prelude::*;
 
+use self::call::Call;
 use crate::array::PyArray;
-use crate::convert::{Ints, Term};
-use crate::device::Place;
+use crate::convert::Term;
 use crate::released;
 
 thread_local! {
@@ -35,17 +36,6 @@ fn computed<T: Send>(py: Python, work: impl Send + FnOnce() -> Result<T>) -> PyR
 
 fn arguments(terms: Vec<Term>) -> Arguments<'static> {
     terms.into_iter().map(Operand::from).collect::<Vec<_>>().into()
-}
-
-/// A call's arguments, and any shape and device that it was given.
-#[derive(FromPyObject)]
-struct Call(Vec<Term>, Option<Ints>, Option<Place>);
-
-impl Call {
-    fn arguments(self) -> Result<Arguments<'static>> {
-        let placed = self.2.into_iter().fold(arguments(self.0), |all, device| all.on(device.0));
-        self.1.into_iter().try_fold(placed, Arguments::with_shape)
-    }
 }
 
 fn arrays(results: Vec<Array>) -> Vec<PyArray> {

@@ -29,12 +29,12 @@ impl RawElementwise {
 
     fn call(&self, py: Python, call: Call) -> PyResult<()> {
         // SAFETY: whoever wrote the code vouches for it, as `gpuarray.kernel` asks of them.
-        released(py, || unsafe { self.0.call(call.arguments()?) })
+        released(py, || call.run(|all| unsafe { self.0.call(all) }))
     }
 
     fn apply(&self, py: Python, call: Call) -> PyResult<Vec<PyArray>> {
         // SAFETY: as in `call`.
-        released(py, || unsafe { self.0.apply(call.arguments()?) }).map(arrays)
+        released(py, || call.run(|all| unsafe { self.0.apply(all) })).map(arrays)
     }
 }
 

@@ -19,20 +19,22 @@ impl Reduction {
     fn new(
         py: Python,
         parameters: Declared,
+        preamble: &str,
         accumulators: Vec<(String, Type, String, String, String)>,
     ) -> PyResult<Self> {
         let accumulators = accumulators.iter().map(|(name, dtype, map, combine, neutral)| {
             Accumulator::new(name, dtype.0, map, combine, neutral)
         });
-        released(py, || kernel::Reduction::new(parameters.0, accumulators)).map(Self)
+        released(py, || kernel::Reduction::with_preamble(parameters.0, preamble, accumulators))
+            .map(Self)
     }
 
     fn reduce(&self, py: Python, call: Call, axes: Over, keepdims: Flag) -> PyResult<Vec<PyArray>> {
-        released(py, || self.0.reduce(call.arguments()?, axes.kept(keepdims))).map(arrays)
+        released(py, || call.run(|all| self.0.reduce(all, axes.kept(keepdims)))).map(arrays)
     }
 
     fn scan(&self, py: Python, call: Call, axis: isize, exclusive: bool) -> PyResult<Vec<PyArray>> {
         let along = if exclusive { Along::exclusive(axis) } else { axis.into() };
-        released(py, || self.0.scan(call.arguments()?, along)).map(arrays)
+        released(py, || call.run(|all| self.0.scan(all, along))).map(arrays)
     }
 }

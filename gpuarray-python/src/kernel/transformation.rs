@@ -45,8 +45,14 @@ methods! {
     broadcast_param();
     {
         #[new]
-        fn new(py: Python, parameters: Declared, text: &str, convert_f16: bool) -> PyResult<Self> {
-            let code = code(text, convert_f16);
+        fn new(
+            py: Python,
+            parameters: Declared,
+            preamble: &str,
+            text: &str,
+            convert_f16: bool,
+        ) -> PyResult<Self> {
+            let code = code(text, convert_f16).with_preamble(preamble);
             released(py, || kernel::Transformation::new(parameters.0, code)).map(Self)
         }
 

@@ -70,6 +70,7 @@ impl ArrayType {
 
 worded!(Use(Role):
     "input" => Role::Input, "output" => Role::Output, "in_out" => Role::InOut, "scalar" => Role::Scalar,
+    "generator" => Role::Generator,
 );
 
 /// Parameters, each given as its name, role, type and default.
@@ -83,6 +84,7 @@ extracted!(Declared, |object| {
             (Role::Input, _) => Parameter::input(name, array_type),
             (Role::Output, _) => Parameter::output(name, array_type),
             (Role::InOut, _) => Parameter::in_out(name, array_type),
+            (Role::Generator, _) => Parameter::generator(name),
             (_, Some(default)) => Parameter::scalar_or(name, array_type.dtype(), default.0),
             (_, None) => Parameter::scalar(name, array_type.dtype()),
         }
@@ -99,6 +101,7 @@ pub fn described<'py>(py: Python<'py>, parameters: &[Parameter]) -> PyResult<Des
             Role::Input => "input",
             Role::Output => "output",
             Role::InOut => "in_out",
+            Role::Generator => "generator",
             _ => "scalar",
         };
         let default = parameter.default_value().map(|value| value.into_python(py)).transpose()?;

@@ -1,9 +1,13 @@
-"""Operations of your own. docs/kernels.md teaches each layer, and defines the language.
+"""Operations of your own. docs/kernels.md teaches each layer.
 
 - `Elementwise` and `Reduction` take a safe subset of C. They run on every device, and fuse with
   the operations around them.
 - A `Computation` has a typed signature, to which `Transformation`s connect.
 - `RawKernel` and `RawElementwise` hand any C to a GPU's compiler, unchecked.
+
+The language has functions of your own, local arrays, the library's elementwise functions and random
+draws. Its reference is gpuarray-core/src/user/language/reference.md, which is also in the docs of
+Rust's `gpuarray::kernel`.
 
 Arguments are given in the order of the parameters, or by their names. Calling a kernel writes into
 the outputs that it is given. Its `apply` takes only what is read, and returns a new array, or a

@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike
 from gpuarray import _core
 from gpuarray._core import Array
 from gpuarray._support.types import Ints
+from gpuarray.random import Generator
 
 from ._reduction import Reduction
 from ._signature import Kernel, declared, described
@@ -19,6 +20,14 @@ from ._types import ArrayType, ArrayTypeLike, Parameter
 
 def _handle(array_type: ArrayTypeLike) -> _core.ArrayType:
     return ArrayType.of(array_type)._handle
+
+
+def _public(value: object) -> object:
+    if not isinstance(value, _core.Generator):
+        return value
+    generator = Generator(0, device=value.device)
+    generator.bit_generator._stream = value
+    return generator
 
 
 class _Connectable(Kernel):
@@ -49,7 +58,8 @@ class Elementwise(_Connectable):
 
     Each parameter is a variable that holds its element, and an output starts as 0. The inputs
     broadcast to the outputs' shape. With `convert_f16`, 16-bit floats are `float` variables;
-    otherwise they can only be copied or cast. A mistake in `code` raises `CompileError`.
+    otherwise they can only be copied or cast. Functions and constant tables come ahead of the
+    statements, or in `preamble`. A mistake in either raises `CompileError`.
 
     `out[j][k] = v` or `out[j] = v` stores at a computed index, into an output of any shape. What is
     not stored keeps its value, and of two stores to one place the later element's is kept.
@@ -61,9 +71,14 @@ class Elementwise(_Connectable):
     """
 
     def __init__(
-        self, parameters: Iterable[Parameter], code: str, *, convert_f16: bool = False
+        self,
+        parameters: Iterable[Parameter],
+        code: str,
+        *,
+        convert_f16: bool = False,
+        preamble: str = "",
     ) -> None:
-        self._hold(_core.Computation.elementwise(declared(parameters), code, convert_f16))
+        self._hold(_core.Computation.elementwise(declared(parameters), preamble, code, convert_f16))
 
 
 class Computation(_Connectable):
@@ -83,7 +98,7 @@ class Computation(_Connectable):
         self, parameters: Iterable[Parameter], function: Callable[..., Array | Sequence[Array]]
     ) -> None:
         def results(inputs: dict[str, Any]) -> Sequence[Array]:
-            made = function(**inputs)
+            made = function(**{name: _public(value) for name, value in inputs.items()})
             return made if isinstance(made, tuple | list) else [made]  # type: ignore[list-item]
 
         # The garbage collector cannot see into the handle, so only `self` keeps `results` alive.
@@ -183,9 +198,14 @@ class Transformation(_Connectable):
     """
 
     def __init__(
-        self, parameters: Iterable[Parameter], code: str, *, convert_f16: bool = False
+        self,
+        parameters: Iterable[Parameter],
+        code: str,
+        *,
+        convert_f16: bool = False,
+        preamble: str = "",
     ) -> None:
-        self._become(_core.Transformation(declared(parameters), code, convert_f16))
+        self._become(_core.Transformation(declared(parameters), preamble, code, convert_f16))
 
     def _become(self, transformation: _core.Transformation) -> Self:
         self._transformation = transformation

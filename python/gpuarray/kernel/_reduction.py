@@ -34,8 +34,9 @@ class Accumulator(NamedTuple):
 class Reduction(Signed):
     """Folds elements with an associative operator, on any device.
 
-    The parameters are inputs, which broadcast, and scalars. A call returns the one accumulator's
-    array, or else a tuple of them all, from one pass.
+    The parameters are inputs, which broadcast, scalars and generators. `preamble` holds functions
+    and constants for all the expressions. A call returns the one accumulator's array, or else a
+    tuple of them all, from one pass.
 
     >>> low = Accumulator("low", float, "x", "fmin(a, b)", "INFINITY")
     >>> high = Accumulator("high", float, "x", "fmax(a, b)", "-INFINITY")
@@ -45,10 +46,14 @@ class Reduction(Signed):
     """
 
     def __init__(
-        self, parameters: Iterable[Parameter], accumulators: Iterable[Accumulator]
+        self,
+        parameters: Iterable[Parameter],
+        accumulators: Iterable[Accumulator],
+        *,
+        preamble: str = "",
     ) -> None:
         self.parameters = tuple(parameters)
-        self._handle = _core.Reduction(declared(self.parameters), list(accumulators))
+        self._handle = _core.Reduction(declared(self.parameters), preamble, list(accumulators))
 
     def reduce(
         self,

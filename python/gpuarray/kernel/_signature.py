@@ -11,10 +11,12 @@ from gpuarray import _core
 from gpuarray._core import Array
 from gpuarray._support.host import as_number
 from gpuarray._support.types import DeviceLike, Ints
+from gpuarray.random import Generator
+from gpuarray.random._source import Source
 
 from ._types import ArrayType, Parameter
 
-Argument: TypeAlias = Array | complex | np.generic
+Argument: TypeAlias = Array | complex | np.generic | Generator
 
 
 def declared(parameters: Iterable[Parameter]) -> list[_core.Declaration]:
@@ -32,8 +34,8 @@ def described(declarations: Iterable[_core.Declaration]) -> tuple[Parameter, ...
 
 def bind(
     parameters: Sequence[Parameter], ordered: Sequence[Argument], named: Mapping[str, Argument]
-) -> list[Array | complex]:
-    """An array or a number for each parameter."""
+) -> list[Array | complex | _core.Generator]:
+    """An array, a number or a stream for each parameter."""
     rest = {parameter.name: parameter.default for parameter in parameters[len(ordered) :]}
     later = {**rest, **named}
     if len(ordered) > len(parameters):
@@ -59,7 +61,7 @@ def call_of(
         if options.get(parameter.name) is not None:
             named = {**named, parameter.name: options.pop(parameter.name)}
     terms, device = bind(parameters, ordered, named), options.get("device")
-    if device is None and not any(isinstance(term, Array) for term in terms):
+    if device is None and not any(isinstance(term, Array | _core.Generator) for term in terms):
         typed = (output.array_type.device for output in outputs)
         device = _core.device(next((each for each in typed if each is not None), None))
     return terms, options.get("shape"), device
@@ -69,7 +71,12 @@ def _names(parameters: Iterable[Parameter]) -> str:
     return ", ".join(parameter.name for parameter in parameters)
 
 
-def _checked(parameter: Parameter, value: Any) -> Array | complex:
+def _checked(parameter: Parameter, value: Any) -> Array | complex | _core.Generator:
+    if parameter.role == "generator":
+        if not isinstance(value, Source):
+            kind = type(value)
+            raise TypeError(f"`{parameter.name}` must be a gpuarray.random.Generator, not {kind}")
+        return value._stream
     if parameter.role != "scalar":
         # Converting it would hide a copy at each call, or lose what is written.
         if not isinstance(value, Array):

@@ -14,7 +14,7 @@ from gpuarray._support.arguments import integers
 from gpuarray._support.errors import warn
 from gpuarray._support.types import DeviceLike, Ints, Order
 
-Role: TypeAlias = Literal["input", "output", "in_out", "scalar"]
+Role: TypeAlias = Literal["input", "output", "in_out", "scalar", "generator"]
 
 
 def derive_out_dtype(out_dtype: DTypeLike | None, *in_dtypes: DTypeLike) -> np.dtype[Any]:
@@ -143,7 +143,7 @@ ArrayTypeLike: TypeAlias = ArrayType | Array | DTypeLike
 
 @dataclass(frozen=True)
 class Parameter:
-    """A name, a role and a type. Make one with `input`, `output`, `in_out` or `scalar`."""
+    """A name, a role and a type. Make one with a class method, such as `input`."""
 
     name: str
     role: Role
@@ -169,6 +169,14 @@ class Parameter:
     def scalar(cls, name: str, dtype: DTypeLike, default: complex | None = None) -> Self:
         """A number, which can change from call to call without a compile."""
         return cls(name, "scalar", ArrayType(dtype), default)
+
+    @classmethod
+    def generator(cls, name: str) -> Self:
+        """A `gpuarray.random.Generator`, which code draws from with `uniform(name)` and its kin.
+
+        A call moves it on, unless the call fails.
+        """
+        return cls(name, "generator", ArrayType(np.uint64))
 
     @property
     def dtype(self) -> np.dtype[Any]:

@@ -56,12 +56,12 @@ fn random_programs_give_a_c_compilers_answers() -> Result<()> {
 #[test]
 fn random_programs_compile_for_cuda() {
     let fixture = fixture::load("c_programs");
-    crate::nvrtc::compiles(6, |device| {
+    crate::nvrtc::compiles(9, |device| {
         let inputs = inputs(device, &fixture)?;
-        let looping = list(&fixture["cases"]).iter().map(|case| text(&case["text"]));
-        looping
-            .filter(|text| text.contains("for"))
-            .take(6)
+        let texts = list(&fixture["cases"]).iter().map(|case| text(&case["text"]));
+        let looping = texts.filter(|text| text.contains("for"));
+        // The last ones have functions and arrays.
+        (looping.clone().take(6).chain(looping.rev().take(3)))
             .try_for_each(|t| run(t, &inputs)?[0].eval())
     });
 }

@@ -6,7 +6,10 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use gpuarray::DType::{Bool, ComplexF32, ComplexF64, F16, F32, F64, I32, I64, U8, U64};
-use gpuarray::kernel::{Accumulator, Code, Elementwise, Parameter, Reduction};
+use gpuarray::kernel::{
+    Accumulator, Arguments, Code, Elementwise, KernelArgument, Parameter, Reduction,
+};
+use gpuarray::random::Generator;
 use gpuarray::{Array, DType, Device, ErrorKind, Result};
 use tempfile::NamedTempFile;
 
@@ -70,12 +73,18 @@ const INPUTS: [(&str, DType); 6] =
 
 fn inputs() -> impl Iterator<Item = Parameter> {
     let arrays = INPUTS.into_iter().map(|(name, dtype)| Parameter::input(name, dtype));
+    let arrays = arrays.chain([Parameter::generator("rng")]);
     arrays.chain([Parameter::scalar_or("n", I32, 3), Parameter::scalar_or("s", F64, 0.5)])
 }
 
-fn arguments() -> Vec<gpuarray::Operand<'static>> {
-    let values = cpu().from_slice(&[0, 1, -2, 5, 3, -1]).unwrap().reshape((2, 3)).unwrap();
-    INPUTS.iter().map(|&(_, dtype)| values.astype(dtype).into()).collect()
+fn arguments(rng: &mut Generator) -> Arguments<'_> {
+    let cpu = rng.device();
+    let values = cpu.from_slice(&[0, 1, -2, 5, 3, -1]).unwrap().reshape((2, 3)).unwrap();
+    INPUTS
+        .iter()
+        .map(|&(_, dtype)| KernelArgument::from(values.astype(dtype)))
+        .chain([rng.into()])
+        .collect()
 }
 
 /// Computes what a kernel gave, unless it refused the arguments.
@@ -94,15 +103,18 @@ fn may_take_long(text: &str) -> bool {
     text.contains("for") && (has_long_number || text.contains("<<") || text.contains("0x"))
 }
 
+/// What stands before an `@` is the preamble.
 fn kernel(bytes: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(bytes);
+    let whole = String::from_utf8_lossy(bytes);
+    let (preamble, text) = whole.split_once('@').unwrap_or(("", &whole));
     let outputs = [("y", F32), ("k", I64), ("w", U64), ("z", ComplexF32), ("g", F16)];
     let outputs = outputs.map(|(name, dtype)| Parameter::output(name, dtype));
-    let code = if text.starts_with(' ') { Code::convert_f16(&text) } else { Code::from(&text) };
-    let kernel = Elementwise::new(outputs.into_iter().chain(inputs()), code);
+    let code = if text.starts_with(' ') { Code::convert_f16(text) } else { Code::from(text) };
+    let kernel =
+        Elementwise::new(outputs.into_iter().chain(inputs()), code.with_preamble(preamble));
     let Some(kernel) = accepted(kernel, &[ErrorKind::Compile]) else { return false };
-    if !may_take_long(&text) {
-        check_results(kernel.apply(arguments()), &[2, 3]);
+    if !may_take_long(&whole) {
+        check_results(kernel.apply(arguments(&mut Generator::new(cpu(), 1))), &[2, 3]);
     }
     true
 }
@@ -119,8 +131,11 @@ fn reduction(bytes: &[u8]) -> bool {
     let reduction = Reduction::new(inputs(), text.lines().filter_map(accumulator));
     let kinds = [ErrorKind::Compile, ErrorKind::Value];
     let Some(reduction) = accepted(reduction, &kinds) else { return false };
-    check_results(reduction.reduce(arguments(), 1), &[2]);
-    check_results(reduction.scan(arguments(), 0), &[2, 3]);
+    if !may_take_long(&text) {
+        let mut rng = Generator::new(cpu(), 1);
+        check_results(reduction.reduce(arguments(&mut rng), 1), &[2]);
+        check_results(reduction.scan(arguments(&mut rng), 0), &[2, 3]);
+    }
     true
 }
 

@@ -2,6 +2,7 @@
 
 use super::Generator;
 use super::draw::{Law, Outcome, Rule};
+use super::inline::Distribution;
 use super::parameters::{Domain, GREATEST_MEAN};
 use super::samplers::{continuous, discrete, gamma};
 use crate::array::{Array, Operand};
@@ -11,12 +12,32 @@ use crate::expr::BinaryOp::LessEqual;
 use crate::expr::UnaryOp::Sqrt;
 use crate::layout::Shape;
 
+macro_rules! law {
+    ($($parameter:ident $domain:ident)*; $outcome:ident $($rule:ident)?; $sampler:path) => {
+        Law {
+            outcome: Outcome::$outcome,
+            parameters: [$((stringify!($parameter), Domain::$domain)),*],
+            rule: None$(.or(Some($rule)))?,
+            sampler: $sampler,
+        }
+    };
+}
+
 macro_rules! distributions {
     ($(
         $(#[$doc:meta])*
         $name:ident($($parameter:ident: $life:lifetime $domain:ident),*) -> $outcome:ident
             $(where $rule:ident)? => $sampler:path;
     )*) => {
+        pub(super) const DISTRIBUTIONS: &[Distribution] = &[$(Distribution {
+            name: stringify!($name),
+            domains: &[$((stringify!($parameter), Domain::$domain)),*],
+            draw: |stream, dtype, given| {
+                let law = law!($($parameter $domain)*; $outcome $($rule)?; $sampler);
+                law.inline(stream, dtype, given)
+            },
+        }),*];
+
         /// # Distributions
         impl Generator {$(
             $(#[$doc])*
@@ -29,12 +50,7 @@ macro_rules! distributions {
                 shape: impl Into<Shape>,
                 dtype: DType,
             ) -> Result<Array> {
-                let law = Law {
-                    outcome: Outcome::$outcome,
-                    parameters: [$((stringify!($parameter), Domain::$domain)),*],
-                    rule: None$(.or(Some($rule)))?,
-                    sampler: $sampler,
-                };
+                let law = law!($($parameter $domain)*; $outcome $($rule)?; $sampler);
                 $(let $parameter = $parameter.into();)*
                 self.draw_from(&law, [$($parameter.term()),*], shape.into(), dtype)
                     .during(stringify!($name))

@@ -66,6 +66,41 @@ impl<const N: usize> Rule<N> {
     }
 }
 
+impl<const N: usize> Law<N> {
+    /// The parameters, with NaN for any that is out of range and `is_unchecked`.
+    pub fn nan_if_invalid<'b>(
+        &self,
+        mut values: [Formula<'b>; N],
+        is_unchecked: [bool; N],
+    ) -> [Formula<'b>; N] {
+        if let Some(rule) = self.rule.filter(|_| is_unchecked.contains(&true)) {
+            values[0] = (!(rule.is_broken)(values)).select(values[0], f64::NAN);
+        }
+        for (k, value) in values.iter_mut().enumerate().filter(|&(k, _)| is_unchecked[k]) {
+            if let Some(is_bad) = self.parameters[k].1.excludes(*value) {
+                *value = (!is_bad).select(*value, f64::NAN);
+            }
+        }
+        values
+    }
+
+    /// For each demand on the parameters, where it is not met, and its words. Those about one
+    /// parameter start with `prefix`.
+    pub fn faults<'b>(&self, values: [Formula<'b>; N], prefix: &str) -> Vec<(Formula<'b>, String)> {
+        let mut faults = Vec::new();
+        for (value, (name, domain)) in values.into_iter().zip(self.parameters) {
+            let is_bad = domain.excludes(value).map(|is_beyond| match self.outcome {
+                Outcome::Count => is_beyond | !value.equals(value),
+                _ => is_beyond,
+            });
+            let demand = format!("{prefix}{name} must {}", domain.demand);
+            faults.extend(is_bad.map(|is_bad| (is_bad, demand)));
+        }
+        faults.extend(self.rule.map(|rule| ((rule.is_broken)(values), rule.demand.to_owned())));
+        faults
+    }
+}
+
 impl Generator {
     pub(super) fn draw_from<const N: usize>(
         &mut self,
@@ -97,18 +132,9 @@ impl Generator {
         if is_count {
             return self.draw_counts(shape, dtype, parameters, law.sampler);
         }
-        self.draw_with(shape, dtype, parameters, |bits, mut values| {
-            if let Some(rule) = law.rule.filter(|_| has_arrays) {
-                values[0] = (!(rule.is_broken)(values)).select(values[0], f64::NAN);
-            }
-            for ((value, (_, domain)), term) in values.iter_mut().zip(law.parameters).zip(terms) {
-                if let Term::Array(_) = term
-                    && let Some(is_bad) = domain.excludes(*value)
-                {
-                    *value = (!is_bad).select(*value, f64::NAN);
-                }
-            }
-            (law.sampler)(bits, dtype, values)
+        let are_arrays = terms.map(|term| matches!(term, Term::Array(_)));
+        self.draw_with(shape, dtype, parameters, |bits, values| {
+            (law.sampler)(bits, dtype, law.nan_if_invalid(values, are_arrays))
         })
     }
 
@@ -120,16 +146,7 @@ impl Generator {
     ) -> Result<()> {
         let builder = RefCell::new(Builder::default());
         let values = parameters.map(|(_, dtype)| argument(&builder, dtype));
-        let mut faults = Vec::new();
-        for (value, (name, domain)) in values.into_iter().zip(law.parameters) {
-            let is_bad = domain.excludes(value).map(|is_beyond| match law.outcome {
-                Outcome::Count => is_beyond | !value.equals(value),
-                _ => is_beyond,
-            });
-            let demand = format!("each element of {name} must {}", domain.demand);
-            faults.extend(is_bad.map(|is_bad| (is_bad, demand)));
-        }
-        faults.extend(law.rule.map(|rule| ((rule.is_broken)(values), rule.demand.to_owned())));
+        let faults = law.faults(values, "each element of ");
         let mut extents = Dims::new();
         for (argument, _) in parameters {
             if let Arg::Array(array) = argument {

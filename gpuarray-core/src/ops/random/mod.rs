@@ -5,6 +5,7 @@
 
 mod bits;
 mod draw;
+pub(crate) mod inline;
 mod parameters;
 mod samplers;
 mod state;
@@ -13,8 +14,7 @@ use std::ops::Bound::{Excluded, Included};
 use std::ops::RangeBounds;
 
 pub use covariance::{Covariance, Factoring};
-use draw::{Law, Outcome};
-use parameters::{Domain, array_bounds, check_span, integer_parameters};
+use parameters::{array_bounds, check_span, integer_parameters};
 use samplers::uniform;
 pub use state::State;
 
@@ -106,12 +106,18 @@ impl Generator {
         Self { state: State { key, draws: 0, children: 0 }, ..*self }
     }
 
+    /// Makes one draw, which is a whole stream that is independent of this one and its children.
+    pub(crate) fn draw_stream(&mut self) -> Self {
+        // No element has this position.
+        let key = philox([u64::MAX, self.state.draws], self.state.key)[0];
+        self.state.draws = self.state.draws.wrapping_add(1);
+        Self { state: State { key, draws: 0, children: 0 }, ..*self }
+    }
+
     /// Uniform numbers from 0 up to, and never reaching, 1.
     #[doc(alias = "rand")]
     pub fn random(&mut self, shape: impl Into<Shape>, dtype: DType) -> Result<Array> {
-        let law =
-            Law { outcome: Outcome::Real, parameters: [], rule: None, sampler: uniform::unit };
-        self.draw_from(&law, [], shape.into(), dtype).during("random")
+        self.draw_from(&uniform::UNIT, [], shape.into(), dtype).during("random")
     }
 
     /// Uniform numbers from `low` up to, and never reaching, `high`. Both are rounded to `dtype`.
@@ -124,10 +130,8 @@ impl Generator {
     ) -> Result<Array> {
         let (low, high) = (low.into(), high.into());
         let (low, high) = (low.term(), high.term());
-        let parameters = [("low", Domain::ANY), ("high", Domain::ANY)];
-        let law = Law { outcome: Outcome::Real, parameters, rule: None, sampler: uniform::real };
         check_span(low, high, dtype)
-            .and_then(|()| self.draw_from(&law, [low, high], shape.into(), dtype))
+            .and_then(|()| self.draw_from(&uniform::REAL, [low, high], shape.into(), dtype))
             .during("uniform")
     }
 

@@ -54,6 +54,20 @@ impl Domain {
         Self { range: (start, end), numbers: Numbers::Real, demand }
     }
 
+    /// The dtype in which a sampler that computes in `work` takes such a parameter.
+    pub fn dtype(self, work: DType) -> DType {
+        match self.numbers {
+            Numbers::Whole => DType::I64,
+            Numbers::Real => work.real_part(),
+            Numbers::LikeResult => work,
+        }
+    }
+
+    /// One of the values.
+    pub fn example(self) -> f64 {
+        [1.0, 0.5].into_iter().find(|value| self.range.contains(value)).unwrap_or(2.0)
+    }
+
     /// The parameter, with the dtype in which a sampler that computes in `work` takes it. A scalar
     /// is checked, and may be NaN only if the sampler `takes_nan`.
     pub fn parameter<'a>(
@@ -63,11 +77,7 @@ impl Domain {
         work: DType,
         takes_nan: bool,
     ) -> Result<(Arg<'a>, DType)> {
-        let dtype = match self.numbers {
-            Numbers::Whole => DType::I64,
-            Numbers::Real => work.real_part(),
-            Numbers::LikeResult => work,
-        };
+        let dtype = self.dtype(work);
         let term = match term {
             Term::Array(array) if array.dtype().is_complex() && !dtype.is_complex() => {
                 bail!(DType, "{name} is {}, but must be real", array.dtype())

@@ -50,6 +50,8 @@ pub(super) fn balance<const N: usize>(
 pub(super) fn prefix<'b>(operator: &str, a: Formula<'b>, at: usize) -> Parsed<Formula<'b>> {
     if operator == "!" {
         return truth(a, at).map(|a| !a);
+    } else if operator == "&" {
+        fault!(at, "there are no pointers; `&` only marks a second result, as in `frexp(x, &e)`");
     }
     let a = promote(a, at)?;
     match operator {

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::arithmetic::{balance, truth};
-use super::syntax::{Expression, Form, Statement};
-use super::{Fault, Lowering, Parsed, fault};
+use super::syntax::{Expression, Form, Formal, Loop, Statement};
+use super::{Fault, Kind, Lowering, Parsed, fault};
 use crate::dtype::DType;
 use crate::error::ErrorKind;
 use crate::expr::{BinaryOp, Formula, Reg};
@@ -13,82 +13,147 @@ use crate::expr::{BinaryOp, Formula, Reg};
 const MOST_ROUNDS: u64 = 1 << 24;
 
 /// How a loop's counter moves to its bound.
-struct Count<'e, 's> {
-    counter: &'e Expression<'s>,
+pub(super) struct Count<'e, 's> {
+    pub counter: &'e Expression<'s>,
     bound: &'e Expression<'s>,
-    step: i64,
+    pub step: i64,
     includes_bound: bool,
 }
 
+/// A name that something may change, and where in the text.
+type Change<'s> = (&'s str, usize);
+
+/// The bindings and cells that a loop may change.
+#[derive(Default)]
+struct Carried {
+    places: Vec<usize>,
+    cells: Vec<usize>,
+}
+
 impl<'b> Lowering<'b> {
-    pub(super) fn for_loop(
-        &mut self,
-        test: &Expression<'b>,
-        step: &Expression<'b>,
-        body: &[Statement<'b>],
-    ) -> Parsed<()> {
-        let mut assignments = Vec::new();
-        let mut note = |e: &Expression<'b>| assignments.extend(e.assigned().map(|n| (n, e.at)));
-        step.walk(&mut note);
-        test.walk(&mut note);
-        body.iter().for_each(|statement| statement.walk(&mut note));
-        let count = recognise(test, step, &assignments)?;
-        let (rounds, [least, greatest]) = self.count_rounds(&count)?;
-        let (outer_active, outer_continued, outer_rounds) =
-            (self.active, self.continued, self.rounds);
+    pub(super) fn for_loop(&mut self, each: &Loop<'b>) -> Parsed<()> {
+        let (mut changes, mut in_test) = (Vec::new(), Vec::new());
+        each.walk(&mut |part| self.note_changes(part, &mut changes));
+        each.test.walk(&mut |part| self.note_changes(part, &mut in_test));
+        let count = recognise(&each.test, &each.step, &changes)?;
+        if let Some(&(_, at)) = in_test.first() {
+            fault!(at, "a loop's test must not assign or draw; use `break`");
+        }
+        let (rounds, range) = self.count_rounds(&count)?;
+        let (outer_active, outer) = (self.active, (self.continued, self.rounds, self.is_in_loop));
         let capped = rounds.binary(BinaryOp::Minimum, MOST_ROUNDS + 1);
-        let is_bounded = (outer_rounds * capped).lt(MOST_ROUNDS + 1);
-        let message = format!("the loops around and at this bound take over {MOST_ROUNDS} rounds");
-        self.check(is_bounded, ErrorKind::Value, Fault { at: count.bound.at, message });
-        self.rounds = (outer_rounds * capped).binary(BinaryOp::Minimum, MOST_ROUNDS);
-        self.active = self.active & is_bounded;
+        let is_bounded = (self.rounds * capped).lt(MOST_ROUNDS + 1);
+        if self.known_truth(is_bounded) != Some(true) {
+            let message =
+                format!("the loops around and at this bound take over {MOST_ROUNDS} rounds");
+            self.check(is_bounded, ErrorKind::Value, Fault { at: count.bound.at, message });
+        }
+        self.rounds = (self.rounds * capped).binary(BinaryOp::Minimum, MOST_ROUNDS);
 
-        let assigned: FxHashSet<&str> = assignments.iter().map(|&(name, _)| name).collect();
-        let places = (0..self.bindings.len()).filter(|&k| assigned.contains(self.bindings[k].name));
-        let places: Vec<_> = places.collect();
-        let first = self.state(self.zero(DType::U32), &places);
-        let builder = self.always.builder;
-        let variables = builder.borrow_mut().start_loop(&first);
-        let round = self.restore(&variables, &places);
-        self.active = self.active & round.lt(capped.cast(DType::U32));
-        let goes_on = self.active & truth(self.expression(test)?, test.at)?;
-        builder.borrow_mut().leave_unless(goes_on.reg);
-
-        (self.active, self.continued) = (goes_on, Some(self.zero(DType::Bool)));
-        // This changes no value, but shows the range of the counter to the checks that use it.
-        let counter = self.place(count.counter)?;
-        let within = self.value(counter).cast(least.dtype()).binary(BinaryOp::Maximum, least);
-        let within = within.binary(BinaryOp::Minimum, greatest);
-        self.bindings[counter].value = Some(within.cast(self.bindings[counter].dtype));
-        self.block(body)?;
-        self.active = self.continued.map_or(self.active, |continued| self.active | continued);
-        self.expression(step)?;
-        let next = self.state(round + 1, &places);
-        builder.borrow_mut().end_loop(goes_on.reg, &variables, &next);
-
-        self.restore(&variables, &places);
-        self.active = outer_active & !self.returned;
-        (self.continued, self.rounds) = (outer_continued, outer_rounds);
+        let returns = each.body.iter().any(Statement::has_return);
+        if let Some(done) = self.unroll(each, &count, capped)? {
+            (self.active, self.is_in_loop) = (self.both(self.active, is_bounded), true);
+            let carried = self.carried(&changes, returns);
+            let left = capped.cast(DType::U32) - done;
+            self.repeat(each, self.place(count.counter)?, left, range, &carried)?;
+        }
+        self.active = if returns { self.both(outer_active, !self.returned) } else { outer_active };
+        (self.continued, self.rounds, self.is_in_loop) = outer;
         Ok(())
     }
 
+    /// Makes a loop of the program, in which the counter stays from `least` to `greatest`.
+    fn repeat(
+        &mut self,
+        each: &Loop<'b>,
+        counter: usize,
+        rounds: Formula<'b>,
+        [least, greatest]: [Formula<'b>; 2],
+        carried: &Carried,
+    ) -> Parsed<()> {
+        let first = self.state(self.zero(DType::U32), carried);
+        let builder = self.always.builder;
+        let variables = builder.borrow_mut().start_loop(&first);
+        let round = self.restore(&variables, carried);
+        self.active = self.active & round.lt(rounds);
+        let goes_on = self.active & truth(self.expression(&each.test)?, each.test.at)?;
+        builder.borrow_mut().leave_unless(goes_on.reg);
+
+        // This changes no value, but shows the range of the counter to the checks that use it.
+        let within = self.value(counter).cast(least.dtype()).binary(BinaryOp::Maximum, least);
+        let within = within.binary(BinaryOp::Minimum, greatest);
+        self.bindings[counter].value = Some(within.cast(self.bindings[counter].dtype));
+        self.round(each, goes_on)?;
+        let next = self.state(round + 1, carried);
+        builder.borrow_mut().end_loop(goes_on.reg, &variables, &next);
+        self.restore(&variables, carried);
+        Ok(())
+    }
+
+    /// Translates the body and the step, for where the loop `goes_on`.
+    pub(super) fn round(&mut self, each: &Loop<'b>, goes_on: Formula<'b>) -> Parsed<()> {
+        (self.active, self.continued) = (goes_on, Some(self.zero(DType::Bool)));
+        self.block(&each.body)?;
+        if let Some(continued) = self.continued {
+            self.active = self.either(self.active, continued);
+        }
+        self.effect(&each.step)
+    }
+
+    /// Notes what `expression` itself assigns to, draws from, or lets a function write to.
+    fn note_changes(&self, expression: &Expression<'b>, changes: &mut Vec<Change<'b>>) {
+        changes.extend(expression.assigned().map(|name| (name, expression.at)));
+        let Form::Call(name) = expression.form else { return };
+        let formals = self.functions.get(name).map_or(&[][..], |function| &function.formals);
+        for (k, argument) in expression.operands.iter().enumerate() {
+            let is_shared = match formals.get(k) {
+                Some(Formal::Typed(formal)) => !formal.extents.is_empty() && !formal.is_const,
+                _ => self.generator(argument).is_some(),
+            };
+            let name = argument.root().filter(|_| is_shared && self.array(argument).is_err());
+            changes.extend(name.map(|name| (name, argument.at)));
+        }
+    }
+
+    fn carried(&self, changes: &[Change], returns: bool) -> Carried {
+        let names: FxHashSet<&str> = changes.iter().map(|&(name, _)| name).collect();
+        let mut carried = Carried::default();
+        for (place, binding) in self.bindings.iter().enumerate().skip(self.visible) {
+            match binding.kind {
+                _ if !names.contains(binding.name) => {}
+                Kind::Generator { count, .. } => carried.cells.push(count),
+                _ if !binding.is_writable => {}
+                Kind::Array(view) => carried.cells.extend(self.views[view].cells.clone()),
+                _ => carried.places.push(place),
+            }
+        }
+        carried.cells.extend(self.frame.and_then(|frame| frame.result).filter(|_| returns));
+        // A function can have two names for one array.
+        carried.cells.sort_unstable();
+        carried.cells.dedup();
+        carried
+    }
+
     /// All that passes from one round to the next.
-    fn state(&mut self, round: Formula<'b>, places: &[usize]) -> Vec<Reg> {
-        let own = [round, self.active, self.returned, self.failed_check];
-        let own = own.into_iter().chain(places.iter().map(|&k| self.value(k)));
-        let own: Vec<_> = own.map(|v| v.reg).collect();
-        own.into_iter().chain(self.store_state()).collect()
+    fn state(&mut self, round: Formula<'b>, carried: &Carried) -> Vec<Reg> {
+        let mut values = vec![round, self.active, self.returned, self.failed_check];
+        values.extend(carried.places.iter().map(|&place| self.value(place)));
+        values.extend(carried.cells.iter().map(|&cell| self.cells[cell]));
+        values.iter().map(|value| value.reg).chain(self.store_state()).collect()
     }
 
     /// The inverse of `state`, which gives the round.
-    fn restore(&mut self, state: &[Reg], places: &[usize]) -> Formula<'b> {
+    fn restore(&mut self, state: &[Reg], Carried { places, cells }: &Carried) -> Formula<'b> {
         let builder = self.always.builder;
         let value = |k: usize| Formula { builder, reg: state[k] };
         [self.active, self.returned, self.failed_check] = [1, 2, 3].map(value);
         for (k, &place) in places.iter().enumerate() {
             self.bindings[place].value = Some(value(4 + k));
         }
-        self.restore_stores(&state[4 + places.len()..]);
+        for (k, &cell) in cells.iter().enumerate() {
+            self.cells[cell] = value(4 + places.len() + k);
+        }
+        self.restore_stores(&state[4 + places.len() + cells.len()..]);
         value(0)
     }
 
@@ -113,11 +178,19 @@ impl<'b> Lowering<'b> {
     }
 }
 
+/// Notes the names whose values `expression` uses. An array's shape never changes.
+fn note_values<'s>(expression: &Expression<'s>, names: &mut FxHashSet<&'s str>) {
+    names.extend(expression.name());
+    if expression.form != Form::Member("shape") {
+        expression.operands.iter().for_each(|operand| note_values(operand, names));
+    }
+}
+
 /// Finds the counter, among a test and a step that may each have more to them.
 fn recognise<'e, 's>(
     test: &'e Expression<'s>,
     step: &'e Expression<'s>,
-    assignments: &[(&str, usize)],
+    assignments: &[Change],
 ) -> Parsed<Count<'e, 's>> {
     let mut comparison = test;
     while comparison.form == Form::Infix("&&") {
@@ -149,16 +222,11 @@ fn recognise<'e, 's>(
         )
     };
     let mut fixed = FxHashSet::default();
-    bound.walk(&mut |part| fixed.extend(part.name()));
+    note_values(bound, &mut fixed);
     let again = assignments.iter().filter(|(assigned, _)| *assigned == name).skip(1);
     let moved = assignments.iter().filter(|(assigned, _)| fixed.contains(assigned));
     if let Some(&(name, at)) = again.chain(moved).next() {
         fault!(at, "`{name}` counts or bounds a loop, which must not change it; use `break`");
-    }
-    let mut in_test = None;
-    test.walk(&mut |part| in_test = in_test.or(part.assigned().map(|_| part.at)));
-    if let Some(at) = in_test {
-        fault!(at, "a loop's test must not assign");
     }
     Ok(Count { counter, bound, step: by, includes_bound: operator.ends_with('=') })
 }

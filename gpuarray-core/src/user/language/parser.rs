@@ -2,8 +2,8 @@
 
 use super::lexer::{Token, tokens};
 use super::names::{dtype_of, is_in_type, is_reserved};
-use super::syntax::{Expression, Form, Statement};
-use super::{Parsed, fault};
+use super::syntax::{Definitions, Expression, Form, Loop, Statement};
+use super::{Fault, PREAMBLE, Parsed, fault};
 use crate::dtype::{Constant, DType};
 use crate::layout::MAX_AXES;
 
@@ -24,24 +24,37 @@ const LEVELS: &[&[&str]] = &[
     &["*", "/", "%"],
 ];
 
-pub(super) fn statements(text: &str) -> Parsed<Vec<Statement<'_>>> {
-    Parser { tokens: tokens(text)?, next: 0, depth: 0 }.statements_until("")
-}
-
-pub(super) fn expression(text: &str) -> Parsed<Expression<'_>> {
+pub(super) fn statements(text: &str) -> Parsed<(Definitions<'_>, Vec<Statement<'_>>)> {
     let mut parser = Parser { tokens: tokens(text)?, next: 0, depth: 0 };
-    let expression = parser.expression()?;
-    parser.take(";");
-    parser.expect("").map(|()| expression)
+    Ok((parser.definitions(true)?, parser.statements_until("")?))
 }
 
-struct Parser<'s> {
-    tokens: Vec<Token<'s>>,
-    next: usize,
+pub(super) fn expression(text: &str) -> Parsed<(Definitions<'_>, Expression<'_>)> {
+    let mut parser = Parser { tokens: tokens(text)?, next: 0, depth: 0 };
+    let parsed = (parser.definitions(false)?, parser.expression()?);
+    parser.take(";");
+    parser.expect("").map(|()| parsed)
+}
+
+pub(super) fn preamble(text: &str) -> Parsed<Definitions<'_>> {
+    let mut tokens = tokens(text).map_err(|fault| Fault { at: fault.at + PREAMBLE, ..fault })?;
+    tokens.iter_mut().for_each(|token| token.at += PREAMBLE);
+    let mut parser = Parser { tokens, next: 0, depth: 0 };
+    let definitions = parser.definitions(false)?;
+    if parser.take("") { Ok(definitions) } else { parser.unexpected("a function or a `const`") }
+}
+
+pub(super) struct Parser<'s> {
+    pub tokens: Vec<Token<'s>>,
+    pub next: usize,
     depth: usize,
 }
 
-fn node<'s>(at: usize, form: Form<'s>, operands: Vec<Expression<'s>>) -> Parsed<Expression<'s>> {
+pub(super) fn node<'s>(
+    at: usize,
+    form: Form<'s>,
+    operands: Vec<Expression<'s>>,
+) -> Parsed<Expression<'s>> {
     let height = operands.iter().map(|operand| operand.height + 1).max().unwrap_or(0);
     if height > DEEPEST {
         fault!(at, "this expression is more than {DEEPEST} operators deep; name a part of it");
@@ -54,25 +67,25 @@ fn quoted(token: &str) -> String {
 }
 
 impl<'s> Parser<'s> {
-    fn peek(&self) -> Token<'s> {
+    pub fn peek(&self) -> Token<'s> {
         self.tokens[self.next]
     }
 
-    fn advance(&mut self) -> Token<'s> {
+    pub fn advance(&mut self) -> Token<'s> {
         let token = self.peek();
         self.next += usize::from(!token.text.is_empty());
         token
     }
 
-    fn take(&mut self, text: &str) -> bool {
+    pub fn take(&mut self, text: &str) -> bool {
         self.peek().text == text && (self.advance(), true).1
     }
 
-    fn unexpected<T>(&self, wanted: &str) -> Parsed<T> {
+    pub fn unexpected<T>(&self, wanted: &str) -> Parsed<T> {
         fault!(self.peek().at, "expected {wanted}, but found {}", quoted(self.peek().text))
     }
 
-    fn expect(&mut self, text: &str) -> Parsed<()> {
+    pub fn expect(&mut self, text: &str) -> Parsed<()> {
         if self.take(text) { Ok(()) } else { self.unexpected(&quoted(text)) }
     }
 
@@ -81,12 +94,12 @@ impl<'s> Parser<'s> {
         if self.peek().text.is_empty() { Ok(()) } else { self.expect(";") }
     }
 
-    fn identifier(&mut self) -> Parsed<Token<'s>> {
+    pub fn identifier(&mut self) -> Parsed<Token<'s>> {
         let is_free = self.peek().is_word() && !is_reserved(self.peek().text);
         if is_free { Ok(self.advance()) } else { self.unexpected("a name") }
     }
 
-    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+    pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.depth == DEEPEST {
             fault!(self.peek().at, "this is nested more than {DEEPEST} deep");
         }
@@ -96,7 +109,7 @@ impl<'s> Parser<'s> {
         parsed
     }
 
-    fn statements_until(&mut self, end: &str) -> Parsed<Vec<Statement<'s>>> {
+    pub fn statements_until(&mut self, end: &str) -> Parsed<Vec<Statement<'s>>> {
         let mut statements = Vec::new();
         while !self.take(end) {
             if self.peek().text.is_empty() {
@@ -117,7 +130,9 @@ impl<'s> Parser<'s> {
             })?,
             "return" | "break" | "continue" => {
                 self.advance();
-                self.end_statement().map(|()| Statement::Jump(at, text))?
+                let has_value = text == "return" && !["", ";", "}"].contains(&self.peek().text);
+                let value = has_value.then(|| self.expression()).transpose()?;
+                self.end_statement().map(|()| Statement::Jump(at, text, value))?
             }
             "while" | "do" => {
                 fault!(at, "a `{text}` loop has no bound; write `for` with a `break`")
@@ -127,15 +142,12 @@ impl<'s> Parser<'s> {
         Ok(vec![statement])
     }
 
-    fn simple_statement(&mut self) -> Parsed<Vec<Statement<'s>>> {
+    pub fn simple_statement(&mut self) -> Parsed<Vec<Statement<'s>>> {
         let mut statements = Vec::new();
-        if is_in_type(self.peek().text) {
-            let (dtype, is_const) = self.type_name()?;
-            while statements.is_empty() || self.take(",") {
-                let Token { at, text: name, .. } = self.identifier()?;
-                let value = self.take("=").then(|| self.assignment()).transpose()?;
-                statements.push(Statement::Declare { at, name, dtype, is_const, value });
-            }
+        if self.is_at_function() {
+            fault!(self.peek().at, "only functions and constants may come before a function");
+        } else if is_in_type(self.peek().text) || self.peek().text == "static" {
+            statements = self.declarations()?;
         } else if self.peek().text != ";" {
             statements.push(Statement::Expression(self.expression()?));
         }
@@ -154,6 +166,7 @@ impl<'s> Parser<'s> {
     fn for_loop(&mut self) -> Parsed<Statement<'s>> {
         self.expect("(")?;
         let mut block = self.simple_statement()?;
+        let start = self.next;
         let mut clause = |end| {
             if self.peek().text == end {
                 fault!(self.peek().at, "a loop needs a bound and a step, as in `j < n; j++`");
@@ -161,11 +174,12 @@ impl<'s> Parser<'s> {
             self.expression().and_then(|clause| self.expect(end).map(|()| clause))
         };
         let (test, step) = (clause(";")?, clause(")")?);
-        block.push(Statement::For { test, step, body: self.statement()? });
+        let body = self.statement()?;
+        block.push(Statement::For(Box::new(Loop { test, step, body, tokens: self.next - start })));
         Ok(Statement::Block(block))
     }
 
-    fn type_name(&mut self) -> Parsed<(DType, bool)> {
+    pub fn type_name(&mut self) -> Parsed<(DType, bool)> {
         let (at, mut words, mut is_const) = (self.peek().at, Vec::new(), false);
         while is_in_type(self.peek().text) {
             match self.advance().text {
@@ -175,7 +189,7 @@ impl<'s> Parser<'s> {
         }
         let Some(dtype) = dtype_of(&words) else { fault!(at, "`{}` is no type", words.join(" ")) };
         if self.peek().text == "*" {
-            fault!(self.peek().at, "expression kernels have no pointers");
+            fault!(self.peek().at, "expression kernels have no pointers; an array is `float a[]`");
         }
         Ok((dtype, is_const))
     }
@@ -193,7 +207,7 @@ impl<'s> Parser<'s> {
         Ok(list)
     }
 
-    fn assignment(&mut self) -> Parsed<Expression<'s>> {
+    pub fn assignment(&mut self) -> Parsed<Expression<'s>> {
         self.nested(|parser| {
             let left = parser.infix(0)?;
             let Token { at, text, .. } = parser.peek();
@@ -225,7 +239,7 @@ impl<'s> Parser<'s> {
     fn prefix(&mut self) -> Parsed<Expression<'s>> {
         let Token { at, text, .. } = self.peek();
         let is_cast = text == "(" && is_in_type(self.tokens[self.next + 1].text);
-        if !is_cast && !["-", "+", "!", "~", "++", "--"].contains(&text) {
+        if !is_cast && !["-", "+", "!", "~", "&", "++", "--"].contains(&text) {
             return self.postfix();
         }
         self.advance();

@@ -100,7 +100,7 @@ impl<'b> Lowering<'b> {
             is_wanted.select(value, old_value),
             count.binary(BinaryOp::Minimum, u32::MAX - 1) + self.active.cast(DType::U32),
         ];
-        let excess = self.continued.map(|_| {
+        let excess = self.is_in_loop.then(|| {
             let message = format!("an element stores to `{name}` over {MOST_TURNS} times");
             Fault { at: array.at, message }.in_text(self.text, ErrorKind::Value)
         });
@@ -138,10 +138,15 @@ impl<'b> Lowering<'b> {
 
     /// A subscript's value, as i64.
     pub(super) fn index(&mut self, subscript: &Expression<'b>) -> Parsed<Formula<'b>> {
+        Ok(self.integer(subscript)?.cast(DType::I64))
+    }
+
+    /// The same in its own type.
+    pub(super) fn integer(&mut self, subscript: &Expression<'b>) -> Parsed<Formula<'b>> {
         let index = promote(self.expression(subscript)?, subscript.at)?;
         if !index.dtype().is_integer() {
             fault!(subscript.at, "an index must be an integer, not {}", index.dtype().c_name());
         }
-        Ok(index.cast(DType::I64))
+        Ok(index)
     }
 }

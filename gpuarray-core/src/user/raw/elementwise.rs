@@ -53,7 +53,7 @@ impl RawElementwise {
         code: impl Into<Code<'a>>,
     ) -> Result<Self> {
         let (parameters, code): (Vec<_>, Code) = (parameters.into_iter().collect(), code.into());
-        check_parameters(&parameters).during(NAME)?;
+        check_parameters(&parameters).and(super::check_no_generator(&parameters)).during(NAME)?;
         if !parameters.iter().any(|parameter| parameter.role.is_written()) {
             bail!(Value, "{NAME}: no parameter is written");
         }
@@ -68,7 +68,11 @@ impl RawElementwise {
             is_written: parameter.role.is_written(),
         });
         let variables: Vec<_> = variables.collect();
-        let text: Arc<str> = elementwise_text(&variables, preamble, code.text).into();
+        let preamble = match code.preamble {
+            "" => preamble.to_owned(),
+            more => format!("{preamble}\n{more}"),
+        };
+        let text: Arc<str> = elementwise_text(&variables, &preamble, code.text).into();
         let dtypes: Vec<_> = variables.iter().map(|variable| variable.dtype).collect();
         Ok(Self(Computation::of(NAME, parameters, move |inputs| run(&text, &dtypes, inputs))))
     }

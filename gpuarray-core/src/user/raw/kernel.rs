@@ -102,6 +102,7 @@ impl RawKernel {
         name: &str,
         mut parameters: Vec<Parameter>,
     ) -> Result<Self> {
+        super::check_no_generator(&parameters)?;
         check_device(device, &parameters)?;
         if let Some(backend) = source.backend.filter(|&backend| backend != device.info().backend) {
             bail!(

@@ -8,9 +8,16 @@ mod kernel;
 pub use elementwise::RawElementwise;
 pub use kernel::{RawKernel, Source};
 
-use super::Parameter;
+use super::{Parameter, Role};
 use crate::device::Device;
 use crate::error::{Result, bail};
+
+fn check_no_generator(parameters: &[Parameter]) -> Result<()> {
+    if let Some(generator) = parameters.iter().find(|it| it.role == Role::Generator) {
+        bail!(Value, "`{}` is a generator, which raw C cannot use; pass its draws", generator.name);
+    }
+    Ok(())
+}
 
 /// Checks that `device` compiles source, and has the dtypes of `parameters`.
 fn check_device(device: Device, parameters: &[Parameter]) -> Result<()> {

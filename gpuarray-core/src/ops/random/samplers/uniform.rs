@@ -3,6 +3,17 @@
 use super::{Bits, Shorthand};
 use crate::dtype::DType;
 use crate::expr::{BinaryOp, Formula};
+use crate::ops::random::draw::{Law, Outcome};
+use crate::ops::random::parameters::Domain;
+
+pub const UNIT: Law<0> = Law { outcome: Outcome::Real, parameters: [], rule: None, sampler: unit };
+
+pub const REAL: Law<2> = Law {
+    outcome: Outcome::Real,
+    parameters: [("low", Domain::ANY), ("high", Domain::ANY)],
+    rule: None,
+    sampler: real,
+};
 
 pub fn unit<'b>(bits: &mut Bits<'b>, dtype: DType, []: [Formula<'b>; 0]) -> Formula<'b> {
     bits.unit(dtype)
