@@ -127,6 +127,10 @@ class Computation:
     def dht(
         modes: ArrayType, axes: Ints | None, order: int, add_points: Sequence[int], inverse: bool
     ) -> Computation: ...
+    @staticmethod
+    def random(
+        output: ArrayType, draw: Callable[[Generator, tuple[int, ...]], Array]
+    ) -> Computation: ...
     def parameters(self) -> Declared: ...
     def connect(
         self,

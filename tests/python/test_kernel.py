@@ -346,3 +346,22 @@ def test_an_output_s_dtype_is_derived() -> None:
         assert derive("float32", "complex64", "int8") == np.float32
     with pytest.raises(ValueError, match="at least one"):
         derive(None)
+
+
+def test_a_random_computation_draws_by_name() -> None:
+    noise = Computation.random(ArrayType("float32", shape=500), "gamma", shape=9, scale=2)
+    halved = noise.connect("output", Transformation.div_const("float32", 2), "input")
+    out, rng = xp.empty(500, dtype="float32"), xp.random.default_rng(3)
+    del noise
+    gc.collect()
+    halved(out, generator=rng)
+    assert abs(out.mean().item() - 9) < 0.5
+    assert (halved.apply(xp.random.default_rng(3)) == out).all()
+    assert not (halved.apply(rng) == out).any()
+    assert Computation.random("float16").apply(rng, shape=()).dtype == np.float16
+    with pytest.raises(ValueError, match="no 'spawn'"):
+        Computation.random("float32", "spawn")
+    with pytest.raises(TypeError, match="sigma"):
+        Computation.random("float32", "normal", sigma=1)
+    with pytest.raises(ValueError, match="must not be negative"):
+        Computation.random("float32", "normal", scale=-1).apply(rng, shape=2)

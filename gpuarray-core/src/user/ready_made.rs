@@ -1,5 +1,7 @@
 //! The built-in operations as computations. Outputs come first in each signature.
 
+use super::elementwise::result_layouts;
+use super::routine::broadcast_layout;
 use super::signature::check_parameters;
 use super::{ArrayType, Computation, Inputs, Parameter, Reduction};
 use crate::array::Array;
@@ -8,6 +10,7 @@ use crate::error::{During, Result, bail, error};
 use crate::layout::{Axes, Order};
 use crate::ops::dht::Dht;
 use crate::ops::fft;
+use crate::ops::random::Generator;
 use crate::ops::reductions::scan::Along;
 
 impl Computation {
@@ -206,6 +209,32 @@ impl Computation {
                 input.cast(input.dtype())?
             }])
         }))
+    }
+
+    /// `(output, generator)`: what `draw` makes of a generator, a shape and a dtype, as Reikna's
+    /// `CBRNG`. Each call gives new numbers.
+    ///
+    /// The shape is the output's, its type's, or the [call's](super::Arguments::with_shape).
+    ///
+    /// ```
+    /// use gpuarray::{DType, kernel::Computation, random::Generator};
+    /// let dice = Computation::random(DType::U8, |rng, shape, dtype| rng.integers(1..=6, shape, dtype))?;
+    /// let cpu = gpuarray::device("cpu")?;
+    /// let (throws, mut rng) = (cpu.empty(600, DType::U8)?, Generator::new(cpu, 1));
+    /// dice.call((&throws, &mut rng))?;
+    /// assert_eq!((throws.min(..)?.item::<u8>()?, throws.max(..)?.item::<u8>()?), (1, 6));
+    /// # Ok::<(), gpuarray::Error>(())
+    /// ```
+    pub fn random(
+        output: impl Into<ArrayType>,
+        draw: impl Fn(&mut Generator, &[usize], DType) -> Result<Array> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let parameters = [Parameter::output("output", output), Parameter::generator("generator")];
+        Self::new(parameters, move |inputs| {
+            let (shape, layouts) =
+                result_layouts(inputs, |_| true, |shape| broadcast_layout(inputs, &[], shape))?;
+            Ok(vec![draw(&mut inputs.generator("generator")?, &shape, layouts[0].0)?])
+        })
     }
 }
 

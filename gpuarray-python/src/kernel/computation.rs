@@ -3,7 +3,7 @@
 use gpuarray::Array;
 use gpuarray::kernel::{self, Elementwise, Inputs, Parameter, Role};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyTuple};
 
 use super::reduction::Reduction;
 use super::transformation::Transformation;
@@ -110,6 +110,19 @@ impl Computation {
         let modes = modes.0.clone();
         released(py, || kernel::Computation::dht(modes, axes.0, order, &add_points, inverse))
             .map(Self)
+    }
+
+    /// `draw` takes a generator and a shape, and gives the output.
+    #[staticmethod]
+    fn random(py: Python, output: &ArrayType, draw: Py<PyAny>) -> PyResult<Self> {
+        let draw = move |stream: &mut gpuarray::random::Generator, shape: &[usize], _| {
+            let drawn = |py: Python| -> PyResult<Array> {
+                let given = (Generator::from(stream.clone()), PyTuple::new(py, shape)?);
+                Ok(ArrayLike::on(&draw.bind(py).call1(given)?, Some(stream.device()))?.0)
+            };
+            Python::attach(drawn).map_err(carrying)
+        };
+        released(py, || kernel::Computation::random(output.0.clone(), draw)).map(Self)
     }
 
     fn parameters<'py>(&self, py: Python<'py>) -> PyResult<Described<'py>> {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import weakref
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
@@ -184,6 +185,28 @@ class Computation(_Connectable):
         <ArrayType float64 (4, 5)>
         """
         return cls._holding(_core.Computation.dht(_handle(modes), axes, order, add_points, inverse))
+
+    @classmethod
+    def random(cls, output: ArrayTypeLike, distribution: str = "random", /, **options: Any) -> Self:
+        """`(output, generator)`: new draws by the `Generator` method of that name, with `options`.
+
+        The shape is the output's, its type's, or the call's `shape=`.
+
+        >>> dice = Computation.random("uint8", "integers", low=1, high=7)
+        >>> dice.apply(gpuarray.random.default_rng(1), shape=600).max().item()
+        6
+        """
+        dtype, method = ArrayType.of(output).dtype, getattr(Generator, distribution, None)
+        signature = inspect.signature(method) if callable(method) else inspect.Signature()
+        if method is None or not {"size", "dtype"} <= signature.parameters.keys():
+            raise ValueError(f"random: Generator has no {distribution!r} with a size and a dtype")
+        # Wrong options are refused here, not at the first call.
+        signature.bind(None, size=(), dtype=dtype, **options)
+
+        def draw(stream: _core.Generator, size: tuple[int, ...]) -> Any:
+            return method(_public(stream), size=size, dtype=dtype, **options)
+
+        return cls._holding(_core.Computation.random(_handle(output), weakref.proxy(draw)), draw)
 
 
 class Transformation(_Connectable):

@@ -2,7 +2,8 @@
 
 use gpuarray::DType::{ComplexF32, F32, I32};
 use gpuarray::dht::Dht;
-use gpuarray::kernel::{ArrayType, Computation, Transformation};
+use gpuarray::kernel::{Arguments, ArrayType, Computation, Transformation};
+use gpuarray::random::Generator;
 use gpuarray::{Array, Result, fft};
 
 use crate::outcome::{Mismatches, refusals};
@@ -115,6 +116,28 @@ fn a_harmonic_transform_has_a_grid_for_each_axis() -> Result<()> {
 
         let modes = Dht::new(4, 2, 0)?.forward(&Dht::new(3, 2, 1)?.forward(&want, 0)?, 2)?;
         assert!(gap(&forward.apply(&want)?[0], &modes)? < 1e-4);
+    }
+    Ok(())
+}
+
+#[test]
+fn random_numbers_are_new_at_each_call_and_fuse_their_transformation() -> Result<()> {
+    let noise = Computation::random(F32, |rng, shape, dtype| rng.normal(3, 2, shape, dtype))?;
+    let doubled = noise.connect("output", &Transformation::mul_const(F32, 2)?, "input", &[])?;
+    for device in devices() {
+        let (out, mut rng) = (device.empty((40, 50), F32)?, Generator::new(device, 7));
+        let mut twin = rng.clone();
+        assert_eq!(noise.apply(&mut rng).unwrap_err().kind(), gpuarray::ErrorKind::Shape);
+        noise.call((&out, &mut rng))?;
+        assert!((out.mean(..)?.item::<f32>()? - 3.0).abs() < 0.2);
+        assert!(((&out - 3).square().mean(..)?.item::<f32>()? - 4.0).abs() < 0.5);
+        let mut next = || counted(doubled.apply(Arguments::from(&mut twin).with_shape((40, 50))?));
+        let (first, count) = next()?;
+        let compiles = device.stats().compiles();
+        let (second, _) = next()?;
+        assert_eq!((count, device.stats().compiles()), (1, compiles));
+        assert_identical(&first, &(&out * 2), "the same stream");
+        assert!(!first.eq(&second).any(..)?.is_true()?);
     }
     Ok(())
 }
