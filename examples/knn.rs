@@ -19,9 +19,9 @@ fn classify(known: &Array, labels: &Array, queries: &Array) -> Result<Array> {
 }
 
 /// How many of the guesses are right, and how many there are.
-pub fn score(device: Device) -> Result<(i64, usize)> {
-    let images = device.load_npy(format!("{DATA}/digits.npy"))?.astype(DType::F32);
-    let labels = device.load_npy(format!("{DATA}/digits-labels.npy"))?;
+pub fn score(device: Device, folder: &str) -> Result<(i64, usize)> {
+    let images = device.load_npy(format!("{folder}/digits.npy"))?.astype(DType::F32);
+    let labels = device.load_npy(format!("{folder}/digits-labels.npy"))?;
     let (known, queries) = (images.index(s![..KNOWN])?, images.index(s![KNOWN..])?);
     let guesses = classify(&known, &labels.index(s![..KNOWN])?, &queries)?;
     let right = guesses.eq(labels.index(s![KNOWN..])?).sum(..)?;
@@ -31,7 +31,7 @@ pub fn score(device: Device) -> Result<(i64, usize)> {
 fn main() -> Result<()> {
     let device = gpuarray::default_device()?;
     println!("device {device:?}");
-    let (right, guesses) = score(device)?;
+    let (right, guesses) = score(device, DATA)?;
     println!("{right} of {guesses}");
     Ok(())
 }

@@ -3,15 +3,14 @@
 //! `cargo run --release --example pca`. `examples/data/README.md` credits the digits.
 
 use gpuarray::linalg::{self, Basis};
-use gpuarray::{Array, DType, Device, Result, s};
+use gpuarray::{Array, DType, Result, s};
 
 const COMPONENTS: usize = 3;
 const DIGITS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/data/digits.npy");
 
 /// Each image's coordinates along the first components, and the share of the variance that each explains.
-pub fn pca(device: Device) -> Result<(Array, Vec<f32>)> {
-    let images = device.load_npy(DIGITS)?.astype(DType::F32);
-    let centred = &images - images.mean(0)?;
+pub fn pca(images: &Array) -> Result<(Array, Vec<f32>)> {
+    let centred = images - images.mean(0)?;
     let (_, values, components) = linalg::svd(&centred, Basis::Reduced)?;
     let coordinates = centred.matmul(&components.index(s![..COMPONENTS])?.transpose())?;
     let shares = values.square() / values.square().sum(..)?;
@@ -21,7 +20,7 @@ pub fn pca(device: Device) -> Result<(Array, Vec<f32>)> {
 fn main() -> Result<()> {
     let device = gpuarray::default_device()?;
     println!("device {device:?}");
-    let (coordinates, shares) = pca(device)?;
+    let (coordinates, shares) = pca(&device.load_npy(DIGITS)?.astype(DType::F32))?;
     println!("coordinates of shape {:?}", coordinates.shape());
     println!("explained variance ratios {shares:.4?}");
     Ok(())

@@ -68,8 +68,23 @@
 //!
 //! # Features
 //!
-//! `cpu`, `cuda` and `opencl` are on by default. `ndarray` adds conversions to and from version
-//! 0.17 of that crate. `serde` makes arrays serialisable, and `safetensors` adds that file format.
+//! | Feature | Default | What it adds |
+//! |---|---|---|
+//! | `cpu`, `cuda`, `opencl` | On | That backend |
+//! | `factorisations` | On | [`linalg`] on the CPU; and on a GPU `eig`, and large spectra without cuSOLVER |
+//! | `ndarray` | | Conversions to and from version 0.17 of that crate |
+//! | `safetensors` | | That file format |
+//! | `serde` | | Serialising arrays, dtypes and generators' states |
+//!
+//! # Debug builds
+//!
+//! Cargo compiles a dependency with your profile, and unoptimised loops are slow on the CPU. This in
+//! your `Cargo.toml` optimises the dependencies alone, once:
+//!
+//! ```toml
+//! [profile.dev.package."*"]
+//! opt-level = 1
+//! ```
 
 #![forbid(unsafe_code)]
 

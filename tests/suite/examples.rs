@@ -28,7 +28,8 @@ mod float2half;
 #[path = "../../examples/kprop.rs"]
 mod kprop;
 
-const DIGITS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/data/digits.npy");
+const DATA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/data");
+const DIGITS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/data/digits.npy");
 
 #[test]
 fn cluda_triu_equals_the_built_in_triu() -> Result<()> {
@@ -63,7 +64,7 @@ fn kmeans_clusters_the_digits_without_storing_the_differences() {
 #[test]
 fn knn_classifies_the_digits() {
     for device in support::devices().into_iter().filter(|device| !support::is_simulator(device)) {
-        assert_eq!(knn::score(device).unwrap(), (763, 797), "on {device}");
+        assert_eq!(knn::score(device, DATA).unwrap(), (763, 797), "on {device}");
     }
 }
 
@@ -128,7 +129,7 @@ fn kprop_matches_numpy_and_adds_no_launch_to_our_own_fft() -> Result<()> {
 #[test]
 fn pca_explains_what_scikit_learn_does() -> Result<()> {
     for device in support::devices().into_iter().filter(|device| !support::is_simulator(device)) {
-        let (coordinates, shares) = pca::pca(device)?;
+        let (coordinates, shares) = pca::pca(&device.load_npy(DIGITS)?.astype(DType::F32))?;
         assert_eq!(format!("{shares:.4?}"), "[0.1489, 0.1362, 0.1179]", "on {device}");
         let variances = coordinates.var(0, 1)?.to_vec::<f32>()?;
         assert_eq!(format!("{variances:.0?}"), "[179, 164, 142]", "on {device}");

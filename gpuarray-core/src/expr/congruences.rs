@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{BinaryOp, Instr, Interval, Program, Reg, UnaryOp};
+use crate::layout::ShortSort;
 
 /// A value that differs from `constant + coordinates · steps` by a multiple of `modulus`. So a
 /// modulus of 0 tells all, and one of 1 nothing.
@@ -63,7 +64,7 @@ impl Congruence {
     pub fn determines(&self, shape: &[usize]) -> SmallVec<[usize; 4]> {
         let moving = (0..shape.len()).filter(|&axis| shape[axis] > 1 && self.step(axis) != 0);
         let mut axes: SmallVec<[_; 4]> = moving.collect();
-        axes.sort_by_key(|&axis| self.step(axis).abs());
+        axes.sort_short_by_key(|&axis| self.step(axis).abs());
         // As with digits, each step must be longer than all the shorter ones can go together.
         let span = axes.iter().try_fold(0, |span: i128, &axis| {
             let step = Some(self.step(axis).abs()).filter(|&step| step > span)?;

@@ -7,6 +7,7 @@ use super::{ArrayType, Computation, Inputs, Parameter, Reduction};
 use crate::array::Array;
 use crate::dtype::DType;
 use crate::error::{During, Result, bail, error};
+use crate::layout::ShortSort;
 use crate::layout::{Axes, Order};
 use crate::ops::dht::Dht;
 use crate::ops::fft;
@@ -272,6 +273,6 @@ fn harmonic_steps(
     };
     let mut steps: Vec<_> = axes.iter().enumerate().map(step).collect::<Result<_>>()?;
     // A product along one of the last two axes can take the output's transformation.
-    steps.sort_by_key(|&(axis, _)| axis);
+    steps.sort_short_by_key(|&(axis, _)| axis);
     Ok(steps)
 }

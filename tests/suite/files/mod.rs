@@ -33,11 +33,11 @@ const SAVES: [(&str, Save); 3] = [
 ];
 
 fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/npy/{name}.npy"))
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("fixtures/npy/{name}.npy"))
 }
 
 fn archive_fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/npz/{name}.npz"))
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("fixtures/npz/{name}.npz"))
 }
 
 fn fixture_bytes(name: &str) -> Vec<u8> {

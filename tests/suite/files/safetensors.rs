@@ -12,7 +12,7 @@ use super::{archive_fixture, file_of, fixture_bytes};
 use crate::{rigged, support};
 
 fn fixture(name: &str) -> PathBuf {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/safetensors");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/safetensors");
     folder.join(format!("{name}.safetensors"))
 }
 

@@ -32,7 +32,7 @@ fn pieces(bytes: &[u8]) -> Vec<&[u8]> {
 
 /// Gives a parser its samples with a few pieces replaced. It must accept a fair share.
 fn mutate(name: &str, folder: &str, cases: u32) {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(folder);
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(folder);
     let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|e| e.unwrap().path()).collect();
     paths.sort();
     let samples: Vec<_> = paths.iter().map(|path| fs::read(path).unwrap()).collect();
