@@ -8,6 +8,7 @@ use crate::ops::elementwise::functions as f;
 use crate::ops::indexing::offsets::Offsets;
 
 /// The deferred result for a written parameter.
+#[allow(clippy::large_enum_variant, reason = "a call has a few, for a moment")]
 pub(super) enum Written {
     Whole(Array),
     Stores(Stores),
