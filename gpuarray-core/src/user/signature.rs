@@ -22,6 +22,9 @@ pub struct Arguments<'a> {
     device: Option<Device>,
 }
 
+// A generator's state is one counter, which no panic can leave half changed.
+impl std::panic::UnwindSafe for Arguments<'_> {}
+
 impl Arguments<'_> {
     /// The same for a kernel that runs over `shape`, to which its inputs broadcast. A kernel needs
     /// this if all its inputs are subscripted, or it has none, unless an output tells it.
