@@ -84,6 +84,9 @@ def faults() -> Iterator[str]:
                 wanted[f"{'r' if owner == 'Array' else '(&dev)'}.{name}(0)"] = trait
                 wanted[f"{owner}::{name}(0)"] = trait if name in STANDARD else message
     wanted["a.cumsum(0)"] = "use `a.cumulative_sum(0)?`"
+    wanted["0.5f32 * &a"] = wanted["a.size() - b"] = "must be `f64` or `i64`"
+    wanted["&a - a.mean(0)"] = wanted["a.maximum(b.sum(0))"] = "add `?`"
+    wanted["a[[0, 1]]"] = wanted["v[0]"] = "a.item_at::<f32>"
     wanted["gpuarray::concatenate(&[a], 0)"] = "`concat`"
 
     externs = libraries()

@@ -213,7 +213,9 @@ def means(runs: Mapping[str, Run]) -> str:
             runs["factorisations-cuda"].speedups().values()
         ),
         "`factorisations.py`, CPU against NumPy": runs["factorisations-cpu"].speedups().values(),
-        "`numpy_functions.py`, CUDA against CuPy": runs["functions-cuda"].speedups().values(),
+        "`numpy_functions.py`, CUDA against CuPy, on an H200": runs["functions-cuda"]
+        .speedups()
+        .values(),
     }
     for run, what in [
         (runs["programs-cuda"].eager(), "CUDA against the faster eager peer"),

@@ -84,7 +84,7 @@ pub mod collectives {
     pub use crate::ops::collectives::{CliqueId, Communicator};
 }
 
-/// Operations of your own. `docs/kernels.md` teaches each layer.
+/// Operations of your own, in three layers.
 ///
 /// - [`Elementwise`](kernel::Elementwise) and [`Reduction`](kernel::Reduction) take a safe subset
 ///   of C. They run on every backend, and fuse with the operations around them.

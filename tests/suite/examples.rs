@@ -27,6 +27,9 @@ mod float2half;
 #[allow(dead_code, reason = "its `main` is not called")]
 #[path = "../../examples/kprop.rs"]
 mod kprop;
+#[allow(dead_code, reason = "its `main` is not called")]
+#[path = "../../examples/network.rs"]
+mod network;
 
 const DATA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/data");
 const DIGITS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/data/digits.npy");
@@ -133,6 +136,24 @@ fn pca_explains_what_scikit_learn_does() -> Result<()> {
         assert_eq!(format!("{shares:.4?}"), "[0.1489, 0.1362, 0.1179]", "on {device}");
         let variances = coordinates.var(0, 1)?.to_vec::<f32>()?;
         assert_eq!(format!("{variances:.0?}"), "[179, 164, 142]", "on {device}");
+    }
+    Ok(())
+}
+
+#[test]
+fn the_network_learns_the_digits_and_its_weights_and_blur_check_out() -> Result<()> {
+    for device in support::devices().into_iter().filter(|device| !support::is_simulator(device)) {
+        let images = device.load_npy(DIGITS)?.astype(DType::F32) / 16;
+        let labels = device.load_npy(format!("{DATA}/digits-labels.npy"))?;
+        let (seen, unseen) = (gpuarray::s![..500], gpuarray::s![500..]);
+        let net = network::train(device, &images.index(&seen)?, &labels.index(&seen)?, 7)?;
+        let share = network::accuracy(&net, &images.index(&unseen)?, &labels.index(&unseen)?)?;
+        assert!(share > 0.8, "{share} on {device}");
+        network::save_and_check(device, &net, &tempfile::tempdir().unwrap().path().join("net"))?;
+        assert_eq!(
+            network::blur_and_check(device, &network::mosaic(&images, 3)?)?.shape(),
+            [24, 24]
+        );
     }
     Ok(())
 }

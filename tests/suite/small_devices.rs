@@ -77,8 +77,11 @@ fn little_local_memory_refuses_only_long_sorts_and_selects() {
 fn tiny_groups_refuse_only_what_sorts() {
     for device in limited(|info| info.max_group_size = 1) {
         let refused = refused(device, &[I8], "needs groups of 32 threads");
-        // A top-k sorts its winners, if they are many.
-        let sorts = |name: &&str| name.contains("sorts") || *name == "split top-k";
+        // A top-k sorts its winners if they are many, and cuSOLVER's eigenvalues are sorted.
+        let is_cuda = device.info().backend == "cuda";
+        let sorts = |&name: &&str| {
+            name.contains("sorts") || name == "split top-k" || is_cuda && name == "large spectra"
+        };
         assert!(refused.iter().all(sorts), "{refused:?}");
     }
 }

@@ -16,6 +16,7 @@ mod coordinates;
 mod eager;
 mod function;
 mod hints;
+mod operator_hints;
 mod index;
 mod index_macro;
 mod nested;
@@ -67,7 +68,8 @@ use crate::layout::{Layout, Tuple};
 ///
 /// The operators have NumPy's meaning, so `/` is true division and `%` has the divisor's sign. They
 /// and the elementwise methods panic where their twins in [`checked`](crate::checked) return an
-/// error, as for shapes that do not broadcast.
+/// error, as for shapes that do not broadcast. A number on an operator's right may have any type. On
+/// its left it must be a literal, an `f64` or an `i64`, or Rust could not infer `(2.0 * &a).sqrt()`.
 ///
 /// ```
 /// use gpuarray::s;

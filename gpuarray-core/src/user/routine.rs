@@ -243,7 +243,8 @@ pub(super) fn broadcast_layout(
         _ => bail!(
             Shape,
             "the kernel has no shape to run over, since an input that is only subscripted gives \
-             none, nor does a scalar; pass one with `Arguments::with_shape`, or `shape=` in Python"
+             none, nor does a scalar; pass one with `Arguments::with_shape`, or `shape=` in Python, \
+             or call the kernel with an output"
         ),
     };
     // Each result's own dtype is checked as it is made.

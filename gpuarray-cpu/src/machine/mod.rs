@@ -12,7 +12,7 @@ mod registers;
 use std::{ptr, slice};
 
 use bytemuck::cast_slice;
-use gpuarray_core::internal::{Program, Reg, Stage};
+use gpuarray_core::internal::{Instr, Program, Reg, Stage};
 use loops::Loop;
 use plan::{Action, Outside, Plan, Step};
 use ramp::POINTS;
@@ -221,7 +221,9 @@ impl<'p> Pass<'p, '_> {
             }
             Action::Assign => {
                 let lanes = self.value(step.reads[step.reads.len() - 1].0);
-                copy(self.with_lanes(lanes, [self.count, size], 0), self.home(step, self.count))
+                // A loop's counter stays one lane for as long as all agree on it.
+                let count = if lanes.len() == size { 1 } else { self.count };
+                copy(self.with_lanes(lanes, [count, size], 0), self.home(step, count))
             }
             Action::Jump(_) => unreachable!("a jump has no value"),
         };
@@ -246,9 +248,14 @@ impl<'p> Pass<'p, '_> {
             uniform += usize::from(operand.len() == size as usize);
             ramps += usize::from(self.is_ramp(operand, size as usize));
         }
+        let node = &self.machine.program.nodes[step.sets.0 as usize];
+        if let (Instr::Select(..), [&[holds], a, b]) = (node.instr, operands) {
+            let chosen = if holds != 0 { a } else { b };
+            return copy(chosen, self.target(step, chosen.len() / step.sets.1 as usize));
+        }
         if ramps > 0
             && uniform + ramps == step.reads.len()
-            && ramp::is_decided_by_points(&self.machine.program.nodes[step.sets.0 as usize], ramps)
+            && ramp::is_decided_by_points(node, ramps)
         {
             let out = self.home(step, POINTS);
             each_lane.body.run(self.widened(step, operands, POINTS), out);

@@ -24,7 +24,7 @@ pub(super) fn is_decided_by_points(node: &Node, ramps: usize) -> bool {
         Instr::Binary(Add | Subtract | Maximum | Minimum, ..) => true,
         Instr::Binary(Less | LessEqual | Greater | GreaterEqual, ..) => true,
         Instr::Binary(Multiply, ..) => ramps == 1,
-        Instr::Unary(UnaryOp::Negative, _) | Instr::Select(..) => true,
+        Instr::Unary(UnaryOp::Negative, _) => true,
         Instr::Cast(_) => matches!(node.dtype, DType::I32 | DType::I64),
         _ => false,
     }

@@ -136,6 +136,9 @@ fn mistakes_are_pointed_at() {
     for (text, line, column, words) in [
         ("y = x +", 1, 8, "expected a value, but found the end"),
         ("y = 1;\r\n\ty = (x;", 2, 8, "expected `)`"),
+        ("y = PI", 1, 5, "use `M_PI`"),
+        ("y = 1.5f ^ 2", 1, 10, "use `pow`"),
+        ("y = x[0, 1]", 1, 5, "own brackets"),
         ("/* é */ y = z", 1, 13, "`z` is not declared"),
         ("y = 1\ny = 2", 2, 1, "expected `;`"),
         ("x = y", 1, 1, "`x` can only be read"),

@@ -38,6 +38,8 @@ use crate::error::{Error, Result};
 /// | f64 | 1e-10 | 1e-11 |
 /// | Integers or `bool` on both sides | 0 | 0 |
 ///
+/// So values far below `atol` always pass. Give `atol = 0` to compare such ones.
+///
 /// Nothing broadcasts, except that an expected Rust number stands for every element of an array
 /// that has any.
 ///

@@ -54,9 +54,13 @@ pub fn in_place(op: BinaryOp, target: &Array, value: Operand) -> Result<()> {
 pub(crate) fn update_call<'a>(op: BinaryOp, old: &'a Array, value: Term<'a>) -> Result<Call<'a>> {
     let call = binary_call(op, Term::Array(old), value)?;
     if !call.dtype.can_cast(old.dtype(), Casting::SameKind) {
+        let remedy = match op {
+            BinaryOp::Divide if !call.dtype.is_complex() => "`floor_divide` for a whole number",
+            _ => "`set` to cast it",
+        };
         bail!(
             DType,
-            "the {} result cannot go into a {} array under the same_kind rule; use `set` to cast it",
+            "the {} result cannot go into an array of {} under the same_kind rule; use {remedy}",
             call.dtype,
             old.dtype()
         );

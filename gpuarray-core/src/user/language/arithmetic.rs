@@ -91,6 +91,7 @@ pub(super) fn infix<'b>(
         "<=" => BinaryOp::LessEqual,
         ">" => BinaryOp::Greater,
         ">=" => BinaryOp::GreaterEqual,
+        "^" if dtype.is_inexact() => fault!(at, "`^` is for the bits of integers; use `pow`"),
         _ if dtype.is_inexact() => fault!(at, "`{operator}` does not take {}", dtype.c_name()),
         "&" => BinaryOp::BitwiseAnd,
         "|" => BinaryOp::BitwiseOr,

@@ -106,6 +106,7 @@ impl<'b> Lowering<'b> {
         let is_outside = self.bindings.iter().any(|binding| binding.name == name);
         match self.visible > 0 && (is_outside || ["i", "coords", "shape"].contains(&name)) {
             true => " here; functions see only their arguments and the constants among them",
+            false if name.eq_ignore_ascii_case("pi") => "; use `M_PI`, or `M_PI_F` for a float",
             false => "",
         }
     }

@@ -218,7 +218,7 @@ fn recognise<'e, 's>(
     let Some(by) = steps.iter().find_map(by).filter(|by| by.signum() == toward) else {
         fault!(
             step.at,
-            "a loop must step `{name}` toward its bound by a number, as in `{name} += 2`"
+            "a loop must step `{name}` toward its bound by a literal, as in `{name} += 2`"
         )
     };
     let mut fixed = FxHashSet::default();

@@ -266,6 +266,9 @@ impl<'s> Parser<'s> {
                     fault!(at, "this has more than {MAX_AXES} subscripts, which no array takes");
                 }
                 operands.push(self.assignment()?);
+                if self.take(",") {
+                    fault!(at, "each index has its own brackets, as in `x[j][k]`");
+                }
                 self.expect("]")?;
                 node(at, Form::Subscript, operands)?
             } else if self.take(".") {

@@ -82,7 +82,10 @@ impl<'b> Lowering<'b> {
         } else if subscripts.is_empty() {
             fault!(array.at, "`{name}` is stored to at computed indices, so it needs one here too");
         } else if assignment.form != Form::Assign(None) || whole.form != target.form {
-            fault!(at, "a store at a computed index takes a whole element, by a plain `=`");
+            fault!(
+                at,
+                "a store at a computed index takes a whole element, by a plain `=`; to sum at repeated indices, use an array's `at(..).add`, or `add.at` in Python"
+            );
         }
         let number = known.unwrap_or_else(|| {
             self.scatter(parameter);
