@@ -109,6 +109,9 @@ pub use gpuarray_core::{Extents, Nested, Views, array, assert_close};
 pub use gpuarray_core::{
     load_safetensors_metadata, save_safetensors, save_safetensors_with_metadata,
 };
+#[cfg(feature = "scipy")]
+#[doc(inline)]
+pub use gpuarray_scipy as scipy;
 
 #[cfg(doc)]
 #[doc = include_str!("../docs/ndarray.md")]

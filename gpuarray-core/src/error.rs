@@ -96,7 +96,8 @@ impl fmt::Debug for Error {
 }
 
 /// Lets lower layers fail without knowing which operation called them.
-pub(crate) trait During {
+pub trait During {
+    /// Puts the name of `operation` at the head of an error.
     fn during(self, operation: &str) -> Self;
 }
 

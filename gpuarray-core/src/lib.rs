@@ -116,15 +116,17 @@ pub mod internal {
     pub use crate::backend::timer::{Span, Timer};
     pub use crate::device::DefaultDevice;
     pub use crate::dtype::{Constant, Native};
+    pub use crate::error::During;
     pub use crate::expr::{
-        BinaryOp, BinaryVisitor, Fold, FoldKind, Instr, Node, Program, Reg, Scatter, UnaryOp,
-        UnaryVisitor, complex_exp, philox,
+        Beside, BinaryOp, BinaryVisitor, Builder, Fold, FoldKind, Formula, Instr, Node, Program,
+        Reg, Scatter, UnaryOp, UnaryVisitor, complex_exp, philox, repeat_while,
     };
     pub use crate::io::{Archive, Input, write_npy, write_npz};
     pub use crate::layout::{Dims, Integer, Strides};
     pub use crate::ops::collectives::communicator_over;
     pub use crate::ops::elementwise::{binary, in_place, unary};
     pub use crate::ops::factorisations::host_spectra::no_factorisations;
+    pub use crate::ops::function::{Function, Scope, positions, resolve_axes};
     pub use crate::ops::indexing::{Argument, Operation, Selected, Total};
     pub use crate::ops::random::philox_on_device;
     pub use crate::ops::reductions::scaled::prod_from;

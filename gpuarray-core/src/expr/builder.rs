@@ -9,7 +9,7 @@ use crate::dtype::{Constant, DType, Scalar};
 const HALF_SIGN: u16 = 0x8000;
 
 /// A program under construction, with the scalars that it will be launched with.
-pub(crate) struct Builder {
+pub struct Builder {
     program: Program,
     scalars: Vec<Constant>,
 }

@@ -8,13 +8,13 @@ use crate::dtype::{DType, Scalar};
 
 /// A value in a program under construction.
 #[derive(Clone, Copy)]
-pub(crate) struct Formula<'b> {
+pub struct Formula<'b> {
     pub builder: &'b RefCell<Builder>,
     pub reg: Reg,
 }
 
 /// A right operand: another value, or a number that takes the left one's dtype.
-pub(crate) trait Beside<'b> {
+pub trait Beside<'b> {
     fn beside(self, other: Formula<'b>) -> Formula<'b>;
 }
 
@@ -110,7 +110,7 @@ impl<'b> Formula<'b> {
 
 /// What variables that begin as `first` come to, if they are stepped for as long as `goes_on` holds.
 /// That must be a bounded number of times.
-pub(crate) fn repeat_while<'b, const N: usize>(
+pub fn repeat_while<'b, const N: usize>(
     first: [Formula<'b>; N],
     goes_on: impl FnOnce([Formula<'b>; N]) -> Formula<'b>,
     step: impl FnOnce([Formula<'b>; N]) -> [Formula<'b>; N],

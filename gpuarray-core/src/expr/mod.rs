@@ -20,10 +20,10 @@ mod table;
 mod two_passes;
 mod ufunc;
 
-pub(crate) use builder::Builder;
+pub use builder::Builder;
 pub(crate) use congruences::Congruence;
 pub use fold::{Fold, FoldKind};
-pub(crate) use formula::{Formula, repeat_while};
+pub use formula::{Beside, Formula, repeat_while};
 pub(crate) use formulas::FormulaOp;
 pub(crate) use intervals::Interval;
 pub use math::complex::exp as complex_exp;

@@ -15,4 +15,6 @@ pub(crate) mod collectives;
 pub mod dht;
 pub mod factorisations;
 pub mod fft;
+#[allow(missing_docs, reason = "public only through `internal`")]
+pub(crate) mod function;
 pub(crate) mod random;

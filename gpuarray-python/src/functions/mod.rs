@@ -27,8 +27,8 @@ macro_rules! functions {
             $(
                 module.add_function(pyo3::wrap_pyfunction!($name, module)?)?;
                 let arguments = [$((stringify!($argument), stringify!($type))),*];
-                let result = super::result_name(|($($argument,)*): ($($type,)*)| $body);
-                super::describe(module, stringify!($name), &arguments, result)?;
+                let result = $crate::functions::result_name(|($($argument,)*): ($($type,)*)| $body);
+                $crate::functions::describe(module, stringify!($name), &arguments, result)?;
             )*
             Ok(())
         }
@@ -44,6 +44,7 @@ mod fft;
 mod linalg;
 pub mod random;
 mod reductions;
+mod scipy;
 mod selection;
 mod sorting;
 mod statistics;
@@ -79,6 +80,7 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     linalg::register(module)?;
     module.add_class::<random::Generator>()?;
     reductions::register(module)?;
+    scipy::register(module)?;
     selection::register(module)?;
     sorting::register(module)?;
     statistics::register(module)?;

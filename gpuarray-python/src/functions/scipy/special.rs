@@ -1,0 +1,5 @@
+//! Special.
+
+pub fn register(_: &pyo3::Bound<pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+    Ok(())
+}

@@ -1,0 +1,1 @@
+//! Cosine and sine transforms, beside the Fourier transforms, like `scipy.fft`.

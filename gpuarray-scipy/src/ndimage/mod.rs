@@ -1,0 +1,1 @@
+//! Filters, morphology, resampling and measurements of images with any number of axes, like `scipy.ndimage`.

@@ -1,0 +1,1 @@
+//! Convolution, recursive filters, resampling and spectra, like `scipy.signal`.

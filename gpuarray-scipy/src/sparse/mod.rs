@@ -1,0 +1,1 @@
+//! Sparse matrices, and iterative solvers, like `scipy.sparse`.

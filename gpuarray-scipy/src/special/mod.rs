@@ -1,0 +1,1 @@
+//! Special functions of each element, like `scipy.special`.
