@@ -3,5 +3,6 @@
 from __future__ import annotations
 
 from . import linalg as linalg
+from . import ndimage as ndimage
 
-__all__ = ["linalg"]
+__all__ = ["linalg", "ndimage"]
