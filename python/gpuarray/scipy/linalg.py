@@ -10,6 +10,7 @@ Inputs are never overwritten. `check_finite` waits for the device, so pass False
 from __future__ import annotations
 
 import sys
+from typing import TYPE_CHECKING
 
 from numpy.linalg import LinAlgError
 
@@ -18,6 +19,7 @@ from gpuarray._core import Array
 from gpuarray._numpy.elementwise.table import isfinite
 from gpuarray._support.arguments import operand, operands
 from gpuarray._support.errors import check_choice, warn
+from gpuarray._support.missing import reporter
 from gpuarray._support.types import ArrayLike
 
 __all__ = [
@@ -112,3 +114,7 @@ def cho_solve(
 def expm(A: ArrayLike) -> Array:
     """The exponential of each matrix."""
     return _core.expm(_matrices(A))
+
+
+if not TYPE_CHECKING:
+    __getattr__ = reporter(__name__)
