@@ -10,6 +10,8 @@ macro_rules! bail {
     };
 }
 
+mod lines;
+
 pub mod fft;
 pub mod ndimage;
 pub mod signal;
