@@ -3,5 +3,10 @@
 
 #[allow(dead_code)]
 mod mode;
+mod window;
+mod filters;
+mod morphology;
 
+pub use filters::*;
 pub use mode::Mode;
+pub use morphology::*;
