@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gpuarray._support.missing import reporter
+from gpuarray._support.namespace import publish
 
 from ._binary import (
     binary_closing,
@@ -77,3 +78,4 @@ __all__ = [
 ]
 
 __getattr__ = reporter(__name__)
+publish(__name__)
