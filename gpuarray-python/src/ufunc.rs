@@ -108,16 +108,16 @@ impl Row {
     }
 }
 
-/// The base of `gpuarray.ufunc`. A plain call runs no Python; others go to `_unusual`.
+/// The base of `gpuarray.ufunc`. A plain call of a [`Row`] runs no Python; others go to `_unusual`.
 #[pyclass(module = "gpuarray._core", frozen, subclass)]
-struct Dispatcher(Row);
+struct Dispatcher(Option<Row>);
 
 #[pymethods]
 impl Dispatcher {
     #[new]
     #[pyo3(signature = (row, _name, /))]
-    fn new(row: &Row, _name: &str) -> Self {
-        Self(Row(row.0))
+    fn new(row: &Bound<PyAny>, _name: &str) -> Self {
+        Self(row.cast::<Row>().ok().map(|row| Row(row.get().0)))
     }
 
     #[pyo3(signature = (*args, **kwargs))]
@@ -126,12 +126,11 @@ impl Dispatcher {
         args: &Bound<'py, PyTuple>,
         kwargs: Option<&Bound<'py, PyDict>>,
     ) -> Answer<'py> {
-        let row = &this.get().0;
         let is_usual = |each: &Bound<PyAny>| is_plain(each) && !is_of_subclass(each);
         let is_plain = kwargs.is_none() && args.iter_borrowed().all(|each| is_usual(&each));
-        match is_plain && args.len() == row.0.nin() {
-            true => row.__call__(args),
-            false => this.call_method(pyo3::intern!(this.py(), "_unusual"), args, kwargs),
+        match &this.get().0 {
+            Some(row) if is_plain && args.len() == row.0.nin() => row.__call__(args),
+            _ => this.call_method(pyo3::intern!(this.py(), "_unusual"), args, kwargs),
         }
     }
 }

@@ -6,6 +6,7 @@ A call whose job no device could do runs on the host, with copies that cannot be
 from __future__ import annotations
 
 import functools
+import importlib
 import sys
 from collections.abc import Callable, Collection
 from typing import Any
@@ -21,8 +22,8 @@ __all__ = ["get_array_module"]
 
 # Where NumPy defines a public module's functions, if not in that module.
 _PUBLIC_NAMES = {"numpy.lib.scimath": "numpy.emath"}
-# The second has the `clip` that the method of NumPy's arrays calls, and the third has `erf`.
-_UFUNC_MODULES = ("numpy", "numpy._core.umath", "scipy.special")
+# The second has the `clip` that the method of NumPy's arrays calls.
+_UFUNC_MODULES = ("numpy", "numpy._core.umath")
 # These make text, dates or records.
 _HOST_JOBS = (
     "numpy.busday_", "numpy.char.", "numpy.datetime_", "numpy.is_busday", "numpy.isnat",
@@ -67,13 +68,24 @@ def _is_in(home: str, ufunc: np.ufunc) -> bool:
     return getattr(sys.modules.get(home), ufunc.__name__, None) is ufunc
 
 
+def _our_ufunc(ufunc: np.ufunc, method: str) -> Any:
+    """What stands for one of NumPy's or SciPy's ufuncs in a call of `method`, or None."""
+    if any(_is_in(home, ufunc) for home in _UFUNC_MODULES):
+        return getattr(sys.modules["gpuarray"], ufunc.__name__, None)
+    if not _is_in("scipy.special", ufunc):
+        return None
+    special = importlib.import_module("gpuarray.scipy.special")
+    is_special = ufunc.__name__ in special.__all__ and method in ("__call__", "outer")
+    # SciPy also repeats some of NumPy's, such as `expm1`.
+    return getattr(special if is_special else sys.modules["gpuarray"], ufunc.__name__, None)
+
+
 def array_ufunc(self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
     """Runs a ufunc on the device. An `out` on the host gets a copy of the result."""
     outs = kwargs.pop("out", ())
     if any(_is_foreign(type(value), "__array_ufunc__") for value in (*inputs, *outs)):
         return NotImplemented
-    is_known = any(_is_in(home, ufunc) for home in _UFUNC_MODULES)
-    ours = getattr(sys.modules["gpuarray"], ufunc.__name__, None) if is_known else None
+    ours = _our_ufunc(ufunc, method)
     if not _is_in("numpy", ufunc) and ours is None:
         return _ufunc_on_host(self, getattr(ufunc, method), inputs, outs, kwargs)
     function = ours if method == "__call__" else getattr(ours, method, None)
