@@ -32,7 +32,7 @@ pub fn gamma(x: Formula) -> Formula {
     let [product, ..] = repeat_while(
         [x.number(1.0), is_above.select(x - 1, x), count],
         |[.., count]| count.gt(0),
-        |[product, factor, count]| [product * factor, factor - step, count - 1],
+        |[product, factor, count]| [product * factor, factor + step, count - 1],
     );
     let reciprocal = fraction.mul_add(RECIPROCAL_GAMMA.at(fraction), 1);
     let small = is_above.select(product, 1) / is_above.select(reciprocal, reciprocal * product);
@@ -126,7 +126,7 @@ fn beta_of_negative<'b>(a: Formula<'b>, b: Formula<'b>) -> Scaled<'b> {
     Scaled { exponent: exponent.unless(is_zero, one.into()), factor: factor.unless(is_zero, 0) }
 }
 
-/// What `finish` makes of the beta function. `simple` does the same for a plain number's reciprocal.
+/// What `finish` makes of the beta function. `simple` makes the same from its reciprocal.
 fn beta_with<'b>(
     [p, q]: [Formula<'b>; 2],
     finish: fn(Scaled<'b>) -> Formula<'b>,

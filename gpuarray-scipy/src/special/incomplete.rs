@@ -60,10 +60,10 @@ fn deviance<'b>(a: Formula<'b>, excess: Wide<'b>, ln_x: impl FnOnce() -> Wide<'b
     value.unless(!value.high.lt(VAST), a.number(VAST).into())
 }
 
-/// A distribution, at a point. For the gamma distribution `size` is `a`, and `skew` is 1.
+/// A distribution, at a point.
 #[derive(Clone, Copy)]
 struct Point<'b> {
-    /// `a b / (a + b)`.
+    /// `a b / (a + b)`, or for the gamma distribution `a`.
     size: Formula<'b>,
     deviance: Wide<'b>,
 }
@@ -114,7 +114,7 @@ fn upper_tail_of_small<'b>(
         let power = power * ratio(n);
         [power / (a + n), power]
     });
-    -log.exp_m1() - log.exp() * sum * a
+    (-log.exp_m1() - log.exp() * sum * a).at_least(0).at_most(1)
 }
 
 /// `-gammaln(1 + a)`, up to 1.
@@ -122,7 +122,7 @@ fn ln_reciprocal_factorial(a: Formula) -> Formula {
     (a * RECIPROCAL_GAMMA.at(a)).ln_1p()
 }
 
-/// Whether `tail` is the upper one, and that tail, where `is_usual`.
+/// Whether the tail that is computed is the upper one, and that tail, where `is_usual`.
 fn gamma_tail<'b>(a: Formula<'b>, x: Formula<'b>, is_usual: Formula<'b>) -> [Formula<'b>; 2] {
     let excess = Wide::sum(x, -a);
     let point = Point { size: a, deviance: deviance(a, excess, || Wide::from(x).ln()) };
@@ -219,7 +219,7 @@ fn beta_tail<'b>([a, b, x]: [Formula<'b>; 3], is_usual: Formula<'b>) -> Formula<
     let tail = (-point.deviance).exp_times(is_central.then_or(central, factor)).at_most(1);
     let small = || {
         let log = ln_rising_power(a, b, x) + ln_reciprocal_factorial(a);
-        upper_tail_of_small(is_small, a, log, |n| (n - b) * x / n).at_most(1)
+        upper_tail_of_small(is_small, a, log, |n| (n - b) * x / n)
     };
     is_small.then_or(small, is_upper.select(-tail + 1, tail))
 }

@@ -101,8 +101,9 @@ impl Row {
         let arrays: Vec<_> = arguments.iter().filter_map(Argument::array).collect();
         let shape = broadcast_shape(&arrays)?;
         // A function's result is in C order, so operands in Fortran order go in transposed.
-        let is_turned = arrays.iter().all(|it| it.flags().is_f_contiguous())
-            && !arrays.iter().all(|it| it.flags().is_c_contiguous());
+        let matrices = || arrays.iter().filter(|it| it.ndim() > 1).map(|it| it.flags());
+        let is_turned =
+            matrices().all(|it| it.is_f_contiguous()) && !matrices().all(|it| it.is_c_contiguous());
         let operand = |argument| match argument {
             &Argument(Value::Number(number)) => Ok(Operand::from(number)),
             Argument(Value::Array(array)) if !is_turned => Ok(array.into()),

@@ -5,7 +5,6 @@ use std::sync::OnceLock;
 use gpuarray_core::{Array, Result};
 
 use super::row::{Argument, Row, Single};
-use super::{bessel, gamma, incomplete, logistic, normal};
 
 macro_rules! table {
     ($($(#[$doc:meta])* $name:ident($($operand:ident),+): $single:ident => $module:ident;)*) => {
@@ -20,7 +19,7 @@ macro_rules! table {
             operands: [$(stringify!($operand)),+].len(),
             single: Single::$single,
             formula: |operands| match *operands {
-                [$($operand),+] => $module::$name($($operand),+),
+                [$($operand),+] => super::$module::$name($($operand),+),
                 _ => unreachable!("a call counts its operands"),
             },
             functions: [OnceLock::new(), OnceLock::new()],

@@ -2,7 +2,6 @@
 
 use gpuarray::scipy::special::{self, Argument, ROWS, Row};
 use pyo3::exceptions::PyValueError;
-use pyo3::prelude::*;
 
 use crate::convert::{ArrayLike, Flag, Over, Term, extracted};
 
