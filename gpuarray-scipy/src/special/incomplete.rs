@@ -12,7 +12,7 @@ use super::normal::erfcx_of_positive;
 use super::real::Real;
 use super::wide::{VAST, Wide};
 
-/// Several times what any loop here needs.
+/// A bound for safety. The slowest fraction converges as `exp(-4 sqrt(n))`.
 const MOST_ROUNDS: i32 = 400;
 
 /// `first + Σ terms`, where `next` makes term `n`, from 1, and its state from the one before. It is

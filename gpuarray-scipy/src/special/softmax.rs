@@ -128,9 +128,11 @@ fn log_of_sum(
         let rest = weighted(select(&is_peak, 0, exp(&subtract(&x, &peak)?)?)?)?.sum(axes)?;
         let peak = peak.reshape(lead.shape())?;
         let total = select(&equal(&peak, f64::NEG_INFINITY)?, 0, add(&lead, &rest)?)?;
-        let is_near_one = logical_and(equal(&lead, 1)?, greater(&total, 0.5)?)?;
-        let plain = if is_signed { log(&abs(&total)?)? } else { log(&total)? };
-        let value = add(select(&is_near_one, log1p(&rest)?, plain)?, peak)?;
+        let size = |sum: &Array| if is_signed { abs(sum) } else { Ok(sum.view()) };
+        let excess = multiply(&rest, &lead)?;
+        let is_near_one = logical_and(equal(size(&lead)?, 1)?, greater(&excess, -0.5)?)?;
+        let value = select(&is_near_one, log1p(&excess)?, log(&size(&total)?)?)?;
+        let value = add(value, peak)?;
         let signs = select(&equal(&value, &value)?, sign(&total)?, f64::NAN)?;
         (value, signs)
     };

@@ -87,6 +87,8 @@ def test_values_with_closed_forms():
     assert [f(0).item() for f in (special.erfcx, special.j0, special.i0e)] == [1, 1, 1]
     a = np.array([1e-35, 1e-8, 300])
     close(special.betainc(a, 1.0, 0.5), 0.5**a, 16)
+    # The sum of these is rounded.
+    close(special.beta(-3.25, np.float32(1e8)), np.float32(math.gamma(-3.25) * 1e26), 8)
     close(special.betainc(1e-18, 3e-18, 0.4), 0.75, 16)
     close(special.gammaincc(1.0, [0.0, 600]), [1, math.exp(-600)], 16)
     close(special.gammainc(1e16, 1e16), 0.5 + 1 / (3 * math.sqrt(math.tau * 1e16)), 4)
