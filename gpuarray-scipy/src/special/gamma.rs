@@ -109,9 +109,8 @@ fn beta_of_negative<'b>(a: Formula<'b>, b: Formula<'b>) -> Scaled<'b> {
     let q = (-sum + one).unless(is_sum_positive, sum).unless(are_both, Wide::sum(one, -b));
     let Scaled { exponent, factor } = beta_of_positive(p.high, q.high);
     // The first-order effect of rounding `p` and `q`.
-    let loss = |own: Wide<'b>, other: Wide<'b>| {
-        own.low * (other.high / own.high).at_most(1e30).ln_1p()
-    };
+    let loss =
+        |own: Wide<'b>, other: Wide<'b>| own.low * (other.high / own.high).at_most(1e30).ln_1p();
     let exponent = exponent - (loss(p, q) + loss(q, p));
 
     let whole = sum.high.round();

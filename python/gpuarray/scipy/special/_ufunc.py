@@ -31,7 +31,9 @@ class _Row:
         placed = terms(*values)
         if not any(isinstance(term, Array) for term in placed):
             placed[0] = operand(placed[0] + 0.0)
-        if any(it.dtype.kind == "c" if isinstance(it, Array) else type(it) is complex for it in placed):
+        if any(
+            it.dtype.kind == "c" if isinstance(it, Array) else type(it) is complex for it in placed
+        ):
             raise HostOnlyError(lacks(f"scipy.special.{self.name} of complex numbers"))
         return placed
 
