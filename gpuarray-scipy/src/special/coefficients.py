@@ -9,11 +9,12 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-import mpmath as mp
+import mpmath as mp  # type: ignore[import-untyped]
 
 mp.mp.dps = 60
 NODES = 56
@@ -45,7 +46,7 @@ def wrapped(text: str) -> str:
 def fit(
     name: str, doc: str, f: Function, low: Any, high: Any, center: Any = None, scale: Any = None
 ) -> str:
-    """Powers of `x - center`. The error is relative to `scale`, or to the least magnitude of `f`."""
+    """Powers of `x - center`. The error is relative to `scale`, or else to the least `|f|`."""
     middle, radius = (mp.mpf(high) + low) / 2, (mp.mpf(high) - low) / 2
     center = mp.nint(middle * 64) / 64 if center is None else center
     angles = [mp.pi * (k + HALF) / NODES for k in range(NODES)]
@@ -128,7 +129,7 @@ def gamma_functions() -> Iterator[str]:
         lambda v: mp.loggamma(mp.exp(v)) / (mp.exp(v) - 1) / (mp.exp(v) - 2), *logs,
     )  # fmt: skip
     yield fit(
-        "STIRLING", "`x` times what Stirling's formula leaves of `gammaln(x)`, of `1 / x²`, from 8.",
+        "STIRLING", "`x` times the remainder of Stirling's formula, of `1 / x²`, for `x` from 8.",
         lambda z: stirling_remainder(z**-HALF) * z**-HALF, 0, 1 / 64, 0,
     )  # fmt: skip
     yield fit(
@@ -156,11 +157,11 @@ def bessel_functions(n: int) -> Iterator[str]:
     def past_first_term(f: Callable[[int, Any], Any]) -> Function:
         return lambda z: (near(lambda x: f(n, x))(z) * 2**n - 1) / z
 
-    def hankel(u: Any) -> Any:
+    def hankel(part: int, u: Any) -> Any:
         x = mp.sqrt(1 / u - 16)
         wave = mp.mpc(mp.besselj(n, x), mp.bessely(n, x)) * mp.expj((2 * n + 1) * mp.pi / 4 - x)
         wave *= mp.sqrt(x / 2)
-        return wave.real, wave.imag * x
+        return wave.imag * x if part else wave.real
 
     def regular_y(x: Any) -> Any:
         return mp.bessely(n, x) - 2 / mp.pi * (mp.log(x) * mp.besselj(n, x) - n / x)
@@ -180,7 +181,7 @@ def bessel_functions(n: int) -> Iterator[str]:
     for part, (name, shown) in enumerate([("P", "P(x)"), ("Q", "x Q(x)")]):
         yield fit(
             f"{name}{n}", f"Hankel's `{shown} / sqrt(π)` of `1 / (x² + 16)`, for `x` from 4.",
-            lambda u, part=part: hankel(u)[part], 0, 1 / 32, scale=[0.5, 2][part],
+            partial(hankel, part), 0, 1 / 32, scale=[0.5, 2][part],
         )  # fmt: skip
     yield fit(
         f"I{n}", f"`({lead}i{n}(x) - 1) / x²` of `x²`, for `x` up to 8.",
@@ -217,7 +218,7 @@ def uniform_expansion(terms: int = 32) -> str:
         for k in range(1, n + 1):
             series[n] = plus(series[n], times(w[k + 1], series[n - k]), -1)
     rows = [wrapped(listed(series[n][n % 2 : n + 1 : 2]) + ",") for n in range(1, terms + 1)]
-    doc = "/// Temme's coefficients from the first, as polynomials of `skew²`. Odd ones lack a factor `skew`."
+    doc = "/// Temme's coefficients from the first, in `skew²`. Odd ones lack a factor `skew`."
     return "\n".join([doc, f"pub const UNIFORM: [&[f64]; {terms}] = [", *rows, "];"])
 
 

@@ -122,7 +122,7 @@ pub const GAMMALN: Fit = Fit {
         -1.062737164456956e-14, -1.1746584366901419e-14],
 };
 
-/// `x` times what Stirling's formula leaves of `gammaln(x)`, of `1 / x²`, from 8.
+/// `x` times the remainder of Stirling's formula, of `1 / x²`, for `x` from 8.
 pub const STIRLING: Fit = Fit {
     center: 0.0,
     single: &[0.0833333333, -0.00277769873, 0.00078004651],
@@ -365,7 +365,7 @@ pub const K1_LARGE: Fit = Fit {
         36.44761577389474, 224.92577289244736],
 };
 
-/// Temme's coefficients from the first, as polynomials of `skew²`. Odd ones lack a factor `skew`.
+/// Temme's coefficients from the first, in `skew²`. Odd ones lack a factor `skew`.
 pub const UNIFORM: [&[f64]; 32] = [
     &[-0.3333333333333333],
     &[0.0625, 0.020833333333333332],

@@ -110,7 +110,7 @@ fn log_of_sum(
     if let Some(weights) = &weights {
         x = select(&equal(weights, 0)?, f64::NEG_INFINITY, &x)?;
     }
-    let weighted = |terms: Array| weights.iter().try_fold(terms, |terms, it| multiply(terms, it));
+    let weighted = |terms: Array| weights.iter().try_fold(terms, multiply);
     let kept = Axes::keep(axes.clone());
     let (value, signs) = if x.size() == 0 {
         let total = x.sum(axes)?;

@@ -14,7 +14,12 @@ from gpuarray._support.missing import reporter
 
 from . import linalg as linalg
 
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from . import fft as fft
+    from . import ndimage as ndimage
+    from . import signal as signal
+    from . import special as special
+else:
     __all__ = [found.name for found in pkgutil.iter_modules(__path__) if found.name[0] != "_"]
 
     def __getattr__(name: str) -> ModuleType:

@@ -179,12 +179,14 @@ def test_sums_of_exponentials_at_the_edges():
     x = np.array(list(itertools.product([-inf, -40, 0, 1000, inf, nan], repeat=2)))
     for name in "softmax", "log_softmax", "logsumexp":
         close(getattr(special, name)(x, 1), getattr(scipy.special, name)(x, 1))
+    # Where the result is infinite, SciPy lets an overflow make it NaN.
+    rows = np.where(x == 1000, 700, x)[~np.isinf(x).all(axis=1)]
     for b in [1, 0], [0, 0], [1, -1], [-2, 1]:
-        rows = x[~np.isinf(x).all(axis=1)]
-        # SciPy lets an overflow through a zero weight, if the other terms are 0.
         wants = scipy.special.logsumexp(np.where(b, rows, 0), 1, b, return_sign=True)
         for got, want in zip(special.logsumexp(rows, 1, b, return_sign=True), wants, strict=True):
             close(got, want)
+    close(special.logsumexp([[1000, 1000], [inf, 1000]], 1, [1, -1]), [-inf, inf])
+    close(special.logsumexp([-inf, nan], b=[1, 0]), -inf)
     close(special.logsumexp(np.ones((2, 0)), 1), [-inf, -inf])
     close(special.logsumexp(3, keepdims=True), [3.0])
 

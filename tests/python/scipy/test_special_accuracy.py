@@ -1,6 +1,6 @@
 """Measures each special function against mpmath, and holds it to the bound that the docs state.
 
-SPECIAL_SAMPLES=2000 pytest -s tests/python/scipy/test_special_accuracy.py   a long run, with figures
+SPECIAL_SAMPLES=500 pytest -s tests/python/scipy/test_special_accuracy.py   a long run, with figures
 """
 
 import itertools
@@ -74,6 +74,11 @@ def betaln(a, b):
         return (mp.loggamma(a) + mp.loggamma(b) - mp.loggamma(a + b)).real
 
 
+def beta(a, b):
+    sign = mp.fprod((-1) ** mp.floor(x) for x in (a, b, a + b) if x < 0)
+    return sign * mp.exp(betaln(a, b))
+
+
 def betainc(a, b, x):
     if max(a, b) < 30 and x < 0.6:
         return mp.betainc(a, b, 0, x, True)
@@ -103,8 +108,8 @@ EXACT = {
     "xlogy": lambda x, y: x * mp.log(y), "xlog1py": lambda x, y: x * mp.log1p(y),
     "gamma": mp.gamma, "gammaln": lambda x: mp.loggamma(x).real,
     "digamma": lambda x: mp.digamma(x) if x > 0 else mp.digamma(1 - x) - mp.pi * mp.cot(mp.pi * x),
-    "beta": lambda a, b: mp.exp(betaln(a, b)) * mp.sign(mp.gammaprod([a, b], [a + b]) if min(a, b) < 0 else 1),
-    "betaln": betaln, "betainc": betainc, "gammainc": lambda a, x: gamma_tails(a, x)[0],
+    "beta": beta, "betaln": betaln, "betainc": betainc,
+    "gammainc": lambda a, x: gamma_tails(a, x)[0],
     "gammaincc": lambda a, x: gamma_tails(a, x)[1], "j0": mp.j0, "j1": mp.j1,
     "y0": lambda x: mp.bessely(0, x), "y1": lambda x: mp.bessely(1, x),
     "i0": lambda x: mp.besseli(0, x), "i1": lambda x: mp.besseli(1, x),

@@ -47,7 +47,7 @@ class _Row:
 class SpecialUfunc(ufunc):
     """A ufunc that has calls and `outer`, but no folds."""
 
-    def _folded(self, method: str, *_: object, **__: object) -> NoReturn:  # type: ignore[override]
+    def _folded(self, method: str, *_: object, **__: object) -> NoReturn:
         raise TypeError(lacks(f"scipy.special.{self.__name__}.{method}"))
 
     def at(self, a: Array, indices: Any, b: ArrayLike | None = None, /) -> None:
