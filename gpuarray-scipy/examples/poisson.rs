@@ -33,7 +33,8 @@ fn laplacian(device: Device, side: usize, dtype: DType) -> Result<SparseMatrix> 
 pub fn solve(device: Device, side: usize) -> Result<Report> {
     use std::f64::consts::PI;
 
-    let (dtype, rtol) = if device.info().has_f64 { (DType::F64, 1e-10) } else { (DType::F32, 1e-6) };
+    let (dtype, rtol) =
+        if device.info().has_f64 { (DType::F64, 1e-10) } else { (DType::F32, 1e-6) };
     let x = device.arange(1, side + 1, 1, dtype)? / (side + 1) as f64;
     let wave = (PI * &x).sin().expand_dims(1)?;
     let known = &x * (1.0 - &x) * x.exp() * &wave;

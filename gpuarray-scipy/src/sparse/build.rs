@@ -5,10 +5,10 @@ use std::borrow::Borrow;
 use gpuarray_core::internal::{During, resolve_axes};
 use gpuarray_core::{Array, DType, Device, Result, checked as f};
 
+use super::SparseMatrix;
 use super::construct::{check_device, check_dtype, check_shape};
 use super::entries::Entries;
 use super::vectors::{iota, part, wide};
-use super::SparseMatrix;
 
 /// The CSR matrix with ones on the diagonal `k` places above the main one.
 #[doc(alias("identity", "eye_array"))]
@@ -65,7 +65,9 @@ fn band(values: &Array, k: isize, shape: [usize; 2]) -> Result<Entries> {
     let data = match values.size() {
         1 => values.reshape(1)?.broadcast_to(length)?,
         size if size >= length && values.ndim() == 1 => part(values, 0, length)?,
-        _ => bail!(Shape, "the diagonal at offset {k} needs {length} values or one, not {values:?}"),
+        _ => {
+            bail!(Shape, "the diagonal at offset {k} needs {length} values or one, not {values:?}")
+        }
     };
     let from = |first: usize| f::add(iota(values.device(), length)?, first.min(i64::MAX as usize));
     Ok(Entries::new(shape, data, from(top)?, from(left)?).asking_for(&[]))
@@ -107,7 +109,11 @@ fn joined(matrices: &[&SparseMatrix], axis: isize) -> Result<SparseMatrix> {
     shape[axis] = 0;
     for matrix in matrices {
         if matrix.shape()[1 - axis] != shape[1 - axis] {
-            bail!(Shape, "incompatible dimensions along axis {}: {first:?} and {matrix:?}", 1 - axis);
+            bail!(
+                Shape,
+                "incompatible dimensions along axis {}: {first:?} and {matrix:?}",
+                1 - axis
+            );
         }
         let mut entries = Entries::of(matrix)?;
         let moved = if axis == 0 { &mut entries.rows } else { &mut entries.columns };

@@ -94,7 +94,12 @@ impl SparseMatrix {
         check_data(data, &[indices])?;
         let (lines, given) = (extents[0], data.size());
         if pointers.size() != lines + 1 {
-            bail!(Shape, "indptr has {} elements, but the shape needs {}", indptr.size(), lines + 1);
+            bail!(
+                Shape,
+                "indptr has {} elements, but the shape needs {}",
+                indptr.size(),
+                lines + 1
+            );
         }
         let [begins, ends] = neighbours(&wide(&pointers)?)?;
         let falls = f::less(&ends, &begins)?.any(..)?;
@@ -145,7 +150,10 @@ pub fn check_data(data: &Array, indices: &[&Array]) -> Result<()> {
         check_device(data, indices)?;
         if data.shape() != indices.shape() {
             let count = indices.size();
-            bail!(Shape, "the data must be a vector with a value for each of {count} indices, not {data:?}");
+            bail!(
+                Shape,
+                "the data must be a vector with a value for each of {count} indices, not {data:?}"
+            );
         }
     }
     check_dtype(data.dtype())

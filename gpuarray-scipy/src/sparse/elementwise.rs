@@ -97,8 +97,8 @@ impl SparseMatrix {
             cast(&entries.data, dtype).map(|data| entries.holding(data))
         };
         let (a, b) = (listed(self)?, listed(other)?);
-        let is_alike = Arc::ptr_eq(&self.pattern, &other.pattern)
-            && self.is_transposed == other.is_transposed;
+        let is_alike =
+            Arc::ptr_eq(&self.pattern, &other.pattern) && self.is_transposed == other.is_transposed;
         if is_alike && self.has_canonical_format()? {
             return Ok((a, b.data));
         }

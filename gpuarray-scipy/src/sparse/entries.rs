@@ -77,7 +77,8 @@ impl Entries {
 
     /// The runs of sorted entries that share a place, or None if none do. This waits.
     pub fn runs(&self) -> Result<Option<Segments>> {
-        let ([row, next_row], [column, next]) = (neighbours(&self.rows)?, neighbours(&self.columns)?);
+        let ([row, next_row], [column, next]) =
+            (neighbours(&self.rows)?, neighbours(&self.columns)?);
         let is_last = f::logical_or(f::not_equal(row, next_row)?, f::not_equal(column, next)?)?;
         let (ends, count) = (f::add(is_last.nonzero()?.remove(0), 1)?, self.data.size());
         if ends.size() == is_last.size() {

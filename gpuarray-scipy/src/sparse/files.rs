@@ -39,7 +39,8 @@ fn save(path: &Path, matrix: &SparseMatrix, is_compressed: bool) -> Result<()> {
     let header = "{'descr': '|S3', 'fortran_order': False, 'shape': (), }";
     let text = format!("{header:117}\n{}", format.name());
     let name = [b"\x93NUMPY\x01\x00\x76\x00", text.as_bytes()].concat();
-    let ([first_name, second_name], [first, second]) = (index_names(format), matrix.index_arrays()?);
+    let ([first_name, second_name], [first, second]) =
+        (index_names(format), matrix.index_arrays()?);
     let members = [
         (first_name.into(), first.into()),
         (second_name.into(), second.into()),
@@ -58,12 +59,20 @@ fn load(device: Device, path: &Path) -> Result<SparseMatrix> {
     name.retain(|&byte| byte != 0);
     let is_named = |format: &Format| name.ends_with(format!("\n{}", format.name()).as_bytes());
     let Some(format) = FORMATS.into_iter().find(is_named) else {
-        bail!(Format, "load_npz: {} is not CSR, CSC or COO; save it as one of those", path.display());
+        bail!(
+            Format,
+            "load_npz: {} is not CSR, CSC or COO; save it as one of those",
+            path.display()
+        );
     };
     let mut member = |name| archive.load(&device, name);
     let shape = match member("shape")?.to_vec::<i64>()?[..] {
         [rows, columns] if rows.min(columns) >= 0 => [rows as usize, columns as usize],
-        ref shape => bail!(Format, "load_npz: {} has the shape {shape:?}, which is no matrix's", path.display()),
+        ref shape => bail!(
+            Format,
+            "load_npz: {} has the shape {shape:?}, which is no matrix's",
+            path.display()
+        ),
     };
     let [first, second] = index_names(format);
     let make = match format {

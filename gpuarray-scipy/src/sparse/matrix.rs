@@ -125,7 +125,9 @@ impl SparseMatrix {
             return Ok(self.view());
         }
         let major = match &old.major {
-            Major::Compressed(it) => Major::Compressed(it.with_pointers(cast(&it.pointers, dtype)?)),
+            Major::Compressed(it) => {
+                Major::Compressed(it.with_pointers(cast(&it.pointers, dtype)?))
+            }
             Major::Listed(indices) => Major::Listed(cast(indices, dtype)?),
         };
         let canonical = old.is_canonical.get().copied();

@@ -52,7 +52,9 @@ impl SparseMatrix {
             bail!(Shape, "matmul: dimension mismatch: {self:?} cannot multiply {other:?}");
         }
         let product = match self.format() {
-            Format::Csc => other.transpose().times_sparse(&self.transpose()).map(|it| it.transpose()),
+            Format::Csc => {
+                other.transpose().times_sparse(&self.transpose()).map(|it| it.transpose())
+            }
             _ => self.times_sparse(other),
         };
         product.during("matmul")
@@ -85,7 +87,8 @@ impl SparseMatrix {
             let Expansion { owners, places, .. } = Expansion::of(right.segments, &inner?)?;
             let factors = [gather(&data?, &owners)?, gather(&b.data, &places)?];
             let data = f::multiply(cast(&factors[0], dtype)?, cast(&factors[1], dtype)?)?;
-            let terms = Entries::new(shape, data, gather(&rows?, &owners)?, gather(right.others, &places)?);
+            let terms =
+                Entries::new(shape, data, gather(&rows?, &owners)?, gather(right.others, &places)?);
             let sums = terms.summed()?.without_zeros()?;
             gpuarray_core::eval(&[&sums.data, &sums.rows, &sums.columns])?;
             batches.push(sums);
@@ -98,7 +101,8 @@ impl SparseMatrix {
         let mut edges = vec![0];
         if self.nnz().saturating_mul(other.nnz()) > BATCH_TERMS {
             let (rows, lengths) = (self.lines(0)?, other.lines(0)?.segments.lengths()?);
-            let terms = rows.segments.reduce(BinaryOp::Add, &wide(&gather(&lengths, rows.others)?)?)?;
+            let terms =
+                rows.segments.reduce(BinaryOp::Add, &wide(&gather(&lengths, rows.others)?)?)?;
             let so_far = terms.cumulative_sum(0)?;
             let [total] = download([part(&so_far, so_far.size() - 1, so_far.size())?])?;
             let marks = Vec::from_iter((0..total).step_by(BATCH_TERMS).skip(1));

@@ -96,8 +96,12 @@ impl SparseMatrix {
             Some(matrix) => matrix.to_format(Format::Csr)?.sum_duplicates()?,
             None => {
                 let [rows, columns] = self.shape();
-                let Some(size) = rows.checked_mul(columns).filter(|&it| it < i64::MAX as usize) else {
-                    bail!(Overflow, "{self:?} has too many elements to count; take an axis at a time");
+                let Some(size) = rows.checked_mul(columns).filter(|&it| it < i64::MAX as usize)
+                else {
+                    bail!(
+                        Overflow,
+                        "{self:?} has too many elements to count; take an axis at a time"
+                    );
                 };
                 let entries = self.summed_entries()?;
                 let (places, rows) = (entries.flat_places()?, entries.rows.zeros_like()?);
@@ -138,7 +142,8 @@ impl SparseMatrix {
         let is_best = f::equal(data, gather(&extremes, &owners)?)?;
         let stored = first_where(f::logical_or(is_best, f::not_equal(data, data)?)?, &columns)?;
         // The first gap in a row is where an entry's column first differs from its rank.
-        let ranks = f::subtract(iota(self.device(), data.size())?, gather(&rows.pointers, &owners)?)?;
+        let ranks =
+            f::subtract(iota(self.device(), data.size())?, gather(&rows.pointers, &owners)?)?;
         let gap = f::minimum(first_where(f::not_equal(&columns, &ranks)?, &ranks)?, &lengths)?;
         let gap = f::select(&cast(&extremes, DType::Bool)?, none, gap)?;
         let places = f::select(&f::equal(lengths, 0)?, 0, f::minimum(stored, gap)?)?;

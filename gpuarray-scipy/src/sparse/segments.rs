@@ -123,7 +123,8 @@ impl Segments {
         if let Some(known) = self.block_ends.get() {
             return Ok(known);
         }
-        let begins = positions(self.pointers.device(), &[self.terms / BLOCK], 0, &[BLOCK as isize])?;
+        let begins =
+            positions(self.pointers.device(), &[self.terms / BLOCK], 0, &[BLOCK as isize])?;
         let [_, segment_ends] = neighbours(&self.pointers)?;
         let owners = segment_ends.searchsorted(&begins, Side::Right)?;
         let [first, last] = [&self.pointers, &segment_ends].map(|it| wide(&gather(it, &owners)?));
@@ -188,8 +189,9 @@ impl Kernel {
             let (is_long, is_top) = ((end - begin).gt(WALK), level == self.depth);
             let (low, high) = ((begin + (BLOCK - 1)) >> BLOCK_BITS, end >> BLOCK_BITS);
             let [gap, after] = [low, high].map(|block| is_long.select(block * BLOCK, end));
-            let skip =
-                |place: Formula<'b>| if is_top { place } else { place.equals(gap).select(after, place) };
+            let skip = |place: Formula<'b>| {
+                if is_top { place } else { place.equals(gap).select(after, place) }
+            };
             let last = if is_top { end.binary(BinaryOp::Minimum, begin + WALK) } else { end };
             [total, _] = repeat_while(
                 [total, skip(begin)],

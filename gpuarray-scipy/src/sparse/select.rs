@@ -27,8 +27,10 @@ impl Expansion {
         let lengths = wide(&gather(&all.lengths()?, chosen)?)?;
         let pointers = with_first(0, &lengths.cumulative_sum(0)?)?;
         let [_, longest] = bounds(&lengths)?;
-        let [total, longest] = download([part(&pointers, chosen.size(), chosen.size() + 1)?, longest])?;
-        let shifts = f::subtract(gather(&all.pointers, chosen)?, part(&pointers, 0, chosen.size())?)?;
+        let [total, longest] =
+            download([part(&pointers, chosen.size(), chosen.size() + 1)?, longest])?;
+        let shifts =
+            f::subtract(gather(&all.pointers, chosen)?, part(&pointers, 0, chosen.size())?)?;
         let segments = Segments::new(pointers, total as usize, longest.max(0) as usize);
         let owners = segments.owners()?;
         let places = f::add(gather(&shifts, &owners)?, iota(chosen.device(), total as usize)?)?;
@@ -77,9 +79,14 @@ impl SparseMatrix {
             let matrix = self.to_format(Format::Csr)?.sum_duplicates()?;
             let lines = matrix.lines(0)?;
             let search = &SEARCH[usize::from(matrix.index_dtype() == I64)];
-            let (arguments, sources) = ([(&rows).into(), columns.into()], [&lines.segments.pointers, lines.others]);
+            let (arguments, sources) =
+                ([(&rows).into(), columns.into()], [&lines.segments.pointers, lines.others]);
             let found = search.apply((self.device(), rows.shape()), &arguments, &sources)?;
-            f::select(&found[1], gather(&matrix.data, &found[0])?, self.device().zeros((), self.dtype())?)
+            f::select(
+                &found[1],
+                gather(&matrix.data, &found[0])?,
+                self.device().zeros((), self.dtype())?,
+            )
         };
         find().during("elements")
     }
@@ -101,12 +108,14 @@ impl SparseMatrix {
             bail!(Index, "the index must have at most one axis, not {}", chosen.ndim());
         }
         let lines = self.lines(axis)?;
-        let Expansion { segments, places, .. } = Expansion::of(lines.segments, &chosen.reshape(chosen.size())?)?;
+        let Expansion { segments, places, .. } =
+            Expansion::of(lines.segments, &chosen.reshape(chosen.size())?)?;
         let extents = [chosen.size(), self.shape()[1 - axis]];
         let dtype = index_dtype(&[self.index_dtype()], &[extents[0], places.size()]);
         let major = Major::Compressed(segments.with_pointers(cast(&segments.pointers, dtype)?));
         let minor = cast(&gather(lines.others, &places)?, dtype)?;
-        let stored = lines.order.map_or_else(|| Ok(places.view()), |order| gather(order, &places))?;
+        let stored =
+            lines.order.map_or_else(|| Ok(places.view()), |order| gather(order, &places))?;
         let data = gather(&self.data, &stored)?;
         // Left deferred, these would keep the whole matrix.
         gpuarray_core::eval(&[&data, &minor])?;

@@ -27,7 +27,8 @@ fn indices_are_checked_and_copied_and_data_is_shared() -> Result<()> {
         let refused = SparseMatrix::from_csr(&data, &indices, &indptr, [2, 2]).unwrap_err();
         assert_eq!(refused.to_string(), "csr: the column index 2 is out of range for 2 columns");
 
-        let (a, x) = (SparseMatrix::from_csr(&data, &indices, &indptr, [2, 3])?, device.ones(2, F32)?);
+        let (a, x) =
+            (SparseMatrix::from_csr(&data, &indices, &indptr, [2, 3])?, device.ones(2, F32)?);
         assert_close!(a.rmatmul_dense(&x)?, [2.0, 0.0, 4.0]);
         for written in a.index_arrays()?.iter().chain([&indices, &indptr]) {
             written.at(s![..]).set(i32::MAX)?;
@@ -45,7 +46,10 @@ fn each_format_comes_back_from_a_file() -> Result<()> {
     for device in crate::devices() {
         let dense = device.from_nested([[0, 5, 0], [6, 0, 7]])?;
         for format in [Format::Csr, Format::Csc, Format::Coo] {
-            sparse::save_npz_compressed(&path, &SparseMatrix::from_dense(&dense)?.to_format(format)?)?;
+            sparse::save_npz_compressed(
+                &path,
+                &SparseMatrix::from_dense(&dense)?.to_format(format)?,
+            )?;
             let loaded = sparse::load_npz(device, &path)?;
             assert_eq!(loaded.format(), format);
             assert_close!(loaded.to_dense()?, dense);
@@ -81,7 +85,8 @@ fn solvers_take_a_users_operator_and_a_dense_matrix() -> Result<()> {
             Ok(())
         });
         let solution = linalg::gmres(&Cyclic, &b, options)?;
-        let error = |x: &Array| (x - device.from_slice(&[1f32, 2.0, 3.0])?).abs().max(..)?.item::<f32>();
+        let error =
+            |x: &Array| (x - device.from_slice(&[1f32, 2.0, 3.0])?).abs().max(..)?.item::<f32>();
         assert!(solution.has_converged() && error(solution.x())? < 1e-4);
         assert!(residuals.len() == solution.iterations() && residuals.is_sorted_by(|a, b| a >= b));
 

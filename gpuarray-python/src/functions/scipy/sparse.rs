@@ -112,7 +112,8 @@ extracted!(Operator, |object| {
     if let Ok(Sparse(matrix)) = object.extract() {
         return Ok(Self(Box::new(matrix)));
     }
-    let (shape, Type(dtype)) = (object.getattr("shape")?.extract()?, object.getattr("dtype")?.extract()?);
+    let (shape, Type(dtype)) =
+        (object.getattr("shape")?.extract()?, object.getattr("dtype")?.extract()?);
     Ok(Self(Box::new(PythonOperator(object.to_owned().unbind(), shape, dtype))))
 });
 

@@ -29,8 +29,8 @@ fn iterate(a: &dyn LinearOperator, b: &Array, mut options: SolveOptions) -> Resu
         if length <= system.tolerance || !length.is_finite() || iterations == most {
             // Squares too small for the dtype are zero, and are no sign of a solution.
             let is_met = length.is_finite() && length <= system.tolerance;
-            let has_converged = is_met
-                && (length > 0.0 || norm(&r)?.item::<f64>()? <= system.tolerance);
+            let has_converged =
+                is_met && (length > 0.0 || norm(&r)?.item::<f64>()? <= system.tolerance);
             return Ok(Solution { x, iterations, has_converged });
         }
         let z = system.preconditioned(&r)?;

@@ -128,7 +128,12 @@ pub fn eigsh(
     iterate(device, a, k, options).during("eigsh")
 }
 
-fn iterate(device: Device, a: &dyn LinearOperator, k: usize, options: EigshOptions) -> Result<Eigenpairs> {
+fn iterate(
+    device: Device,
+    a: &dyn LinearOperator,
+    k: usize,
+    options: EigshOptions,
+) -> Result<Eigenpairs> {
     let (n, dtype) = (order(a)?, working_dtype(&device.zeros((), a.dtype())?, &[])?);
     if k == 0 || k >= n {
         bail!(Value, "k must be above 0 and below the matrix's order, {n}, but is {k}");
@@ -171,7 +176,8 @@ fn iterate(device: Device, a: &dyn LinearOperator, k: usize, options: EigshOptio
         let (values, vectors) = eigh(&small, Triangle::Lower)?;
         let thetas = values.to_vec::<f64>()?;
         let last_row = vectors.index([Index::from(size - 1)])?.to_vec::<f64>()?;
-        let residuals = Vec::from_iter(last_row.iter().map(|it| it * projected[(size + 1) * size - 1]));
+        let residuals =
+            Vec::from_iter(last_row.iter().map(|it| it * projected[(size + 1) * size - 1]));
         let floor = eps * thetas[0].abs().max(thetas[size - 1].abs());
         let is_found = |&place: &usize| {
             residuals[place].abs() <= floor.max(options.tolerance * thetas[place].abs())

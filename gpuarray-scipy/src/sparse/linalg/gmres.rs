@@ -69,7 +69,8 @@ impl Hessenberg {
     /// Adds a column, and gives the norm of the residual.
     fn push(&mut self, mut column: Vec<Number>) -> f64 {
         let rotate = |[c, s]: [Number; 2], pair: &mut [Number]| {
-            (pair[0], pair[1]) = (c.conj() * pair[0] + s.conj() * pair[1], c * pair[1] - s * pair[0]);
+            (pair[0], pair[1]) =
+                (c.conj() * pair[0] + s.conj() * pair[1], c * pair[1] - s * pair[0]);
         };
         let last = self.columns.len();
         for (row, &rotation) in self.rotations.iter().enumerate() {
@@ -94,7 +95,10 @@ impl Hessenberg {
             // The rotations leave the diagonal real.
             let pivot = column[place].re;
             let weight = if pivot == 0.0 { 0.0.into() } else { self.right[place] / pivot };
-            self.right.iter_mut().zip(&column[..place]).for_each(|(it, above)| *it -= above * weight);
+            self.right
+                .iter_mut()
+                .zip(&column[..place])
+                .for_each(|(it, above)| *it -= above * weight);
             self.right[place] = weight;
         }
         self.right

@@ -158,7 +158,8 @@ fn iterate(a: &dyn LinearOperator, b: &Array, options: LsqrOptions) -> Result<Le
     let most = options.max_iterations.unwrap_or(columns.saturating_mul(2));
     while found.stop == Stop::IterationLimit && found.iterations < most && !phi_bar.is_nan() {
         let (next_u, u_length) = unit(f::subtract(apply(a, &v)?, f::multiply(&u, alpha)?)?)?;
-        let (next_v, v_length) = unit(f::subtract(adjoint(&next_u)?, f::multiply(&v, &u_length)?)?)?;
+        let (next_v, v_length) =
+            unit(f::subtract(adjoint(&next_u)?, f::multiply(&v, &u_length)?)?)?;
         let [beta, next_alpha, w_norm] = numbers([&u_length, &v_length, &norm(&w)?])?;
         found.matrix_norm = found.matrix_norm.hypot(alpha).hypot(beta).hypot(damp);
         (u, v, alpha) = (next_u, next_v, next_alpha);
@@ -198,7 +199,10 @@ fn iterate(a: &dyn LinearOperator, b: &Array, options: LsqrOptions) -> Result<Le
         let tests = [
             (whole == 0.0 || residual <= btol + atol * reach && b_norm > 0.0, Stop::Solved),
             (slope <= atol, Stop::Minimised),
-            (options.max_condition > 0.0 && found.condition >= options.max_condition, Stop::IllConditioned),
+            (
+                options.max_condition > 0.0 && found.condition >= options.max_condition,
+                Stop::IllConditioned,
+            ),
             (is_negligible(residual / (1.0 + reach)), Stop::SolvedToPrecision),
             (is_negligible(slope), Stop::MinimisedToPrecision),
             (is_negligible(1.0 / found.condition), Stop::Singular),

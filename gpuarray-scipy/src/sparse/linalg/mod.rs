@@ -23,7 +23,7 @@ mod operator;
 mod system;
 
 pub use cg::cg;
-pub use eigsh::{EigshOptions, Eigenpairs, Which, eigsh};
+pub use eigsh::{Eigenpairs, EigshOptions, Which, eigsh};
 pub use gmres::gmres;
 pub use lsqr::{LeastSquares, LsqrOptions, Stop, lsqr};
 pub use operator::LinearOperator;

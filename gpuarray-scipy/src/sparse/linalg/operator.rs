@@ -102,7 +102,10 @@ pub(super) fn vector(name: &str, x: &Array, length: usize, dtype: DType) -> Resu
     if x.shape() != [length] && x.shape() != [length, 1] {
         bail!(Shape, "{name} must be a vector of {length} elements, not {x:?}");
     } else if x.dtype().kind() == Kind::Complex && dtype.kind() != Kind::Complex {
-        bail!(DType, "{name} is complex, but the problem is {dtype}; give the operator a complex dtype");
+        bail!(
+            DType,
+            "{name} is complex, but the problem is {dtype}; give the operator a complex dtype"
+        );
     }
     cast(&x.reshape(length)?, dtype)
 }

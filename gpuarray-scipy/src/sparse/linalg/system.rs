@@ -140,7 +140,11 @@ impl<'a> System<'a> {
     ) -> Result<(Self, Array, Array)> {
         let (n, m, SolveOptions { rtol, atol, .. }) = (order(a)?, options.preconditioner, options);
         if let Some(shape) = m.map(|m| m.shape()).filter(|&shape| shape != [n, n]) {
-            bail!(Shape, "the preconditioner has the shape {shape:?}, but the matrix has {:?}", [n, n]);
+            bail!(
+                Shape,
+                "the preconditioner has the shape {shape:?}, but the matrix has {:?}",
+                [n, n]
+            );
         } else if !(*rtol >= 0.0 && *atol >= 0.0) {
             bail!(Value, "rtol and atol must not be negative, but are {rtol} and {atol}");
         }

@@ -98,7 +98,9 @@ class Arithmetic(Base):
             return function(self.toarray(), other)
         if function(xp.zeros((), self.dtype, device=self.device), other):
             return self._from_dense(function(self.toarray(), other))
-        result = (self.tocsr() if self.format == "coo" else self)._mapped(lambda it: function(it, other))
+        result = (self.tocsr() if self.format == "coo" else self)._mapped(
+            lambda it: function(it, other)
+        )
         result.eliminate_zeros()
         return result
 
@@ -141,7 +143,9 @@ class Arithmetic(Base):
         if not _is_scalar(other):
             return self.multiply(1 / other)
         is_real = self.dtype.kind != "c"
-        matrix = self.astype(_core.inferred(np.float64, self.device), copy=False) if is_real else self
+        matrix = (
+            self.astype(_core.inferred(np.float64, self.device), copy=False) if is_real else self
+        )
         return matrix._with_data(matrix.data / other)
 
     def _product(self, other: Any) -> Any:

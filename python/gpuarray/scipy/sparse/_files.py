@@ -76,7 +76,12 @@ def _from_diagonals(data: Any, offsets: Any, shape: Shape) -> Any:
 
 
 def _from_blocks(data: Any, indices: Any, indptr: Any, shape: Shape) -> Any:
-    if len(shape) != 2 or data.ndim != 3 or 0 in data.shape[1:] or np.mod(shape, data.shape[1:]).any():
+    if (
+        len(shape) != 2
+        or data.ndim != 3
+        or 0 in data.shape[1:]
+        or np.mod(shape, data.shape[1:]).any()
+    ):
         raise ValueError(f"load_npz: BSR data {data.shape} does not fit the shape {shape}")
     count, height, width = data.shape
     marks = xp.ones(count, bool, device=data.device)

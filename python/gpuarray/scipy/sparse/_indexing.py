@@ -49,7 +49,9 @@ class Indexing(Base):
                     raise IndexError(f"a mask of shape {item.shape} does not fit {self.shape}")
                 indices += xp.nonzero(item)
             elif isinstance(item, Array) and (item.dtype.kind not in "iu" or item.ndim > 2):
-                raise IndexError("indices must be slices, or integers or booleans with up to 2 axes")
+                raise IndexError(
+                    "indices must be slices, or integers or booleans with up to 2 axes"
+                )
             else:
                 indices.append(item)
         indices += [_ALL] * (self.ndim - len(indices))

@@ -53,7 +53,9 @@ def eigsh(
     """
     check_choice("eigsh", "which", which, ["LM", "SM", "LA", "SA", "BE"])
     if M is not None or Minv is not None or mode != "normal":
-        raise NotImplementedError("eigsh: generalised problems, with M or a mode, are not implemented")
+        raise NotImplementedError(
+            "eigsh: generalised problems, with M or a mode, are not implemented"
+        )
     if (sigma is None) != (OPinv is None):
         refusal = ValueError if sigma is None else NotImplementedError
         raise refusal("eigsh: give sigma together with OPinv, which solves with A - sigma * I")

@@ -73,7 +73,9 @@ class LinearOperator:
         return xp.hstack([self.rmatvec(column[:, None]) for column in X.T])
 
     def _adjoint(self) -> LinearOperator:
-        return _derived([self], self.shape[::-1], self.rmatvec, self.matvec, self.rmatmat, self.matmat)
+        return _derived(
+            [self], self.shape[::-1], self.rmatvec, self.matvec, self.rmatmat, self.matmat
+        )
 
     def _transpose(self) -> LinearOperator:
         def conjugated(product: Product) -> Product:
@@ -122,10 +124,14 @@ class LinearOperator:
             if self.shape[1] != x.shape[0]:
                 raise ValueError(f"cannot multiply {self} and {x}: their shapes do not fit")
             shape = self.shape[0], x.shape[1]
-            return _derived([self, x], shape, lambda v: self @ (x @ v), lambda v: x.H @ (self.H @ v))
+            return _derived(
+                [self, x], shape, lambda v: self @ (x @ v), lambda v: x.H @ (self.H @ v)
+            )
         if _is_scalar(x):
             adjoint = x.conjugate()
-            return _derived([self, x], self.shape, lambda v: x * (self @ v), lambda v: adjoint * (self.H @ v))
+            return _derived(
+                [self, x], self.shape, lambda v: x * (self @ v), lambda v: adjoint * (self.H @ v)
+            )
         x = x if isinstance(x, Array) else xp.asarray(x, device=self._device)
         return self.matvec(x) if x.shape[1:] in ((), (1,)) else self.matmat(x)
 
@@ -157,7 +163,9 @@ class LinearOperator:
             return NotImplemented
         if self.shape != x.shape:
             raise ValueError(f"cannot add {self} and {x}: their shapes differ")
-        return _derived([self, x], self.shape, lambda v: self @ v + x @ v, lambda v: self.H @ v + x.H @ v)
+        return _derived(
+            [self, x], self.shape, lambda v: self @ v + x @ v, lambda v: self.H @ v + x.H @ v
+        )
 
     def __sub__(self, x: Any) -> Any:
         return self + -x if isinstance(x, LinearOperator) else NotImplemented
