@@ -5,14 +5,15 @@ use gpuarray_core::{Array, Index, Order, Result};
 
 use super::entries::Entries;
 use super::pattern::{Major, Pattern, rises};
+use super::segments::Segments;
 use super::{Format, SparseMatrix};
 
 /// # Converting
 ///
 /// Where there is nothing to change, the result shares this matrix's data.
 impl SparseMatrix {
-    /// The same matrix in `format`. As in SciPy, duplicates are summed only when COO is compressed,
-    /// which waits for the device.
+    /// The same matrix in `format`. As in SciPy, duplicates are summed only when COO is compressed.
+    /// A change to CSR or CSC waits for the device.
     pub fn to_format(&self, format: Format) -> Result<Self> {
         match (self.format(), format) {
             (old, new) if old == new => Ok(self.view()),
@@ -24,7 +25,7 @@ impl SparseMatrix {
             (Format::Coo, _) => self.summed_entries()?.into_csr()?.with_own_data(),
             _ => {
                 let (rows, known) = (self.lines(0)?, self.pattern.is_canonical.get());
-                let segments = rows.segments.with_pointers(rows.segments.pointers.view());
+                let segments = Segments::measured(rows.segments.pointers.view(), self.nnz())?;
                 let (major, known) = (Major::Compressed(segments), known.copied().filter(|&it| it));
                 let pattern = Pattern::new(self.shape(), major, rows.others.view(), known);
                 Ok(Self::new(rows.arranged(&self.data)?, pattern))

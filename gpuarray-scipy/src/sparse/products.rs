@@ -48,14 +48,20 @@ impl SparseMatrix {
     /// Unless `other` has a row for each column of this matrix.
     #[doc(alias = "spgemm")]
     pub fn matmul(&self, other: &Self) -> Result<Self> {
+        self.matmul_in_batches(other, BATCH_TERMS)
+    }
+
+    /// [`matmul`](Self::matmul), with about so many `terms` of its sums in memory at a time, in place
+    /// of 2^25. A row is never split.
+    pub fn matmul_in_batches(&self, other: &Self, terms: usize) -> Result<Self> {
         if self.shape()[1] != other.shape()[0] {
             bail!(Shape, "matmul: dimension mismatch: {self:?} cannot multiply {other:?}");
         }
         let product = match self.format() {
             Format::Csc => {
-                other.transpose().times_sparse(&self.transpose()).map(|it| it.transpose())
+                other.transpose().times_sparse(&self.transpose(), terms).map(|it| it.transpose())
             }
-            _ => self.times_sparse(other),
+            _ => self.times_sparse(other, terms),
         };
         product.during("matmul")
     }
@@ -75,13 +81,13 @@ impl SparseMatrix {
     }
 
     /// Lists every term of the product, sorts them by their places, and sums the runs.
-    fn times_sparse(&self, other: &Self) -> Result<Self> {
+    fn times_sparse(&self, other: &Self, batch: usize) -> Result<Self> {
         check_device(&self.data, &other.data)?;
         let (a, b) = (self.to_format(Format::Csr)?, other.to_format(Format::Csr)?);
         let (shape, dtype) = ([a.shape()[0], b.shape()[1]], result_type(&[a.dtype(), b.dtype()])?);
         let (left, right) = (Entries::of(&a)?, b.lines(0)?);
         let mut batches = Vec::new();
-        for pair in a.batch_edges(&b)?.windows(2) {
+        for pair in a.batch_edges(&b, batch.max(1))?.windows(2) {
             let [data, rows, inner] =
                 [&left.data, &left.rows, &left.columns].map(|it| part(it, pair[0], pair[1]));
             let Expansion { owners, places, .. } = Expansion::of(right.segments, &inner?)?;
@@ -97,15 +103,15 @@ impl SparseMatrix {
     }
 
     /// Where this CSR matrix's entries are cut, between rows, into batches for a product with `other`.
-    fn batch_edges(&self, other: &Self) -> Result<Vec<usize>> {
+    fn batch_edges(&self, other: &Self, batch: usize) -> Result<Vec<usize>> {
         let mut edges = vec![0];
-        if self.nnz().saturating_mul(other.nnz()) > BATCH_TERMS {
+        if self.nnz().saturating_mul(other.nnz()) > batch {
             let (rows, lengths) = (self.lines(0)?, other.lines(0)?.segments.lengths()?);
             let terms =
                 rows.segments.reduce(BinaryOp::Add, &wide(&gather(&lengths, rows.others)?)?)?;
             let so_far = terms.cumulative_sum(0)?;
             let [total] = download([part(&so_far, so_far.size() - 1, so_far.size())?])?;
-            let marks = Vec::from_iter((0..total).step_by(BATCH_TERMS).skip(1));
+            let marks = Vec::from_iter((0..total).step_by(batch).skip(1));
             if !marks.is_empty() {
                 let cuts = so_far.searchsorted(self.device().from_slice(&marks)?, Side::Right)?;
                 let cuts = gather(&rows.segments.pointers, &cuts)?.to_vec::<i64>()?;

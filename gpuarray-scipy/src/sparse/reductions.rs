@@ -12,7 +12,7 @@ use super::{Format, SparseMatrix};
 ///
 /// Each takes an axis, or `..` for both, and gives a dense array. Zeros that are not stored count.
 impl SparseMatrix {
-    /// The sums, in NumPy's dtype for them. This does not wait for the device.
+    /// The sums, in NumPy's dtype for them. See [`sum_as`](Self::sum_as).
     pub fn sum(&self, axes: impl Into<Axes>) -> Result<Array> {
         let dtype = match self.dtype().kind() {
             Kind::Bool | Kind::Signed => DType::I64,
@@ -22,7 +22,8 @@ impl SparseMatrix {
         self.sum_as(axes, dtype)
     }
 
-    /// The sums of the stored values, each cast to `dtype`.
+    /// The sums of the stored values, each cast to `dtype`. As in SciPy, a sum over both axes in
+    /// another dtype first adds duplicates in their own, which may wait for the device.
     pub fn sum_as(&self, axes: impl Into<Axes>, dtype: DType) -> Result<Array> {
         self.total(&axes.into(), dtype).during("sum")
     }
@@ -79,7 +80,8 @@ impl SparseMatrix {
     fn total(&self, axes: &Axes, dtype: DType) -> Result<Array> {
         match self.facing(axes)? {
             Some(matrix) => matrix.row_sums(dtype),
-            None => self.data.sum_as(.., dtype),
+            None if dtype == self.dtype() => self.data.sum_as(.., dtype),
+            None => self.sum_duplicates()?.data.sum_as(.., dtype),
         }
     }
 

@@ -41,6 +41,20 @@ fn indices_are_checked_and_copied_and_data_is_shared() -> Result<()> {
 }
 
 #[test]
+fn a_product_in_batches_is_the_whole_product() -> Result<()> {
+    for device in crate::devices() {
+        let dense = device.from_nested([[1, 2, 0, 3], [0; 4], [0, 0, 4, 0], [5, 6, 0, -1]])?;
+        let a = SparseMatrix::from_dense(&dense)?;
+        for terms in [0, 7, 13] {
+            let product = a.matmul_in_batches(&a, terms)?;
+            assert_close!(product.to_dense()?, dense.matmul(&dense)?);
+            assert_eq!(product.nnz(), 5);
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn each_format_comes_back_from_a_file() -> Result<()> {
     let path = std::env::temp_dir().join(format!("gpuarray-sparse-{}.npz", std::process::id()));
     for device in crate::devices() {

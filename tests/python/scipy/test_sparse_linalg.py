@@ -192,7 +192,8 @@ def test_the_algebra_of_operators():
     for op in Derived("complex64", (3, 4)), functions, linalg.aslinearoperator(sparse.coo_array(a)):
         h = a.conj().T
         for got, want in [
-            (op @ x, a @ x), (op.matvec(x[:, :1]), a @ x[:, :1]), (op.rmatvec(y[:, 0]), h @ y[:, 0]),
+            (op @ x, a @ x), (op.matvec(x[:, :1]), a @ x[:, :1]),
+            (op.rmatvec(y[:, 0]), h @ y[:, 0]),
             (op.H @ y, h @ y), (op.T * y, a.T @ y), (y.T @ op, y.T @ a),
             ((2j * op - op / 2).H @ y, (-2j - 0.5) * h @ y),
             (((op.H @ op) ** 2)(x), h @ a @ h @ a @ x),

@@ -22,6 +22,7 @@ fn iterate(a: &dyn LinearOperator, b: &Array, mut options: SolveOptions) -> Resu
     let (mut last, mut iterations): (Option<(Array, Array)>, _) = (None, 0);
     loop {
         let square = inner(&r, &r)?;
+        eval(&[&square, &x, &r])?;
         let length = square.real().item::<f64>()?.sqrt();
         if iterations > 0 {
             options.report_residual(length / system.b_norm)?;
@@ -43,7 +44,6 @@ fn iterate(a: &dyn LinearOperator, b: &Array, mut options: SolveOptions) -> Resu
         let alpha = f::divide(&rho, inner(&p, &q)?)?;
         x = f::add(x, f::multiply(&alpha, &p)?)?;
         r = f::subtract(r, f::multiply(alpha, q)?)?;
-        eval(&[&x, &r])?;
         (last, iterations) = (Some((p, rho)), iterations + 1);
         options.report_iterate(&x)?;
     }

@@ -43,7 +43,7 @@ class Reductions(Base):
         return self._shaped(_core.sparse_place_of_extreme(self._storage, along, is_max), along)
 
     def sum(self, axis: Axes = None, dtype: DTypeLike = None, out: Array | None = None) -> Array:
-        """The dense sums along an axis, or the sum of all. This does not wait for the device."""
+        """The dense sums along an axis, or the sum of all."""
         along = self._axis(axis)
         totals = _core.sparse_sum(self._storage, along, None if dtype is None else np.dtype(dtype))
         return deliver("sum", self._shaped(totals, along), out)
@@ -53,7 +53,7 @@ class Reductions(Base):
         along = self._axis(axis)
         inexact = self.dtype if self.dtype.kind in "fc" else _core.inferred(float, self.device)
         count = math.prod(self.shape) if along is None else self.shape[along]
-        means = self.sum(along, inexact) / float(count)
+        means = self._with_data(xp.asarray(self.data, inexact)).sum(along) / float(count)
         return deliver("mean", means if dtype is None else means.astype(dtype), out)
 
     def max(self, axis: Axes = None, out: None = None) -> Any:

@@ -253,7 +253,11 @@ class MatrixOperator(LinearOperator):
     def _rmatmat(self, X: Array) -> Any:
         return (self.A.T @ X.conj()).conj() if self.dtype.kind == "c" else self.A.T @ X
 
-    _matvec, _rmatvec = _matmat, _rmatmat
+    def _matvec(self, x: Array) -> Any:
+        return self._matmat(x)
+
+    def _rmatvec(self, x: Array) -> Any:
+        return self._rmatmat(x)
 
 
 def as_operator(value: Any, device: DeviceLike) -> LinearOperator:
