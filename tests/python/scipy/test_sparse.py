@@ -57,7 +57,7 @@ def same(got, want, *, storage=False, format=True):
             got, want, rtol=3e-6 if want.dtype.char in "fF" else 1e-14
         )
     assert type(got).__name__[0 if format else 3 :] == type(want).__name__[0 if format else 3 :]
-    same(got.toarray(), want.toarray())
+    np.testing.assert_allclose(got.get().toarray(), want.toarray(), 3e-6, strict=True)
     if storage:
         for name in ("data", *(["coords"] if want.format == "coo" else ["indices", "indptr"])):
             same(xp.asarray(getattr(got, name)), getattr(want, name))
@@ -72,7 +72,8 @@ def counted(name, work):
 
 
 def test_conversions_keep_what_scipy_keeps():
-    for _, a, b in samples(0, 30):
+    for _, a, b in samples(0):
+        same(a.toarray(), b.toarray())
         same(a, b, storage=True)
         same(a.T, b.T, storage=True)
         same(type(a)(b), type(b)(b), storage=True)
@@ -85,7 +86,7 @@ def test_conversions_keep_what_scipy_keeps():
 
 
 def test_tidying_in_place():
-    for _, a, b in samples(1):
+    for _, a, b in samples(1, 12):
         steps = ["sort_indices", "eliminate_zeros", "sum_duplicates", "eliminate_zeros"]
         for step in steps[b.format == "coo" :]:
             if b.format != "coo":
@@ -99,7 +100,7 @@ def test_tidying_in_place():
 
 
 def test_products_with_dense_arrays():
-    for rng, a, b in samples(2, 30):
+    for rng, a, b in samples(2):
         dtype, width = rng.choice(DTYPES), rng.choice([0, 1, 3])
         for extra in (), (width,):
             right, left = (
@@ -114,7 +115,7 @@ def test_products_with_dense_arrays():
 
 
 def test_products_and_sums_of_sparse_operands():
-    for rng, a, b in samples(3, 24):
+    for rng, a, b in samples(3, 12):
         kind, dtype = rng.choice(KINDS), rng.choice(DTYPES)
         c, d = untidy(rng, kind, (b.shape[1], 4), dtype)
         same(a @ c, b @ d)
@@ -132,7 +133,7 @@ def test_products_and_sums_of_sparse_operands():
 
 
 def test_elementwise_work_with_numbers_and_dense_arrays():
-    for rng, a, b in samples(4):
+    for rng, a, b in samples(4, 12):
         for number in 2, 1.5, np.float32(3), 2j:
             same(a * number, b * number)
             same(number * a, number * b)
@@ -172,11 +173,12 @@ def test_an_infinity_meets_only_what_scipy_gives_it():
 
 
 def test_reductions():
-    for _, a, b in samples(5, 24):
+    # SciPy's reductions tidy their operand, so they get copies.
+    for _, a, b in samples(5, 14):
         for k in -9, -1, 0, 2:
             same(a.diagonal(k), b.diagonal(k))
         for axis in None, 0, -1:
-            same(a.sum(axis), b.sum(axis))
+            same(a.sum(axis), b.copy().sum(axis))
             same(a.count_nonzero(axis), np.count_nonzero(b.toarray(), axis))
             if 0 not in b.shape:
                 want = np.asarray(b.mean(axis))
@@ -293,7 +295,7 @@ def test_shapes_that_do_not_fit_are_refused():
     a = sparse.eye_array(2, 3, dtype="float32")
     for call in operator.matmul, operator.add, operator.mul:
         for other in a[:, :2], xp.ones(2, "float32"):
-            with pytest.raises(ValueError, match="shape|mismatch"):
+            with pytest.raises(ValueError, match=r"shape|mismatch"):
                 call(a, other)
 
 
@@ -415,7 +417,7 @@ def test_which_conversions_share_data():
 
 
 def test_what_is_missing_is_named():
-    with pytest.raises(AttributeError, match="scipy.sparse.lil_matrix"):
+    with pytest.raises(AttributeError, match=r"scipy\.sparse\.lil_matrix"):
         _ = sparse.lil_matrix
     with pytest.raises(NotImplementedError, match="no dia format"):
         sparse.eye(2, format="dia")

@@ -86,7 +86,7 @@ class Arithmetic(Base):
         return getattr(xp, name)(*pair[:: -1 if is_reflected else 1])
 
     def _pairwise(self, name: str, other: Any) -> Any:
-        """A comparison or an extreme. Where two zeros give something else, it goes by dense arrays."""
+        """A comparison or an extreme. If zeros do not give zero, it goes by dense arrays."""
         function = getattr(xp, name)
         if issparse(other):
             if self.shape != other.shape and name in ("equal", "not_equal"):

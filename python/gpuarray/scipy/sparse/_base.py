@@ -35,7 +35,7 @@ def wrap(storage: Storage, is_array: bool, is_vector: bool = False) -> Any:
 
 
 def as_sparse(value: Any, device: DeviceLike = None) -> Any:
-    """Our own object as it is, SciPy's as its like on a device, and anything else as a COO matrix."""
+    """Our own object as it is, SciPy's as its like on a device, and all else as a COO matrix."""
     if issparse(value):
         return value
     if is_scipys(value):
@@ -107,7 +107,9 @@ class Base:
         return loan
 
     def _set_indices(self, place: int, value: ArrayLike) -> None:
-        self._lent().indices[place] = index_array(value, self.device)
+        # After `a.indices += 1`, the array that is set is the one that was lent.
+        if value is not (indices := self._lent().indices)[place]:
+            indices[place] = index_array(value, self.device).copy()
 
     def _like(self, storage: Storage) -> Any:
         """An object of this kind and number of axes."""

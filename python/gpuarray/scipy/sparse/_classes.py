@@ -114,7 +114,7 @@ class _Listed(Arithmetic):
 
 
 class csr_array(sparray, _Compressed):
-    """A sparse array of compressed rows, the fastest for `A @ x`. See `sparray` for the arguments."""
+    """A sparse array of compressed rows, the fastest for `A @ x`. `sparray` has the arguments."""
 
     format = "csr"
 
@@ -132,7 +132,7 @@ class coo_array(sparray, _Listed):
 
 
 class csr_matrix(spmatrix, _Compressed):
-    """A sparse matrix of compressed rows, the fastest for `A @ x`. See `sparray` for the arguments."""
+    """A sparse matrix of compressed rows, the fastest for `A @ x`. `sparray` has the arguments."""
 
     format = "csr"
 

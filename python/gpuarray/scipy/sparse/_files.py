@@ -15,7 +15,7 @@ from ._classes import coo_array, csr_array
 
 
 def save_npz(file: Any, matrix: Any, compressed: bool = True) -> None:
-    """Writes a file that SciPy's `load_npz` reads. A path gets `.npz`, and is written atomically."""
+    """Writes a file in SciPy's format. A path gets `.npz`, and is written atomically."""
     matrix = as_sparse(matrix)
     data, *indices = matrix._parts()
     members: dict[str, Any]

@@ -24,6 +24,7 @@ def _along(storage: Storage, index: slice | Array, axis: int) -> Storage:
     if chosen == range(storage.shape[axis]):
         return _core.sparse_with_data(storage, storage.data.copy())
     start, stop, step = (chosen.start, chosen.stop, chosen.step) if chosen else (0, 0, 1)
+    stop, step = (start + 1, 1) if len(chosen) == 1 else (stop, step)
     return _core.sparse_slice(storage, start, stop if stop >= 0 else None, step, axis)
 
 

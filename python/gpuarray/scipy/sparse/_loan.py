@@ -21,7 +21,7 @@ _UNSHARED = _references([object()], 0)
 
 
 class Loan:
-    """A matrix's arrays as its user last saw or set them. They need not agree with each other yet."""
+    """A matrix's arrays as its user last saw or set them. They need not yet fit together."""
 
     def __init__(self, storage: Storage) -> None:
         self.data = storage.data
@@ -29,10 +29,7 @@ class Loan:
 
     def is_held(self) -> bool:
         """Whether a write could still come. A view refers to its base, and so counts."""
-        return any(
-            _references(self.indices, place) > _UNSHARED or self.indices[place].base is not None
-            for place in range(2)
-        )
+        return any(_references(self.indices, place) > _UNSHARED for place in range(2))
 
     def applied_to(self, storage: Storage) -> Storage:
         """The storage for these arrays. This waits for the device."""
