@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from . import fft as fft
     from . import ndimage as ndimage
     from . import signal as signal
+    from . import sparse as sparse
     from . import special as special
 else:
     __all__ = [found.name for found in pkgutil.iter_modules(__path__) if found.name[0] != "_"]
