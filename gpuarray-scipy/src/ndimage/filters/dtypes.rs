@@ -52,7 +52,7 @@ pub(super) fn in_turn(
 }
 
 /// Applies a real `filter`, which takes an image, a `cval` and a dtype, to each part of `image`.
-pub(super) fn by_parts(
+pub(in crate::ndimage) fn by_parts(
     image: &Array,
     cval: Complex<f64>,
     dtype: DType,

@@ -12,6 +12,7 @@ mod weights;
 
 pub use correlate::{convolve, convolve1d, correlate, correlate1d};
 pub use derivatives::{gaussian_gradient_magnitude, gaussian_laplace, laplace, prewitt, sobel};
+pub(super) use dtypes::by_parts;
 pub use footprint::{Footprint, generate_binary_structure};
 pub use gaussian::{Gaussian, gaussian_filter, gaussian_filter1d};
 pub use options::FilterOptions;
