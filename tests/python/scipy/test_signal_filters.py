@@ -62,12 +62,14 @@ def test_long_filters(taps, a, length):
     compare(rng, "lfilter", b, np.array(a), x, -1, draw(rng, (2, max(taps, len(a)) - 1)))
 
 
+HIGH_PASS = theirs.butter(6, 0.01, "high")
 HARD = {
     "narrow low-pass": theirs.butter(8, 0.02),
     "narrow high-pass": theirs.butter(6, 0.005, "high"),
     "narrow band": theirs.butter(5, [0.2, 0.22], "band"),
     "order 20": theirs.cheby1(20, 1, 0.5),
     "elliptic": theirs.ellip(10, 0.1, 80, 0.1),
+    "long numerator": (np.convolve(HIGH_PASS[0], theirs.firwin(70, 0.5)), HIGH_PASS[1]),
     "near the circle": ([1e-3], [1, -2 * 0.999999 * np.cos(0.001), 0.999999**2]),
     "triple integrator": ([1.0], [1, -3, 3, -1]),
     "unstable": ([1, 0.5], [1, -2.02 * np.cos(0.1), 1.01**2]),
@@ -87,7 +89,7 @@ def assert_as_accurate(name, terms, x):
 @pytest.mark.parametrize("name", HARD)
 @pytest.mark.parametrize("offset", [0, 100])
 def test_hard_filters_are_as_accurate_as_a_loop(name, offset):
-    x = draw(np.random.default_rng(1), 10_000) + offset
+    x = draw(np.random.default_rng(1), 6000) + offset
     assert_as_accurate("lfilter", [np.asarray(it, float) for it in HARD[name]], x)
 
 

@@ -1,6 +1,8 @@
 //! Filters that are finite, or whose state is too long for `blocks`: a convolution, and then the
 //! feedback alone.
 
+use std::ops::Range;
+
 use gpuarray_core::{Array, Complex, Result};
 
 use super::blocks::{self, upload};
@@ -51,18 +53,12 @@ pub(super) fn run(
     ends: Option<&mut Vec<Array>>,
 ) -> Result<Array> {
     let (lines, length, order) = (x.shape()[0], x.length(), section.order());
-    let convolved = |x: &Array, taps: &[Complex<f64>], span| {
-        let taps = upload(x.device(), taps, x.dtype())?.expand_dims(0)?;
-        direct(x, &taps, &[None, Some(span)], ZEROS)
-    };
     let mut y = convolved(x, &section.b, 0..length)? + state.resized(length)?;
     let (spacing, feedback) = feedback(section);
     if feedback.order() > 0 {
         let rows = length.div_ceil(spacing);
         let phases = y.resized(rows * spacing)?.reshape([lines, rows, spacing])?.swapaxes(1, 2)?;
-        let rest = x.device().zeros([lines * spacing, feedback.order()], x.dtype())?;
-        let phases = phases.reshape([lines * spacing, rows])?;
-        let phases = blocks::run(System(&[feedback]), &phases, &rest, None)?;
+        let phases = fed_back(feedback, &phases.reshape([lines * spacing, rows])?)?;
         let joined = phases.reshape([lines, spacing, rows])?.swapaxes(1, 2)?;
         y = joined.reshape([lines, rows * spacing])?.part(0, length)?;
     }
@@ -80,4 +76,21 @@ pub(super) fn run(
     let unused = state.part(length.min(order), order.saturating_sub(length))?.resized(order)?;
     ends.push(spill(x, &section.b)? - spill(&y, &section.a)? + unused);
     Ok(y)
+}
+
+fn convolved(x: &Array, taps: &[Complex<f64>], span: Range<usize>) -> Result<Array> {
+    let taps = upload(x.device(), taps, x.dtype())?.expand_dims(0)?;
+    direct(x, &taps, &[None, Some(span)], ZEROS)
+}
+
+/// Filters from rest by `feedback` alone. Where the numerator has cancelled its resonances, blocks
+/// leave far larger states than the whole line does, and their sum loses digits. One step of
+/// iterative refinement wins those back.
+fn fed_back(feedback: Section, x: &Array) -> Result<Array> {
+    let rest = x.device().zeros([x.shape()[0], feedback.order()], x.dtype())?;
+    let system = System(std::slice::from_ref(&feedback));
+    let y = blocks::run(system, x, &rest, None)?;
+    let residual = x - convolved(&y, &feedback.a, 0..x.length())?;
+    let correction = blocks::run(system, &residual, &rest, None)?;
+    Ok(correction.isfinite().select(&y + &correction, &y))
 }

@@ -23,7 +23,8 @@ def named_window(window: Any, length: int) -> NDArray[Any]:
         case "boxcar":
             return np.ones(length)
         case "hann" | "hann_periodic":
-            return _tukey(length, 1.0)
+            angles = np.linspace(-np.pi, np.pi, length + 1)[:-1]
+            return np.asarray(0.5 + 0.5 * np.cos(angles)) if length > 1 else np.ones(1)
         case ("tukey" | "tukey_periodic", float(tapered)) if tapered > 0:
             return _tukey(length, min(tapered, 1.0))
     return np.asarray(scipy_signal(f"the window {window!r}").get_window(window, length))
