@@ -127,6 +127,7 @@ def test_lsqr_gives_scipys_answers_and_estimates(dtype):
         x, stop = linalg.lsqr(a, b, iter_lim=99)[:2]
         assert stop == (2 if shape[0] > shape[1] else 1)
         assert_allclose(x.get(), np.linalg.pinv(a) @ b, atol=1e-5)
+    assert linalg.lsqr(np.float32([[2]]), np.float32(6))[0].tolist() == [3]
     assert linalg.lsqr(a, 0 * b)[1:3] == (0, 0)
     assert linalg.lsqr(a, b, conlim=2)[1:3] == theirs.lsqr(a, b, conlim=2)[1:3]
 

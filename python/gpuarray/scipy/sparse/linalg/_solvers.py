@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 import gpuarray as xp
 from gpuarray import _core
 from gpuarray._core import Array
@@ -18,11 +20,13 @@ from ._operators import LinearOperator, as_operator, for_core
 def _problem(A: Any, b: ArrayLike) -> tuple[LinearOperator, Array]:
     """What is on the host goes to the device of what is not."""
     a = as_operator(A, b.device if isinstance(b, Array) else None)
-    return a, b if isinstance(b, Array) else xp.asarray(b, device=a._device)
+    return a, xp.atleast_1d(b if isinstance(b, Array) else xp.asarray(b, device=a._device))
 
 
 def _system(A: Any, b: ArrayLike, x0: Any, M: Any, rtol: float, atol: float) -> tuple[Any, ...]:
     """The first arguments of `sparse_solve`."""
+    if atol is None:
+        raise ValueError("atol must be a number that is not negative, not None")
     a, b = _problem(A, b)
     m = None if M is None else as_operator(M, b.device)
     if isinstance(x0, str):
@@ -32,7 +36,7 @@ def _system(A: Any, b: ArrayLike, x0: Any, M: Any, rtol: float, atol: float) -> 
     return for_core(a), b, x0, float(rtol), float(atol), None if m is None else for_core(m)
 
 
-def _limit(maxiter: int | None, b: Array) -> int:
+def _limit(maxiter: int | None, b: Any) -> int:
     if maxiter is not None and maxiter < 1:
         raise ValueError(f"maxiter must be at least 1, not {maxiter}")
     return 10 * b.size if maxiter is None else maxiter
@@ -55,7 +59,7 @@ def cg(
     `M` is near the inverse of `A`. `callback` gets each iterate.
     """
     a, b, x0, rtol, atol, m = _system(A, b, x0, M, rtol, atol)
-    most = _limit(maxiter, xp.asarray(b))
+    most = _limit(maxiter, b)
     x, is_met = _core.sparse_solve(a, b, x0, rtol, atol, m, None, most, None, callback, None)
     return x, 0 if is_met else most
 
@@ -81,9 +85,10 @@ def gmres(
     """
     check_choice("gmres", "callback_type", callback_type, [None, "x", "pr_norm", "legacy"])
     a, b, x0, rtol, atol, m = _system(A, b, x0, M, rtol, atol)
-    most, restart = _limit(maxiter, xp.asarray(b)), 20 if restart is None else max(restart, 0)
+    most, restart = _limit(maxiter, b), 20 if restart is None else max(restart, 0)
     steps = most if callback is not None and callback_type in (None, "legacy") else None
-    calls = (callback, None) if callback_type == "x" else (None, callback)
+    on_residual = None if callback is None else lambda norm: callback(np.float64(norm))
+    calls = (callback, None) if callback_type == "x" else (None, on_residual)
     x, is_met = _core.sparse_solve(a, b, x0, rtol, atol, m, restart, steps, most, *calls)
     return x, 0 if is_met else most
 
