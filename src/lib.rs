@@ -74,6 +74,7 @@
 //! | `factorisations` | On | [`linalg`] on the CPU; and on a GPU `eig`, and large spectra without cuSOLVER |
 //! | `ndarray` | | Conversions to and from version 0.17 of that crate |
 //! | `safetensors` | | That file format |
+//! | `scipy` | | SciPy's images, signals, special functions and sparse matrices |
 //! | `serde` | | Serialising arrays, dtypes and generators' states |
 //!
 //! # Debug builds
