@@ -277,6 +277,24 @@ def test_filling_holes():
         cases.check("binary_fill_holes", image, structure=structure, axes=axes)
 
 
+def test_a_winding_path_is_flooded_in_few_launches():
+    walls = np.ones((65, 65), bool)
+    walls[1::2, 1:-1] = walls[2:-1:4, -2] = walls[4:-1:4, 1] = False
+    assert ndimage.binary_fill_holes(walls).all()
+    walls[0, 1] = False
+    assert_same(ndimage.binary_fill_holes(walls), walls)
+    assert counted(lambda: ndimage.binary_fill_holes(walls))["launches"] < 60
+
+
+@pytest.mark.parametrize("mode", MODES[:5])
+def test_images_that_are_cut_into_an_interior_and_margins(mode):
+    cases = Cases(mode)
+    image, options = cases.random.random((90, 101), "f4"), {"mode": mode, "cval": 0.5}
+    cases.check("gaussian_filter", image, 1.5, **options)
+    cases.check("median_filter", image, size=(3, 4), origin=(1, -1), **options)
+    cases.check("laplace", image.reshape(9, 10, 101), **options)
+
+
 def test_structures():
     for ndim, connectivity in np.ndindex(5, 5):
         want = reference.generate_binary_structure(ndim, connectivity)

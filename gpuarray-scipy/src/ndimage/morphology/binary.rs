@@ -4,6 +4,7 @@ use gpuarray_core::checked::{astype, logical_not, not_equal, select};
 use gpuarray_core::internal::During;
 use gpuarray_core::{Array, Axes, DType, Kind, Result};
 
+use super::flood::{connectivity, flooded};
 use crate::ndimage::filters::Extreme::{self, Dilation, Least};
 use crate::ndimage::filters::extreme_filter;
 use crate::ndimage::{FilterOptions, Footprint, Mode, generate_binary_structure};
@@ -179,8 +180,22 @@ fn repeated(image: &Array, options: &BinaryOptions, extreme: Extreme) -> Result<
     Ok(x)
 }
 
-/// Steps until nothing changes. Brent's method finds a cycle, in which SciPy would go on for ever.
-fn settled(mut x: Array, step: &Step) -> Result<Array> {
+/// Steps until nothing changes. `x` has had a step, so the border and all that lies outside the
+/// mask have had their effect.
+fn settled(x: Array, step: &Step) -> Result<Array> {
+    let window = step.structure.window(&x, step.filter)?;
+    let Some(connectivity) = connectivity(&x, &step.structure, &window)? else {
+        return settled_step_by_step(x, step);
+    };
+    let mask = step.mask.as_ref().map_or_else(|| x.ones_like(), |mask| Ok(mask.view()))?;
+    match step.extreme {
+        Least => logical_not(&flooded(&logical_not(&x)?, &mask, &connectivity)?),
+        _ => flooded(&x, &mask, &connectivity),
+    }
+}
+
+/// Brent's method finds a cycle, in which SciPy would go on for ever.
+fn settled_step_by_step(mut x: Array, step: &Step) -> Result<Array> {
     let (mut earlier, mut looks) = (x.view(), 0usize);
     loop {
         looks += 1;

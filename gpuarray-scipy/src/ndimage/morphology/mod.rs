@@ -1,6 +1,7 @@
 //! Erosion, dilation, and what is made of them.
 
 mod binary;
+mod flood;
 mod grey;
 
 pub use binary::{
