@@ -7,7 +7,9 @@ use std::hash::Hash;
 
 use gpuarray_core::internal::Function;
 
-/// What `build` gives, for a `key` of few possible values. Each caller's closure has its own table.
+const MOST_KEYS: usize = 256;
+
+/// What `build` gives for a `key`. Each caller's closure has its own table, emptied when full.
 pub(super) fn cached<K, B>(key: K, build: B) -> Function
 where
     K: Hash + Eq + 'static,
@@ -20,6 +22,9 @@ where
         let empty = || Box::new(HashMap::<K, Function>::new()) as Box<dyn Any>;
         let table = tables.entry(TypeId::of::<(K, B)>()).or_insert_with(empty);
         let table: &mut HashMap<K, Function> = table.downcast_mut().expect("its type is its key");
+        if table.len() > MOST_KEYS {
+            table.clear();
+        }
         table.entry(key).or_insert_with(build).clone()
     })
 }

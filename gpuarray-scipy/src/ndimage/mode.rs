@@ -1,6 +1,5 @@
 //! How an image goes on beyond its edges.
 
-use gpuarray_core::internal::BinaryOp::{Maximum, Minimum, Remainder};
 use gpuarray_core::internal::Formula;
 use gpuarray_core::{PadMode, Scalar};
 
@@ -31,29 +30,6 @@ impl Mode {
     /// Whether a constant lies beyond the edges.
     pub(crate) fn is_constant(self) -> bool {
         matches!(self, Self::Constant | Self::GridConstant)
-    }
-
-    /// The element that the integer `position` stands for, on an axis whose `extent` is at least 1
-    /// and of the same dtype, in which twice that must fit. A constant mode gives the nearest.
-    pub(crate) fn index<'b>(self, position: Formula<'b>, extent: Formula<'b>) -> Formula<'b> {
-        let last = extent - 1;
-        // Few positions are outside, and only they pay for a division.
-        let folded = |beyond: &dyn Fn() -> Formula<'b>| {
-            (!is_inside(position, extent)).then_or(beyond, position)
-        };
-        let turned = |period: Formula<'b>, end: Formula<'b>| {
-            let phase = position.binary(Remainder, period);
-            phase.binary(Minimum, end - phase)
-        };
-        match self {
-            Self::Constant | Self::GridConstant | Self::Nearest => {
-                position.binary(Minimum, last).binary(Maximum, 0)
-            }
-            Self::Wrap | Self::GridWrap => folded(&|| position.binary(Remainder, extent)),
-            Self::Reflect => folded(&|| turned(extent + extent, extent + last)),
-            // A remainder by 0 is 0, which suits an axis of one element.
-            Self::Mirror => folded(&|| turned(last + last, last + last)),
-        }
     }
 
     /// The same border for `pad`.

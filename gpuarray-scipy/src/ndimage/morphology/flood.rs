@@ -11,7 +11,11 @@ use crate::ndimage::{Footprint, label};
 const MOST_AXES: usize = 8;
 
 /// The `structure` as [`label`] takes it, if it has its centre, is symmetric and reaches one step.
-pub(super) fn connectivity(image: &Array, structure: &Footprint, window: &Window) -> Result<Option<Array>> {
+pub(super) fn connectivity(
+    image: &Array,
+    structure: &Footprint,
+    window: &Window,
+) -> Result<Option<Array>> {
     let ndim = image.ndim();
     if !(1..=MOST_AXES).contains(&ndim) || window.spans.iter().any(|span| span.size > 3) {
         return Ok(None);

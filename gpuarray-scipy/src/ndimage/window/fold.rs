@@ -3,7 +3,8 @@
 use gpuarray_core::internal::{BinaryOp, Formula, Function, Instr, Scope, UnaryOp};
 use gpuarray_core::{Array, DType, Operand, Result};
 
-use super::{Padded, Recipe, TAPS_IN_A_PASS, cached, wrapped};
+use super::{Padded, TAPS_IN_A_PASS, wrapped};
+use crate::ndimage::cache::cached;
 
 /// What is made of some arguments, before it joins the total.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -91,7 +92,7 @@ impl Fold {
                 Argument::Number(number) => (self.dtype, wrapped(*number, self.dtype).into()),
             })
             .unzip();
-        let function = cached(Recipe::Fold { fold: self, continues }, &dtypes, || {
+        let function = cached((self, continues, dtypes.clone()), move || {
             Function::new(&dtypes, &[], |scope| vec![self.formula(continues, scope)])
         });
         Ok(function.apply((first.device(), first.shape()), &operands, &[])?.remove(0))

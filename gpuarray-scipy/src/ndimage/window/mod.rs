@@ -8,11 +8,7 @@ mod runs;
 mod select;
 mod span;
 
-use std::cell::RefCell;
-use std::collections::HashMap;
-
 pub(super) use fold::{Argument, Fold, Term};
-use gpuarray_core::internal::Function;
 use gpuarray_core::{Array, DType, Index, Kind, Result, Scalar};
 pub(super) use span::Span;
 
@@ -121,23 +117,4 @@ pub(super) fn part(array: &Array, start: &[usize], shape: &[usize]) -> Result<Ar
         Index::slice(Some(start as isize), Some((start + extent) as isize), 1)
     };
     array.index(Vec::from_iter(start.iter().zip(shape).map(slice)))
-}
-
-/// All that decides a formula, beside the dtypes of its arguments.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Recipe {
-    Fold { fold: Fold, continues: bool },
-    Network { rank: usize },
-}
-
-fn cached(recipe: Recipe, dtypes: &[DType], build: impl FnOnce() -> Function) -> Function {
-    thread_local! {
-        static KNOWN: RefCell<HashMap<(Recipe, Vec<DType>), Function>> = RefCell::default();
-    }
-    KNOWN.with_borrow_mut(|known| {
-        if known.len() >= 256 {
-            known.clear();
-        }
-        known.entry((recipe, dtypes.to_vec())).or_insert_with(build).clone()
-    })
 }

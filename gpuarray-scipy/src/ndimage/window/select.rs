@@ -5,7 +5,8 @@ use gpuarray_core::internal::BinaryOp::{Maximum, Minimum};
 use gpuarray_core::internal::{Function, positions};
 use gpuarray_core::{Array, Index, Kind, Operand, Order, Result, checked};
 
-use super::{Padded, Recipe, cached};
+use super::Padded;
+use crate::ndimage::cache::cached;
 
 /// A network for more taps than this would take too many registers, and too long to compile.
 const LARGEST_NETWORK: usize = 128;
@@ -23,9 +24,9 @@ impl Padded<'_> {
 
     /// A sorting network, of which the formula keeps only what leads to one output.
     fn select_by_network(&self, taps: &[usize], rank: usize) -> Result<Array> {
-        let dtypes = vec![self.array.dtype(); taps.len()];
-        let network = cached(Recipe::Network { rank }, &dtypes, || {
-            Function::new(&dtypes, &[], |scope| {
+        let (dtype, count) = (self.array.dtype(), taps.len());
+        let network = cached((dtype, count, rank), move || {
+            Function::new(&vec![dtype; count], &[], |scope| {
                 let mut wires = scope.arguments.clone();
                 for (low, high) in merge_exchanges(wires.len()) {
                     let (a, b) = (wires[low], wires[high]);
