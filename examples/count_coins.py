@@ -50,7 +50,7 @@ def main(destination: str) -> None:
     picture = Image.fromarray(paint(photograph, labels).get())
     pen = ImageDraw.Draw(picture)
     print(f"{count} coins\ncoin    row column  area radius brightness")
-    for k, (rows, columns) in enumerate(ndimage.find_objects(labels)):
+    for k, (rows, columns) in enumerate(filter(None, ndimage.find_objects(labels))):
         row, column = centres[k]
         sizes = f"{areas[k]:5.0f} {radii[k]:6.1f}"
         print(f"{k + 1:4} {row:6.1f} {column:6.1f} {sizes} {brightness[k]:10.1f}")
