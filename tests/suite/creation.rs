@@ -151,7 +151,7 @@ fn errors_name_the_operation_and_the_values() -> Result<()> {
             device.arange(0, huge, 1, DType::U8) => OutOfMemory ["arange"];
             device.linspace(0.0.., 3, DType::F32) => Value ["linspace", "start..stop"];
             device.linspace(0..1, usize::MAX, DType::F32) => Shape ["linspace", "too large"];
-            a.to_vec::<i8>() => DType ["to_vec", "uint8", " int8", "astype"];
+            a.to_vec::<bool>() => DType ["to_vec", "uint8", "bool", "to_vec_as"];
             a.index(s![0, 0]).unwrap().item::<bool>() => DType ["item", "uint8", "bool"];
             a.item::<u8>() => Value ["item", "(2, 3)"];
             a.is_true() => Value ["is_true", "(2, 3)", "`any`"];
