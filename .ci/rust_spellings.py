@@ -86,7 +86,7 @@ def faults() -> Iterator[str]:
     wanted["a.cumsum(0)"] = "use `a.cumulative_sum(0)?`"
     wanted["0.5f32 * &a"] = wanted["a.size() - b"] = "must be `f64` or `i64`"
     wanted["&a - a.mean(0)"] = wanted["a.maximum(b.sum(0))"] = "add `?`"
-    wanted["a[[0, 1]]"] = wanted["v[0]"] = "a.item_at::<f32>"
+    wanted["a[[0, 1]]"] = "a.item_at::<f32>"
     wanted["gpuarray::concatenate(&[a], 0)"] = "`concat`"
 
     externs = libraries()

@@ -54,16 +54,15 @@ where
     }
 }
 
-macro_rules! subscripts {
-    ($([$($generics:tt)*] $position:ty),*) => {$(
-        #[doc(hidden)]
-        impl<$($generics)*> ops::Index<$position> for Array where for<'a> Self: use_item_at_or_index {
-            type Output = Self;
+// With a second `impl`, rustc would report the index's type instead of this advice.
+#[doc(hidden)]
+impl<const N: usize> ops::Index<[usize; N]> for Array
+where
+    for<'a> Self: use_item_at_or_index,
+{
+    type Output = Self;
 
-            fn index(&self, _: $position) -> &Self {
-                unreachable!("its bound never holds")
-            }
-        }
-    )*};
+    fn index(&self, _: [usize; N]) -> &Self {
+        unreachable!("its bound never holds")
+    }
 }
-subscripts!([] usize, [] (usize, usize), [const N: usize] [usize; N]);
