@@ -122,14 +122,17 @@ pub mod internal {
         Reg, Scatter, UnaryOp, UnaryVisitor, complex_exp, philox, repeat_while,
     };
     pub use crate::io::{Archive, Input, write_npy, write_npz};
-    pub use crate::layout::{Dims, Integer, Strides};
+    pub use crate::layout::{Boundary, Dims, Integer, Stretch, Strides};
+    pub use crate::ops::calculus::recurrence::filtered_in_turn;
+    pub use crate::ops::calculus::sliding::Sliding;
     pub use crate::ops::collectives::communicator_over;
     pub use crate::ops::elementwise::{binary, in_place, unary};
     pub use crate::ops::factorisations::host_spectra::no_factorisations;
-    pub use crate::ops::function::{Function, Scope, positions, resolve_axes};
+    pub use crate::ops::function::{Function, Scope, Version, positions, resolve_axes};
     pub use crate::ops::indexing::{Argument, Operation, Selected, Total};
     pub use crate::ops::random::philox_on_device;
     pub use crate::ops::reductions::scaled::prod_from;
+    pub use crate::ops::reductions::segment_sums::SegmentSums;
     pub use crate::ops::statistics::{Moments, Quantiles};
     pub use crate::runtime::forks::{DriverStart, generation};
     pub use crate::runtime::host::{
@@ -141,7 +144,8 @@ pub mod internal {
     pub use crate::runtime::staging::{Link, Staging};
     pub use crate::runtime::waiting::watching_for_waits;
     pub use crate::task::{
-        Accumulate, Batch, Compact, Earlier, Fft, FftKind, Linalg, Lines, Map, Matmul, Operand,
-        Pass, Reduce, Routine, Rows, Scan, Slot, Sort, Stack, Stage, Step, Stepping, Task, TopK,
+        Accumulate, Batch, Compact, Correlation, Earlier, Fft, FftKind, Linalg, Lines, Map, Matmul,
+        Omitted, Operand, Pass, Recurrence, Reduce, Routine, Rows, Scan, Segments, Slot, Sort,
+        Stack, Stage, Step, Stepping, Task, TopK,
     };
 }

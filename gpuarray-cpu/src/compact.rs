@@ -5,13 +5,16 @@ use std::ops::Range;
 use bytemuck::{bytes_of, bytes_of_mut, cast_slice, cast_slice_mut};
 use gpuarray_core::internal::Compact;
 
+use crate::folds::sum_of_bytes;
 use crate::lanes::Lanes;
 use crate::machine::{Machine, Registers};
 use crate::memory::{Memory, with_size};
 use crate::region::Region;
 use crate::team::Team;
-use crate::threads;
 use crate::tile::Tile;
+
+/// If fewer than one in so many are chosen, it is quicker to visit only those.
+const SPARSE: usize = 2;
 
 pub(crate) fn run(task: &Compact, buffers: &[&Memory], team: Team) {
     let load = Machine::for_stage(&task.load, &task.shape, buffers);
@@ -20,7 +23,7 @@ pub(crate) fn run(task: &Compact, buffers: &[&Memory], team: Team) {
     let each = |(registers, kept): &mut (Registers, Lanes), chunk: usize| {
         let mut count = 0i64;
         if packed.is_some() && chunk > 0 {
-            counts.gather(&[chunk as i64 - 1], bytes_of_mut(&mut count));
+            counts.gather(0, &[chunk as i64 - 1], bytes_of_mut(&mut count));
         }
         let elements = chunk * Compact::CHUNK..task.size().min((chunk + 1) * Compact::CHUNK);
         for tile in tiles_covering(&task.shape, elements, load.lanes()) {
@@ -33,26 +36,36 @@ pub(crate) fn run(task: &Compact, buffers: &[&Memory], team: Team) {
                     unsafe { packed.write(count, kept) };
                     kept.len() as i64
                 }),
-                _ => results[0].iter().map(|&flag| u32::from(flag)).sum::<u32>().into(),
+                _ => sum_of_bytes(results[0]) as i64,
             };
         }
         if packed.is_none() {
             counts.scatter(&[1], &[chunk as i64], bytes_of(&count));
         }
     };
-    let chunks = 0..task.size().div_ceil(Compact::CHUNK);
-    match team.pool {
-        Some(pool) => threads::install(pool, || threads::for_each(chunks, each)),
-        None => {
-            let mut scratch = Default::default();
-            chunks.for_each(|chunk| each(&mut scratch, chunk));
-        }
-    }
+    team.for_each(0..task.size().div_ceil(Compact::CHUNK), each);
 }
 
-/// The chosen values, at the start of `kept`. A branch here would be mispredicted.
-fn pack<'k, T: Copy>(chosen: &[u8], values: &[T], kept: &'k mut [T]) -> &'k [T] {
+/// The chosen values, at the start of `kept`.
+fn pack<'k, T: Copy>(mut chosen: &[u8], mut values: &[T], kept: &'k mut [T]) -> &'k [T] {
     let mut count = 0;
+    if sum_of_bytes(chosen) as usize * SPARSE < chosen.len() {
+        let (words, whole) = (chosen.as_chunks::<64>().0, chosen.len() / 64 * 64);
+        for (flags, values) in words.iter().zip(values.chunks(64)) {
+            // Multiplying brings the low bits of eight bytes together.
+            let byte = |flags: &[u8; 8]| {
+                u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080) >> 56
+            };
+            let mut bits =
+                flags.as_chunks().0.iter().rev().fold(0, |bits, flags| bits << 8 | byte(flags));
+            while bits != 0 {
+                kept[count] = values[bits.trailing_zeros() as usize];
+                (count, bits) = (count + 1, bits & (bits - 1));
+            }
+        }
+        (chosen, values) = (&chosen[whole..], &values[whole..]);
+    }
+    // A branch here would be mispredicted.
     for (&flag, &value) in chosen.iter().zip(values) {
         kept[count] = value;
         count += usize::from(flag);

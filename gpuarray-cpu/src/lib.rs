@@ -8,6 +8,7 @@
 mod accumulate;
 mod cancel;
 mod compact;
+mod correlate;
 mod fft;
 mod folds;
 mod lanes;
@@ -18,12 +19,16 @@ mod map;
 mod math;
 mod matmul;
 mod memory;
+mod number;
 mod partials;
 mod radix;
+mod recurrence;
 mod reduce;
 mod region;
 mod rows;
 mod scan;
+mod segments;
+mod selection;
 mod simd;
 mod sort;
 mod team;
@@ -124,18 +129,21 @@ fn run(
     (team, is_stoppable): (Team, bool),
 ) -> Result<()> {
     match task {
-        Task::Accumulate(task) => accumulate::run(task, buffers),
+        Task::Accumulate(task) => accumulate::run(task, buffers, team),
         Task::Batch(_) => unreachable!("`execute` hands over one step at a time"),
         #[cfg(feature = "factorisations")]
         Task::Linalg(task) => linalg::run(task, buffers, team.pool, is_stoppable)?,
         #[cfg(not(feature = "factorisations"))]
         Task::Linalg(_) => return Err(gpuarray_core::internal::no_factorisations()),
         Task::Map(task) => map::run(task, buffers, team),
-        Task::Matmul(task) => matmul::run(task, buffers, team.pool)?,
+        Task::Matmul(task) => matmul::run(task, buffers, team)?,
         Task::RawMap(_) => runs_no_source()?,
         Task::Scan(task) => scan::run(task, buffers, team)?,
         Task::Compact(task) => compact::run(task, buffers, team),
+        Task::Correlation(task) => correlate::run(task, buffers, team)?,
+        Task::Segments(task) => segments::run(task, buffers, team)?,
         Task::Fft(task) => fft::run(task, fft_plans, buffers, team)?,
+        Task::Recurrence(task) => recurrence::run(task, buffers, team),
         Task::Reduce(task) => reduce::run(task, buffers, team),
         Task::Rows(task) => rows::run(task, buffers, team),
         Task::TopK(task) => top_k::run(task, buffers, team)?,

@@ -8,7 +8,7 @@ use bytemuck::Pod;
 use gpuarray_core::Result;
 use gpuarray_core::internal::{Operand, zeroed};
 
-use crate::simd::for_lanes;
+use crate::simd::{for_lanes, vectorised};
 use crate::tile::{Run, Spacing, Tile, for_each_run};
 
 /// A cache line. No vector that is aligned within one straddles two.
@@ -182,6 +182,7 @@ pub(crate) unsafe fn copy<T: Pod>(
                 let (element, lanes) = (*from, std::slice::from_raw_parts_mut(to, length));
                 for_lanes!(at in lanes => { lanes[at] = element; });
             }
+            (-1 | 2..=4, 1) if length >= 32 => copy_close(from, from_step, to, length),
             _ => {
                 let mut left = length;
                 while left > 0 {
@@ -192,4 +193,27 @@ pub(crate) unsafe fn copy<T: Pod>(
             }
         }
     }
+}
+
+/// As [`copy`] into neighbours, for the small steps that vector shuffles can take.
+///
+/// # Safety
+/// As for `copy`.
+#[inline(never)]
+unsafe fn copy_close<T: Pod>(from: *const T, step: isize, to: *mut T, length: usize) {
+    #[inline(always)]
+    unsafe fn by<T: Pod, const STEP: isize>(from: *const T, lanes: &mut [T]) {
+        // SAFETY: the caller's promise covers every element that is read.
+        for_lanes!(at in lanes => { lanes[at] = unsafe { *from.offset(at as isize * STEP) }; });
+    }
+    // SAFETY: the caller's promise is passed on.
+    vectorised!(size_of::<T>() <= 8, unsafe {
+        let lanes = std::slice::from_raw_parts_mut(to, length);
+        match step {
+            2 => by::<T, 2>(from, lanes),
+            3 => by::<T, 3>(from, lanes),
+            4 => by::<T, 4>(from, lanes),
+            _ => by::<T, -1>(from, lanes),
+        }
+    });
 }

@@ -2,14 +2,18 @@
 //! so a result has the same bits on any number of threads.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
-use gpuarray_core::internal::{Dims, Fold, Reduce, Stage};
+use gpuarray_core::DType;
+use gpuarray_core::internal::{Dims, Fold, FoldKind, Reduce, Stage};
 
-use crate::machine::{Machine, Scratch};
+use crate::folds::{Joiner, absorbing};
+use crate::machine::{Machine, Results, Scratch};
 use crate::memory::Memory;
 use crate::partials::{Folder, Partials, identities};
 use crate::team::Team;
-use crate::tile::{Tile, innermost_first, tile_limits};
+use crate::tile::{LANES, Tile, innermost_first, tile_limits};
 
 /// The most tiles that are joined one after another, as a leaf of the tree.
 const LEAF: usize = 16;
@@ -25,7 +29,16 @@ pub(crate) fn run(task: &Reduce, buffers: &[&Memory], team: Team) {
         shape.rotate_right(turned);
         (&with_axes_turned(&task.load, turned), turned..rank, 0..turned)
     };
-    let machine = Machine::for_results(load, &shape, buffers, &|part| folder.reads(part));
+    let size: usize = shape.iter().product();
+    let (shorter, joiner) = (size >= LANES).then(|| absorbing(&task.fold, load)).flatten().unzip();
+    let machine = match &shorter {
+        Some(shorter) => Machine::for_stage(shorter, &shape, buffers),
+        None => Machine::for_results(load, &shape, buffers, &|part| folder.reads(part)),
+    };
+    let is_truth = matches!(task.fold.kinds[..], [FoldKind::Binary(_)])
+        && task.fold.dtypes().eq([DType::Bool]);
+    let can_stop = is_truth && folder.is_native() && task.kept == 0 && load.outputs.is_empty();
+    let is_decided = can_stop.then(AtomicBool::default);
     let limits = tile_limits(&shape, load.operands(), machine.lanes());
     let depth = match by_rows {
         true => Tile::whole(&shape).pieces(&limits, reduced.clone()).min(LEAF),
@@ -33,8 +46,20 @@ pub(crate) fn run(task: &Reduce, buffers: &[&Memory], team: Team) {
     };
     let store = Machine::for_stage(&task.store, task.kept_shape(), buffers);
     let (fold, load, depth) = (&task.fold, machine, depth.max(1));
-    let reducer =
-        Reducer { team, limits, kept, reduced, by_rows, depth, fold, folder, load, store };
+    let reducer = Reducer {
+        team,
+        limits,
+        kept,
+        reduced,
+        by_rows,
+        depth,
+        fold,
+        folder,
+        joiner,
+        is_decided,
+        load,
+        store,
+    };
     let each = |region: &Tile, scratch: &mut Scratch| reducer.finish(region, scratch);
     team.for_each_tile((&shape, &reducer.limits, reducer.kept.clone()), each);
 }
@@ -58,6 +83,10 @@ struct Reducer<'a> {
     depth: usize,
     fold: &'a Fold,
     folder: Folder<'a>,
+    /// Takes the place of the folder for what is loaded, if the stage stops short.
+    joiner: Option<Box<dyn Joiner>>,
+    /// For `any` or `all` of a whole array, whether some element has settled it.
+    is_decided: Option<AtomicBool>,
     load: Machine<'a>,
     store: Machine<'a>,
 }
@@ -75,7 +104,9 @@ impl Reducer<'_> {
     /// `depth` rows of accumulators, with one in each for each of the `outputs`.
     fn fold_region(&self, region: &Tile, outputs: usize, scratch: &mut Scratch) -> Partials {
         let (limits, lanes) = (&self.limits, self.depth * outputs);
-        if region.pieces(limits, self.reduced.clone()) > LEAF
+        let is_decided = self.is_decided.as_ref().is_some_and(|it| it.load(Relaxed));
+        if !is_decided
+            && region.pieces(limits, self.reduced.clone()) > LEAF
             && let Some((first, second)) = region.split(limits, self.reduced.clone())
         {
             let (mut first, second) = self.team.fork(
@@ -88,21 +119,34 @@ impl Reducer<'_> {
             return first;
         }
         let (mut totals, mut done) = (identities(self.fold, lanes), 0);
-        if region.size() == 0 {
+        if is_decided || region.size() == 0 {
             return totals;
         }
         region.for_each_piece(limits, self.reduced.clone(), |tile| {
             let (lifted, size) = (self.load.run(tile, |_| &[], &mut scratch.load), tile.size());
             if self.by_rows {
-                self.folder.fold_rows(&mut totals, done, &lifted, size / outputs);
-                done += outputs;
-            } else {
-                for first in (0..size).step_by(lanes) {
-                    let some = first..size.min(first + lanes);
-                    self.folder.absorb(&mut totals, &lifted, some, &mut scratch.combine);
+                match &self.joiner {
+                    Some(joiner) => joiner.fold_rows(&mut totals, done, &lifted, size / outputs),
+                    None => self.folder.fold_rows(&mut totals, done, &lifted, size / outputs),
                 }
+                done += outputs;
+                return;
+            }
+            for some in (0..size).step_by(lanes).map(|first| first..size.min(first + lanes)) {
+                let Some(joiner) = &self.joiner else {
+                    self.folder.absorb(&mut totals, &lifted, some, &mut scratch.combine);
+                    continue;
+                };
+                let each = lifted[0].len() / size;
+                let parts = lifted.iter().map(|all| &all[some.start * each..some.end * each]);
+                joiner.absorb(&mut totals, &parts.collect::<Results>());
             }
         });
+        if let Some(is_decided) = &self.is_decided {
+            let identity = self.fold.identity[0].bytes()[0];
+            is_decided
+                .fetch_or(totals[0].bytes()[..lanes].iter().any(|&it| it != identity), Relaxed);
+        }
         totals
     }
 }

@@ -1,14 +1,16 @@
 //! Access to a buffer at computed offsets, each of which is checked.
 
 use std::marker::PhantomData;
+use std::ptr;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering};
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use crate::memory::{Memory, copy, with_size};
-use crate::simd::for_lanes;
+use crate::simd::{for_lanes, vectorised};
 
 /// A buffer that a task gathers from or scatters to.
+#[derive(Clone, Copy)]
 pub(crate) struct Region<'a> {
     bytes: *mut [u8],
     memory: PhantomData<&'a Memory>,
@@ -23,6 +25,15 @@ impl<'a> Region<'a> {
         Self { bytes: memory.as_raw(), memory: PhantomData }
     }
 
+    /// Over `bytes` that are aligned for any dtype.
+    pub fn of(bytes: &'a mut [u8]) -> Self {
+        Self { bytes, memory: PhantomData }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes.len()
+    }
+
     /// The address of element `offset`, which is aligned because the buffer is.
     #[inline(always)]
     pub fn element<T>(&self, offset: i64) -> *mut T {
@@ -30,12 +41,35 @@ impl<'a> Region<'a> {
         self.bytes.cast::<T>().wrapping_add(offset as usize)
     }
 
-    pub fn gather(&self, offsets: &[i64], lanes: &mut [u8]) {
-        with_size!(lanes.len() / offsets.len(), T => {
-            let lanes = cast_slice_mut::<u8, T>(lanes);
-            // SAFETY: `element` gives an aligned address within the buffer.
-            for_lanes!(at in lanes; offsets => { lanes[at] = unsafe { *self.element::<T>(offsets[at]) }; });
+    /// `length` elements from the `first` on. There is one at least.
+    pub fn elements<T: Pod>(&self, first: usize, length: usize) -> *mut [T] {
+        self.element::<T>((first + length - 1) as i64);
+        ptr::slice_from_raw_parts_mut(self.element(first as i64), length)
+    }
+
+    /// Gathers the elements at `offsets` from `base`.
+    pub fn gather<O: Copy + Into<i64>>(&self, base: i64, offsets: &[O], lanes: &mut [u8]) {
+        let length = self.bytes.len() / (lanes.len() / offsets.len());
+        // Checking them all first lets both loops run with no branch.
+        let place = |offset: O| base.wrapping_add(offset.into()) as usize;
+        let furthest = vectorised!({
+            let mut furthest = 0;
+            for_lanes!(at in ; offsets => { furthest = place(offsets[at]).max(furthest); });
+            furthest
         });
+        assert!(furthest < length, "access beyond a buffer");
+        with_size!(lanes.len() / offsets.len(), T => {
+            let (lanes, first) = (cast_slice_mut::<u8, T>(lanes), self.bytes.cast::<T>());
+            // SAFETY: each is within the buffer, and aligned because the buffer is.
+            for_lanes!(at in lanes; offsets => { lanes[at] = unsafe { *first.add(place(offsets[at])) }; });
+        });
+    }
+
+    /// Gathers so many `bytes` from the `first` on, where they lie.
+    pub fn neighbours(&self, first: i64, bytes: usize) -> &'a [u8] {
+        let first = usize::try_from(first).expect("access before a buffer");
+        // SAFETY: they lie within the buffer, and nothing writes what is gathered.
+        unsafe { &*self.elements(first, bytes) }
     }
 
     /// Gathers elements of `size` bytes that lie `step` apart, from offset `first` on.

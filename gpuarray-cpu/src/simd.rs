@@ -46,3 +46,14 @@ macro_rules! for_lanes {
     }};
 }
 pub(crate) use for_lanes;
+
+/// Asks for the cache line at `address`, which will soon be read.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub(crate) fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has it, and it cannot fault at any address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+}

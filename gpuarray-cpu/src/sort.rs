@@ -11,9 +11,14 @@ use crate::cancel::compare;
 use crate::machine::{Machine, Registers, Scratch};
 use crate::memory::Memory;
 use crate::radix::{self, Word};
+use crate::selection::select;
+use crate::simd::for_lanes;
 use crate::team::{GRAIN, Team};
 use crate::threads;
 use crate::tile::{LANES, Tile, whole_rows};
+
+/// From this length, a few ranks are quicker to select than the line is to sort.
+const LONG_LINE: usize = 2 * GRAIN;
 
 pub(crate) fn run(task: &Sort, buffers: &[&Memory], team: Team) -> Result<()> {
     let lines = &task.lines;
@@ -62,6 +67,10 @@ impl Sorter<'_> {
         let carries_bits = M == 2 && !self.task.stores_indices;
         let looks_up = self.task.stores_values && !carries_bits;
         let each = |region: &Tile, space: &mut Space<W, K>| {
+            let selects = carries_bits && !self.task.needed.is_empty() && length >= LONG_LINE;
+            if const { M == 2 } && selects && self.select::<W, K>(region)? {
+                return Ok(());
+            }
             let size = region.size();
             let items = first(&mut space.items, size * M)?.as_chunks_mut::<M>().0;
             let elements = first(&mut space.elements, if looks_up { size * (M - 1) } else { 0 })?;
@@ -116,6 +125,35 @@ impl Sorter<'_> {
             (&lines.shape, &whole_rows(&lines.shape, lines.axis()), 0..lines.axis()),
             each,
         )
+    }
+
+    /// Stores only the needed places of the one line in `region`, and says whether it has found them.
+    fn select<W: Pod + AsPrimitive<K>, K: Pod + Word + AsPrimitive<W>>(
+        &self,
+        region: &Tile,
+    ) -> Result<bool> {
+        let axis = self.task.lines.axis();
+        let piece = |start, count| {
+            let mut tile = region.clone();
+            (tile.start[axis], tile.extents[axis]) = (start, count);
+            tile
+        };
+        let load = |start, [keys, bits]: [&mut [K]; 2], scratch: &mut Scratch| {
+            let loaded = self.load.run(&piece(start, keys.len()), |_| &[], &mut scratch.load)[0];
+            let found = self.keys(loaded, keys.len(), &mut scratch.combine)[0];
+            for (out, words) in [(keys, found), (bits, loaded)] {
+                let words = cast_slice::<u8, W>(words);
+                for_lanes!(at in out; words => { out[at] = words[at].as_(); });
+            }
+        };
+        let Some(chosen) = select(region.size(), &self.task.needed, &load)? else {
+            return Ok(false);
+        };
+        for (&place, bits) in self.task.needed.iter().zip(chosen) {
+            let element: [W; 1] = [bits.as_()];
+            self.store.run(&piece(place, 1), |_| cast_slice(&element), &mut Registers::default());
+        }
+        Ok(true)
     }
 
     /// The first and last words of the keys of `count` elements.

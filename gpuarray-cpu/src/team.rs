@@ -7,7 +7,7 @@ use gpuarray_core::Result;
 use gpuarray_core::internal::{Routine, Stage, Task};
 use rayon::ThreadPool;
 
-use crate::threads::{install, join};
+use crate::threads::{self, install, join};
 use crate::tile::Tile;
 
 /// The most work that stays on the calling thread, in vector instructions for one element. It
@@ -37,6 +37,10 @@ impl<'a> Team<'a> {
         let least = match task {
             Task::Map(_) | Task::Reduce(_) => 1,
             Task::Rows(_) => TEMPLATE_WORK / 2,
+            Task::Correlation(task) => task.taps().div_ceil(4).min(UNSHARED_WORK / 4096),
+            Task::Segments(task) => {
+                TEMPLATE_WORK.saturating_mul(task.width().div_ceil(4)).min(UNSHARED_WORK / 4096)
+            }
             Task::Linalg(task) => {
                 let each =
                     task.multiplications() as usize / task.a().shape.iter().product::<usize>();
@@ -77,16 +81,43 @@ impl<'a> Team<'a> {
         }
     }
 
+    /// Calls `each` on the `items`, which the threads take in order.
+    pub fn for_each<T, S: Default>(
+        self,
+        items: impl Iterator<Item = T> + Send,
+        each: impl Fn(&mut S, T) + Send + Sync,
+    ) {
+        match self.pool {
+            Some(pool) => install(pool, || threads::for_each(items, each)),
+            None => {
+                let mut scratch = S::default();
+                items.for_each(|item| each(&mut scratch, item));
+            }
+        }
+    }
+
     /// Calls `each` on the pieces of `shape`, cut along `axes` to fit `limits`.
     pub fn for_each_tile<S: Default>(
         self,
         (shape, limits, axes): (&[usize], &[usize], Range<usize>),
         each: impl Fn(&Tile, &mut S) + Sync,
     ) {
+        self.for_each_share((shape, limits, axes.clone()), |share| {
+            let mut scratch = S::default();
+            share.for_each_piece(limits, axes.clone(), |tile| each(tile, &mut scratch));
+        });
+    }
+
+    /// Calls `each` on regions that are made of such pieces, and that are each one thread's work.
+    pub fn for_each_share(
+        self,
+        (shape, limits, axes): (&[usize], &[usize], Range<usize>),
+        each: impl Fn(&Tile) + Sync,
+    ) {
         self.visit(&Tile::whole(shape), (limits, &axes), &each);
     }
 
-    /// The same, until a piece fails.
+    /// As `for_each_tile`, until a piece fails.
     pub fn try_for_each_tile<S: Default>(
         self,
         cuts: (&[usize], &[usize], Range<usize>),
@@ -103,21 +134,18 @@ impl<'a> Team<'a> {
         failure.into_inner().map_or(Ok(()), Err)
     }
 
-    fn visit<S: Default>(
+    fn visit(
         self,
         region: &Tile,
         (limits, axes): (&[usize], &Range<usize>),
-        each: &(dyn Fn(&Tile, &mut S) + Sync),
+        each: &(dyn Fn(&Tile) + Sync),
     ) {
         let visit = |half: &Tile| self.visit(half, (limits, axes), each);
         let halves = (region.size() > self.grain).then(|| region.split(limits, axes.clone()));
         if let (Some(pool), Some((first, second))) = (self.pool, &halves.flatten()) {
             join(pool, || visit(first), || visit(second));
         } else {
-            let work = || {
-                let mut scratch = S::default();
-                region.for_each_piece(limits, axes.clone(), |tile| each(tile, &mut scratch));
-            };
+            let work = || each(region);
             // A piece may share out its own work.
             self.pool.map_or_else(work, |pool| install(pool, work));
         }

@@ -3,6 +3,7 @@
 use gpuarray::kernel::{Parameter, RawElementwise};
 use gpuarray::linalg::{self, Basis, Transpose, Triangle};
 use gpuarray::{Array, Axes, DType, Kind, Order, PadMode, Result, fft, s};
+use gpuarray_core::internal::{Omitted, SegmentSums, Sliding};
 
 use crate::support::host;
 
@@ -67,6 +68,8 @@ pub const FAMILIES: &[Family] =
         family("centred rows", &[3, 300], |x| Ok(x - x.sum_as(Axes::keep(2), x.dtype())?)),
         family("row scans", &[1100], |x| x.cumulative_sum(1)),
         family("column scans", &[70, 9], |x| x.cumulative_sum(1)),
+        family("correlations", &[20, 37], correlated),
+        family("segment sums", &[1000], in_segments),
         family("mask", &[600], |x| x.index(s![x.ne(0)])),
         family("scatter-add", &[40], counted),
         family("short sorts", &[2, 50], |x| x.argsort(2)),
@@ -153,6 +156,20 @@ fn swept(x: &Array, term: fn(Array) -> Result<Array>) -> Result<Array> {
         rows.at(s![.., i]).add(term)?;
     }
     Ok(rows)
+}
+
+fn correlated(x: &Array) -> Result<Array> {
+    let (x, beyond, omitted) = (x.real(), PadMode::Symmetric, Omitted::Nothing);
+    let (weights, before) = (&x.index(s![..1, ..3, ..2])?, &[0, 1, 1]);
+    let sliding = Sliding { weights, before, shape: x.shape(), beyond, omitted, dtype: DType::F32 };
+    Ok(sliding.over(&x)?.unwrap())
+}
+
+fn in_segments(x: &Array) -> Result<Array> {
+    // The pointers depend on both halves, so that every launch may take wide indices.
+    let (values, pointers) = (&x.reshape(-1)?, &x.index(s![.., 0])?.ne(9).astype(DType::I32));
+    let pointers = &(pointers * x.device().from_slice(&[3, 1900])?);
+    SegmentSums { pointers, values, factors: None, keeps_zeros_signed: false }.of(x.dtype())
 }
 
 fn counted(x: &Array) -> Result<Array> {

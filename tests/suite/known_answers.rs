@@ -64,7 +64,7 @@ fn every_template_is_tested_before_its_first_use() -> Result<()> {
             used.insert(entry);
         }
         assert_eq!(BTreeSet::from_iter(tested), used, "on {id}");
-        assert!(used.len() >= 33, "{used:?}");
+        assert!(used.len() >= 37, "{used:?}");
     }
     Ok(())
 }

@@ -11,9 +11,9 @@ use super::Engine;
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::graph::{
-    Applied, Boundary, CellId, Edge, Input, Inputs, Op, Recipe, Update, Value, ValueId, Window,
+    Applied, CellId, Edge, Input, Inputs, Op, Recipe, Update, Value, ValueId, Window,
 };
-use crate::layout::{Layout, Region};
+use crate::layout::{Boundary, Layout, Region};
 use crate::runtime::BufferId;
 use crate::schedule::blockers;
 

@@ -97,13 +97,17 @@ impl<'b> Formula<'b> {
         repeat_while([b, self], |[_, is_due]| is_due, |_| [a(), done])[0]
     }
 
+    /// `self * factor + term` for f32 or f64, rounded once.
+    pub fn mul_add(self, factor: Self, term: impl Beside<'b>) -> Self {
+        let (dtype, term) = (self.dtype(), term.beside(self));
+        self.with(|builder| builder.push(Instr::MultiplyAdd(self.reg, factor.reg, term.reg), dtype))
+    }
+
     /// The polynomial with these coefficients, lowest power first, of an f32 or f64. Each step of
     /// Horner's rule rounds once.
     pub fn polynomial(self, coefficients: &[f64]) -> Self {
         let terms = coefficients.iter().rev().map(|&coefficient| coefficient.beside(self));
-        let (dtype, step) =
-            (self.dtype(), |a: Self, b: Self| Instr::MultiplyAdd(a.reg, self.reg, b.reg));
-        let total = terms.reduce(|total, term| self.with(|b| b.push(step(total, term), dtype)));
+        let total = terms.reduce(|total, term| total.mul_add(self, term));
         total.unwrap_or_else(|| 0.beside(self))
     }
 }

@@ -20,7 +20,7 @@ use std::cell::Cell;
 
 pub(crate) use cells::Cells;
 pub(crate) use external::{Owner, Shared};
-pub(crate) use op::{Boundary, Op, Update, Window};
+pub(crate) use op::{Op, Update, Window};
 pub(crate) use primitive::{Applied, Expansion, Fusing, Primitive, Prologue};
 pub(crate) use reducing::{Folding, Reducing, SHORT};
 pub(crate) use selection::{Count, Pack, is_crosswise};

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::{Applied, MAX_OPS, Reducing};
 use crate::dtype::DType;
 use crate::expr::{BinaryOp, FormulaOp, Program, UnaryOp};
-use crate::layout::Layout;
+use crate::layout::{Boundary, Layout};
 
 /// The result is then cast to the value's dtype.
 #[derive(Clone)]
@@ -47,21 +47,6 @@ pub(crate) struct Window {
     /// For each axis of the result, where the array starts and its extent, which may be 1.
     pub axes: SmallVec<[(isize, usize); 4]>,
     pub boundary: Boundary,
-}
-
-/// What a window shows beyond the ends of `a b c`.
-#[derive(Clone, Copy, Debug, Hash, PartialEq)]
-pub(crate) enum Boundary {
-    /// The elements of another input.
-    Fill,
-    /// `a a a b c c c`.
-    Edge,
-    /// `b c a b c a b`.
-    Wrap,
-    /// `c b a b c b a`.
-    Reflect,
-    /// `b a a b c c b`.
-    Symmetric,
 }
 
 /// A write into a view.

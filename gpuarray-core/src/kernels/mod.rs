@@ -8,6 +8,7 @@ mod accumulate;
 mod addressing;
 mod batch;
 mod compact;
+mod correlation;
 mod expression;
 mod fft;
 mod launch;
@@ -21,6 +22,7 @@ mod reduce;
 mod reduce_tiled;
 mod rows;
 mod scan;
+mod segments;
 mod sides;
 mod sort;
 mod source;
@@ -112,6 +114,9 @@ impl Plan {
             Task::Rows(task) => self.launches.push(rows::plan(task, limits)),
             Task::Scan(task) => scan::plan(task, limits, self),
             Task::Compact(task) => self.launches.push(compact::plan(task, limits)),
+            Task::Correlation(task) => self.launches.push(correlation::plan(task, limits)),
+            Task::Recurrence(_) => unreachable!("only a device without templates is given one"),
+            Task::Segments(task) => segments::plan(task, limits, self),
             Task::Fft(task) => fft::plan(task, limits, self),
             Task::Reduce(task) => reduce::plan(task, limits, self),
             Task::TopK(task) => top_k::plan(task, limits, self),

@@ -44,6 +44,8 @@ static TESTS: &[Test] = {
         Test("fused rows", Templates(&["rows"]), totals::within_rows),
         Test("scans", Templates(&["scan"]), totals::running),
         Test("scatter-adds", Templates(&["accumulate"]), totals::scattered),
+        Test("segment sums", Templates(&["segment_starts", "segment_sums", "segment_carries"]), totals::of_segments),
+        Test("correlations", Templates(&["correlate"]), products::sliding),
         Test("masks", Templates(&["compact"]), orders::masked),
         Test("short sorts", Templates(&["sort_merge"]), orders::short_sorts),
         Test("long sorts", Templates(&["sort_count", "sort_offsets", "sort_pass", "sort_chained"]), orders::long_sort),

@@ -1,4 +1,4 @@
-//! The tests of the templates for matrix products and Fourier transforms.
+//! The tests of the templates for matrix products, correlations and Fourier transforms.
 
 use std::f64::consts::TAU;
 
@@ -6,7 +6,11 @@ use num_complex::Complex;
 
 use super::answers::{Outcome, expect, expect_where, numbers};
 use crate::device::Device;
+use crate::dtype::DType;
+use crate::ops::calculus::sliding::Sliding;
 use crate::ops::fft::fft;
+use crate::ops::manipulation::PadMode;
+use crate::task::Omitted;
 
 fn product(device: Device, batch: usize, [rows, depth, columns]: [usize; 3]) -> Outcome {
     let host = numbers(batch * depth * (rows + columns), 9);
@@ -27,6 +31,33 @@ pub(super) fn small(device: Device) -> Outcome {
 
 pub(super) fn tiled(device: Device) -> Outcome {
     product(device, 1, [67, 37, 71])
+}
+
+pub(super) fn sliding(device: Device) -> Outcome {
+    let shape @ [rows, columns] = [67, 35];
+    let host = numbers(rows * columns, 9);
+    let image = device.from_slice(&host)?.reshape(shape)?;
+    // A thread's run follows the longer side of the window.
+    for window @ [height, width] in [[5, 2], [2, 5]] {
+        let sliding = Sliding {
+            weights: &device.from_slice(&host[..height * width])?.reshape(window)?,
+            before: &[1, 1],
+            shape: &shape,
+            beyond: PadMode::Wrap,
+            omitted: Omitted::Nothing,
+            dtype: DType::F32,
+        };
+        let sum = |i: usize| {
+            let row = |tap: usize| (i / columns + tap / width + rows - 1) % rows;
+            let column = |tap: usize| (i % columns + tap % width + columns - 1) % columns;
+            (0..height * width)
+                .map(|tap| host[tap] * host[row(tap) * columns + column(tap)])
+                .sum::<f32>()
+        };
+        let sums = sliding.over(&image)?.expect("the template takes it");
+        expect("a filtered image", &sums, (0..rows * columns).map(sum))?;
+    }
+    Ok(())
 }
 
 pub(super) fn fourier(device: Device) -> Outcome {

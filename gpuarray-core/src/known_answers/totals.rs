@@ -6,6 +6,7 @@ use crate::dtype::DType;
 use crate::layout::Axes;
 use crate::ops::elementwise::functions as f;
 use crate::ops::indexing::tally;
+use crate::ops::reductions::segment_sums::SegmentSums;
 
 pub(super) fn long(device: Device) -> Outcome {
     let (rows, width) = (71, 701);
@@ -72,4 +73,22 @@ pub(super) fn scattered(device: Device) -> Outcome {
     let mut want = vec![0.0; bins];
     places.iter().zip(&host).for_each(|(&place, weight)| want[place as usize] += weight);
     expect("the sums in bins", &totals, want)
+}
+
+pub(super) fn of_segments(device: Device) -> Outcome {
+    let (host, bounds) = (numbers(4001, 9), [0, 0, 3, 40, 3700, 3700, 3705, 4001]);
+    let rows = Vec::from_iter((0..host.len()).map(|k| (k * 7 % 11) as i32));
+    let (values, rows_there) = (&device.from_slice(&host)?, device.from_slice(&rows)?);
+    let pointers = &device.from_slice(&bounds.map(|bound| bound as i32))?;
+    for width in [1, 9] {
+        let table = device.from_slice(&host[..11 * width])?.reshape((11, width))?;
+        let factors = Some((&rows_there, &table));
+        let sums = SegmentSums { pointers, values, factors, keeps_zeros_signed: false };
+        let want = (0..(bounds.len() - 1) * width).map(|i| {
+            let term = |k: usize| host[k] * host[rows[k] as usize * width + i % width];
+            (bounds[i / width]..bounds[i / width + 1]).map(term).sum::<f32>()
+        });
+        expect("a sparse product", &sums.of(DType::F32)?, want)?;
+    }
+    Ok(())
 }

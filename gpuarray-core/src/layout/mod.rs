@@ -4,6 +4,7 @@
 //! for. Constructors start dense and views preserve this, so kernels check no strided access.
 
 mod axes;
+mod boundary;
 mod integers;
 mod order;
 mod overlap;
@@ -14,6 +15,7 @@ mod short_sort;
 
 pub use axes::Axes;
 pub(crate) use axes::{AxisSet, resolve_axis};
+pub use boundary::{Boundary, Stretch};
 pub use integers::{Integer, Integers};
 pub(crate) use order::memory_order;
 pub(crate) use overlap::{may_meet, may_overlap, may_repeat};

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::array::{Arg, Array, Operand, Term};
 use crate::device::Device;
 use crate::dtype::{Constant, DType, Scalar};
+use crate::engine::IndexCheck;
 use crate::error::Result;
 use crate::expr::BinaryOp::{Maximum, Minimum};
 use crate::expr::{Builder, Formula, Instr, Program};
@@ -117,4 +118,16 @@ pub fn positions(
 /// The distinct axes that `axes` names, counted from 0, in the order given.
 pub fn resolve_axes(axes: &crate::layout::Axes, ndim: usize) -> Result<Vec<usize>> {
     Ok(axes.resolve(ndim)?.into_vec())
+}
+
+/// Stands for what an array has now. It is never equal to that of an array with other elements.
+#[derive(PartialEq)]
+pub struct Version(IndexCheck);
+
+impl Version {
+    /// `None` if another library can change the elements.
+    pub fn of(array: &Array) -> Option<Self> {
+        let view = (array.dtype(), array.layout().squeezed());
+        array.device().lock().index_check(array.cell(), view, 0).map(Self)
+    }
 }

@@ -15,7 +15,8 @@ pub struct Accumulate {
     pub buffer: usize,
     /// Real, and of 4 or 8 bytes.
     pub dtype: DType,
-    /// The CPU takes the elements in turn, so it can also multiply or divide floats.
+    /// The CPU takes the elements in turn, so it can also multiply or divide floats, and take
+    /// extremes of those and of signed integers.
     pub op: BinaryOp,
 }
 

@@ -6,6 +6,7 @@
 mod accumulate;
 mod batch;
 mod compact;
+mod correlation;
 mod fft;
 mod linalg;
 mod lines;
@@ -13,9 +14,11 @@ mod map;
 mod matmul;
 mod merge;
 mod raw_map;
+mod recurrence;
 mod reduce;
 mod rows;
 mod scan;
+mod segments;
 mod sort;
 mod stage;
 mod top_k;
@@ -25,6 +28,7 @@ pub use accumulate::Accumulate;
 pub use batch::Batch;
 pub(crate) use batch::{BatchBuilder, Capacity, Variant};
 pub use compact::Compact;
+pub use correlation::{Correlation, Omitted};
 pub use fft::{Fft, FftKind};
 pub(crate) use linalg::rows_below_diagonal;
 pub use linalg::{Linalg, Routine, Slot, Stack};
@@ -32,10 +36,12 @@ pub use lines::Lines;
 pub use map::Map;
 pub use matmul::{Factor, Matmul, Precision};
 pub use raw_map::RawMap;
+pub use recurrence::Recurrence;
 pub use reduce::Reduce;
 pub(crate) use rows::Total;
 pub use rows::{Earlier, Pass, Rows, Step};
 pub use scan::{Scan, Stepping};
+pub use segments::{Segments, Table};
 use smallvec::SmallVec;
 pub use sort::Sort;
 pub use stage::{Operand, Stage};
@@ -62,11 +68,14 @@ pub enum Task {
     Map(Map),
     Matmul(Matmul),
     RawMap(RawMap),
+    Recurrence(Box<Recurrence>),
     Reduce(Reduce),
     Rows(Rows),
     Scan(Scan),
     Compact(Compact),
+    Correlation(Box<Correlation>),
     Fft(Fft),
+    Segments(Box<Segments>),
     Sort(Sort),
     TopK(TopK),
 }
@@ -77,10 +86,13 @@ impl Task {
         match self {
             Self::Accumulate(_) => "accumulate",
             Self::Compact(_) => "compact",
+            Self::Correlation(_) => "correlate",
             Self::Fft(_) => "fft",
+            Self::Segments(_) => "segments",
             Self::Map(_) | Self::RawMap(_) => "map",
             Self::Linalg(task) => task.routine.name(),
             Self::Matmul(_) => "matmul",
+            Self::Recurrence(_) => "recurrence",
             Self::Reduce(_) => "reduce",
             Self::Rows(_) => "rows",
             Self::Scan(_) => "scan",
@@ -115,6 +127,11 @@ impl Task {
             Self::Map(Map { stage, .. })
             | Self::Accumulate(Accumulate { load: stage, .. })
             | Self::Compact(Compact { load: stage, .. }) => [stage].into_iter().collect(),
+            Self::Correlation(task) => {
+                [&mut task.load, &mut task.weights, &mut task.store].into_iter().collect()
+            }
+            Self::Recurrence(task) => task.loads.iter_mut().chain(&mut task.stores).collect(),
+            Self::Segments(task) => [&mut task.terms, &mut task.pointers].into(),
             Self::Linalg(task) => {
                 let slots = task.slots.iter_mut().flatten();
                 slots.flat_map(|slot| slot.load.iter_mut().chain(&mut slot.store)).collect()
@@ -141,6 +158,17 @@ impl Task {
         match self {
             Self::Accumulate(task) => [(&task.load, &task.shape[..])].into_iter().collect(),
             Self::Batch(batch) => batch.steps.iter().flat_map(Self::stages).collect(),
+            Self::Correlation(task) => {
+                let shapes = [&task.input_shape[..], &task.window, &task.shape];
+                [&task.load, &task.weights, &task.store].into_iter().zip(shapes).collect()
+            }
+            Self::Recurrence(task) => {
+                let shapes = [&task.shape[..], &task.state_shape].into_iter().cycle();
+                task.loads.iter().chain(&task.stores).zip(shapes).collect()
+            }
+            Self::Segments(task) => {
+                [(&task.terms, &task.lengths[..1]), (&task.pointers, &task.lengths[1..])].into()
+            }
             Self::Linalg(task) => task.stages(),
             Self::Map(map) => [(&map.stage, &map.shape[..])].into_iter().collect(),
             Self::Matmul(Matmul { shape, left, right, store, .. }) => {

@@ -16,6 +16,8 @@ pub struct Sort {
     pub stores_values: bool,
     /// Whether `store` uses its second argument.
     pub stores_indices: bool,
+    /// Unless this is empty, only these places of each line will be read. They rise.
+    pub needed: Vec<usize>,
 }
 
 impl Sort {
@@ -33,6 +35,7 @@ impl Sort {
         Self {
             stores_values: values.is_some(),
             stores_indices: indices.is_some(),
+            needed: Vec::new(),
             lines: Lines::new(
                 shape,
                 axis,

@@ -59,6 +59,9 @@ impl Task {
                 let term = if task.sum_dtype().is_complex() { 4.0 } else { 1.0 };
                 size(&task.shape) * task.extents()[2] as f64 * term
             }
+            Self::Correlation(task) => size(&task.shape) * task.taps() as f64,
+            Self::Recurrence(task) => elements * 16.0 * task.state_shape[1] as f64,
+            Self::Segments(task) => size(&[task.items(), task.width(), RANDOM_ACCESS]),
             Self::Linalg(task) => task.multiplications(),
             Self::Reduce(task) => elements * task.fold.combine.cost() as f64,
             Self::Accumulate(_) | Self::RawMap(_) => elements * RANDOM_ACCESS as f64,
@@ -80,12 +83,12 @@ impl Task {
         nodes.any(|node| node.instr == Instr::Loop)
     }
 
-    /// The numbers of the buffers whose old contents it may overwrite. A sort, top-k or compaction
-    /// fills only arrays that were made for it.
+    /// The numbers of the buffers whose old contents it may overwrite. A sort, top-k, compaction
+    /// or sum of segments fills only arrays that were made for it.
     pub(crate) fn overwritten(&self) -> SmallVec<[usize; 4]> {
         let mut written = SmallVec::new();
         match self {
-            Self::Sort(_) | Self::TopK(_) | Self::Compact(_) => return written,
+            Self::Sort(_) | Self::TopK(_) | Self::Compact(_) | Self::Segments(_) => return written,
             Self::Accumulate(task) => written.push(task.buffer),
             _ => {}
         }

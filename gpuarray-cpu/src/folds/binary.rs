@@ -20,17 +20,20 @@ struct Binary<T, F, M> {
     mirror: M,
     /// Whether the total depends on how the elements are grouped.
     rounds: bool,
+    /// Whether a join takes just one cycle, so that a chain of them is quick.
+    is_quick: bool,
 }
 
 pub(super) fn binary(op: BinaryOp, identity: Constant) -> Option<Box<dyn RunningJoiner>> {
     let rounds = is_float(identity.dtype) && matches!(op, BinaryOp::Add | BinaryOp::Multiply);
+    let is_quick = !is_float(identity.dtype);
     macro_rules! joins {
         ($T:ty: $($($Op:ident)|+ => $join:expr $(; mirrored by $mirror:expr)?),*) => {{
             let identity = pod_read_unaligned::<$T>(identity.bytes());
             match op {
                 $($(BinaryOp::$Op)|+ => {
                     let mirror = |x: $T| { $(let x = $mirror(x);)? x };
-                    Some(Box::new(Binary { identity, mirrored: $join, mirror, rounds }))
+                    Some(Box::new(Binary { identity, mirrored: $join, mirror, rounds, is_quick }))
                 })*
                 _ => None,
             }
@@ -45,6 +48,7 @@ pub(super) fn binary(op: BinaryOp, identity: Constant) -> Option<Box<dyn Running
             joins!(i32: Add => i32::wrapping_add, Maximum => Ord::max, Minimum => Ord::min)
         }
         DType::I64 | DType::U64 if op == BinaryOp::Add => joins!(u64: Add => u64::wrapping_add),
+        DType::U64 => joins!(u64: Maximum => Ord::max),
         DType::I64 => joins!(i64: Maximum => Ord::max, Minimum => Ord::min),
         DType::F32 => {
             joins!(f32: Add => Add::add, Multiply => Mul::mul, Minimum => Real::least,
@@ -146,7 +150,13 @@ impl<T: Pod + Send + Sync, F: Fn(T, T) -> T + Send + Sync, M: Fn(T) -> T + Send 
     fn scan(&self, rows: &mut [u8], lifted: &[u8], width: usize, wants_all: bool) {
         let lifted = cast_slice::<u8, T>(lifted);
         let (above, out) = cast_slice_mut::<u8, T>(rows).split_at_mut(width);
-        if width == 1 && wants_all {
+        if width == 1 && wants_all && self.is_quick {
+            let mut total = above[0];
+            for_lanes!(at in out; lifted => {
+                total = self.join(total, lifted[at]);
+                out[at] = total;
+            });
+        } else if width == 1 && wants_all {
             self.scan_dense_line(above[0], lifted, out);
         } else if width == 1 && self.rounds {
             out[lifted.len() - 1] = self.end_of_line(above[0], lifted);

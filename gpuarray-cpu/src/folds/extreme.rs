@@ -37,13 +37,20 @@ impl<T: Pod + PartialOrd + Send + Sync, const GREATEST: bool> Joiner for Extreme
 
     fn fold_rows(&self, totals: &mut [Lanes], first: usize, lifted: &[&[u8]], length: usize) {
         let [bests, places] = totals else { unreachable!("an extreme has two parts") };
-        let totals = bests.elements()[first..].iter_mut().zip(&mut places.elements()[first..]);
+        let (earlier, bests) = bests.elements::<T>().split_at_mut(first);
+        // A lone row after others is the next tile of the same output, and is seldom its best.
+        let earlier = if lifted[0].len() == length * size_of::<T>() { &*earlier } else { &[] };
+        let totals = bests.iter_mut().zip(&mut places.elements()[first..]);
         let rows = cast_slice::<u8, T>(lifted[0]).chunks_exact(length);
         let rows = rows.zip(cast_slice::<u8, i32>(lifted[1]).chunks_exact(length));
-        let better = |a: T, b: T| if Self::beats(b, a) { b } else { a };
+        let better = |a: T, b: T| if Self::beats(b, a) | is_nan(b) { b } else { a };
         vectorised!(for ((best, place), row) in totals.zip(rows) {
-            // NaNs are passed over at first, and then given places before all others.
             let found = total(row.0, self.0, |x| x, better);
+            if earlier.iter().any(|&best| Self::beats(best, found)) {
+                (*best, *place) = (found, i32::MAX);
+                continue;
+            }
+            // NaNs are given places before all others.
             let rank = |x: T, position: i32| {
                 let if_beaten = if Self::beats(found, x) { i32::MAX } else { 0 };
                 position | if_beaten | if is_nan(x) { i32::MIN } else { 0 }
@@ -52,8 +59,7 @@ impl<T: Pod + PartialOrd + Send + Sync, const GREATEST: bool> Joiner for Extreme
             for (&x, &position) in row.0.iter().zip(row.1) {
                 least = least.min(rank(x, position));
             }
-            let nan = if least < 0 { row.0.iter().copied().find(|&x| is_nan(x)) } else { None };
-            (*best, *place) = (nan.unwrap_or(found), least & i32::MAX);
+            (*best, *place) = (found, least & i32::MAX);
         });
     }
 }

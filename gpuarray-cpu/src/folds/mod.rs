@@ -1,10 +1,12 @@
 //! Loops for the well-known folds, which are many times faster than their combining programs.
 
+mod absorbed;
 mod binary;
 mod extreme;
 mod moments;
 mod product;
 
+pub(crate) use absorbed::{absorbing, sum_of_bytes};
 use binary::binary;
 use bytemuck::{Pod, pod_read_unaligned};
 use extreme::Extreme;
@@ -20,9 +22,11 @@ use crate::simd::for_lanes;
 /// How many totals a row has under way at once, and how many elements each takes in turn.
 const WIDTH: usize = 16;
 const DEPTH: usize = 16;
+/// For a shorter row, joining so many totals would take most of the time.
+const SHORT_ROW: usize = 64;
 
 /// Joins one run of an accumulator's parts. `lifted` has the lanes of each part.
-trait Joiner: Send + Sync {
+pub(crate) trait Joiner: Send + Sync {
     /// Joins each lifted accumulator into the same lane of `totals`.
     fn absorb(&self, totals: &mut [Lanes], lifted: &[&[u8]]);
 
@@ -153,20 +157,52 @@ fn joiner(kind: FoldKind, identity: &[Constant]) -> Option<Box<dyn Joiner>> {
 /// The total of `lift` over `row`. Elements are joined in short blocks, and those in many lanes, so
 /// a sum is about as accurate as a tree's.
 #[inline(always)]
-fn total<T: Copy>(row: &[T], identity: T, lift: impl Fn(T) -> T, join: impl Fn(T, T) -> T) -> T {
-    let (groups, rest) = row.as_chunks::<WIDTH>();
-    let mut of_rest = identity;
-    for &x in rest {
-        of_rest = join(of_rest, lift(x));
+pub(crate) fn total<T: Copy>(
+    row: &[T],
+    identity: T,
+    lift: impl Fn(T) -> T,
+    join: impl Fn(T, T) -> T,
+) -> T {
+    total_of_pairs(
+        [row, row],
+        identity,
+        #[inline(always)]
+        |x, _| lift(x),
+        join,
+    )
+}
+
+/// The same over two rows of one length.
+#[inline(always)]
+fn total_of_pairs<T: Copy>(
+    [a, b]: [&[T]; 2],
+    identity: T,
+    lift: impl Fn(T, T) -> T,
+    join: impl Fn(T, T) -> T,
+) -> T {
+    if (WIDTH..SHORT_ROW).contains(&a.len()) {
+        let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+        let mut totals = [identity; 4];
+        for (a, b) in a.iter().zip(b) {
+            totals = std::array::from_fn(|lane| join(totals[lane], lift(a[lane], b[lane])));
+        }
+        let mut total = join(join(totals[0], totals[2]), join(totals[1], totals[3]));
+        for (&a, &b) in a_rest.iter().zip(b_rest).take(3) {
+            total = join(total, lift(a, b));
+        }
+        return total;
     }
-    if groups.is_empty() {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<WIDTH>(), b.as_chunks::<WIDTH>());
+    let mut of_rest = identity;
+    for_lanes!(at in ; a_rest, b_rest => { of_rest = join(of_rest, lift(a_rest[at], b_rest[at])); });
+    if a.is_empty() {
         return of_rest;
     }
     let mut totals = [identity; WIDTH];
-    for groups in groups.chunks(DEPTH) {
+    for (a, b) in a.chunks(DEPTH).zip(b.chunks(DEPTH)) {
         let mut block = [identity; WIDTH];
-        for group in groups {
-            for_lanes!(lane in block; group => { block[lane] = join(block[lane], lift(group[lane])); });
+        for (a, b) in a.iter().zip(b) {
+            for_lanes!(lane in block; a, b => { block[lane] = join(block[lane], lift(a[lane], b[lane])); });
         }
         for lane in 0..WIDTH {
             totals[lane] = join(totals[lane], block[lane]);

@@ -25,13 +25,13 @@ impl<F: Fn([&[u8]; 3], &mut [u8]) + Send + Sync> Body for F {
 /// Fills the output's lanes from those of up to three inputs.
 pub(super) struct Loop {
     pub body: Box<dyn Body>,
-    /// Whether an input may have one lane that stands for all.
-    pub takes_uniform: bool,
+    /// A bit for each input that may have one lane that stands for all, as long as no other does.
+    pub takes_uniform: u8,
 }
 
 impl Loop {
     fn new(run: impl Fn([&[u8]; 3], &mut [u8]) + Send + Sync + 'static) -> Self {
-        Self { body: Box::new(run), takes_uniform: false }
+        Self { body: Box::new(run), takes_uniform: 0 }
     }
 }
 
@@ -52,17 +52,17 @@ pub(super) fn loop_for(program: &Program, node: &Node) -> Loop {
             Loop::new(function)
         }
         Instr::Binary(op, a, _) => arithmetic(op, program.dtype(a))
+            .or_else(|| division(op, program.dtype(a)))
             .or_else(|| math::binary(op, program.dtype(a)).map(Loop::new))
             .or_else(|| op.visit_host(program.dtype(a), Looped))
             .expect(DEFINED),
         Instr::MultiplyHigh(..) => {
             BinaryVisitor::visit(Looped, |a: u64, b| ((u128::from(a) * u128::from(b)) >> 64) as u64)
         }
-        Instr::MultiplyAdd(..) if node.dtype == DType::F32 => of_three(f32::mul_add),
-        Instr::MultiplyAdd(..) => of_three(f64::mul_add),
-        Instr::Philox { upper, .. } => {
-            of_three(move |low, high, key| philox([low, high], key)[usize::from(upper)])
-        }
+        Instr::MultiplyAdd(..) if node.dtype == DType::F32 => multiply_add(f32::mul_add),
+        Instr::MultiplyAdd(..) => multiply_add(f64::mul_add),
+        Instr::Philox { upper: false, .. } => random_words::<0>(),
+        Instr::Philox { upper: true, .. } => random_words::<1>(),
         Instr::Complex(..) if node.dtype == DType::ComplexF32 => {
             BinaryVisitor::visit(Looped, Complex::<f32>::new)
         }
@@ -74,13 +74,15 @@ pub(super) fn loop_for(program: &Program, node: &Node) -> Loop {
 
 /// Whether loops from `A` to `R` are common enough to have a copy for each instruction set.
 const fn is_hot<A: Element, R: Element>() -> bool {
-    use DType::{Bool, ComplexF32, ComplexF64, F32, F64, I32, I64};
+    use DType::{Bool, ComplexF32, ComplexF64, F32, F64, I32, I64, U8, U64};
     matches!(
         (A::DTYPE, R::DTYPE),
         (F32 | F64 | I32 | I64, Bool | F32 | F64 | I32 | I64)
             | (Bool | ComplexF32 | ComplexF64, F32 | F64)
             | (F32, ComplexF32)
-            | (Bool, I64)
+            | (Bool | U8 | U64, I64)
+            | (U8 | U64, F32 | F64)
+            | (U64, U64 | Bool)
     )
 }
 
@@ -123,34 +125,62 @@ impl BinaryVisitor for Looped {
 /// The commonest operations, which take a uniform operand as it is.
 fn arithmetic(op: BinaryOp, dtype: DType) -> Option<Loop> {
     macro_rules! looped {
-        ($T:ty, |$x:ident, $y:ident| $result:expr) => {
-            Loop::new(|[a, b, _], out| {
+        ($T:ty, |$x:ident, $y:ident| $result:expr $(, or $first:tt)?) => {{
+            let looped = Loop::new(|[a, b, _], out| {
                 let (a, b) = (cast_slice::<u8, $T>(a), cast_slice::<u8, $T>(b));
                 let out = cast_slice_mut::<u8, $T>(out);
                 vectorised!(match (a, b) {
-                    (&[$x], _) => for_lanes!(at in out; b => { let $y = b[at]; out[at] = $result; }),
+                    $((&[$x], _) if $first > 0 => for_lanes!(at in out; b => { let $y = b[at]; out[at] = $result; }),)?
                     (_, &[$y]) => for_lanes!(at in out; a => { let $x = a[at]; out[at] = $result; }),
                     _ => for_lanes!(at in out; a, b => { let ($x, $y) = (a[at], b[at]); out[at] = $result; }),
                 });
-            })
+            });
+            Loop { takes_uniform: 2 $(| $first)?, ..looped }
+        }};
+    }
+    use BinaryOp::{Add, Divide, Maximum, Minimum, Multiply, Subtract};
+    macro_rules! of_floats {
+        ($T:ty) => {
+            match op {
+                Add => looped!($T, |x, y| x + y, or 1),
+                Subtract => looped!($T, |x, y| x - y, or 1),
+                Multiply => looped!($T, |x, y| x * y, or 1),
+                Divide => looped!($T, |x, y| x / y, or 1),
+                _ => return None,
+            }
         };
     }
-    use BinaryOp::{Add, Divide, Multiply, Subtract};
-    let looped = match (dtype, op) {
-        (DType::F32, Add) => looped!(f32, |x, y| x + y),
-        (DType::F32, Subtract) => looped!(f32, |x, y| x - y),
-        (DType::F32, Multiply) => looped!(f32, |x, y| x * y),
-        (DType::F32, Divide) => looped!(f32, |x, y| x / y),
-        (DType::F64, Add) => looped!(f64, |x, y| x + y),
-        (DType::F64, Subtract) => looped!(f64, |x, y| x - y),
-        (DType::F64, Multiply) => looped!(f64, |x, y| x * y),
-        (DType::F64, Divide) => looped!(f64, |x, y| x / y),
-        (DType::ComplexF32, Multiply) => looped!(Complex<f32>, |x, y| x * y),
-        (DType::ComplexF64, Multiply) => looped!(Complex<f64>, |x, y| x * y),
-        (DType::I64, Add) => looped!(i64, |x, y| x.wrapping_add(y)),
+    macro_rules! of_integers {
+        ($T:ty) => {
+            match op {
+                Add => looped!($T, |x, y| x.wrapping_add(y), or 1),
+                Subtract => looped!($T, |x, y| x.wrapping_sub(y)),
+                Multiply => looped!($T, |x, y| x.wrapping_mul(y)),
+                Maximum => looped!($T, |x, y| x.max(y)),
+                Minimum => looped!($T, |x, y| x.min(y)),
+                _ => return None,
+            }
+        };
+    }
+    Some(match (dtype, op) {
+        (DType::F32, _) => of_floats!(f32),
+        (DType::F64, _) => of_floats!(f64),
+        (DType::I32, _) => of_integers!(i32),
+        (DType::I64, _) => of_integers!(i64),
+        (DType::ComplexF32, Multiply) => looped!(Complex<f32>, |x, y| x * y, or 1),
+        (DType::ComplexF64, Multiply) => looped!(Complex<f64>, |x, y| x * y, or 1),
         _ => return None,
-    };
-    Some(Loop { takes_uniform: true, ..looped })
+    })
+}
+
+/// Integer division by way of floats, for a tile whose numbers those can hold.
+fn division(op: BinaryOp, dtype: DType) -> Option<Loop> {
+    let (quick, exact) = (math::division(op, dtype)?, op.visit_host(dtype, Looped)?);
+    Some(Loop::new(move |operands, out| {
+        if !quick(operands, out) {
+            exact.body.run(operands, out);
+        }
+    }))
 }
 
 /// `|x| x as i32`, in a form that vectorises.
@@ -183,10 +213,26 @@ fn cast(from: DType, to: DType) -> Loop {
     }
 }
 
-fn of_three<T: Pod>(f: impl Fn(T, T, T) -> T + Send + Sync + 'static) -> Loop {
-    Loop::new(move |operands, out| {
+/// A polynomial's coefficient, or a filter's weight, is uniform.
+fn multiply_add<T: Pod>(f: impl Fn(T, T, T) -> T + Send + Sync + 'static) -> Loop {
+    let looped = Loop::new(move |operands, out| {
         let ([a, b, c], out) = (operands.map(cast_slice::<u8, T>), cast_slice_mut::<u8, T>(out));
-        vectorised!(for_lanes!(at in out; a, b, c => { out[at] = f(a[at], b[at], c[at]); }));
+        vectorised!(match (b, c) {
+            (&[b], _) => for_lanes!(at in out; a, c => { out[at] = f(a[at], b, c[at]); }),
+            (_, &[c]) => for_lanes!(at in out; a, b => { out[at] = f(a[at], b[at], c); }),
+            _ => for_lanes!(at in out; a, b, c => { out[at] = f(a[at], b[at], c[at]); }),
+        });
+    });
+    Loop { takes_uniform: 0b110, ..looped }
+}
+
+fn random_words<const HALF: usize>() -> Loop {
+    Loop::new(|operands, out| {
+        let ([low, high, keys], out) =
+            (operands.map(cast_slice::<u8, u64>), cast_slice_mut::<u8, u64>(out));
+        vectorised!(for_lanes!(at in out; low, high, keys => {
+            out[at] = philox([low[at], high[at]], keys[at])[HALF];
+        }));
     })
 }
 

@@ -14,6 +14,7 @@ use std::{ptr, slice};
 use bytemuck::cast_slice;
 use gpuarray_core::internal::{Instr, Program, Reg, Stage};
 use loops::Loop;
+pub(crate) use plan::is_fixed;
 use plan::{Action, Outside, Plan, Step};
 use ramp::POINTS;
 pub(crate) use registers::Registers;
@@ -24,13 +25,14 @@ use crate::cancel::checkpoint;
 use crate::lanes::fill;
 use crate::memory::{Memory, Port};
 use crate::region::Region;
-use crate::simd::for_lanes;
+use crate::simd::{for_lanes, vectorised};
 use crate::tile::{Spacing, Tile};
 
 /// The bytes of the first-level cache, which a tile's registers should fit.
 const CACHE: usize = 32 << 10;
-/// In a smaller tile, going from step to step would cost more than the cache saves.
-const FEWEST_LANES: usize = 512;
+/// In a smaller tile, going from step to step would cost more than the cache saves. A program
+/// that does not fit then works in the second-level cache, which has room for larger tiles.
+const FEWEST_LANES: usize = 1024;
 const MOST_LANES: usize = 4096;
 /// Registers in which an operation's uniform operands are spread over the lanes.
 const SPARE_REGISTERS: usize = 3;
@@ -99,7 +101,7 @@ impl<'a> Machine<'a> {
     /// How many elements a tile should have.
     pub fn lanes(&self) -> usize {
         let fitting = CACHE / (self.plan.registers.max(1) * self.plan.widest);
-        1 << fitting.clamp(FEWEST_LANES, MOST_LANES).ilog2()
+        if fitting < FEWEST_LANES { 2 * FEWEST_LANES } else { 1 << fitting.min(MOST_LANES).ilog2() }
     }
 
     /// Runs the program on `tile`, and makes its stores. `argument` gives each argument's lanes,
@@ -208,22 +210,26 @@ impl<'p> Pass<'p, '_> {
             Action::Position(operand) => {
                 ramp::positions(operand, self.tile, self.home(step, self.count))
             }
-            Action::Gather(slot) => {
-                let (region, offsets) = (&self.machine.gathered[slot], self.value(step.reads[0].0));
-                let is_ramp = self.is_ramp(offsets, size_of::<i64>());
-                let offsets: &[i64] = cast_slice(offsets);
-                let out = self.target(step, if is_ramp { self.count } else { offsets.len() });
-                match is_ramp {
-                    true => region.gather_run(offsets[0], offsets[1] - offsets[0], size, out),
-                    false => region.gather(offsets, out),
-                }
-                clean_bools(step, out)
-            }
+            Action::Gather { slot, base } => self.gather(step, &self.machine.gathered[slot], base),
             Action::Assign => {
                 let lanes = self.value(step.reads[step.reads.len() - 1].0);
-                // A loop's counter stays one lane for as long as all agree on it.
-                let count = if lanes.len() == size { 1 } else { self.count };
-                copy(self.with_lanes(lanes, [count, size], 0), self.home(step, count))
+                // A loop's counter stays one lane, or three, for as long as it can.
+                copy(lanes, self.home(step, lanes.len() / size))
+            }
+            Action::Update(ref select) => {
+                let [holds, next, old] = [0, 1, 2].map(|at| self.value(step.reads[at].0));
+                let lanes = match holds {
+                    [0] => return old,
+                    [_] => next,
+                    _ => {
+                        let out = self.register(0, self.count * size);
+                        select
+                            .body
+                            .run(self.widened(step, [holds, next, old], self.count, None), out);
+                        out
+                    }
+                };
+                copy(lanes, self.home(step, lanes.len() / size))
             }
             Action::Jump(_) => unreachable!("a jump has no value"),
         };
@@ -233,6 +239,26 @@ impl<'p> Pass<'p, '_> {
             return spread(few, size, self.home(step, self.count));
         }
         value
+    }
+
+    fn gather(&self, step: &Step, region: &Region<'p>, base: i64) -> &'p [u8] {
+        let (offsets, width, size) =
+            (self.value(step.reads[0].0), step.reads[0].1 as usize, step.sets.1 as usize);
+        if self.is_ramp(offsets, width) {
+            let [first, second, _] = ramp::read(offsets);
+            if second - first == 1 && !step.cleans_bools {
+                return region.neighbours((base + first) * size as i64, self.count * size);
+            }
+            let out = self.target(step, self.count);
+            region.gather_run(base + first, second - first, size, out);
+            return clean_bools(step, out);
+        }
+        let out = self.target(step, offsets.len() / width);
+        match width {
+            4 => region.gather(base, cast_slice::<u8, i32>(offsets), out),
+            _ => region.gather(base, cast_slice::<u8, i64>(offsets), out),
+        }
+        clean_bools(step, out)
     }
 
     #[inline]
@@ -255,27 +281,42 @@ impl<'p> Pass<'p, '_> {
         }
         if ramps > 0
             && uniform + ramps == step.reads.len()
-            && ramp::is_decided_by_points(node, ramps)
+            && ramp::is_decided_by_points(node, ramps, operands)
         {
             let out = self.home(step, POINTS);
-            each_lane.body.run(self.widened(step, operands, POINTS), out);
+            each_lane.body.run(self.widened(step, operands, POINTS, None), out);
             if let Some(lanes) = ramp::settle(out, self.count) {
                 return lanes;
             }
         }
         let count = if uniform == step.reads.len() { 1 } else { self.count };
-        if ramps > 0 || uniform > 0 && count > 1 && !each_lane.takes_uniform {
-            operands = self.widened(step, operands, count);
+        if ramps > 0 || uniform > 0 && count > 1 {
+            // It takes just one operand as a single lane.
+            let is_taken = |at: &usize| {
+                each_lane.takes_uniform >> at & 1 == 1
+                    && operands[*at].len() == step.reads[*at].1 as usize
+            };
+            let taken = (0..step.reads.len()).rev().find(is_taken);
+            operands = self.widened(step, operands, count, taken);
         }
         let out = self.target(step, count);
         each_lane.body.run(operands, out);
         out
     }
 
-    /// The step's operands with `count` lanes each.
-    fn widened(&self, step: &Step, mut operands: [&'p [u8]; 3], count: usize) -> [&'p [u8]; 3] {
-        for (spare, (operand, read)) in operands.iter_mut().zip(&step.reads).enumerate() {
-            *operand = self.with_lanes(operand, [count, read.1 as usize], spare);
+    /// The step's operands with `count` lanes each, but for one that is `spared`.
+    #[inline]
+    fn widened(
+        &self,
+        step: &Step,
+        mut operands: [&'p [u8]; 3],
+        count: usize,
+        spared: Option<usize>,
+    ) -> [&'p [u8]; 3] {
+        for (at, (operand, read)) in operands.iter_mut().zip(&step.reads).enumerate() {
+            if spared != Some(at) {
+                *operand = self.with_lanes(operand, [count, read.1 as usize], at);
+            }
         }
         operands
     }
@@ -300,7 +341,14 @@ impl<'p> Pass<'p, '_> {
         // SAFETY: these are the port's elements in this tile. Only this tile may write them, which
         // the plan puts off until they have been read for the last time.
         let lanes = unsafe { slice::from_raw_parts(first, count * step.sets.1 as usize) };
-        if copies { clean_bools(step, copy(lanes, self.home(step, count))) } else { lanes }
+        if step.cleans_bools {
+            // Bools are nearly always 0 or 1 already, and finding that out is quicker than a copy.
+            let is_clean = vectorised!(lanes.iter().fold(0, |all, byte| all | byte)) <= 1;
+            if !is_clean {
+                return clean_bools(step, copy(lanes, self.home(step, count)));
+            }
+        }
+        if copies { copy(lanes, self.home(step, count)) } else { lanes }
     }
 
     /// `lanes` if it has `count` of `size` bytes, or else those that it stands for, in a spare

@@ -2,8 +2,9 @@
 
 use std::ops::RangeInclusive;
 
+use bytemuck::pod_read_unaligned;
 use gpuarray_core::DType;
-use gpuarray_core::internal::{Instr, Operand, Program, Reg, Stage};
+use gpuarray_core::internal::{BinaryOp, Instr, Node, Operand, Program, Reg, Stage};
 use smallvec::{SmallVec, smallvec};
 
 use super::loops::{Loop, loop_for};
@@ -22,7 +23,11 @@ pub(super) enum Action<'a> {
     /// The same for an input that many tiles share, which stays in a register of its own.
     Broadcast(usize),
     Position(&'a Operand),
-    Gather(usize),
+    /// From the offsets that it reads, which may be i32, plus `base`.
+    Gather {
+        slot: usize,
+        base: i64,
+    },
     Scalar(&'a [u8]),
     Argument {
         slot: usize,
@@ -31,6 +36,8 @@ pub(super) enum Action<'a> {
     Compute(Loop),
     /// Fills a loop's variable from the last register that the step reads.
     Assign,
+    /// The same from a select between a new value and its own, whose three operands it reads.
+    Update(Loop),
     /// Goes on after the given step, unless it reads a register that is true in some lane.
     Jump(usize),
 }
@@ -108,22 +115,31 @@ impl<'a> Plan<'a> {
                 Instr::Load(slot) => match outside().overwriter(slot) {
                     Some(output) => {
                         busy_until[output] = busy_until[output].max(last_read[number]);
-                        Action::Load { slot, copies: lasts || is_bool }
+                        Action::Load { slot, copies: lasts }
                     }
                     None if !is_bool && outside().stage.inputs[slot].strides.contains(&0) => {
                         Action::Broadcast(slot)
                     }
-                    None => Action::Load { slot, copies: is_bool },
+                    None => Action::Load { slot, copies: false },
                 },
                 Instr::Position(slot) => Action::Position(&outside().stage.inputs[slot]),
-                Instr::Gather(slot, _) => Action::Gather(slot),
+                Instr::Gather(slot, offsets) => {
+                    let base =
+                        split_offsets(program, offsets).0.map(|slot| outside().stage.scalars[slot]);
+                    Action::Gather {
+                        slot,
+                        base: base.map_or(0, |base| pod_read_unaligned(base.bytes())),
+                    }
+                }
                 Instr::Scalar(slot) => Action::Scalar(outside().stage.scalars[slot].bytes()),
                 Instr::Constant(ref value) => Action::Scalar(value.bytes()),
                 Instr::Argument(slot) => {
                     Action::Argument { slot, copies: exported.iter().any(|r| r.index() == number) }
                 }
+                Instr::Assign(_, value) if update(program, node).is_some() => {
+                    Action::Update(loop_for(program, &program.nodes[value.index()]))
+                }
                 Instr::Variable(_) | Instr::Assign(..) => Action::Assign,
-                // A program with loops has a step for every node.
                 Instr::Loop => Action::Jump(number),
                 Instr::While(_) => Action::Jump(*innermost_loop(number).end()),
                 Instr::Repeat => Action::Jump(*innermost_loop(number).start()),
@@ -140,7 +156,7 @@ impl<'a> Plan<'a> {
                 plan.registers = plan.registers.max(home as usize + 1);
                 homes[number] = if is_pinned { END } else { home };
             }
-            let reads: SmallVec<_> = node.instr.reads().map(|reg| sized(reg.index())).collect();
+            let reads: SmallVec<_> = reads(program, node).map(|reg| sized(reg.index())).collect();
             for &(read, _) in &reads {
                 if last_read[read as usize] == number as u32 && homes[read as usize] != END {
                     vacant.push(std::mem::replace(&mut homes[read as usize], END));
@@ -153,9 +169,15 @@ impl<'a> Plan<'a> {
                 home,
                 output: None,
                 is_exported: lasts && exported.iter().any(|reg| reg.index() == sets),
-                cleans_bools: is_bool && matches!(action, Action::Load { .. } | Action::Gather(_)),
+                cleans_bools: is_bool
+                    && matches!(action, Action::Load { .. } | Action::Gather { .. }),
                 action,
             });
+        }
+        for step in &mut plan.steps {
+            if let Action::Jump(to) = &mut step.action {
+                *to = last_read[..*to].iter().filter(|&&last| last != 0).count();
+            }
         }
         for (output, (reg, busy_until)) in program.stores.iter().zip(busy_until).enumerate() {
             let node = reg.index() as u32;
@@ -166,6 +188,48 @@ impl<'a> Plan<'a> {
         }
         plan
     }
+}
+
+/// The slot of the scalar that a gather's `offsets` add, if any, and the narrowest form of the rest.
+fn split_offsets(program: &Program, offsets: Reg) -> (Option<usize>, Reg) {
+    let instr = |reg: Reg| program.nodes[reg.index()].instr;
+    let (base, rest) = match instr(offsets) {
+        Instr::Binary(BinaryOp::Add, first, rest)
+            if let (Instr::Scalar(slot), true) = (instr(first), is_fixed(program, rest)) =>
+        {
+            (Some(slot), rest)
+        }
+        _ => (None, offsets),
+    };
+    match instr(rest) {
+        Instr::Cast(narrow) if program.dtype(narrow) == DType::I32 && is_fixed(program, narrow) => {
+            (base, narrow)
+        }
+        _ => (base, rest),
+    }
+}
+
+/// The select that an assignment can make itself, since no other assignment changes its operands.
+fn update(program: &Program, node: &Node) -> Option<Instr> {
+    let Instr::Assign(variable, value) = node.instr else { return None };
+    let select @ Instr::Select(holds, next, old) = program.nodes[value.index()].instr else {
+        return None;
+    };
+    (old == variable && is_fixed(program, holds) && is_fixed(program, next)).then_some(select)
+}
+
+/// Whether it is no loop's variable, which may change before a later step reads it.
+pub(crate) fn is_fixed(program: &Program, reg: Reg) -> bool {
+    !matches!(program.nodes[reg.index()].instr, Instr::Variable(_))
+}
+
+/// The nodes that the step of `node` reads.
+fn reads(program: &Program, node: &Node) -> impl Iterator<Item = Reg> {
+    match node.instr {
+        Instr::Gather(slot, offsets) => Instr::Gather(slot, split_offsets(program, offsets).1),
+        instr => update(program, node).unwrap_or(instr),
+    }
+    .reads()
 }
 
 /// The nodes of each loop, with inner loops before those around them.
@@ -190,11 +254,13 @@ fn last_reads<'r>(
     let mut last_read: PerNode = smallvec![0; program.nodes.len()];
     lasting.for_each(|reg| last_read[reg.index()] = END);
     for (number, node) in program.nodes.iter().enumerate().rev() {
-        if last_read[number] == 0 && loops.is_empty() {
+        let steers =
+            matches!(node.instr, Instr::Loop | Instr::While(_) | Instr::Assign(..) | Instr::Repeat);
+        if last_read[number] == 0 && !steers {
             continue;
         }
         last_read[number] = last_read[number].max(number as u32 + 1);
-        for reg in node.instr.reads() {
+        for reg in reads(program, node) {
             last_read[reg.index()] = last_read[reg.index()].max(number as u32);
         }
     }

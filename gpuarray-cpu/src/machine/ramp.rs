@@ -16,14 +16,20 @@ pub(super) const POINTS: usize = 3;
 /// Whether `node`, given some `ramps` and otherwise uniform operands, is decided by the three
 /// points: a ramp if they come out in line, or uniform if it is a comparison and they agree. That
 /// holds for whatever is linear (even if it wraps), convex, concave or monotonic.
-pub(super) fn is_decided_by_points(node: &Node, ramps: usize) -> bool {
+pub(super) fn is_decided_by_points(node: &Node, ramps: usize, [a, b, _]: [&[u8]; 3]) -> bool {
     use BinaryOp::{
-        Add, Greater, GreaterEqual, Less, LessEqual, Maximum, Minimum, Multiply, Subtract,
+        Add, FloorDivide, Greater, GreaterEqual, Less, LessEqual, Maximum, Minimum, Multiply,
+        Subtract,
     };
     match node.instr {
         Instr::Binary(Add | Subtract | Maximum | Minimum, ..) => true,
         Instr::Binary(Less | LessEqual | Greater | GreaterEqual, ..) => true,
         Instr::Binary(Multiply, ..) => ramps == 1,
+        // It is linear if the step is a multiple of the divisor.
+        Instr::Binary(FloorDivide, ..) if let Ok(divisor) = b.try_into() => {
+            let [first, second, _] = read(a).map(i128::from);
+            (second - first).checked_rem(i64::from_ne_bytes(divisor).into()) == Some(0)
+        }
         Instr::Unary(UnaryOp::Negative, _) => true,
         Instr::Cast(_) => matches!(node.dtype, DType::I32 | DType::I64),
         _ => false,

@@ -16,6 +16,9 @@ const ATANH_SERIES: [f64; 10] = {
     terms
 };
 
+/// Two parts of `log10(2)`. The first is short, so that its product with an exponent is exact.
+const LOG10_2_PARTS: [f64; 2] = [0.301_025_390_625, 4.605_038_981_195_214e-6];
+
 /// Whether `exp(x)` and `exp(-x)` are both normal numbers, with some room.
 #[inline(always)]
 pub(super) fn is_moderate<T: Real>(x: T) -> bool {
@@ -132,6 +135,31 @@ pub(super) fn log2<T: Real>(x: T) -> T {
     let (m, e) = x.split();
     let (f, c) = log_near_one(m, log_terms::<T>());
     e + (f - c) * T::LOG2_E()
+}
+
+/// For `x` with a plain logarithm. Powers of ten come out whole.
+#[inline(always)]
+pub(super) fn log10<T: Real>(x: T) -> T {
+    let (m, e) = x.split();
+    let (f, c) = log_near_one(m, log_terms::<T>());
+    let [high, low] = LOG10_2_PARTS.map(T::of);
+    e * high + (f * T::LOG10_E() + (e * low - c * T::LOG10_E()))
+}
+
+/// For `x` whose size has a plain logarithm. Exact roots come out exact.
+#[inline(always)]
+pub(super) fn cbrt<T: Real>(x: T) -> T {
+    let size = x.abs().wide();
+    // A guess of 22 bits has an exact square, and one step of Halley's method triples those.
+    let (m, e) = size.split();
+    let (f, c) = log_near_one(m, 5);
+    let exponent = (e + (f - c) * LOG2_E) * (1.0 / 3.0);
+    let rounded = exponent + f64::ROUNDER;
+    let r = (exponent - (rounded - f64::ROUNDER)) * LN_2;
+    let guess = (1.0 + r + r * r * polynomial(r, &EXP_SERIES, 6)) * rounded.power_of_two();
+    let guess = f64::from_bits(guess.to_bits().wrapping_add(1 << 30) >> 31 << 31);
+    let other = size / (guess * guess);
+    T::of(guess + guess * ((other - guess) / (guess + guess + other))).copysign(x)
 }
 
 /// Whether the power is real, and neither operand is extreme.

@@ -5,16 +5,21 @@
 //! angle, goes to the op table's scalar function. That depends on the element alone.
 
 mod circular;
+mod division;
 mod exponential;
 mod real;
 #[cfg(test)]
 mod tests;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use circular::{has_plain_squares, hypot, is_few_turns, sin_cos, tan};
+use circular::{
+    angle, has_plain_angle, has_plain_squares, hypot, is_few_turns, is_sine, other_side, sin_cos,
+    tan,
+};
+pub(crate) use division::division;
 use exponential::{
-    by_products, cosh, exp, exp2, expm1, has_plain_log, has_plain_products, is_moderate,
-    is_plain_power, log, log1p, log2, pow, sinh, tanh,
+    by_products, cbrt, cosh, exp, exp2, expm1, has_plain_log, has_plain_products, is_moderate,
+    is_plain_power, log, log1p, log2, log10, pow, sinh, tanh,
 };
 use gpuarray_core::internal::{BinaryOp, Constant, UnaryOp, complex_exp};
 use gpuarray_core::{Complex, DType, Element};
@@ -90,6 +95,17 @@ fn of_real<T: Real>(op: UnaryOp) -> Option<Function> {
         UnaryOp::Sin => function!(|x: T| sin_cos(x).0, if is_few_turns(x), else x.sin()),
         UnaryOp::Cos => function!(|x: T| sin_cos(x).1, if is_few_turns(x), else x.cos()),
         UnaryOp::Tan => function!(|x: T| tan(x), if is_few_turns(x), else x.tan()),
+        UnaryOp::Log10 => function!(|x: T| log10(x), if has_plain_log(x), else x.log10()),
+        UnaryOp::Cbrt => function!(|x: T| cbrt(x), if has_plain_log(x.abs()), else x.cbrt()),
+        UnaryOp::Atan => {
+            function!(|x: T| angle(x, T::one()), if has_plain_angle(x, T::one()), else x.atan())
+        }
+        UnaryOp::Asin => {
+            function!(|x: T| angle(x, other_side(x)), if is_sine(x), else x.asin())
+        }
+        UnaryOp::Acos => {
+            function!(|x: T| angle(other_side(x), x), if is_sine(x), else x.acos())
+        }
         _ => return None,
     })
 }
@@ -118,6 +134,12 @@ pub(crate) fn binary(op: BinaryOp, dtype: DType) -> Option<Function> {
     Some(match (op, dtype) {
         (BinaryOp::Pow, DType::F32) => {
             function!(|x, y: f32| pow(x, y), if is_plain_power(x, y), else x.powf(y))
+        }
+        (BinaryOp::Atan2, DType::F32) => {
+            function!(|y, x: f32| angle(y, x), if has_plain_angle(y, x), else y.atan2(x))
+        }
+        (BinaryOp::Atan2, DType::F64) => {
+            function!(|y, x: f64| angle(y, x), if has_plain_angle(y, x), else y.atan2(x))
         }
         (BinaryOp::Hypot, DType::F32) => {
             function!(|x, y: f32| hypot(x, y), if has_plain_squares(x, y), else x.hypot(y))

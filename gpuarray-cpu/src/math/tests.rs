@@ -7,11 +7,11 @@ use gpuarray_core::Element;
 use gpuarray_core::internal::{BinaryOp, Constant, UnaryOp, philox};
 
 use super::real::Real;
-use super::{Function, binary, small_power, unary};
+use super::{Function, binary, division, small_power, unary};
 
 /// Each function with its bound in docs/accuracy.md.
 #[allow(clippy::type_complexity)]
-const FUNCTIONS: [(UnaryOp, fn(f64) -> f64, f64); 12] = [
+const FUNCTIONS: [(UnaryOp, fn(f64) -> f64, f64); 17] = [
     (UnaryOp::Exp, f64::exp, 3.0),
     (UnaryOp::Exp2, f64::exp2, 3.0),
     (UnaryOp::Expm1, f64::exp_m1, 3.0),
@@ -21,6 +21,11 @@ const FUNCTIONS: [(UnaryOp, fn(f64) -> f64, f64); 12] = [
     (UnaryOp::Sin, f64::sin, 4.0),
     (UnaryOp::Cos, f64::cos, 4.0),
     (UnaryOp::Tan, f64::tan, 5.0),
+    (UnaryOp::Log10, f64::log10, 3.0),
+    (UnaryOp::Cbrt, f64::cbrt, 2.0),
+    (UnaryOp::Asin, f64::asin, 4.0),
+    (UnaryOp::Acos, f64::acos, 4.0),
+    (UnaryOp::Atan, f64::atan, 5.0),
     (UnaryOp::Sinh, f64::sinh, 4.0),
     (UnaryOp::Cosh, f64::cosh, 4.0),
     (UnaryOp::Tanh, f64::tanh, 5.0),
@@ -71,6 +76,11 @@ fn within_bounds<T: Real + Element>() {
         }
     }
     let others = self::points::<T>(1);
+    let angles = apply(binary(BinaryOp::Atan2, T::DTYPE).unwrap(), &points, &others[3..]);
+    for ((y, x), got) in points.iter().zip(&others[3..]).zip(angles) {
+        let want = T::of(y.wide().atan2(x.wide()));
+        assert!(error(got, want) <= 6.0, "atan2({:e}, {:e})", y.wide(), x.wide());
+    }
     let moduli = apply(binary(BinaryOp::Hypot, T::DTYPE).unwrap(), &points, &others);
     for ((x, y), got) in points.iter().zip(others).zip(moduli) {
         assert!(error(got, x.hypot(y)) <= 1.0, "hypot({:e}, {:e})", x.wide(), y.wide());
@@ -117,4 +127,44 @@ fn small_powers_are_within_their_bound() {
     }
     check::<f32>();
     check::<f64>();
+}
+
+#[test]
+fn powers_of_ten_and_cubes_have_exact_inverses() {
+    fn check<T: Real + Element>(most: i32) {
+        let whole: Vec<_> = (-most..=most).map(|n| T::of(n.into())).collect();
+        let tens: Vec<_> =
+            (-most..=most).map(|n| T::of(format!("1e{n}").parse().unwrap())).collect();
+        let cubes: Vec<_> = whole.iter().map(|&x| x * x * x).collect();
+        for (op, given) in [(UnaryOp::Log10, tens), (UnaryOp::Cbrt, cubes)] {
+            assert!(apply(unary(op, T::DTYPE).unwrap(), &given, &[]) == whole, "{op:?}");
+        }
+    }
+    check::<f32>(37);
+    check::<f64>(307);
+}
+
+#[test]
+fn division_by_floats_is_exact_or_declines() {
+    macro_rules! check {
+        ($($T:ty),*) => {$(
+            let ends = (0..<$T>::BITS).map(|bit| (1 as $T) << bit).chain([0, 3, 7, 100, <$T>::MAX]);
+            let near = ends.flat_map(|x| [x.wrapping_sub(1), x, x.wrapping_add(1)]);
+            let numbers: Vec<$T> = near.flat_map(|x| [x, x.wrapping_neg()]).collect();
+            for op in [BinaryOp::FloorDivide, BinaryOp::Remainder] {
+                let attempt = division(op, <$T>::DTYPE).unwrap();
+                for (a, b) in numbers.iter().flat_map(|&a| numbers.iter().map(move |&b| (a, b))) {
+                    let (mut got, x, y) = ([0], i128::from(a), i128::from(b));
+                    if !attempt([cast_slice(&[a]), cast_slice(&[b]), &[]], cast_slice_mut::<$T, u8>(&mut got)) {
+                        assert!(b == 0 || x.abs().max(y.abs()) >= 1 << 50, "{a} by {b}");
+                        continue;
+                    }
+                    let quotient = (x * y.signum()).div_euclid(y.abs());
+                    let want = if op == BinaryOp::Remainder { x - quotient * y } else { quotient };
+                    assert_eq!(got[0], want as $T, "{op:?} of {a} by {b}");
+                }
+            }
+        )*};
+    }
+    check!(u8, i8, u16, i16, u32, i32, i64);
 }

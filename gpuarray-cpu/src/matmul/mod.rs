@@ -1,24 +1,28 @@
 //! The matrix product task: gemm for floats, and plain loops for the rest.
 
 mod floats;
+mod loops;
+mod vectors;
 
 use std::ops::Range;
 
 use gemm_common::Parallelism;
-use gpuarray_core::internal::{Matmul, Operand, THREAD_BYTES, check_room};
+use gpuarray_core::internal::{Matmul, Operand, THREAD_BYTES, check_room, zeroed};
 use gpuarray_core::{Complex, DType, Result};
+use loops::{NARROW, by_dots, by_narrow_rows, by_panels};
 use rayon::ThreadPool;
 
 use crate::cancel::checkpoint;
+use crate::math::Real;
 use crate::memory::{Memory, Port};
+use crate::number::{Number, Truth};
+use crate::team::Team;
 use crate::threads;
 
 /// Up to this many multiplications, a product is over before gemm or packing would have started.
 const TINY: usize = 256;
 /// Fewer multiplications than this are not worth handing to another thread.
 const GRAIN: usize = 1 << 18;
-/// The terms and columns of the right factor that the plain loops pack, to stay in the cache.
-const PANEL: [usize; 2] = [64, 256];
 /// gemm packs fewer terms than this at a time, for up to every column of the right factor.
 const GEMM_TERMS: usize = 1024;
 /// The fewest rows that repay the packing of a panel.
@@ -29,7 +33,8 @@ pub(crate) fn takes(dtype: DType) -> bool {
     !matches!(dtype, DType::F16 | DType::BF16)
 }
 
-pub(crate) fn run(task: &Matmul, buffers: &[&Memory], workers: Option<&ThreadPool>) -> Result<()> {
+pub(crate) fn run(task: &Matmul, buffers: &[&Memory], team: Team) -> Result<()> {
+    let workers = team.pool;
     assert!(task.for_library.is_some(), "the CPU multiplies only plain operands");
     // Signed integers wrap to the same bits as unsigned ones.
     match task.store.outputs[0].dtype {
@@ -38,8 +43,8 @@ pub(crate) fn run(task: &Matmul, buffers: &[&Memory], workers: Option<&ThreadPoo
         DType::I16 | DType::U16 => Product::<u16>::new(task, buffers).run(workers),
         DType::I32 | DType::U32 => Product::<u32>::new(task, buffers).run(workers),
         DType::I64 | DType::U64 => Product::<u64>::new(task, buffers).run(workers),
-        DType::F32 => Product::<f32>::new(task, buffers).run(workers),
-        DType::F64 => Product::<f64>::new(task, buffers).run(workers),
+        DType::F32 => Product::<f32>::new(task, buffers).run_real(team),
+        DType::F64 => Product::<f64>::new(task, buffers).run_real(team),
         DType::ComplexF32 => Product::<Complex<f32>>::new(task, buffers).run(workers),
         DType::ComplexF64 => Product::<Complex<f64>>::new(task, buffers).run(workers),
         other => unreachable!("the CPU does not offer to multiply {other}"),
@@ -48,44 +53,28 @@ pub(crate) fn run(task: &Matmul, buffers: &[&Memory], workers: Option<&ThreadPoo
 
 type Gemm<T> = unsafe fn([Matrix<T>; 3], [usize; 3], Parallelism);
 
-/// An element for which any bits are valid, and whose default is zero.
-trait Number: Copy + Default + 'static {
+type Narrow<T> = unsafe fn([Matrix<T>; 3], [usize; 3]);
+
+/// A number for which any bits are valid, and whose default is zero.
+trait Element: Number {
     /// Its product by gemm, which like [`by_dots`] overwrites the output.
     const GEMM: Option<Gemm<Self>> = None;
-
-    fn add_product(self, a: Self, b: Self) -> Self;
+    /// The same for a right factor that is [`NARROW`].
+    const NARROW: Option<Narrow<Self>> = None;
 }
 
-/// A bool as it is stored, where any byte but 0 is true.
-#[derive(Clone, Copy, Default)]
-#[repr(transparent)]
-struct Truth(u8);
-
-impl Number for Truth {
-    fn add_product(self, a: Self, b: Self) -> Self {
-        Self(self.0 | u8::from((a.0 != 0) & (b.0 != 0)))
-    }
-}
-
-macro_rules! numbers {
-    (integers: $($Integer:ty),*; floats: $($Float:ty = $gemm:expr),*) => {
-        $(impl Number for $Integer {
-            fn add_product(self, a: Self, b: Self) -> Self {
-                self.wrapping_add(a.wrapping_mul(b))
-            }
-        })*
-        $(impl Number for $Float {
+macro_rules! elements {
+    ($($T:ty $(: $gemm:expr $(, $narrow:expr)?)?);*) => {$(
+        impl Element for $T {$(
             const GEMM: Option<Gemm<Self>> = Some($gemm);
-
-            fn add_product(self, a: Self, b: Self) -> Self {
-                self + a * b
-            }
-        })*
-    };
+            $(const NARROW: Option<Narrow<Self>> = Some($narrow);)?
+        )?}
+    )*};
 }
-numbers! {
-    integers: u8, u16, u32, u64;
-    floats: f32 = by_gemm, f64 = by_gemm, Complex<f32> = by_two_gemms, Complex<f64> = by_two_gemms
+elements! {
+    Truth; u8; u16; u32; u64;
+    f32: by_gemm, by_narrow_rows; f64: by_gemm, by_narrow_rows;
+    Complex<f32>: by_two_gemms; Complex<f64>: by_two_gemms
 }
 
 /// One matrix of a stack.
@@ -115,7 +104,7 @@ struct Product<'a, T> {
 // SAFETY: threads write disjoint rows of the output, which shares no element with the factors.
 unsafe impl<T> Sync for Product<'_, T> {}
 
-impl<'a, T: Number> Product<'a, T> {
+impl<'a, T: Element> Product<'a, T> {
     fn new(task: &'a Matmul, buffers: &[&'a Memory]) -> Self {
         let stacks = [
             (&task.left.load.inputs[0], &task.left.shape),
@@ -151,7 +140,7 @@ impl<'a, T: Number> Product<'a, T> {
                 threads::for_each(blocks(count, share), |(), matrices| {
                     self.multiply(matrices, 0..rows, Parallelism::None);
                 });
-            } else if T::GEMM.is_some() {
+            } else if T::GEMM.is_some() && self.narrow().is_none() {
                 self.multiply(0..count, 0..rows, Parallelism::Rayon(workers.current_num_threads()));
             } else {
                 let band = GRAIN.div_ceil(row_work).max(BAND);
@@ -161,6 +150,11 @@ impl<'a, T: Number> Product<'a, T> {
             }
         });
         Ok(())
+    }
+
+    fn narrow(&self) -> Option<Narrow<T>> {
+        let [_, columns, depth] = self.task.extents();
+        T::NARROW.filter(|_| depth <= NARROW[0] && columns <= NARROW[1])
     }
 
     /// Writes these `rows` of these `matrices`, which no other thread is given.
@@ -179,6 +173,7 @@ impl<'a, T: Number> Product<'a, T> {
             unsafe {
                 match T::GEMM {
                     _ if is_tiny => by_dots([a, b, c], extents),
+                    _ if let Some(narrow) = self.narrow() => narrow([a, b, c], extents),
                     Some(gemm) => gemm([a, b, c], extents, parallelism),
                     None => by_panels([a, b, c], extents, &mut panel),
                 }
@@ -213,19 +208,29 @@ impl<'a, T: Number> Product<'a, T> {
     }
 }
 
-/// Sets each `c[i, j]` to the sum of `a[i, k] * b[j, k]`.
-///
-/// # Safety
-/// Within the extents, `a` and `b` may be read, and `c` may be written and overlaps neither.
-unsafe fn by_dots<T: Number>([a, b, c]: [Matrix<T>; 3], [rows, columns, depth]: [usize; 3]) {
-    for i in 0..rows {
-        for j in 0..columns {
-            // SAFETY: the caller vouches for every index within the extents.
-            unsafe {
-                let add = |sum: T, k| sum.add_product(*a.at(i, k), *b.at(j, k));
-                *c.at(i, j) = (0..depth).fold(T::default(), add);
-            }
+impl<T: Element + Real> Product<'_, T> {
+    fn run_real(&self, team: Team) -> Result<()> {
+        let [rows, columns, depth] = self.task.extents();
+        let [a, b, c] = self.stacks.map(|(operand, first)| Matrix {
+            first,
+            strides: *operand.strides.last_chunk().expect("a matrix has two"),
+        });
+        let turned = Matrix { strides: [c.strides[1], c.strides[0]], ..c };
+        let (matrix, vector, out) = if columns == 1 { (a, b, c) } else { (b, a, turned) };
+        if rows.min(columns) > 1
+            || !self.task.batch_shape().is_empty()
+            || !matrix.strides.contains(&1)
+        {
+            return self.run(team.pool);
         }
+        let mut dense = zeroed(depth)?;
+        // SAFETY: `new` has found all three within their buffers, and only this thread writes.
+        unsafe {
+            dense.iter_mut().enumerate().for_each(|(k, element)| *element = *vector.at(0, k));
+            let sums = vectors::product(matrix, &dense, rows * columns, team)?;
+            sums.into_iter().enumerate().for_each(|(i, sum)| *out.at(i, 0) = sum);
+        }
+        Ok(())
     }
 }
 
@@ -259,39 +264,4 @@ unsafe fn by_two_gemms<T: floats::Real>(
 /// Consecutive ranges of `size` that cover `0..end`.
 fn blocks(end: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
     (0..end).step_by(size).map(move |at| at..end.min(at + size))
-}
-
-/// As [`by_dots`], with `b` packed into contiguous panels, over which the inner loop vectorises.
-///
-/// # Safety
-/// As for [`by_dots`].
-unsafe fn by_panels<T: Number>(
-    [a, b, c]: [Matrix<T>; 3],
-    [rows, columns, depth]: [usize; 3],
-    panel: &mut Vec<T>,
-) {
-    let mut sums = [T::default(); PANEL[1]];
-    for js in blocks(columns, PANEL[1]) {
-        let sums = &mut sums[..js.len()];
-        for ks in blocks(depth, PANEL[0]) {
-            checkpoint();
-            panel.clear();
-            // SAFETY: the caller vouches for every index within the extents.
-            unsafe {
-                ks.clone().for_each(|k| panel.extend(js.clone().map(|j| *b.at(j, k))));
-                for i in 0..rows {
-                    for (sum, j) in sums.iter_mut().zip(js.clone()) {
-                        *sum = if ks.start == 0 { T::default() } else { *c.at(i, j) };
-                    }
-                    for (k, line) in ks.clone().zip(panel.chunks_exact(js.len())) {
-                        let x = *a.at(i, k);
-                        sums.iter_mut()
-                            .zip(line)
-                            .for_each(|(sum, &y)| *sum = sum.add_product(x, y));
-                    }
-                    sums.iter().zip(js.clone()).for_each(|(&sum, j)| *c.at(i, j) = sum);
-                }
-            }
-        }
-    }
 }

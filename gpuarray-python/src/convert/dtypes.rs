@@ -1,6 +1,6 @@
 //! NumPy's dtypes.
 
-use gpuarray::{DType, Device};
+use gpuarray::{DType, Device, Kind};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -35,6 +35,15 @@ fn among_used(object: &Bound<PyAny>) -> Option<DType> {
     let is_it = |known: &Objects| object.is(&known.dtype) || object.is(&known.scalar_type);
     let number = USED.iter().position(|objects| objects.get(object.py()).is_some_and(is_it))?;
     Some(DType::ALL[number])
+}
+
+/// The dtype of a real scalar of NumPy's own, if that dtype has been used.
+pub fn of_real_scalar(object: &Bound<PyAny>) -> Option<DType> {
+    let is_real = |dtype: &DType| {
+        matches!(dtype, DType::F32 | DType::F64)
+            || matches!(dtype.kind(), Kind::Signed | Kind::Unsigned)
+    };
+    among_used(object.get_type().as_any()).filter(is_real)
 }
 
 extracted!(Type, |object| {

@@ -2,12 +2,13 @@
 
 use std::ops::Deref;
 
-use gpuarray::{Array, Complex, DType, Device, Operand, Order, Scalar};
+use gpuarray::{Array, Complex, DType, Device, Kind, Operand, Order, Scalar};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyTuple};
 use smallvec::SmallVec;
 
+use super::dtypes::of_real_scalar;
 use super::{extracted, host_module};
 use crate::array::{PyArray, ScalarArray};
 use crate::device::PyDevice;
@@ -23,6 +24,14 @@ impl ArrayLike {
     pub fn on(object: &Bound<PyAny>, device: Option<Device>) -> PyResult<Self> {
         if let Ok(array) = object.cast::<PyArray>() {
             return Ok(Self(PyArray::to_view(array)?.view()));
+        }
+        if let (Some(device), Some(dtype)) = (device, of_real_scalar(object)) {
+            let number = match dtype.kind() {
+                Kind::Float => Scalar::Float(object.extract()?),
+                _ => Scalar::Int(object.extract()?),
+            };
+            let filled = || device.full((), number, device.info().inferred(dtype));
+            return released_if_waiting(object.py(), filled).map(Self);
         }
         let (py, device) = (object.py(), device.map(PyDevice));
         let array = host_module(py)?.call_method1(intern!(py, "as_operand"), (object, device))?;
@@ -64,7 +73,7 @@ impl Deref for Viewed {
     }
 }
 
-/// Whether it is an array or one of Python's own numbers, and so has no say in an operation.
+/// Whether it is an array or one of Python's or NumPy's own numbers, and so has no say in an operation.
 #[inline]
 pub fn is_plain(object: &Bound<PyAny>) -> bool {
     object.is_exact_instance_of::<PyFloat>()
@@ -72,6 +81,7 @@ pub fn is_plain(object: &Bound<PyAny>) -> bool {
         || object.is_exact_instance_of::<PyInt>()
         || object.is_instance_of::<PyBool>()
         || object.is_exact_instance_of::<PyComplex>()
+        || of_real_scalar(object).is_some()
 }
 
 /// A tuple of what [`ArrayLike`] takes.

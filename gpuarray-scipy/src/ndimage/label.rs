@@ -3,13 +3,15 @@
 //! Runs along the last axis are the nodes of a graph, numbered in C order. Each component's least
 //! node becomes its root, so counting roots gives SciPy's numbering.
 
-use gpuarray_core::internal::{During, Function, positions, repeat_while};
-use gpuarray_core::{Array, DType, Index, IndexMode, Kind, PadMode, Result, checked, s};
+use gpuarray_core::internal::{During, Function, repeat_while};
+use gpuarray_core::{Array, DType, Index, Kind, PadMode, Result, checked, s};
 
+use super::cache::cached;
 use super::grid::{dense_strides, position_dtype};
 
 /// How many parents a node follows in one launch, which divides the depth of each tree by that.
-const JUMPS: usize = 64;
+/// Neighbours wait for the deepest, so the first launch goes a short way, which is often enough.
+const JUMPS: [usize; 2] = [6, 128];
 
 /// Numbers the connected sets of elements that are not 0, like `scipy.ndimage.label`. Gives the
 /// labels, with 0 for the background, and their count.
@@ -73,7 +75,7 @@ fn components(input: &Array, structure: Option<&Array>) -> Result<(Array, usize)
     let labels = checked::astype(&look_up(&ranks, &roots)?, dtype)?;
     labels.eval()?;
     let inner = Vec::from_iter(widths.iter().map(|width| Index::from(width.0..)));
-    let nodes = flat.select(&nodes, 0).reshape(padded)?.index(inner)?;
+    let nodes = (&nodes * &flat).reshape(padded)?.index(inner)?;
     Ok((look_up(&labels, &nodes)?, ranks.index(s![-1])?.item_as::<i64>()? as usize))
 }
 
@@ -98,32 +100,29 @@ fn later_neighbours(structure: Option<&Array>, ndim: usize) -> Result<Vec<Vec<is
 
 /// For each element of the flat `mask`, how many nodes have started.
 fn number_nodes(mask: &Array, has_runs: bool) -> Result<Array> {
-    let (device, index) = (mask.device(), position_dtype(mask.size()));
     let mut starts = mask.view();
     if has_runs {
-        let function = Function::new(&[DType::Bool, DType::I64], &[DType::Bool], |scope| {
-            vec![scope.arguments[0] & !scope.load(0, scope.arguments[1])]
-        });
-        let arguments = [mask.into(), positions(device, mask.shape(), -1, &[1])?.into()];
-        starts = function.apply((device, mask.shape()), &arguments, &[mask])?.remove(0);
+        let [earlier, later] = [mask.index(s![..-1])?, mask.index(s![1..])?];
+        starts = (later & !earlier).pad(&[(1, 0)], PadMode::Constant(0.into()))?;
     }
-    starts.cumulative_sum_as(0, index)
+    starts.cumulative_sum_as(0, position_dtype(mask.size()))
 }
 
 /// The later and the earlier node of each pair that touch. Two runs count only where they first do.
 fn edges(mask: &Array, nodes: &Array, distances: &[i64], has_runs: bool) -> Result<[Array; 2]> {
-    let (device, size) = (mask.device(), mask.size());
-    let function = Function::new(&[DType::I64; 2], &[DType::Bool], |scope| {
-        let touch = |at| scope.load(0, at) & scope.load(0, at - scope.arguments[1]);
-        let at = scope.arguments[0];
-        vec![if has_runs { touch(at) & !touch(at - 1) } else { touch(at) }]
-    });
-    let distances = device.from_slice(distances)?;
-    let arguments = [positions(device, &[size], 0, &[1])?.into(), distances.expand_dims(1)?.into()];
-    let is_edge = function.apply((device, &[distances.size(), size]), &arguments, &[mask])?;
-    let found = is_edge[0].nonzero()?;
-    let earlier = &found[1] - look_up(&distances, &found[0])?;
-    Ok([look_up(nodes, &found[1])?, look_up(nodes, &earlier)?])
+    // No element of an object comes before all its earlier neighbours have a place.
+    let first = distances.iter().max().map_or(0, |&most| most as usize + usize::from(has_runs));
+    let back = |steps: usize| mask.index([Index::from(first - steps..mask.size() - steps)]);
+    let is_edge = mask.device().empty([distances.len(), mask.size() - first], DType::Bool)?;
+    for (row, &distance) in distances.iter().enumerate() {
+        let touch =
+            |steps| -> Result<Array> { Ok(back(steps)? & back(steps + distance as usize)?) };
+        is_edge.at(s![row]).set(if has_runs { touch(0)? & !touch(1)? } else { touch(0)? })?;
+    }
+    let found = is_edge.nonzero()?;
+    let later = &found[1] + first;
+    let earlier = &later - look_up(&mask.device().from_slice(distances)?, &found[0])?;
+    Ok([look_up(nodes, &later)?, look_up(nodes, &earlier)?])
 }
 
 /// Gives each node the least one that `edges` connect it to.
@@ -132,12 +131,12 @@ fn edges(mask: &Array, nodes: &Array, distances: &[i64], has_runs: bool) -> Resu
 /// to must hook in the next, so the trees of a component halve in number every two rounds.
 fn join(mut roots: Array, [mut greater, mut lesser]: [Array; 2]) -> Result<Array> {
     let (device, index) = (roots.device(), roots.dtype());
-    let jump = Function::new(&[index], &[index], |scope| {
-        let node = scope.arguments[0];
+    let jump = Function::new(&[index, DType::I32], &[index], |scope| {
+        let (node, most) = (scope.arguments[0], scope.arguments[1]);
         let first = [node, scope.load(0, node), scope.constant(1, DType::I32)];
         let [_, ancestor, _] = repeat_while(
             first,
-            |[node, parent, jumps]| parent.lt(node) & jumps.lt(JUMPS),
+            |[node, parent, jumps]| parent.lt(node) & jumps.lt(most),
             |[_, parent, jumps]| [parent, scope.load(0, parent), jumps + 1],
         );
         vec![ancestor]
@@ -145,11 +144,12 @@ fn join(mut roots: Array, [mut greater, mut lesser]: [Array; 2]) -> Result<Array
     while greater.size() > 0 {
         roots.at(s![&greater]).minimum(&lesser)?;
         // No tree is deeper than the edges that made it, and the one level that it had.
-        let mut depth = (greater.size() + 1).min(roots.size());
+        let (mut depth, mut most) = ((greater.size() + 1).min(roots.size()), JUMPS[0]);
         while depth > 1 {
-            roots = jump.apply((device, roots.shape()), &[(&roots).into()], &[&roots])?.remove(0);
+            let arguments = [(&roots).into(), most.into()];
+            roots = jump.apply((device, roots.shape()), &arguments, &[&roots])?.remove(0);
             roots.eval()?;
-            depth = depth.div_ceil(JUMPS);
+            (depth, most) = (depth.div_ceil(most), JUMPS[1]);
         }
         let (a, b) = (look_up(&roots, &greater)?, look_up(&roots, &lesser)?);
         let left = a.ne(&b).nonzero()?.remove(0);
@@ -164,5 +164,9 @@ fn join(mut roots: Array, [mut greater, mut lesser]: [Array; 2]) -> Result<Array
 
 /// Indexes a vector without the wait of a check.
 fn look_up(table: &Array, indices: &Array) -> Result<Array> {
-    table.take(indices, 0, IndexMode::Clip)
+    let dtypes @ [index, element] = [indices.dtype(), table.dtype()];
+    let load = cached(dtypes, move || {
+        Function::new(&[index], &[element], |scope| vec![scope.load(0, scope.arguments[0])])
+    });
+    Ok(load.apply((table.device(), indices.shape()), &[indices.into()], &[table])?.remove(0))
 }

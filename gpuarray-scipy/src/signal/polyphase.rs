@@ -2,10 +2,13 @@
 
 use gpuarray_core::DType::{F32, I64};
 use gpuarray_core::internal::BinaryOp::{FloorDivide, Minimum};
-use gpuarray_core::internal::{During, Function, positions, repeat_while};
-use gpuarray_core::{Array, DType, PadMode, Result, result_type};
+use gpuarray_core::internal::{During, Formula, Function, positions, repeat_while};
+use gpuarray_core::{Array, DType, Order, PadMode, Result, result_type};
 
-use crate::lines::{Lines, ZEROS, along, promoted};
+use crate::lines::{Lines, ZEROS, along, is_complex, promoted};
+
+/// With so many outputs of each phase, the CPU takes the phases one at a time.
+const MANY_PERIODS: usize = 512;
 
 /// What lies beyond the ends of a signal that is resampled. The default is zeros, and any
 /// [`PadMode`] converts to it. SciPy's "antireflect" is [`PadMode::OddReflect`].
@@ -150,22 +153,52 @@ fn polyphase(
         padded = extension.extend(&padded, before, after)?;
     }
 
-    let sum = Function::new(&[I64; 5], &[dtype; 2], |scope| {
-        let [time, line, length, up, taps] = scope.arguments[..] else {
-            unreachable!("it has five")
+    // Outputs that are `up` apart have the same taps, and read samples that are `down` apart. A
+    // processor's vector loops want both of those side by side.
+    let by_phases = !device.info().is_gpu && count / up >= MANY_PERIODS;
+    let (phases, length) = (if by_phases { up } else { 1 }, padded.length());
+    let pitch = length.div_ceil(down);
+    if by_phases {
+        let periods = padded.resized(pitch * down)?.reshape(x.shape_ending(&[pitch, down]))?;
+        padded = periods.swapaxes(-1, -2)?;
+    }
+    let sum = Function::new(&[I64; 7], &[dtype; 2], |scope| {
+        let [time, line, length, up, taps, down, pitch] = scope.arguments[..] else {
+            unreachable!("it has seven")
+        };
+        let sample = |at| match by_phases {
+            true => {
+                let period = Formula::binary(at, FloorDivide, down);
+                scope.load(1, line + (at - period * down) * pitch + period)
+            }
+            false => scope.load(1, line + at),
         };
         let latest = time.binary(FloorDivide, up).binary(Minimum, length - 1);
         let end = taps.binary(Minimum, time + 1);
         let [.., total] = repeat_while(
-            [time - latest * up, line + latest, scope.constant(0, dtype)],
+            [time - latest * up, latest, scope.constant(0, dtype)],
             |[tap, ..]| tap.lt(end),
-            |[tap, at, total]| [tap + up, at - 1, total + scope.load(0, tap) * scope.load(1, at)],
+            |[tap, at, total]| {
+                [tap + up, at - 1, add_product(total, sample(at), scope.load(0, tap))]
+            },
         );
         vec![total]
     });
-    let (shape, length) = ([x.size() / x.length(), count], padded.length());
-    let time = positions(device, &shape, (first + before * up) as isize, &[0, down as isize])?;
-    let line = positions(device, &shape, 0, &[length as isize, 0])?;
-    let arguments = [time.into(), line.into(), length.into(), up.into(), taps.size().into()];
-    sum.apply((device, &shape), &arguments, &[taps, &padded])?[0].reshape(x.shape_ending(&[count]))
+    let shape = [x.size() / x.length(), phases, count.div_ceil(phases)];
+    let steps = [0, down as isize, (phases * down) as isize];
+    let time = positions(device, &shape, (first + before * up) as isize, &steps)?;
+    let line = positions(device, &shape, 0, &[(padded.size() / shape[0]) as isize, 0, 0])?;
+    let numbers = [length, up, taps.size(), down, pitch].map(Into::into);
+    let arguments = Vec::from_iter([time.into(), line.into()].into_iter().chain(numbers));
+    let sums = sum.apply((device, &shape), &arguments, &[taps, &padded])?.remove(0);
+    if phases == 1 {
+        return sums.reshape(x.shape_ending(&[count]));
+    }
+    sums.eval()?;
+    let interleaved = sums.swapaxes(1, 2)?.reshape(x.shape_ending(&[phases * shape[2]]))?;
+    interleaved.part(0, count)?.try_copy(Order::C)
+}
+
+fn add_product<'b>(total: Formula<'b>, a: Formula<'b>, b: Formula<'b>) -> Formula<'b> {
+    if is_complex(total.dtype()) { total + a * b } else { a.mul_add(b, total) }
 }

@@ -103,10 +103,9 @@ impl SparseMatrix {
         }
         let [begins, ends] = neighbours(&wide(&pointers)?)?;
         let falls = f::less(&ends, &begins)?.any(..)?;
-        let ([_, longest], [low, high]) = (bounds(&f::subtract(ends, begins)?)?, bounds(&minor)?);
+        let [low, high] = bounds(&minor)?;
         let (first, last) = (part(&pointers, 0, 1)?, part(&pointers, lines, lines + 1)?);
-        let [first, last, falls, longest, low, high] =
-            download([first, last, falls, longest, low, high])?;
+        let [first, last, falls, low, high] = download([first, last, falls, low, high])?;
         if first != 0 {
             bail!(Value, "indptr must start with 0, not {first}");
         } else if falls != 0 {
@@ -120,7 +119,7 @@ impl SparseMatrix {
 
         let dtype = index_dtype(&[indices.dtype(), indptr.dtype()], &[lines, extents[1], count]);
         let [minor, pointers] = [&minor, &pointers].map(|it| cast(it, dtype));
-        let segments = Segments::new(pointers?, count, longest.max(0) as usize);
+        let segments = Segments::new(pointers?, count);
         let pattern = Pattern::new(extents, Major::Compressed(segments), minor?, None);
         Ok(Self::new(part(data, 0, count)?, pattern))
     }

@@ -25,7 +25,7 @@ impl SparseMatrix {
             (Format::Coo, _) => self.summed_entries()?.into_csr()?.with_own_data(),
             _ => {
                 let (rows, known) = (self.lines(0)?, self.pattern.is_canonical.get());
-                let segments = Segments::measured(rows.segments.pointers.view(), self.nnz())?;
+                let segments = Segments::new(rows.segments.pointers.view(), self.nnz());
                 let (major, known) = (Major::Compressed(segments), known.copied().filter(|&it| it));
                 let pattern = Pattern::new(self.shape(), major, rows.others.view(), known);
                 Ok(Self::new(rows.arranged(&self.data)?, pattern))

@@ -1,6 +1,5 @@
 //! A list of entries, through which goes all that makes a new pattern.
 
-use gpuarray_core::internal::BinaryOp;
 use gpuarray_core::{Array, DType, Result, checked as f, concat, lexsort};
 
 use super::SparseMatrix;
@@ -84,14 +83,14 @@ impl Entries {
         if ends.size() == is_last.size() {
             return Ok(None);
         }
-        Segments::measured(with_last(&with_first(0, &ends)?, count)?, count).map(Some)
+        Ok(Some(Segments::new(with_last(&with_first(0, &ends)?, count)?, count)))
     }
 
     /// One entry with the sum of each of the `runs`.
     pub fn merged(self, runs: Option<&Segments>) -> Result<Self> {
         let Some(runs) = runs else { return Ok(self) };
         let [firsts, _] = neighbours(&runs.pointers)?;
-        Ok(Self { data: runs.reduce(BinaryOp::Add, &self.data)?, ..self.taken(&firsts)? })
+        Ok(Self { data: runs.sums(&self.data, self.data.dtype())?, ..self.taken(&firsts)? })
     }
 
     /// Sorted, with one entry for each place.
@@ -113,18 +112,18 @@ impl Entries {
         Ok(SparseMatrix::new(self.data, pattern))
     }
 
-    /// The matrix of entries that are sorted and distinct. This waits.
+    /// The matrix of entries that are sorted and distinct.
     pub fn into_csr(self) -> Result<SparseMatrix> {
         self.compressed(Some(true))
     }
 
-    /// The CSR matrix of entries whose rows do not fall. This waits.
+    /// The CSR matrix of entries whose rows do not fall.
     pub fn compressed(self, is_canonical: Option<bool>) -> Result<SparseMatrix> {
         let [rows, columns] = self.indices()?;
         let pointers = pointers(&rows, self.shape[0])?;
         // Left deferred, these would keep the longer lists that they came from.
         gpuarray_core::eval(&[&self.data, &columns, &pointers])?;
-        let major = Major::Compressed(Segments::measured(pointers, self.data.size())?);
+        let major = Major::Compressed(Segments::new(pointers, self.data.size()));
         Ok(SparseMatrix::new(self.data, Pattern::new(self.shape, major, columns, is_canonical)))
     }
 }

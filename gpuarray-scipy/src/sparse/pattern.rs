@@ -3,12 +3,16 @@
 //! Invariant: a pattern's indices are in range, and nothing outside this module's parent has a view
 //! of them. They never change, so matrices share patterns, and what is found from one is kept.
 
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
+use gpuarray_core::internal::Version;
 use gpuarray_core::{Array, Result, Side, checked as f};
 
 use super::segments::Segments;
 use super::vectors::{cast, gather, iota, neighbours, wide};
+
+/// Fewer values than this stay in a cache, where they are quick to gather.
+const MANY_ENTRIES: usize = 1 << 16;
 
 /// The indices along the major axis, which for CSR is that of the rows.
 pub enum Major {
@@ -30,7 +34,14 @@ pub struct Pattern {
 struct Sorted {
     segments: Segments,
     others: Array,
-    order: Array,
+    order: Order,
+}
+
+struct Order {
+    /// Where each entry is stored.
+    places: Array,
+    /// The values that were read last, and their arranged copy once they have been read twice.
+    last: Mutex<Option<(Version, Option<Array>)>>,
 }
 
 /// The entries, grouped by their index along one axis.
@@ -38,14 +49,40 @@ pub struct Lines<'a> {
     pub segments: &'a Segments,
     /// Their indices along the other axis.
     pub others: &'a Array,
-    /// Where they are stored, unless that is in this order.
-    pub order: Option<&'a Array>,
+    /// `None` if they are stored in this order.
+    order: Option<&'a Order>,
 }
 
 impl Lines<'_> {
     /// A value for each stored entry, in the order of these lines.
     pub fn arranged(&self, values: &Array) -> Result<Array> {
-        self.order.map_or_else(|| Ok(values.view()), |order| gather(values, order))
+        self.order.map_or_else(|| Ok(values.view()), |order| gather(values, &order.places))
+    }
+
+    /// Where the entries at these `places` of the lines are stored.
+    pub fn stored(&self, places: &Array) -> Result<Array> {
+        self.order.map_or_else(|| Ok(places.view()), |order| gather(&order.places, places))
+    }
+
+    /// As [`arranged`](Self::arranged), only to be read. A solver's loop uses the same values again and again, and gathering
+    /// them costs more than a product, so those are kept.
+    pub fn arranged_to_read(&self, values: &Array) -> Result<Array> {
+        let Some(order) = self.order else { return Ok(values.view()) };
+        let version = (values.size() >= MANY_ENTRIES).then(|| Version::of(values));
+        let Some(version) = version.flatten() else { return self.arranged(values) };
+        let last = || order.last.lock().unwrap_or_else(PoisonError::into_inner);
+        let before = last().take().filter(|before| before.0 == version);
+        let kept = match before {
+            Some((_, Some(kept))) => Some(kept),
+            // Another thread may have written them meanwhile.
+            Some(_) => Some(self.arranged(values)?)
+                .filter(|_| Version::of(values).as_ref() == Some(&version)),
+            None => None,
+        };
+        kept.iter().try_for_each(Array::eval)?;
+        let arranged = kept.as_ref().map_or_else(|| self.arranged(values), |kept| Ok(kept.view()));
+        *last() = Some((version, kept));
+        arranged
     }
 }
 
@@ -82,9 +119,8 @@ impl Pattern {
         let pointers = pointers(&gather(&keys, &order)?, self.extents[axis])?;
         let others = gather(&self.indices(1 - axis)?, &order)?;
         gpuarray_core::eval(&[&order, &pointers, &others])?;
-        let is_distinct = self.is_canonical.get() == Some(&true);
-        let longest = if is_distinct { self.extents[1 - axis] } else { count };
-        Ok(Sorted { segments: Segments::new(pointers, count, longest), others, order })
+        let order = Order { places: order, last: Mutex::default() };
+        Ok(Sorted { segments: Segments::new(pointers, count), others, order })
     }
 }
 

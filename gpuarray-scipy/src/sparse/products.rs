@@ -1,13 +1,12 @@
 //! Matrix products.
 
-use gpuarray_core::internal::{BinaryOp, During};
+use gpuarray_core::internal::During;
 use gpuarray_core::{Array, DType, Result, Side, checked as f, result_type};
 
 use super::construct::check_device;
 use super::entries::Entries;
-use super::segments::Terms;
 use super::select::Expansion;
-use super::vectors::{cast, download, gather, part, wide};
+use super::vectors::{cast, download, gather, part};
 use super::{Format, SparseMatrix};
 
 /// A product of two sparse matrices takes rows in batches with about this many terms.
@@ -19,7 +18,8 @@ impl SparseMatrix {
     ///
     /// It never waits for the device, spreads long rows over many threads, and has the same bits
     /// on every run. For CSC and COO the first product sorts the indices. That order is kept, and
-    /// is shared with transposes, views and copies.
+    /// is shared with transposes, views and copies. So is a copy of a large matrix's values in that
+    /// order, from the second product for which they are unchanged.
     ///
     /// # Errors
     /// Unless `x` has one or two axes, and a row for each column of this matrix.
@@ -74,9 +74,8 @@ impl SparseMatrix {
         };
         let (rows, is_vector) = (self.lines(0)?, x.ndim() == 1);
         let factor = if is_vector { x.expand_dims(1)? } else { x.view() };
-        let product = Some((rows.others, &factor));
-        let terms = Terms { data: &self.data, order: rows.order, product };
-        let totals = rows.segments.fold(BinaryOp::Add, &terms, dtype)?;
+        let values = rows.arranged_to_read(&self.data)?;
+        let totals = rows.segments.products(&values, rows.others, &factor, dtype)?;
         if is_vector { totals.reshape(self.shape()[0]) } else { Ok(totals) }
     }
 
@@ -107,8 +106,7 @@ impl SparseMatrix {
         let mut edges = vec![0];
         if self.nnz().saturating_mul(other.nnz()) > batch {
             let (rows, lengths) = (self.lines(0)?, other.lines(0)?.segments.lengths()?);
-            let terms =
-                rows.segments.reduce(BinaryOp::Add, &wide(&gather(&lengths, rows.others)?)?)?;
+            let terms = rows.segments.sums(&gather(&lengths, rows.others)?, DType::I64)?;
             let so_far = terms.cumulative_sum(0)?;
             let [total] = download([part(&so_far, so_far.size() - 1, so_far.size())?])?;
             let marks = Vec::from_iter((0..total).step_by(batch).skip(1));

@@ -1,10 +1,9 @@
 //! Sums, extremes and diagonals.
 
-use gpuarray_core::internal::{BinaryOp, During, resolve_axes};
-use gpuarray_core::{Array, Axes, DType, Kind, Result, checked as f};
+use gpuarray_core::internal::{During, resolve_axes};
+use gpuarray_core::{Array, Axes, DType, Kind, Result, Ufunc, checked as f};
 
 use super::entries::Entries;
-use super::segments::Terms;
 use super::vectors::{cast, gather, iota, part, wide};
 use super::{Format, SparseMatrix};
 
@@ -33,22 +32,22 @@ impl SparseMatrix {
     /// # Errors
     /// If there are no elements to choose from.
     pub fn max(&self, axes: impl Into<Axes>) -> Result<Array> {
-        self.extreme(BinaryOp::Maximum, &axes.into()).during("max")
+        self.extreme(Ufunc::Maximum, &axes.into()).during("max")
     }
 
     /// As [`max`](Self::max), the least.
     pub fn min(&self, axes: impl Into<Axes>) -> Result<Array> {
-        self.extreme(BinaryOp::Minimum, &axes.into()).during("min")
+        self.extreme(Ufunc::Minimum, &axes.into()).during("min")
     }
 
     /// The i64 index of the first of each [`max`](Self::max). For both axes it counts in C order.
     pub fn argmax(&self, axes: impl Into<Axes>) -> Result<Array> {
-        self.place_of_extreme(BinaryOp::Maximum, &axes.into()).during("argmax")
+        self.place_of_extreme(Ufunc::Maximum, &axes.into()).during("argmax")
     }
 
     /// As [`argmax`](Self::argmax), for the least.
     pub fn argmin(&self, axes: impl Into<Axes>) -> Result<Array> {
-        self.place_of_extreme(BinaryOp::Minimum, &axes.into()).during("argmin")
+        self.place_of_extreme(Ufunc::Minimum, &axes.into()).during("argmin")
     }
 
     /// The diagonal `k` places above the main one. This does not wait for the device.
@@ -87,8 +86,7 @@ impl SparseMatrix {
 
     fn row_sums(&self, dtype: DType) -> Result<Array> {
         let rows = self.lines(0)?;
-        let terms = Terms { data: &self.data, order: rows.order, product: None };
-        rows.segments.fold(BinaryOp::Add, &terms, dtype)?.reshape(self.shape()[0])
+        rows.segments.sums(&rows.arranged(&self.data)?, dtype)
     }
 
     /// The canonical CSR matrix whose rows are the lines to reduce. For both axes it has one row.
@@ -116,30 +114,30 @@ impl SparseMatrix {
         Ok((matrix, facing.is_none()))
     }
 
-    fn extreme(&self, op: BinaryOp, axes: &Axes) -> Result<Array> {
+    fn extreme(&self, op: Ufunc, axes: &Axes) -> Result<Array> {
         let (matrix, is_whole) = self.choices(axes)?;
         let extremes = matrix.row_extremes(op)?;
         if is_whole { extremes.reshape(()) } else { Ok(extremes) }
     }
 
-    fn row_extremes(&self, op: BinaryOp) -> Result<Array> {
+    fn row_extremes(&self, op: Ufunc) -> Result<Array> {
         let (rows, zero) = (self.lines(0)?.segments, self.device().zeros((), self.dtype())?);
-        let (stored, lengths) = (rows.reduce(op, &self.data)?, wide(&rows.lengths()?)?);
+        let (stored, lengths) = (rows.extremes(op, &self.data)?, wide(&rows.lengths()?)?);
         let with_zero = match op {
-            BinaryOp::Maximum => f::maximum(&stored, &zero)?,
+            Ufunc::Maximum => f::maximum(&stored, &zero)?,
             _ => f::minimum(&stored, &zero)?,
         };
         let extremes = f::select(&f::equal(&lengths, self.shape()[1])?, stored, with_zero)?;
         f::select(&f::equal(lengths, 0)?, zero, extremes)
     }
 
-    fn place_of_extreme(&self, op: BinaryOp, axes: &Axes) -> Result<Array> {
+    fn place_of_extreme(&self, op: Ufunc, axes: &Axes) -> Result<Array> {
         let (matrix, is_whole) = self.choices(axes)?;
         let (rows, data, none) = (matrix.lines(0)?.segments, &matrix.data, matrix.shape()[1]);
         let (extremes, owners) = (matrix.row_extremes(op)?, rows.owners()?);
         let (columns, lengths) = (wide(&matrix.indices(1)?)?, wide(&rows.lengths()?)?);
         let first_where = |mask: Array, places: &Array| {
-            rows.reduce(BinaryOp::Minimum, &f::select(&mask, places, none)?)
+            rows.extremes(Ufunc::Minimum, &f::select(&mask, places, none)?)
         };
         let is_best = f::equal(data, gather(&extremes, &owners)?)?;
         let stored = first_where(f::logical_or(is_best, f::not_equal(data, data)?)?, &columns)?;

@@ -26,12 +26,10 @@ impl Expansion {
     pub fn of(all: &Segments, chosen: &Array) -> Result<Self> {
         let lengths = wide(&gather(&all.lengths()?, chosen)?)?;
         let pointers = with_first(0, &lengths.cumulative_sum(0)?)?;
-        let [_, longest] = bounds(&lengths)?;
-        let [total, longest] =
-            download([part(&pointers, chosen.size(), chosen.size() + 1)?, longest])?;
+        let [total] = download([part(&pointers, chosen.size(), chosen.size() + 1)?])?;
         let shifts =
             f::subtract(gather(&all.pointers, chosen)?, part(&pointers, 0, chosen.size())?)?;
-        let segments = Segments::new(pointers, total as usize, longest.max(0) as usize);
+        let segments = Segments::new(pointers, total as usize);
         let owners = segments.owners()?;
         let places = f::add(gather(&shifts, &owners)?, iota(chosen.device(), total as usize)?)?;
         Ok(Self { segments, owners, places })
@@ -114,9 +112,7 @@ impl SparseMatrix {
         let dtype = index_dtype(&[self.index_dtype()], &[extents[0], places.size()]);
         let major = Major::Compressed(segments.with_pointers(cast(&segments.pointers, dtype)?));
         let minor = cast(&gather(lines.others, &places)?, dtype)?;
-        let stored =
-            lines.order.map_or_else(|| Ok(places.view()), |order| gather(order, &places))?;
-        let data = gather(&self.data, &stored)?;
+        let data = gather(&self.data, &lines.stored(&places)?)?;
         // Left deferred, these would keep the whole matrix.
         gpuarray_core::eval(&[&data, &minor])?;
         let known = self.pattern.is_canonical.get().copied().filter(|&it| it);

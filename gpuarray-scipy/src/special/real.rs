@@ -1,7 +1,7 @@
 //! Short spellings for formulas of f32 or f64.
 
 use gpuarray_core::DType;
-use gpuarray_core::internal::{Beside, BinaryOp, Formula, Instr, UnaryOp};
+use gpuarray_core::internal::{Beside, BinaryOp, Formula, UnaryOp};
 
 use super::coefficients::SINC;
 
@@ -49,13 +49,6 @@ pub trait Real<'b>: Into<Formula<'b>> {
 
     fn by_precision<T>(self, single: T, double: T) -> T {
         if self.into().dtype() == DType::F32 { single } else { double }
-    }
-
-    /// `self * factor + term`, rounded once.
-    fn mul_add(self, factor: Formula<'b>, term: impl Beside<'b>) -> Formula<'b> {
-        let x = self.into();
-        let (step, dtype) = (Instr::MultiplyAdd(x.reg, factor.reg, term.beside(x).reg), x.dtype());
-        x.with(|builder| builder.push(step, dtype))
     }
 
     /// `value` where `condition` holds, and else this.

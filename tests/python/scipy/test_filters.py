@@ -422,20 +422,19 @@ def test_errors_are_of_scipys_types(error, name, options):
         (1, lambda x, w: ndimage.convolve(x, w[:3, :3]) > 0),
         (2, lambda x, w: ndimage.binary_erosion(x > 0.5) & (x < 2)),
         (1, lambda x, w: ndimage.minimum_filter1d(-x, 3) < x),
-        (2, lambda x, w: ndimage.convolve(x, w)),
+        (1, lambda x, w: ndimage.convolve(x, w)),
         (2, lambda x, w: x + 1.5 * (x - ndimage.gaussian_filter(x, 1))),
         (2, lambda x, w: ndimage.maximum_filter(x, 9) == x),
-        (3, lambda x, w: ndimage.uniform_filter(x, 15)),
+        (2, lambda x, w: ndimage.uniform_filter(x, 15)),
         (3, lambda x, w: xp.hypot(ndimage.sobel(x, 0), ndimage.sobel(x, 1))),
     ],
 )
 def test_small_windows_fuse_and_never_wait(launches, work):
     x, weights = xp.asarray(np.ones((128, 128), "f4")), xp.asarray(np.ones((7, 7), "f4"))
     counts = counted(lambda: work(x, weights))
-    assert (
-        counts["launches"] <= launches
-        and counts["bytes_downloaded"] == counts["bytes_uploaded"] == 0
-    )
+    assert counts["launches"] <= launches and counts["bytes_downloaded"] == 0
+    # At most a Gaussian's nine weights, for each axis.
+    assert counts["bytes_uploaded"] <= 2 * 9 * 4
 
 
 def test_a_nearby_size_or_another_weight_compiles_nothing():

@@ -76,10 +76,16 @@ HARD = {
 }
 
 
+@pytest.fixture(params=[1, 1 + 0j], ids=["real", "complex"])
+def unit(request):
+    """On the CPU a real signal takes a plain loop, and a complex one the scan that GPUs use."""
+    return request.param
+
+
 def assert_as_accurate(name, terms, x):
-    if np.finfo(np.longdouble).eps > 1e-18 and x.dtype == "f8":
+    if np.finfo(np.longdouble).eps > 1e-18 and x.real.dtype == "f8":
         pytest.skip("the reference needs extended precision")
-    exact = getattr(theirs, name)(*(it.astype(np.longdouble) for it in (*terms, x)))
+    exact = getattr(theirs, name)(*(it * np.longdouble(1) for it in (*terms, x)))
     loop = abs(getattr(theirs, name)(*terms, x) - exact).max()
     ours = abs(getattr(signal, name)(*terms, xp.asarray(x)).get() - exact).max()
     print(f"ours {ours / abs(exact).max():.1e}, the loop's {loop / abs(exact).max():.1e}")
@@ -88,20 +94,20 @@ def assert_as_accurate(name, terms, x):
 
 @pytest.mark.parametrize("name", HARD)
 @pytest.mark.parametrize("offset", [0, 100])
-def test_hard_filters_are_as_accurate_as_a_loop(name, offset):
-    x = draw(np.random.default_rng(1), 6000) + offset
+def test_hard_filters_are_as_accurate_as_a_loop(name, offset, unit):
+    x = draw(np.random.default_rng(1), 6000) * unit + offset
     assert_as_accurate("lfilter", [np.asarray(it, float) for it in HARD[name]], x)
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 @pytest.mark.parametrize("design", [(8, 0.002), (24, 0.1), (6, 0.003, "high")])
-def test_hard_sections_are_as_accurate_as_a_loop(design, dtype):
+def test_hard_sections_are_as_accurate_as_a_loop(design, dtype, unit):
     sos = theirs.butter(*design, output="sos").astype(dtype)
-    assert_as_accurate("sosfilt", [sos], draw(np.random.default_rng(2), 6000, dtype) + 1)
+    assert_as_accurate("sosfilt", [sos], draw(np.random.default_rng(2), 6000, dtype) + unit)
 
 
-def test_streaming_a_hard_filter_loses_no_more():
-    (b, a), x = HARD["narrow low-pass"], draw(np.random.default_rng(3), 3000)
+def test_streaming_a_hard_filter_loses_no_more(unit):
+    (b, a), x = HARD["narrow low-pass"], draw(np.random.default_rng(3), 3000) * unit
     state, pieces = xp.zeros(8), []
     for piece in xp.split(xp.asarray(x), 12):
         y, state = signal.lfilter(b, a, piece, zi=state)
@@ -111,9 +117,10 @@ def test_streaming_a_hard_filter_loses_no_more():
 
 @pytest.mark.parametrize(("dtype", "tiny"), [("f8", 1e-300), ("f4", 1e-36)])
 @pytest.mark.parametrize("pole", [1.3, 2, 1e6])
-def test_an_unstable_filter_overflows_only_where_a_loop_does(dtype, tiny, pole):
+def test_an_unstable_filter_overflows_only_where_a_loop_does(dtype, tiny, pole, unit):
     x, b, a = np.zeros(9000, dtype), np.ones(1, dtype), np.array([1, -pole], dtype)
     x[4095] = tiny
+    x = x * unit
     y, want = signal.lfilter(b, a, xp.asarray(x)).get(), theirs.lfilter(b, a, x)
     finite = np.isfinite(want)
     np.testing.assert_array_equal(np.isfinite(y), finite)
@@ -122,14 +129,14 @@ def test_an_unstable_filter_overflows_only_where_a_loop_does(dtype, tiny, pole):
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
 @pytest.mark.parametrize("place", [0, 63, 64, 300, 999])
-def test_a_nan_spoils_only_what_follows(place, bad):
-    (b, a), x = theirs.butter(3, 0.4), draw(np.random.default_rng(4), (3, 1000))
+def test_a_nan_spoils_only_what_follows(place, bad, unit):
+    (b, a), x = theirs.butter(3, 0.4), draw(np.random.default_rng(4), (3, 1000)) * unit
     x[1, place] = bad
     if np.isnan(bad):
         compare(np.random.default_rng(place), "lfilter", b, a, x, -1, np.ones((3, 3)))
     y, want = signal.lfilter(b, a, xp.asarray(x)).get(), theirs.lfilter(b, a, x)
     np.testing.assert_array_equal(np.isfinite(y), np.isfinite(want))
-    np.testing.assert_allclose(y[:, : place + 1], want[:, : place + 1], atol=1e-13)
+    np.testing.assert_allclose(y.real[:, : place + 1], want.real[:, : place + 1], atol=1e-13)
     compare(np.random.default_rng(place), "lfilter", b, np.ones(1), x)
 
 

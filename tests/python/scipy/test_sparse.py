@@ -347,6 +347,17 @@ def test_products_do_not_wait_or_sort_again_and_see_new_data(kind):
     same(a.T @ y, 2 * b.T @ y.get())
 
 
+def test_a_large_transpose_keeps_its_values_in_order_until_they_are_written():
+    b = theirs.random_array((400, 300), density=0.6, format="csr", dtype="f4", rng=1)
+    b.data = np.round(8 * b.data)
+    a, y = sparse.csr_array(b), xp.asarray(np.arange(400, dtype="f4"))
+    for _ in range(2):
+        for _ in range(3):
+            same(a.T @ y, b.T @ y.get())
+        assert "gather" not in str(xp.explain(a.T @ y))
+        a.data[::3] = b.data[::3] = b.data[0] + 1
+
+
 def test_a_nearby_size_compiles_nothing():
     for n in 50, 53:
         a, x = sparse.eye_array(n, dtype="float32"), xp.asarray(np.ones(n, "float32"))

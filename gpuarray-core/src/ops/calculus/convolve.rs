@@ -1,5 +1,6 @@
-//! Convolution and correlation of vectors, each as one fused reduction over a sliding window.
+//! Convolution and correlation of vectors.
 
+use super::sliding::Sliding;
 use crate::array::Array;
 use crate::dtype::DType;
 use crate::error::{During, Result, bail};
@@ -7,6 +8,10 @@ use crate::layout::Tuple;
 use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
 use crate::ops::manipulation::pad::PadMode;
+use crate::task::Omitted;
+
+/// With fewer results than this, or than an eighth of the window, threads do better to share each sum.
+const FEW_RESULTS: usize = 64;
 
 /// How much [`Array::convolve`] gives of two vectors, the longer of length n and the other m.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -84,11 +89,27 @@ fn check_vectors(a: &Array, b: &Array) -> Result<()> {
 /// The dot product of `short` with each window of `long`, over whose ends the windows may hang.
 fn slide(long: &Array, short: &Array, overhang @ (before, _): (usize, usize)) -> Result<Array> {
     let dtype = long.promoted(short.dtype());
+    let count = long.size() + overhang.0 + overhang.1 - short.size() + 1;
+    let sliding = Sliding {
+        weights: short,
+        before: &[before],
+        shape: &[count],
+        beyond: PadMode::Constant(0.into()),
+        omitted: Omitted::Outside,
+        dtype: dtype.widened(),
+    };
+    // On a GPU the template has yet to be timed against the reduction.
+    if !long.device().info().is_gpu
+        && count >= FEW_RESULTS.max(short.size() / 8)
+        && let Some(sums) = sliding.over(long)?
+    {
+        return sums.into_dtype(dtype);
+    }
     let hangs = overhang != (0, 0);
     let padded =
         if hangs { long.pad(&[overhang], PadMode::Constant(0.into()))? } else { long.view() };
     let (width, step) = (short.size(), padded.strides()[0]);
-    let shape = [width, padded.size() - width + 1];
+    let shape = [width, count];
     let windows = padded.with_axes(shape.map(|extent| (extent, step)));
     let factors = short.view().into_dtype(dtype.widened())?.expand_dims(1)?;
     let mut terms = f::multiply(windows, factors)?;

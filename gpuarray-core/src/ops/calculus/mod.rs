@@ -10,6 +10,8 @@ mod phase;
 mod windows;
 
 pub mod polynomial;
+pub(crate) mod recurrence;
+pub(crate) mod sliding;
 mod spacing;
 
 pub use convolve::ConvolveMode;

@@ -6,8 +6,7 @@ use crate::dtype::DType;
 use crate::error::{During, Result, bail};
 use crate::expr::Ufunc;
 use crate::layout::{Layout, Tuple};
-use crate::ops::elementwise::composite::{clip, select};
-use crate::ops::elementwise::functions as f;
+use crate::ops::elementwise::composite::clip;
 
 /// # Indexing: counts
 impl Array {
@@ -46,8 +45,9 @@ impl Array {
         let bins = || self.cast(DType::I64);
         let mut length = minlength;
         if self.size() > 0 {
-            let largest: i64 = select(&f::less(bins()?, 0)?, i64::MAX, bins()?)?.max(..)?.item()?;
-            if largest == i64::MAX {
+            let largest = bins()?.cast(DType::U64)?.max(..)?.item::<u64>()? as i64;
+            // As unsigned numbers the negative ones are the greatest.
+            if !(0..i64::MAX).contains(&largest) {
                 bail!(Value, "the elements must not be negative, and must fit an int64");
             }
             length = length.max(largest as usize + 1);

@@ -12,7 +12,6 @@ use crate::dtype::{Constant, DType};
 use crate::error::Result;
 use crate::graph::Op;
 use crate::layout::{Layout, Order, Strides, checked_size, reach};
-use crate::ops::elementwise::functions as f;
 
 /// 32-bit coordinates leave room to add a period of twice the extent.
 const NARROW_EXTENT: usize = i32::MAX as usize / 3;
@@ -82,19 +81,6 @@ impl Grid {
         self.spread(&self.device.coordinates(&self.layout.shape, axis)?, self.dtype)
     }
 
-    /// The same, divided by `divisor` and rounded down.
-    pub fn divided(&self, axis: usize, divisor: usize) -> Result<Offsets> {
-        let last = self.layout.shape[axis].saturating_sub(1) / divisor;
-        Ok(Offsets::proven(quotient(&self.coordinate(axis)?, divisor)?, (0, last as isize)))
-    }
-
-    /// The same, modulo `extent`.
-    pub fn wrapped(&self, axis: usize, extent: usize) -> Result<Offsets> {
-        let n = self.coordinate(axis)?;
-        let rest = f::subtract(&n, f::multiply(quotient(&n, extent)?, extent)?)?;
-        Ok(Offsets::proven(rest, (0, extent as isize - 1)))
-    }
-
     /// The entry of the vector `table` at each element's position along `axis`.
     pub fn look_up(&self, table: &Array, axis: usize) -> Result<Array> {
         let step = |(a, &extent)| (extent, if a == axis { table.strides()[0] } else { 0 });
@@ -117,44 +103,11 @@ impl Grid {
         }
         source.gather(&offsets)
     }
-
-    /// Lays `source` on the grid from the given start along some axes, at least one, and over the
-    /// whole of the others. Gives where it lies, and its elements there.
-    pub fn place(&self, source: &Array, starts: &[(usize, usize)]) -> Result<(Array, Array)> {
-        let strides = moving_strides(source);
-        let covers = |&(axis, start): &(usize, usize)| {
-            // Positions before the start wrap round to beyond any extent.
-            let unsigned = DType::unsigned_of_size(self.dtype.itemsize());
-            let position = f::subtract(self.coordinate(axis)?, start)?.cast(unsigned)?;
-            f::less(position, source.shape()[axis])
-        };
-        let and = |inside, start| f::logical_and(inside, covers(start)?);
-        let inside = starts[1..].iter().try_fold(covers(&starts[0])?, and)?;
-        let first = starts.iter().fold(0isize, |offset, &(axis, start)| {
-            offset.wrapping_sub(strides[axis].wrapping_mul(start as isize))
-        });
-        let first_elsewhere = Constant::cast(0, self.dtype);
-        let offsets = self.linear(first, &strides)?.or_fill(&inside, first_elsewhere)?;
-        let elements = source.gather_unchecked(&offsets)?;
-        Ok((inside, elements))
-    }
 }
 
 /// The strides, with 0 for those that are never taken.
 fn moving_strides(array: &Array) -> Strides {
     array.layout().axes().map(|(extent, stride)| if extent > 1 { stride } else { 0 }).collect()
-}
-
-/// `n / divisor` for coordinates, which are never negative. GPUs have no divider, so 32-bit ones
-/// are multiplied by a reciprocal, rounded up in a place too low to change any quotient.
-fn quotient(n: &Array, divisor: usize) -> Result<Array> {
-    if n.dtype() == DType::I64 {
-        return f::floor_divide(n, divisor);
-    }
-    let shift = 31 + divisor.next_power_of_two().ilog2();
-    let reciprocal = (1u64 << shift).div_ceil(divisor as u64);
-    let product = f::multiply(n.cast(DType::U32)?.cast(DType::U64)?, reciprocal)?;
-    f::bitwise_right_shift(product, shift)?.cast(DType::I32)
 }
 
 impl Array {

@@ -49,11 +49,6 @@ impl Offsets {
         source.line_starts(axis, shape)?.plus(&within.times(source.strides()[axis])?)
     }
 
-    /// `array`, whose elements the caller has shown to be in the inclusive `range`.
-    pub(super) fn proven(array: Array, range: (isize, isize)) -> Self {
-        Self { array, range }
-    }
-
     pub fn array(&self) -> &Array {
         &self.array
     }

@@ -3,7 +3,7 @@
 //! Distinct indices need only a plain scatter, and most sums go by atomics. For the rest a stable
 //! sort brings equal offsets together, so that one thread writes each, with the same bits each run.
 
-use super::selection::{MANY_INDICES, Pick, Selection};
+use super::selection::{Pick, Selection};
 use crate::array::{Array, Operand, Term};
 use crate::dtype::{Constant, DType};
 use crate::error::Result;
@@ -82,12 +82,6 @@ impl Selection {
         values.check_on(target.device())?;
         let spread = values.layout().broadcast_to(&shape)?;
         let offsets = self.checked_offsets()?;
-        let takes_turns = op.is_some() && target.device().info().accumulates_in_turn;
-        if takes_turns && offsets.size() >= MANY_INDICES {
-            // One thread adds, so what all the threads can compute is not left to it.
-            offsets.eval()?;
-            values.eval()?;
-        }
         let values = values.with_layout(spread);
         if values.size() == 0 {
             return Ok(());
@@ -103,9 +97,7 @@ impl Selection {
             Some(Ufunc::Subtract) if self.adds_atomically(dtype) => {
                 self.accumulate(&offsets, &f::negative(&values)?)
             }
-            Some(Ufunc(AnyOp::Binary(op @ (BinaryOp::Multiply | BinaryOp::Divide))))
-                if self.goes_in_turn(dtype) =>
-            {
+            Some(Ufunc(AnyOp::Binary(op))) if self.goes_in_turn(op, dtype) => {
                 update_at(op, &self.array, &self.spread(&offsets)?, &values)
             }
             _ => self.put_sorted(update, &offsets, Some(&values)),
@@ -160,10 +152,16 @@ impl Selection {
     }
 
     /// Whether one thread can apply the values as NumPy's loop does. A task may reorder its axes.
-    fn goes_in_turn(&self, dtype: DType) -> bool {
-        let takes_turns = self.array.device().info().accumulates_in_turn;
-        let is_plain = dtype == self.array.dtype() && matches!(dtype, DType::F32 | DType::F64);
-        takes_turns && is_plain && self.picked.len() == 1
+    fn goes_in_turn(&self, op: BinaryOp, dtype: DType) -> bool {
+        use DType::{F32, F64, I32, I64};
+        let has_loop = match op {
+            BinaryOp::Multiply | BinaryOp::Divide => {
+                matches!(dtype, F32 | F64) && self.picked.len() == 1
+            }
+            BinaryOp::Minimum | BinaryOp::Maximum => matches!(dtype, F32 | F64 | I32 | I64),
+            _ => false,
+        };
+        has_loop && dtype == self.array.dtype() && self.array.device().info().accumulates_in_turn
     }
 
     fn accumulate(&self, offsets: &Array, values: &Array) -> Result<()> {

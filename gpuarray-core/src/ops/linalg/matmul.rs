@@ -20,6 +20,8 @@ const MANY_TERMS: usize = 64;
 /// With so few outputs and so many terms, the tiled reduction is twice as fast as cuBLAS in f32.
 const ONE_TILE: usize = 1024;
 const DEEP: usize = 1 << 16;
+/// The elements of a matrix beside which a launch on the CPU costs little.
+const LARGE_MATRIX: usize = 1 << 17;
 
 /// # Products
 impl Array {
@@ -123,11 +125,14 @@ impl Product {
         let extents @ [rows, columns, depth] = self.folded_extents(&stacks);
         // A reduction can go straight into a write, and share its launch with other writes.
         let is_tiny = self.shape.iter().product::<usize>() <= FEW_OUTPUTS;
-        let shares_little = rows.min(columns) == 1 && (depth > FEW_TERMS || is_tiny)
+        let shares_little = rows.min(columns) == 1
+            && (depth > FEW_TERMS || is_tiny || !device.info().compiles_kernels())
             || rows * columns <= FEW_OUTPUTS && depth >= MANY_TERMS;
         let is_deep = rows.min(columns) >= 4 && rows * columns <= ONE_TILE && depth >= DEEP;
         let suits_tiled_sum = is_deep && dtype == DType::F32 && device.info().is_gpu;
-        if (shares_little || suits_tiled_sum) && self.shape.len() < MAX_AXES {
+        if (shares_little && !self.suits_host_loops(&stacks) || suits_tiled_sum)
+            && self.shape.len() < MAX_AXES
+        {
             return self.by_reduction(&stacks);
         }
         let is_thin = suits_direct_product(extents);
@@ -168,6 +173,22 @@ impl Product {
             }
         }
         [rows, columns, self.depth]
+    }
+
+    /// Whether it is a large, stored matrix times a vector, for which the CPU has loops that beat fusion.
+    fn suits_host_loops(&self, [left, right]: &[Array; 2]) -> bool {
+        let &[rows, columns] = &self.shape[..] else { return false };
+        let matrix = if columns == 1 { left } else { right };
+        !matrix.device().info().compiles_kernels()
+            && rows.min(columns) == 1
+            && (rows * columns).min(self.depth) > FEW_OUTPUTS
+            && matrix.size() >= LARGE_MATRIX
+            && matches!(
+                (self.dtype, matrix.dtype()),
+                (DType::F32, DType::F32) | (DType::F64, DType::F64)
+            )
+            && matrix.strides().contains(&1)
+            && !matrix.needs_computing()
     }
 
     /// Multiplies and sums in one fused reduction, which reads at the speed of memory.

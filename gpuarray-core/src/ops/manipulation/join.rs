@@ -3,10 +3,9 @@
 use std::borrow::Borrow;
 
 use crate::array::{Array, Index};
-use crate::dtype::result_type;
+use crate::dtype::{Constant, result_type};
 use crate::error::{During, Result, bail, or_panic};
-use crate::layout::{Axes, Dims, Layout, Strides, Tuple, memory_order, resolve_axis};
-use crate::ops::elementwise::composite::select;
+use crate::layout::{Axes, Boundary, Dims, Layout, Strides, Tuple, memory_order, resolve_axis};
 use crate::ops::indexing::grid::Grid;
 
 /// Each element of a deferred join tests every piece, so more than these are copied one by one.
@@ -157,11 +156,13 @@ fn join_pieces(mut pieces: Vec<&Array>, axis: usize) -> Result<Array> {
     }
     // A piece that is still to be computed is best computed straight into its place.
     let can_defer = pieces.len() <= MOST_DEFERRED && !pieces.iter().any(|p| p.needs_computing());
-    if can_defer && let Some((piece, start)) = placed.next() {
-        let joined = grid.place(piece, &[(axis, start)])?.1.cast(dtype)?;
+    if can_defer && let Some((first, _)) = placed.next() {
+        let mut starts = Dims::from_elem(0, shape.len());
+        let (first, zero) = (first.view().into_dtype(dtype)?, Constant::cast(0, dtype));
+        let joined = first.windowed(grid.layout().clone(), &starts, Boundary::Fill, Some(zero))?;
         return placed.try_fold(joined, |joined, (piece, start)| {
-            let (inside, elements) = grid.place(piece, &[(axis, start)])?;
-            select(&inside, elements, joined)
+            starts[axis] = start;
+            piece.laid_over(&joined, &starts)
         });
     }
     let staging = staging_layout(grid.layout(), axis, pieces.len(), dtype.itemsize());

@@ -4,8 +4,7 @@ use super::borders::{Side, fill_borders};
 use crate::array::Array;
 use crate::dtype::Scalar;
 use crate::error::{During, Result, bail};
-use crate::graph::Boundary;
-use crate::layout::{Dims, Layout, Order, Tuple, checked_size};
+use crate::layout::{Boundary, Dims, Layout, Order, Tuple, checked_size};
 
 /// What [`Array::pad`] puts in the border. The examples add two on each side of `a b c`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,7 +38,7 @@ pub enum PadMode {
 
 impl PadMode {
     /// The boundary of the window that gives this border, if one does.
-    fn boundary(self) -> Option<Boundary> {
+    pub(crate) fn boundary(self) -> Option<Boundary> {
         Some(match self {
             Self::Constant(_) => Boundary::Fill,
             Self::Edge => Boundary::Edge,

@@ -3,7 +3,7 @@
 use crate::array::{Array, Operand, Term};
 use crate::dtype::{DType, Scalar};
 use crate::error::{During, Result, bail};
-use crate::layout::{Axes, Dims, Integers, Order, Tuple};
+use crate::layout::{Axes, Dims, Integers, Layout, Order, Tuple, checked_size};
 use crate::ops::elementwise::composite::select;
 use crate::ops::elementwise::functions as f;
 use crate::ops::indexing::grid::Grid;
@@ -64,13 +64,21 @@ impl Array {
         if counts.iter().all(|&count| count == 1) {
             return source.cast(source.dtype());
         }
-        let (grid, mut positions) = (Grid::over(&source, &shape)?.in_order(Order::C), Vec::new());
-        for (axis, &extent) in source.shape().iter().enumerate() {
-            if extent != 1 && extent != shape[axis] {
-                positions.push((axis, grid.wrapped(axis, extent)?));
-            }
+        let counts = shape.iter().zip(source.shape()).map(|(all, &one)| (all / one.max(1), 0));
+        source.copied_along(counts.zip(source.layout().axes()).flat_map(<[_; 2]>::from), &shape)
+    }
+
+    /// A copy, in C order and in `shape`, of the view that has these extents and strides.
+    fn copied_along(
+        &self,
+        axes: impl Iterator<Item = (usize, isize)>,
+        shape: &[usize],
+    ) -> Result<Array> {
+        if checked_size(shape, self.dtype())? == 0 {
+            return self.device().allocate(Layout::contiguous(shape, Order::C), self.dtype());
         }
-        grid.pick(&source, positions)
+        let copy = self.with_axes(axes.filter(|axis| axis.0 != 1)).try_copy(Order::C)?;
+        Ok(copy.with_layout(Layout::contiguous(shape, Order::C)))
     }
 
     fn repeated(&self, counts: Term, axis: &Axes) -> Result<Array> {
@@ -112,11 +120,11 @@ impl Array {
     fn repeat_evenly(&self, count: i128, axis: usize) -> Result<Array> {
         check_count(count)?;
         let (count, extent) = (usize::try_from(count).unwrap_or(usize::MAX), self.shape()[axis]);
-        let grid = self.stretched(axis, extent.saturating_mul(count))?;
-        if extent < 2 {
-            return grid.pick(self, Vec::new());
-        }
-        grid.pick(self, vec![(axis, grid.divided(axis, count.max(1))?)])
+        let (mut shape, mut axes) =
+            (Dims::from_slice(self.shape()), Vec::from_iter(self.layout().axes()));
+        shape[axis] = extent.saturating_mul(count);
+        axes.insert(axis + 1, (count, 0));
+        self.copied_along(axes.into_iter(), &shape)
     }
 
     fn repeat_unevenly(&self, counts: &Array, axis: usize) -> Result<Array> {

@@ -4,8 +4,7 @@ use smallvec::smallvec;
 
 use crate::array::Array;
 use crate::error::{During, Result, bail};
-use crate::graph::Boundary;
-use crate::layout::{Axes, Dims, Integers, Layout, Order, Tuple, resolve_axis};
+use crate::layout::{Axes, Boundary, Dims, Integers, Layout, Order, Tuple, resolve_axis};
 use crate::ops::indexing::grid::Grid;
 
 /// # Rearranging: rolling

@@ -9,6 +9,7 @@ mod folds;
 pub(crate) mod joining;
 pub(crate) mod ranges;
 pub(crate) mod scaled;
+pub(crate) mod segment_sums;
 mod segments;
 
 pub use bits::BitOrder;

@@ -2,6 +2,7 @@
 
 use super::joining::Joining;
 use super::ranges::{Ranges, along, step};
+use super::segment_sums::SegmentSums;
 use crate::array::{Array, Entry, Index};
 use crate::dtype::DType;
 use crate::error::{Result, bail, error};
@@ -10,6 +11,7 @@ use crate::layout::{Dims, Layout, checked_size, resolve_axis};
 use crate::ops::elementwise::functions as f;
 use crate::ops::indexing::IndexMode;
 use crate::ops::manipulation::PadMode;
+use crate::ops::manipulation::join::stack;
 use crate::runtime::host;
 
 impl Ufunc {
@@ -52,11 +54,17 @@ impl Ufunc {
         dtype: Option<DType>,
     ) -> Result<Array> {
         let (dtype, axis) = (self.total_dtype(x, dtype)?, resolve_axis(axis, x.ndim())?);
-        let starts = checked_starts(x, starts, axis)?;
+        let (starts, do_rise) = checked_starts(x, starts, axis)?;
         let mut shape = Dims::from_slice(x.shape());
         let extent = std::mem::replace(&mut shape[axis], starts.size());
         if checked_size(&shape, dtype)? == 0 {
             return x.device().zeros(&shape[..], dtype);
+        }
+        // On a GPU the template has yet to be timed against the loops below.
+        if self == Self::Add && do_rise && x.ndim() == 1 && !x.device().info().is_gpu {
+            let pointers = &starts.pad(&[(0, 1)], PadMode::Constant(extent.into()))?;
+            let sums = SegmentSums { pointers, values: x, factors: None, keeps_zeros_signed: true };
+            return sums.of(dtype)?.reshape(starts.size());
         }
         let later = starts.narrowed(0, 1, starts.size() - 1);
         let ends = later.pad(&[(0, 1)], PadMode::Constant(extent.into()))?;
@@ -75,8 +83,9 @@ impl Ufunc {
     }
 }
 
-/// `starts` as an i64 vector on the device, if each is a position along `axis` of `x`.
-fn checked_starts(x: &Array, starts: Index, axis: usize) -> Result<Array> {
+/// `starts` as an i64 vector on the device, if each is a position along `axis` of `x`, and whether
+/// each is beyond the one before.
+fn checked_starts(x: &Array, starts: Index, axis: usize) -> Result<(Array, bool)> {
     let extent = x.shape()[axis];
     let out_of_range = |start: i128| {
         error!(Index, "the start {start} is out of range for axis {axis} of extent {extent}")
@@ -89,18 +98,23 @@ fn checked_starts(x: &Array, starts: Index, axis: usize) -> Result<Array> {
             let mut listed = Vec::new();
             host::reserve(&mut listed, starts.shape[0])?;
             listed.extend(starts.iter().map(|start| start as i64));
-            x.device().from_slice(&listed)
+            Ok((x.device().from_slice(&listed)?, listed.is_sorted_by(|a, b| a < b)))
         }
         Entry::Device(starts) if starts.ndim() == 1 && starts.dtype().is_integer() => {
             starts.check_on(x.device())?;
             // What is checked is a copy, which no other thread can change.
             let starts = starts.cast(DType::I64)?;
             let bad = f::greater_equal(starts.cast(DType::U64)?, extent)?;
-            if bad.any(..)?.item()? {
+            let pairs = starts.size().saturating_sub(1);
+            let [earlier, later] =
+                [0, starts.size() - pairs].map(|at| starts.narrowed(0, at, pairs));
+            let stalls = f::less_equal(later, earlier)?.any(..)?;
+            let found = stack(&[bad.any(..)?, stalls], 0)?.to_vec::<bool>()?;
+            if found[0] {
                 let first = starts.take(bad.argmax(..)?, 0, IndexMode::Clip)?;
                 return Err(out_of_range(first.item::<i64>()?.into()));
             }
-            Ok(starts)
+            Ok((starts, !found[1]))
         }
         Entry::Device(starts) if starts.ndim() == 1 => {
             bail!(DType, "the starts must be integers, not {}", starts.dtype())

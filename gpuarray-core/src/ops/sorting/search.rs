@@ -1,17 +1,20 @@
 //! Binary search in a sorted array. It is an elementwise program, with a gather for each step.
 
 use crate::array::{Array, Operand, Term};
-use crate::dtype::{Constant, DType, Scalar};
+use crate::dtype::{Constant, DType, Kind, Scalar};
 use crate::error::{During, Result, bail};
 use crate::expr::{BinaryOp, Builder, Reg};
 use crate::graph::{Applied, Expansion, Fusing, Primitive, Prologue};
 use crate::layout::{Dims, Layout, Order, Tuple};
 use crate::ops::elementwise::functions as f;
+use crate::ops::function::Function;
 use crate::task::{self, Map, StageBuilder, Task};
 use crate::{Complex, with_element};
 
 /// A program's steps are a multiple of this, so that nearby lengths share a kernel.
 const STEP_CLASS: usize = 6;
+/// For so many floats, it pays to store the keys of the sorted ones and not find one at each step.
+const MANY_VALUES: usize = 1 << 17;
 
 /// Where [`Array::searchsorted`] puts a value among elements equal to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -101,11 +104,26 @@ impl Array {
         if self.size() == 0 {
             return device.zeros(shape, dtype);
         }
+        let is_real_float = common.kind() == Kind::Float;
+        if is_real_float
+            && answer != Answer::Presence
+            && values.size() >= MANY_VALUES.max(self.size())
+        {
+            return self.order_keys(common)?.search(&values.order_keys(common)?, answer);
+        }
         let (length, stride) = (self.size(), self.strides()[0]);
         let lookup = Lookup { shape: shape.into(), common, length, stride, answer };
         let result = (dtype, Layout::contiguous(shape, Order::C));
         let applied = Applied::new(lookup, &[&[values]], Fusing::Inputs, [result]);
         Ok(applied.defer(&[values], &[self])?.remove(0))
+    }
+
+    /// Unsigned integers in the order that the elements have as the real `dtype`.
+    fn order_keys(&self, dtype: DType) -> Result<Array> {
+        let keys = Function::new(&[dtype], &[], |scope| {
+            vec![scope.arguments[0].with(|expr| expr.order_key(scope.arguments[0].reg, false))]
+        });
+        Ok(keys.apply((self.device(), self.shape()), &[self.into()], &[])?.remove(0))
     }
 }
 
@@ -174,10 +192,14 @@ impl Search<'_> {
     /// How many elements come before the value.
     fn position(&mut self, side: Side) -> Reg {
         let halvings = self.length.next_power_of_two().ilog2() as usize;
-        let sought = self.stage.expr.sort_key(self.value, false);
+        let keys = |expr: &mut Builder, x| match expr.dtype(x).is_inexact() {
+            true => expr.sort_key(x, false),
+            false => vec![x],
+        };
+        let sought = keys(&mut self.stage.expr, self.value);
         let precedes = |search: &mut Self, position| {
             let element = search.element(position);
-            let keys = search.stage.expr.sort_key(element, false);
+            let keys = keys(&mut search.stage.expr, element);
             comes_before(&mut search.stage.expr, &keys, &sought, side)
         };
         // The answer is within `low..=low + span`.

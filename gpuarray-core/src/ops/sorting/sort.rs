@@ -27,12 +27,14 @@ impl Array {
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
     pub fn sort(&self, axis: isize) -> Result<Array> {
-        self.sorted(axis, false, [Part::Values]).map(|[values]| values).during("sort")
+        self.sorted(axis, false, &[], [Part::Values]).map(|[values]| values).during("sort")
     }
 
     /// As [`sort`](Self::sort), greatest first.
     pub fn sort_descending(&self, axis: isize) -> Result<Array> {
-        self.sorted(axis, true, [Part::Values]).map(|[values]| values).during("sort_descending")
+        self.sorted(axis, true, &[], [Part::Values])
+            .map(|[values]| values)
+            .during("sort_descending")
     }
 
     /// The i64 indices that sort the array along `axis`, like `numpy.argsort`.
@@ -44,12 +46,12 @@ impl Array {
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
     pub fn argsort(&self, axis: isize) -> Result<Array> {
-        self.sorted(axis, false, [Part::Indices]).map(|[indices]| indices).during("argsort")
+        self.sorted(axis, false, &[], [Part::Indices]).map(|[indices]| indices).during("argsort")
     }
 
     /// As [`argsort`](Self::argsort), greatest first. Among equals the lower index still leads.
     pub fn argsort_descending(&self, axis: isize) -> Result<Array> {
-        let indices = self.sorted(axis, true, [Part::Indices]);
+        let indices = self.sorted(axis, true, &[], [Part::Indices]);
         indices.map(|[indices]| indices).during("argsort_descending")
     }
 
@@ -59,13 +61,19 @@ impl Array {
         axis: isize,
         descending: bool,
     ) -> Result<(Array, Array)> {
-        self.sorted(axis, descending, [Part::Values, Part::Indices]).map(Into::into)
+        self.sorted(axis, descending, &[], [Part::Values, Part::Indices]).map(Into::into)
+    }
+
+    /// Lines along the last axis that are sure to have their sorted values only at the rising `ranks`.
+    pub(crate) fn sort_for(&self, ranks: &[usize]) -> Result<Array> {
+        self.sorted(-1, false, ranks, [Part::Values]).map(|[values]| values)
     }
 
     fn sorted<const N: usize>(
         &self,
         axis: isize,
         descending: bool,
+        needed: &[usize],
         parts: [Part; N],
     ) -> Result<[Array; N]> {
         let (shape, axis) = (self.shape(), resolve_axis(axis, self.ndim())?);
@@ -80,7 +88,13 @@ impl Array {
         };
         let result =
             |part| (if part == Part::Values { self.dtype() } else { DType::I64 }, layout.clone());
-        let sorting = Sorting { shape: shape.into(), axis, descending, parts: parts.into() };
+        let sorting = Sorting {
+            shape: shape.into(),
+            axis,
+            descending,
+            needed: needed.into(),
+            parts: parts.into(),
+        };
         // Fusing would gain little: a sort reads its input twice, and its kernels compile slowly.
         let applied = Applied::new(sorting, &[&[&source]], Fusing::Nothing, parts.map(result));
         let targets = applied.defer(&[&source], &[])?;
@@ -116,6 +130,7 @@ struct Sorting {
     shape: Dims,
     axis: usize,
     descending: bool,
+    needed: Vec<usize>,
     /// What each result is.
     parts: Vec<Part>,
 }
@@ -130,6 +145,7 @@ impl Primitive for Sorting {
         let target = |part| into.results[self.parts.iter().position(|&p| p == part)?].clone();
         let (lines, targets) =
             ((&self.shape[..], self.axis), [Part::Values, Part::Indices].map(target));
-        into.tasks.push(Task::Sort(Sort::new(lines, (stage, values[0]), self.descending, targets)));
+        let sort = Sort::new(lines, (stage, values[0]), self.descending, targets);
+        into.tasks.push(Task::Sort(Sort { needed: self.needed.clone(), ..sort }));
     }
 }

@@ -101,7 +101,21 @@ pub fn histogramdd_density(
 fn histogram(x: &Array, bins: Bins, weights: Option<&Array>) -> Result<(Array, Array)> {
     check_weights(x, &[bins], weights)?;
     let (edges, dtype) = ([Edges::distinct(x, bins)?], weights.map_or(DType::I64, Array::dtype));
-    let counts = totals(&[x], &edges, weights, dtype)?;
+    let values = 1 << (8 * x.dtype().itemsize().min(3));
+    let counts = if weights.is_none()
+        && x.dtype().is_integer()
+        && x.dtype().itemsize() <= 2
+        && x.size() >= 64 * values
+    {
+        // It is quicker to count each value, and then to find the bins of only those.
+        let least = x.dtype().integer_range().0 as isize;
+        let places = f::subtract(x.cast(DType::I64)?, least)?;
+        let (each, all) =
+            (tally(places, None, values, dtype)?, x.device().linear(&[values], least, &[1])?);
+        totals(&[&all.cast(x.dtype())?], &edges, Some(&each), dtype)?
+    } else {
+        totals(&[x], &edges, weights, dtype)?
+    };
     let [edges] = edges;
     Ok((counts, edges.array))
 }

@@ -37,6 +37,16 @@ impl Ranked {
         lines_of(array, axes)?.sort(-1)?.moveaxis(-1, 0).map(Self)
     }
 
+    /// Only these `ranks` and the last may be read. The CPU then selects them, and does not sort.
+    pub fn for_ranks(lines: &Array, mut ranks: Vec<usize>) -> Result<Self> {
+        let last = lines.shape()[lines.ndim() - 1].saturating_sub(1);
+        ranks.iter_mut().for_each(|rank| *rank = last.min(*rank));
+        ranks.extend(lines.dtype().is_inexact().then_some(last));
+        ranks.sort_unstable();
+        ranks.dedup();
+        lines.sort_for(&ranks)?.moveaxis(-1, 0).map(Self)
+    }
+
     pub fn len(&self) -> usize {
         self.0.shape()[0]
     }

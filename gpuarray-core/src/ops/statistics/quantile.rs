@@ -1,6 +1,6 @@
 //! Medians and quantiles. Each sorts the lines once, and picks from them by rank.
 
-use super::lines::{Ranked, reduced_shape};
+use super::lines::{Ranked, lines_of, reduced_shape};
 use super::method::{QuantileMethod, Rounded};
 use crate::array::Array;
 use crate::dtype::DType;
@@ -114,7 +114,13 @@ impl Array {
 }
 
 fn median(x: &Array, axes: &Axes, skips_nan: bool) -> Result<Array> {
-    let ranked = Ranked::new(x, axes)?;
+    let ranked = if skips_nan && x.dtype().is_inexact() {
+        Ranked::new(x, axes)?
+    } else {
+        let lines = lines_of(x, axes)?;
+        let length = lines.shape()[lines.ndim() - 1];
+        Ranked::for_ranks(&lines, vec![length.saturating_sub(1) / 2, length / 2])?
+    };
     let middle = match ranked.len().checked_sub(1) {
         None => ranked.0.mean(0)?,
         Some(_) if skips_nan && x.dtype().is_inexact() => {
@@ -157,7 +163,7 @@ impl<'a> Quantiles<'a> {
             (true, None) => "nanquantile",
             (true, Some(_)) => "nanquantiles",
         };
-        self.shaped(x, method, || self.pick(&Ranked::new(x, &self.axes)?, method)).during(name)
+        self.shaped(x, method, || self.pick(x, method)).during(name)
     }
 
     /// Checks the arguments, and shapes what `find` gives for lines that are not empty.
@@ -183,10 +189,14 @@ impl<'a> Quantiles<'a> {
         }
     }
 
-    fn pick(&self, ranked: &Ranked, method: QuantileMethod) -> Result<Array> {
-        let fits = |dtype: &DType| 2.0 * ranked.len() as f64 <= dtype.max_finite();
+    fn pick(&self, x: &Array, method: QuantileMethod) -> Result<Array> {
+        let reduced = self.axes.resolve_set(x.ndim())?;
+        let length: usize =
+            (0..x.ndim()).filter(|&a| reduced.contains(a)).map(|a| x.shape()[a]).product();
+        let fits = |dtype: &DType| 2.0 * length as f64 <= dtype.max_finite();
         let dtype = self.dtype.filter(fits).unwrap_or(DType::F64);
-        if self.skips_nan && ranked.0.dtype().is_inexact() {
+        if self.skips_nan && x.dtype().is_inexact() {
+            let ranked = Ranked::new(x, &self.axes)?;
             let (dtype, counts) = (ranked.0.inferred(dtype), ranked.counts()?);
             let (q, last) = (ranked.real_column(self.q)?.cast(dtype)?, f::subtract(&counts, 1)?);
             let ranks = method.rank(&q, &counts.cast(dtype)?, &last.cast(dtype)?)?;
@@ -194,13 +204,16 @@ impl<'a> Quantiles<'a> {
             let at = |ranks: &Array| ranked.at(&f::minimum(ranks, &last)?);
             return self.between(method, at, &whole.cast(DType::I64)?, &f::subtract(ranks, whole)?);
         }
-        let [count, last] = [0, 1].map(|less| Rounded::new((ranked.len() - less) as f64, dtype));
+        let [count, last] = [0, 1].map(|less| Rounded::new((length - less) as f64, dtype));
         let split = |&q: &f64| {
             let rank = method.rank(&Rounded::new(q, dtype), &count, &last)?.0;
             Ok((rank.floor() as i64, rank - rank.floor()))
         };
         let (whole, fractions): (Vec<_>, Vec<_>) =
             self.q.iter().map(split).collect::<Result<_>>()?;
+        let read =
+            whole.iter().flat_map(|&rank: &i64| [rank, rank + 1]).map(|rank| rank.max(0) as usize);
+        let ranked = Ranked::for_ranks(&lines_of(x, &self.axes)?, read.collect())?;
         let (whole, fractions) = (ranked.column(&whole)?, ranked.real_column(&fractions)?);
         ranked.unless_nan(self.between(method, |ranks| ranked.at(ranks), &whole, &fractions)?)
     }

@@ -9,41 +9,10 @@ use super::Fusion;
 use super::inline::space_of;
 use crate::dtype::DType;
 use crate::expr::{BinaryOp, Reg};
-use crate::graph::{Boundary, Input, Window};
-use crate::layout::{Dims, Strides};
+use crate::graph::{Input, Window};
+use crate::layout::{Boundary, Dims, Stretch, Strides};
 use crate::schedule::Reason;
 use crate::schedule::index_map::{Affine, Guard, Guards, IndexMap, Span, intersection};
-
-/// Coordinates between two seams, which stand for `offset + slope * coordinate` in the array.
-#[derive(Clone, Copy)]
-struct Stretch {
-    span: Span,
-    offset: isize,
-    slope: isize,
-}
-
-impl Stretch {
-    /// The one that has `coordinate`, in a window onto `extent` elements.
-    fn around(coordinate: isize, extent: isize, boundary: Boundary) -> Self {
-        let flat = |span, offset| Self { span, offset, slope: 0 };
-        let length = match boundary {
-            Boundary::Fill | Boundary::Edge if coordinate < 0 => return flat((isize::MIN, -1), 0),
-            Boundary::Fill | Boundary::Edge if coordinate >= extent => {
-                return flat((extent, isize::MAX), extent - 1);
-            }
-            Boundary::Reflect => extent - 1,
-            _ => extent,
-        };
-        let turn = coordinate.div_euclid(length);
-        let span = (turn * length, (turn * length).saturating_add(extent - 1));
-        match boundary {
-            Boundary::Reflect | Boundary::Symmetric if turn % 2 != 0 => {
-                Self { span, offset: span.1, slope: -1 }
-            }
-            _ => Self { span, offset: -span.0, slope: 1 },
-        }
-    }
-}
 
 impl<'g> Fusion<'g> {
     /// The element of `source`, as `dtype`, or else of the `fill` around it.

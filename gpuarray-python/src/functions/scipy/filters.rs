@@ -3,11 +3,12 @@
 use gpuarray::scipy::ndimage::{
     self, BinaryOptions, FilterOptions, Footprint, Gaussian, Mode, Weights,
 };
-use gpuarray::{Array, Result};
+use gpuarray::{Array, Error, ErrorKind, Result};
 use pyo3::prelude::*;
 
 use crate::convert::{ArrayLike, Number, Over, Type, extracted, worded};
 use crate::device::Place;
+use crate::imports::Import;
 
 worded!(Boundary(Mode):
     "reflect" => Mode::Reflect, "grid-mirror" => Mode::Reflect, "constant" => Mode::Constant,
@@ -31,8 +32,17 @@ struct Bell(Gaussian);
 extracted!(Bell, |object| {
     let (sigmas, orders, truncate, radii): (Vec<f64>, Vec<usize>, f64, Vec<Option<usize>>) =
         object.extract()?;
-    Ok(Self(Gaussian::new(&sigmas).orders(&orders).truncate(truncate).radii(&radii)))
+    let kernel = Gaussian::new(&sigmas).orders(&orders).truncate(truncate).radii(&radii);
+    Ok(Self(kernel.exp_for_integers(numpy_exp)))
 });
+
+fn numpy_exp(powers: Vec<f64>) -> Result<Vec<f64>> {
+    static NUMPY: Import = Import::new("numpy");
+    let found = Python::attach(|py| {
+        NUMPY.get(py)?.call_method1("exp", (powers,))?.call_method0("tolist")?.extract()
+    });
+    found.map_err(|error: PyErr| Error::new(ErrorKind::Value, error.to_string()))
+}
 
 /// The tuple `(values, shape)` for weights on the host, or else an array.
 struct Kernel(Result<Weights>);

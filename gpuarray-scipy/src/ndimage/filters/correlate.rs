@@ -1,11 +1,11 @@
 //! Weighted sums of windows.
 //!
-//! Terms are added in SciPy's order, because the last bit of a sum decides how an integer rounds.
+//! For an integer result, terms are added in SciPy's order, because a sum's last bit decides how it rounds.
 
 use std::collections::BTreeMap;
 
 use gpuarray_core::checked::{add, astype, multiply, subtract};
-use gpuarray_core::internal::{BinaryOp, During};
+use gpuarray_core::internal::{BinaryOp, During, Omitted};
 use gpuarray_core::{Array, Complex, DType, Kind, Result};
 
 use super::dtypes::{by_parts, complex, converted, with_room_for_cval, working_dtype};
@@ -131,6 +131,17 @@ fn real_sums(
         return astype(image, dtype);
     }
     let (working, is_float) = (working_dtype(image, dtype), dtype.kind() == Kind::Float);
+    let on_device = || {
+        let weights = weights.to_array(image.device(), working)?;
+        Ok(match form {
+            Form::Line => weights,
+            Form::Block => weights.abs().gt(f64::EPSILON).select(&weights, 0),
+        })
+    };
+    let omitted = if form == Form::Block { Omitted::ZeroWeights } else { Omitted::Nothing };
+    if is_float && let Some(sums) = window.slide(image, on_device, omitted, working)? {
+        return converted(sums, dtype);
+    }
     let padded = window.over(&with_room_for_cval(image, window, working)?)?;
     let sums = Sums { image, window, padded, working };
     let total = match (&weights.0, form) {

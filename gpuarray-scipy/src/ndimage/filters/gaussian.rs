@@ -1,7 +1,7 @@
 //! Gaussian blurs and their derivatives.
 
 use gpuarray_core::internal::During;
-use gpuarray_core::{Array, Result};
+use gpuarray_core::{Array, DType, Kind, Result};
 
 use super::FilterOptions;
 use super::correlate::along;
@@ -19,12 +19,24 @@ pub struct Gaussian {
     orders: Vec<usize>,
     truncate: f64,
     radii: Vec<Option<usize>>,
+    exp_for_integers: Exp,
 }
+
+/// The exponential of each number.
+type Exp = fn(Vec<f64>) -> Result<Vec<f64>>;
+
+const EXP: Exp = |powers| Ok(powers.into_iter().map(f64::exp).collect());
 
 impl Gaussian {
     /// The kernel with a standard deviation for each axis, or one for all.
     pub fn new(sigmas: &[f64]) -> Self {
-        Self { sigmas: sigmas.to_vec(), orders: vec![0], truncate: 4.0, radii: vec![None] }
+        Self {
+            sigmas: sigmas.to_vec(),
+            orders: vec![0],
+            truncate: 4.0,
+            radii: vec![None],
+            exp_for_integers: EXP,
+        }
     }
 
     /// Which derivative to take along each axis, up to the 64th. The default is 0.
@@ -42,8 +54,15 @@ impl Gaussian {
         Self { radii: radii.to_vec(), ..self }
     }
 
+    /// A weight's last bit decides how an integer result rounds, and that of NumPy's `exp` depends on
+    /// the processor. So Python lends us the one that SciPy uses.
+    #[doc(hidden)]
+    pub fn exp_for_integers(self, exp_for_integers: Exp) -> Self {
+        Self { exp_for_integers, ..self }
+    }
+
     /// The weights for each of `count` axes, unless it is left as it is.
-    fn weights(&self, count: usize) -> Result<Vec<Option<Vec<f64>>>> {
+    fn weights(&self, count: usize, result: DType) -> Result<Vec<Option<Vec<f64>>>> {
         let sigmas = for_each_axis("sigmas", &self.sigmas, count)?;
         let orders = for_each_axis("orders", &self.orders, count)?;
         let radii = for_each_axis("radii", &self.radii, count)?;
@@ -54,7 +73,8 @@ impl Gaussian {
             } else if orders[k] > HIGHEST_ORDER {
                 bail!(Value, "the order must be from 0 to {HIGHEST_ORDER}, not {}", orders[k]);
             }
-            Ok(sampled(sigmas[k], orders[k], radius as usize))
+            let exp = if result.kind() < Kind::Float { self.exp_for_integers } else { EXP };
+            sampled(sigmas[k], orders[k], radius as usize, exp)
         };
         (0..count).map(|k| (sigmas[k] > 1e-15).then(|| along(k)).transpose()).collect()
     }
@@ -73,7 +93,7 @@ impl<const N: usize> From<[f64; N]> for Gaussian {
 }
 
 /// A derivative of the Gaussian whose samples add up to 1, from `radius` down to `-radius`.
-fn sampled(sigma: f64, order: usize, radius: usize) -> Vec<f64> {
+fn sampled(sigma: f64, order: usize, radius: usize, exp: Exp) -> Result<Vec<f64>> {
     let variance = sigma * sigma;
     // The derivative of q(x) g(x) is (q'(x) - x q(x) / variance) g(x).
     let mut factor = vec![1.0];
@@ -86,10 +106,10 @@ fn sampled(sigma: f64, order: usize, radius: usize) -> Vec<f64> {
         factor = next;
     }
     let places = || (0..=2 * radius).map(|tap| radius as f64 - tap as f64);
-    let bell: Vec<_> = places().map(|x| (-0.5 / variance * (x * x)).exp()).collect();
+    let bell = exp(places().map(|x| -0.5 / variance * (x * x)).collect())?;
     let total = pairwise_sum(&bell);
     let factor_at = |x: f64| (0..).zip(&factor).map(|(n, c)| x.powi(n) * c).sum::<f64>();
-    places().zip(&bell).map(|(x, height)| factor_at(x) * (height / total)).collect()
+    Ok(places().zip(&bell).map(|(x, height)| factor_at(x) * (height / total)).collect())
 }
 
 /// Adds in NumPy's order. The last bit of a weight decides whether a blur of 255s is 255 or 254.
@@ -136,7 +156,7 @@ pub fn gaussian_filter1d(
 
 pub(super) fn blur(image: &Array, kernel: &Gaussian, options: &FilterOptions) -> Result<Array> {
     let (axes, dtype) = (options.boundaries(image)?, options.result_dtype(image, false)?);
-    let weights = kernel.weights(axes.len())?;
+    let weights = kernel.weights(axes.len(), dtype)?;
     let passes: Vec<_> =
         weights.into_iter().zip(axes).filter_map(|(w, axis)| Some((w?, axis))).collect();
     in_turn(image, dtype, passes.len(), &|k, x, dtype| {

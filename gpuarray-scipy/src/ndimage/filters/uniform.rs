@@ -1,11 +1,14 @@
 //! Means of boxes.
 
-use gpuarray_core::internal::{BinaryOp, During};
+use gpuarray_core::internal::{BinaryOp, During, Omitted};
 use gpuarray_core::{Array, Result, checked};
 
 use super::dtypes::{by_parts, converted, in_turn, with_room_for_cval, working_dtype};
 use super::{FilterOptions, Footprint};
 use crate::ndimage::window::Window;
+
+/// A longer box is quicker to sum in levels, whose cost grows only as its logarithm.
+const MOST_SLID: usize = 128;
 
 /// The mean of a box round each element, along each axis in turn, like
 /// `scipy.ndimage.uniform_filter`. `size` is one for all axes, or a list.
@@ -46,9 +49,16 @@ fn means(image: &Array, size: &Footprint, options: &FilterOptions) -> Result<Arr
     in_turn(image, options.result_dtype(image, false)?, lines.len(), &|k, x, dtype| {
         by_parts(x, options.cval, dtype, &|x, cval, dtype| {
             let (line, working) = (Window { cval, ..lines[k].clone() }, working_dtype(x, dtype));
-            let padded = line.over(&with_room_for_cval(x, &line, working)?)?;
-            let sums = padded.fold_line(BinaryOp::Add, working)?;
-            converted(checked::divide(sums, line.spans[0].size as f64)?, dtype)
+            let size = line.spans[0].size;
+            let ones = || x.device().ones(size, working);
+            let slid = (size <= MOST_SLID).then(|| line.slide(x, ones, Omitted::Nothing, working));
+            let sums = match slid.transpose()?.flatten() {
+                Some(sums) => sums,
+                None => line
+                    .over(&with_room_for_cval(x, &line, working)?)?
+                    .fold_line(BinaryOp::Add, working)?,
+            };
+            converted(checked::divide(sums, size as f64)?, dtype)
         })
     })
 }

@@ -1,6 +1,6 @@
 //! The weights of a correlation.
 
-use gpuarray_core::{Array, Result};
+use gpuarray_core::{Array, DType, Device, Result, checked};
 
 /// Weights on the device, from an `&Array`, or on the host, from a slice or [`Weights::new`].
 ///
@@ -28,6 +28,19 @@ impl Weights {
         match &self.0 {
             Values::Host { shape, .. } => shape,
             Values::Device(array) => array.shape(),
+        }
+    }
+
+    /// On the `device`, as f32 or f64.
+    pub(super) fn to_array(&self, device: Device, dtype: DType) -> Result<Array> {
+        match &self.0 {
+            Values::Device(array) => checked::astype(array, dtype),
+            Values::Host { values, shape } if dtype == DType::F64 => {
+                device.from_slice(values)?.reshape(&shape[..])
+            }
+            Values::Host { values, shape } => {
+                device.from_vec(values.iter().map(|&value| value as f32).collect(), &shape[..])
+            }
         }
     }
 

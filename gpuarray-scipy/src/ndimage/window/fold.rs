@@ -1,6 +1,6 @@
 //! Folds taps from left to right, in as many passes as they need.
 
-use gpuarray_core::internal::{BinaryOp, Formula, Function, Instr, Scope, UnaryOp};
+use gpuarray_core::internal::{BinaryOp, Formula, Function, Scope, UnaryOp};
 use gpuarray_core::{Array, DType, Operand, Result};
 
 use super::{Padded, TAPS_IN_A_PASS, wrapped};
@@ -104,9 +104,7 @@ impl Fold {
             let arguments: Vec<_> = arguments.iter().map(|it| it.cast(self.dtype)).collect();
             total = Some(match (total, self.term.of(&arguments)) {
                 // In f64 each step rounds as SciPy's does, since that decides an integer result.
-                (Some(total), (x, Some(w))) if self.dtype == DType::F32 => {
-                    x.with(|b| b.push(Instr::MultiplyAdd(x.reg, w.reg, total.reg), self.dtype))
-                }
+                (Some(total), (x, Some(w))) if self.dtype == DType::F32 => x.mul_add(w, total),
                 (_, (x, factor)) => {
                     let term = factor.map_or(x, |w| x * w);
                     total.map_or(term, |total| total.binary(self.join, term))

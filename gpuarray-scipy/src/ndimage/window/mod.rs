@@ -1,6 +1,7 @@
 //! Reduces the window round each element of an image. Every filter is made of this.
 //!
-//! The image is padded, and each *tap* of the window is a shifted view of that. A formula takes
+//! The core's template takes the weighted sums of floats over all but the smallest windows. For the
+//! rest the image is padded, and each *tap* of the window is a shifted view of that. A formula takes
 //! the taps as its arguments, so a small window fuses with the padding and the work on both sides.
 
 mod fold;
@@ -9,11 +10,14 @@ mod select;
 mod span;
 
 pub(super) use fold::{Argument, Fold, Term};
+use gpuarray_core::internal::{Omitted, Sliding};
 use gpuarray_core::{Array, DType, Index, Kind, Result, Scalar};
 pub(super) use span::Span;
 
 /// The most elements of a window whose taps are listed one by one.
 pub(super) const MOST_TAPS: usize = 1 << 24;
+/// Up to so many taps are as quick as views, which also fuse with other filters.
+const FEW_TAPS: usize = 5;
 /// The most taps that one pass folds.
 const TAPS_IN_A_PASS: usize = 64;
 
@@ -52,6 +56,30 @@ impl Window {
 
     pub fn reads_cval(&self) -> bool {
         self.spans.iter().any(|span| span.size > 1 && span.mode.is_constant())
+    }
+
+    /// The sums of the window times its `weights`, in the float `dtype`, if the core's template suits
+    /// them. The weights have an axis for each span.
+    pub fn slide(
+        &self,
+        image: &Array,
+        weights: impl FnOnce() -> Result<Array>,
+        omitted: Omitted,
+        dtype: DType,
+    ) -> Result<Option<Array>> {
+        let long = || self.spans.iter().filter(|span| span.size > 1);
+        let Some(mode) = long().next().map(|span| span.mode) else { return Ok(None) };
+        let suits = |span: &Span| span.mode == mode && span.fits(image.shape()[span.axis]);
+        if self.count()? <= FEW_TAPS || long().count() > 2 || !long().all(suits) {
+            return Ok(None);
+        }
+        let (mut window, mut before) = (vec![1; image.ndim()], vec![0; image.ndim()]);
+        long().for_each(|span| (window[span.axis], before[span.axis]) = (span.size, span.before));
+        let mut order = Vec::from_iter(0..self.spans.len());
+        order.sort_by_key(|&at| self.spans[at].axis);
+        let weights = &weights()?.permute_dims(order)?.reshape(window)?;
+        let (before, shape, beyond) = (&before[..], image.shape(), mode.padding(self.cval.into()));
+        Sliding { weights, before, shape, beyond, omitted, dtype }.over(image)
     }
 
     /// `image` must not be empty. The constant is [`wrapped`] to its dtype.

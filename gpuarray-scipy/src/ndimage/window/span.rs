@@ -42,7 +42,7 @@ impl Span {
         self.size - 1 - self.before
     }
 
-    fn fits(self, extent: usize) -> bool {
+    pub(super) fn fits(self, extent: usize) -> bool {
         self.before.max(self.after()) <= extent
     }
 

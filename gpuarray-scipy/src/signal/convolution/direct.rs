@@ -1,5 +1,6 @@
-//! Convolution as one fused reduction over a sliding window.
+//! Convolution by sliding a window: in the core's template, or else as one fused reduction.
 
+use gpuarray_core::internal::{Omitted, Sliding};
 use gpuarray_core::{Array, DType, Index, PadMode, Result, checked};
 
 use super::Spans;
@@ -14,6 +15,9 @@ pub(in crate::signal) fn direct(
 ) -> Result<Array> {
     let dtype = promoted(x, kernel.dtype())?;
     let wide = if matches!(dtype, DType::F16 | DType::BF16) { DType::F32 } else { dtype };
+    if let Some(sums) = slid(x, kernel, spans, boundary, wide)? {
+        return sums.as_dtype(dtype);
+    }
     let (mut widths, mut reach, mut axes, mut window) = (vec![], vec![], vec![], vec![]);
     for (axis, span) in spans.iter().enumerate() {
         let (extent, width) = (x.shape()[axis], kernel.shape()[axis]);
@@ -38,4 +42,25 @@ pub(in crate::signal) fn direct(
     let weights = kernel.as_dtype(wide)?.flip(..)?.reshape(shape)?;
     let terms = checked::multiply(windows.moveaxis(trailing, &leading)?, weights)?;
     if axes.is_empty() { terms } else { terms.sum_as(leading, wide)? }.as_dtype(dtype)
+}
+
+fn slid(
+    x: &Array,
+    kernel: &Array,
+    spans: &Spans,
+    beyond: PadMode,
+    dtype: DType,
+) -> Result<Option<Array>> {
+    let (mut before, mut shape) = (Vec::new(), Vec::new());
+    for (axis, span) in spans.iter().enumerate() {
+        let span = span.clone().unwrap_or(0..x.shape()[axis]);
+        before.extend((kernel.shape()[axis] - 1).checked_sub(span.start));
+        shape.push(span.len());
+    }
+    // Threads do better to share each of a few long sums.
+    if before.len() < spans.len() || shape.iter().product::<usize>() < kernel.size() / 8 {
+        return Ok(None);
+    }
+    let (weights, before, shape) = (&kernel.flip(..)?, &before[..], &shape[..]);
+    Sliding { weights, before, shape, beyond, omitted: Omitted::Nothing, dtype }.over(x)
 }

@@ -8,7 +8,7 @@ use gpuarray_core::{Array, Complex, DType, Device, Index, Order, Result, Scalar}
 use super::join::Joiner;
 use super::system::System;
 use super::tables::Tables;
-use crate::lines::{Lines, is_complex};
+use crate::lines::{Lines, ZEROS, is_complex};
 
 /// The outputs, for matrices with a row for each line. `x` is not empty, and has the dtype of `state`.
 /// The last states are added to `ends`, if they are wanted.
@@ -23,17 +23,17 @@ pub(super) fn run(
     let tables = Tables::cached(system, dtype, length);
     let (block, count) = (tables.block, length.div_ceil(tables.block));
     let matrices = upload(device, &tables.matrices.concat(), dtype)?;
-    let from_samples = matrices.part(0, block * block)?.reshape([block, block])?;
-    let from_state = matrices.part(block * block, order * block)?.reshape([order, block])?;
+    let to_outputs = matrices.part(0, (block + order) * block)?.reshape([block + order, block])?;
     let to_state =
         matrices.part((block + order) * block, block * order)?.reshape([block, order])?;
 
     // In a product, a NaN would reach earlier outputs too. So such samples are zeros there, and
     // spoil what follows them afterwards.
     let samples = x.resized(count * block)?.reshape([lines * count, block])?;
-    let (is_finite, place) = (samples.isfinite(), x.counting(block)?.as_dtype(DType::I32)?);
-    let clean = is_finite.select(&samples, 0).contiguous(Order::C);
-    let first_bad = is_finite.select(block, &place).min(-1)?.expand_dims(-1)?;
+    let (is_finite, place) = (|| samples.isfinite(), x.counting(block)?.as_dtype(DType::I32)?);
+    // Each row is a block's samples and then the state that it starts from.
+    let rows = is_finite().select(&samples, 0).extended(0, order, ZEROS)?.contiguous(Order::C);
+    let first_bad = is_finite().select(block, &place).min(-1)?.expand_dims(-1)?;
     let nan = if is_complex(dtype) {
         Complex::new(f64::NAN, f64::NAN).into()
     } else {
@@ -41,12 +41,16 @@ pub(super) fn run(
     };
 
     let joiner = Joiner::new(&tables, device, dtype)?;
-    let gains = first_bad.lt(block).select(nan, clean.matmul(&to_state)?);
+    let gains = first_bad.lt(block).select(nan, rows.part(0, block)?.matmul(&to_state)?);
     let gains = gains.reshape([lines, count, order])?;
     let starts = joiner.starts(&state.expand_dims(1)?, &gains)?;
-    let carried = joiner.rounded(&starts)?.reshape([lines * count, order])?.matmul(&from_state)?;
-    let own = is_finite.select(clean.matmul(&from_samples)?, &samples * matrices.part(0, 1)?);
-    let y = place.gt(&first_bad).select(nan, own + carried);
+    let rounded = joiner.rounded(&starts)?.reshape([lines * count, order])?;
+    rounded.eval()?;
+    drop(gains);
+    rows.part(block, order)?.at([]).set(rounded)?;
+    let sums = rows.matmul(&to_outputs)?;
+    let spoilt = place.gt(&first_bad).select(nan, &samples * matrices.part(0, 1)? + &sums);
+    let y = place.lt(&first_bad).select(sums, spoilt);
 
     if let Some(ends) = ends {
         let last_start = starts.index([Index::from(..), (count - 1..).into()])?;

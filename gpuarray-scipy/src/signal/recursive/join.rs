@@ -6,7 +6,7 @@
 
 use gpuarray_core::DType::I64;
 use gpuarray_core::internal::UnaryOp::{Imag, IsFinite, Real};
-use gpuarray_core::internal::{Formula, Function, Instr, Scope, positions, repeat_while};
+use gpuarray_core::internal::{Formula, Function, Scope, positions, repeat_while};
 use gpuarray_core::{Array, DType, Device, Index, Order, Result};
 
 use super::tables::{Level, Tables};
@@ -122,7 +122,7 @@ fn advance<'b>(scope: &Scope<'b>, real: DType, has_factors: bool) -> Vec<Formula
             }
             let [b, b_low] = state;
             let product = a * b;
-            let lost = fma(a, b_low, fma(a_low, b, fma(a, b, -product)));
+            let lost = a.mul_add(b_low, a_low.mul_add(b, a.mul_add(b, -product)));
             let [sum, dropped] = two_sum(sum, product);
             [term + 1, sum, error + (lost + dropped)]
         };
@@ -140,11 +140,6 @@ fn advance<'b>(scope: &Scope<'b>, real: DType, has_factors: bool) -> Vec<Formula
 
 fn pair(value: Formula<'_>) -> [Formula<'_>; 2] {
     [value.unary(Real), value.unary(Imag)]
-}
-
-fn fma<'b>(a: Formula<'b>, b: Formula<'b>, c: Formula<'b>) -> Formula<'b> {
-    let dtype = a.dtype();
-    a.with(|builder| builder.push(Instr::MultiplyAdd(a.reg, b.reg, c.reg), dtype))
 }
 
 /// The rounded sum, and its error.

@@ -7,7 +7,7 @@ mod system;
 mod tables;
 mod wide;
 
-use gpuarray_core::internal::During;
+use gpuarray_core::internal::{During, filtered_in_turn};
 use gpuarray_core::{Array, Complex, DType, Device, PadMode, Result, concat, result_type};
 use system::{Section, System};
 use wide::Wide;
@@ -20,8 +20,8 @@ const SECTIONS_AT_ONCE: usize = 4;
 
 /// A linear filter, given as a transfer function or as second-order sections.
 ///
-/// It works in the signal's precision, with f64 for integers. Even one long line is filtered in
-/// parallel, and about as accurately as by a loop. A NaN or infinity spoils only what follows it.
+/// It works in the signal's precision, with f64 for integers. On a GPU even one long line is
+/// filtered in parallel, and about as accurately as by a loop. A NaN or infinity spoils only what follows it.
 ///
 /// A *state* has the signal's shape, but with [`order`](Self::order) elements along the axis. Those
 /// of sections lie end to end.
@@ -196,12 +196,27 @@ impl Filter {
             let start = rows.part(first, system.order())?;
             y = match group {
                 [section] if long::suits(section) => long::run(section, &y, &start, ends)?,
-                _ => blocks::run(system, &y, &start, ends)?,
+                _ => match in_turn(group, &y, &start)? {
+                    Some([y, end]) => {
+                        ends.into_iter().for_each(|ends| ends.push(end.view()));
+                        y
+                    }
+                    None => blocks::run(system, &y, &start, ends)?,
+                },
             };
             first += system.order();
         }
         y.reshape(x.shape())
     }
+}
+
+/// The outputs and last states by a plain loop, if the signal is real and the device has one.
+fn in_turn(sections: &[Section], x: &Array, state: &Array) -> Result<Option<[Array; 2]>> {
+    if is_complex(x.dtype()) {
+        return Ok(None);
+    }
+    let lags = |it: &Section| (0..=it.order()).map(|lag| it.at(lag).map(|term| term.re)).collect();
+    filtered_in_turn(x, state, &Vec::from_iter(sections.iter().map(lags)))
 }
 
 fn section(b: Vec<Complex<f64>>, a: Vec<Complex<f64>>) -> Result<Section> {

@@ -14,6 +14,7 @@ from gpuarray._core import Array
 from gpuarray._support.arguments import axis_of, operand_beside
 from gpuarray._support.host import first_device
 from gpuarray._support.types import ArrayLike, Axes, Ints
+from gpuarray.scipy._parameters import parameter_beside
 
 from ._arguments import Modes, Output, checked_axes, delivered, per_axis
 from ._windows import box, check_rank, in_image_order, line_size, one_mode, options
@@ -26,7 +27,7 @@ def _weights(x: Array, weights: ArrayLike) -> tuple[Any, tuple[int, ...], bool]:
     """The binding's `Kernel`, its shape, and whether it is complex."""
     if first_device([weights]) is None and (host := np.asarray(weights)).dtype.kind != "c":
         return (host.astype(float).ravel().tolist(), host.shape), host.shape, False
-    array = operand_beside(weights, x)
+    array = parameter_beside(weights, x)
     return array, array.shape, array.dtype.kind == "c"
 
 

@@ -1,0 +1,130 @@
+//! Products of a large matrix and a vector, which are bound by memory. Reading several lines at once
+//! keeps more of it busy. How the terms are grouped depends only on the extents.
+
+use std::{array, slice};
+
+use gpuarray_core::Result;
+use gpuarray_core::internal::zeroed;
+
+use super::{GRAIN, Matrix, blocks};
+use crate::cancel::checkpoint;
+use crate::math::Real;
+use crate::simd::{for_lanes, vectorised};
+use crate::team::Team;
+
+/// How many lines are read at once.
+const LINES: usize = 4;
+/// How many elements of a line go at a time: their sums stay in the cache, and as subtotals they
+/// keep a long sum accurate.
+const SPAN: usize = 2048;
+/// The fewest lines whose multiples make a subtotal.
+const FEWEST_LINES: usize = 256;
+
+/// The sum of `matrix[i, k] * vector[k]` for each of the `rows`.
+///
+/// # Safety
+/// The matrix may be read within the extents, and one of its strides is 1.
+pub(super) unsafe fn product<T: Real + Send + Sync>(
+    matrix: Matrix<T>,
+    vector: &[T],
+    rows: usize,
+    team: Team,
+) -> Result<Vec<T>> {
+    let (depth, by_rows) = (vector.len(), matrix.strides[1] == 1);
+    let lines = match by_rows {
+        true => Lines { first: matrix.first, pitch: matrix.strides[0], shape: [rows, depth] },
+        false => Lines { first: matrix.first, pitch: matrix.strides[1], shape: [depth, rows] },
+    };
+    if by_rows {
+        let (mut sums, band) = (zeroed(rows)?, GRAIN.div_ceil(depth).next_multiple_of(LINES));
+        team.for_each(sums.chunks_mut(band).enumerate(), |(), (number, sums)| match depth {
+            ..64 => vectorised!(lines.dots::<4>(number * band, vector, sums)),
+            _ => vectorised!(lines.dots::<16>(number * band, vector, sums)),
+        });
+        return Ok(sums);
+    }
+    let band = GRAIN.div_ceil(rows).clamp(FEWEST_LINES, SPAN);
+    let mut subtotals = zeroed::<T>(depth.div_ceil(band) * rows)?;
+    let bands = subtotals.chunks_mut(rows).zip(blocks(depth, band));
+    let parts = bands.flat_map(|(sums, ks)| {
+        sums.chunks_mut(SPAN).enumerate().map(move |part| (part, ks.clone()))
+    });
+    team.for_each(parts, |(), ((number, sums), ks)| {
+        vectorised!(lines.add_multiples([ks.start, number * SPAN], &vector[ks], sums));
+    });
+    while subtotals.len() > rows {
+        let kept = (subtotals.len() / rows).div_ceil(2) * rows;
+        let (low, high) = subtotals.split_at_mut(kept);
+        for_lanes!(at in low; high => { low[at] = low[at] + high[at]; });
+        subtotals.truncate(kept);
+    }
+    Ok(subtotals)
+}
+
+/// Dense lines of a matrix, all of whose elements may be read.
+struct Lines<T> {
+    first: *const T,
+    pitch: isize,
+    shape: [usize; 2],
+}
+
+// SAFETY: nothing writes a product's factors.
+unsafe impl<T> Sync for Lines<T> {}
+
+impl<T: Real> Lines<T> {
+    /// Past the last line, it gives that one again.
+    #[inline(always)]
+    fn get(&self, line: usize) -> &[T] {
+        let line = line.min(self.shape[0] - 1) as isize;
+        // SAFETY: it is one of the lines.
+        unsafe { slice::from_raw_parts(self.first.offset(line * self.pitch), self.shape[1]) }
+    }
+
+    /// Adds to each of `sums` the dot product of a line, from the `first` on, with `vector`.
+    #[inline(always)]
+    fn dots<const WIDTH: usize>(&self, first: usize, vector: &[T], sums: &mut [T]) {
+        for span in blocks(vector.len(), SPAN) {
+            checkpoint();
+            let (groups, rest) = vector[span.clone()].as_chunks::<WIDTH>();
+            for (line, sums) in (first..).step_by(LINES).zip(sums.chunks_mut(LINES)) {
+                let lines: [_; LINES] =
+                    array::from_fn(|k| self.get(line + k)[span.clone()].as_chunks::<WIDTH>());
+                let mut totals = [[T::zero(); WIDTH]; LINES];
+                for (at, factors) in groups.iter().enumerate() {
+                    for (totals, line) in totals.iter_mut().zip(&lines) {
+                        let terms = line.0[at];
+                        *totals = array::from_fn(|lane| totals[lane] + terms[lane] * factors[lane]);
+                    }
+                }
+                // Left in sight, the sums below would make the compiler shuffle above.
+                let totals = std::hint::black_box(&totals);
+                for ((sum, totals), line) in sums.iter_mut().zip(totals).zip(&lines) {
+                    let quarter = |k| {
+                        totals[k * WIDTH / 4..][..WIDTH / 4].iter().fold(T::zero(), |a, &b| a + b)
+                    };
+                    let whole = (quarter(0) + quarter(1)) + (quarter(2) + quarter(3));
+                    let rest = line.1.iter().zip(rest).take(WIDTH - 1);
+                    *sum = *sum + rest.fold(whole, |total, (&a, &b)| total + a * b);
+                }
+            }
+        }
+    }
+
+    /// Adds to `sums` the lines from the `corner` on, each times one of the `factors`.
+    #[inline(always)]
+    fn add_multiples(&self, corner: [usize; 2], factors: &[T], sums: &mut [T]) {
+        checkpoint();
+        let (groups, rest) = factors.as_chunks::<LINES>();
+        let line = |k: usize| &self.get(corner[0] + k)[corner[1]..];
+        for (k, &[w, x, y, z]) in (0..).step_by(LINES).zip(groups) {
+            let [a, b, c, d] = array::from_fn(|next| line(k + next));
+            for_lanes!(at in sums; a, b, c, d => {
+                sums[at] = sums[at] + ((a[at] * w + b[at] * x) + (c[at] * y + d[at] * z));
+            });
+        }
+        for (k, &factor) in (groups.len() * LINES..).zip(rest) {
+            let a = line(k);
+            for_lanes!(at in sums; a => { sums[at] = sums[at] + a[at] * factor; });
+        }
+    }
+}
