@@ -11,7 +11,8 @@ def pytest_runtest_call(item):
     try:
         return (yield)
     except gpuarray.UnsupportedError as error:
-        is_expected = " has no " in str(error) and item.path.name != "test_without_f64.py"
+        must_run = item.path.name in ("test_without_f64.py", "test_single_precision.py")
+        is_expected = " has no " in str(error) and not must_run
         if gpuarray.default_device().info["has_f64"] or not is_expected:
             raise
         pytest.skip(str(error))

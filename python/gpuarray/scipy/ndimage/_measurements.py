@@ -17,6 +17,7 @@ from gpuarray._numpy.elementwise.table import sqrt
 from gpuarray._numpy.manipulation.shapes import broadcast_arrays
 from gpuarray._support.arguments import operand, operand_beside, operands, scalar_if_0d
 from gpuarray._support.types import ArrayLike
+from gpuarray.scipy._parameters import parameter_beside
 
 from ._arguments import Output, delivered
 
@@ -33,7 +34,7 @@ def label(input: ArrayLike, structure: ArrayLike | None = None, output: Output =
     ([[1, 0, 2], [0, 2, 2]], 2)
     """
     x = operand(input)
-    touches = None if structure is None else operand_beside(structure, x)
+    touches = None if structure is None else parameter_beside(structure, x)
     if touches is not None and touches.ndim != x.ndim:
         raise RuntimeError(
             f"label: structure and input must have equal rank, not {touches.ndim} and {x.ndim}"

@@ -19,6 +19,7 @@ from gpuarray._support.errors import check_choice
 from gpuarray._support.host import first_device
 from gpuarray._support.types import ArrayLike, Ints
 from gpuarray.linalg import lstsq
+from gpuarray.scipy._parameters import parameter_beside
 
 PadType: TypeAlias = Literal["odd", "even", "constant"] | None
 _Terms: TypeAlias = tuple[list[float], list[float] | None]
@@ -80,7 +81,7 @@ def lfilter(
     b, a = _polynomials("lfilter", b, a)
     if zi is None:
         return _core.signal_filter(_terms(b, a), _signal(x, b, a), axis)
-    zi = operand_beside(zi, x)
+    zi = parameter_beside(zi, x)
     x = _signal(x, b, a, zi)
     return _core.signal_filter_from(_terms(b, a), x, axis, zi.astype(x.dtype, copy=False))
 
@@ -102,7 +103,7 @@ def sosfilt(
     sos = _sections("sosfilt", sos)
     if zi is None:
         return _core.signal_filter(_terms(sos), _signal(x, sos), axis)
-    zi, axis = operand_beside(zi, x), axis_of(axis, x.ndim)
+    zi, axis = parameter_beside(zi, x), axis_of(axis, x.ndim)
     x = _signal(x, sos, zi)
     before, after = x.shape[:axis], x.shape[axis + 1 :]
     if zi.shape != (wanted := (len(sos), *before, 2, *after)):
@@ -175,7 +176,7 @@ def _gustafsson(terms: _Terms, order: int, x: Array, reach: int | None) -> Array
     if order == 0 or x.size == 0:
         return y
     reach = length if reach is None or length <= 2 * reach else reach
-    units = operand_beside(np.eye(order), x).astype(x.dtype)
+    units = parameter_beside(np.eye(order), x).astype(x.dtype)
     silence = zeros((order, reach), x.dtype, device=x.device)
     once = _core.signal_filter_from(terms, silence, -1, units)[0]
     twice = backwards(once)

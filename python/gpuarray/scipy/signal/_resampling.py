@@ -12,9 +12,10 @@ from gpuarray import _core
 from gpuarray._core import Array
 from gpuarray._numpy.creation.ranges import arange
 from gpuarray._numpy.statistics.quantiles import median
-from gpuarray._support.arguments import along, axis_of, operand, operand_beside, operands
+from gpuarray._support.arguments import along, axis_of, operand, operand_beside
 from gpuarray._support.errors import check_choice
 from gpuarray._support.types import ArrayLike
+from gpuarray.scipy._parameters import parameter_beside
 
 from ._design import chebyshev, low_pass, named_window, scipy_signal
 from ._filters import filtfilt, lfilter, sosfilt, sosfiltfilt
@@ -51,7 +52,8 @@ def upfirdn(
     `mode` says what lies beyond the ends: "constant", "wrap", "edge", "smooth", "symmetric",
     "reflect", "antisymmetric", "antireflect" or "line".
     """
-    h, x = operands(h, x)
+    x = operand_beside(x, h)
+    h = parameter_beside(h, x)
     check_choice("upfirdn", "mode", mode := mode.lower(), _MODES)
     ratio = _factors("upfirdn", up, down)
     return _core.signal_upfirdn(x, h, ratio, axis, cval if mode == "constant" else mode)
@@ -82,7 +84,7 @@ def resample_poly(
     if not (isinstance(window, list) or getattr(window, "ndim", False)):
         window = low_pass(20 * max(ratio) + 1, 1 / max(ratio), window)
         window = window if x.dtype.kind in "biu" else window.astype(x.dtype)
-    taps = operand_beside(window, x)
+    taps = parameter_beside(window, x)
     if padtype not in _LEVELS:
         mode = padtype if padtype != "constant" else 0 if cval is None else cval
         return _core.signal_resample_poly(x, taps, ratio, axis, mode)
@@ -118,11 +120,11 @@ def resample(
         window = window(np.fft.fftfreq(length))
     elif window is not None and not getattr(window, "ndim", False):
         window = np.fft.fftshift(named_window(window, length))
-    weights = None if window is None else operand_beside(window, x)
+    weights = None if window is None else parameter_beside(window, x)
     y = _core.signal_resample(x, num, axis, weights, domain == "freq")
     if t is None:
         return y
-    t = operand_beside(t, x)
+    t = parameter_beside(t, x)
     return y, t[0] + (t[1] - t[0]) * (length / num) * arange(num, device=t.device)
 
 

@@ -18,6 +18,7 @@ from gpuarray._support.arguments import along, axis_of, operand, operand_beside
 from gpuarray._support.errors import check_choice, warn
 from gpuarray._support.types import ArrayLike
 from gpuarray.fft import fftfreq, rfftfreq
+from gpuarray.scipy._parameters import parameter_beside
 
 from ._design import named_window
 from ._filters import trend_named
@@ -138,7 +139,7 @@ def welch(
     x = _signal(x)
     if x.size == 0:
         return _nothing(x), _nothing(x)
-    weights = operand_beside(_window("welch", window, nperseg, x.shape[axis_of(axis, x.ndim)]), x)
+    weights = parameter_beside(_window("welch", window, nperseg, x.shape[axis_of(axis, x.ndim)]), x)
     is_two_sided = not return_onesided or x.dtype.kind == "c"
     how = _segmentation("welch", weights, noverlap, nfft, is_two_sided, scaling, fs)
     how, x = _detrended("welch", how, x, axis, detrend, -1)
@@ -185,7 +186,7 @@ def spectrogram(
     if x.size == 0:
         return _nothing(x), _nothing(x), _nothing(x)
     place = axis_of(axis, x.ndim)
-    weights = operand_beside(_window(name, window, nperseg, x.shape[place]), x)
+    weights = parameter_beside(_window(name, window, nperseg, x.shape[place]), x)
     noverlap = len(weights) // 8 if noverlap is None else noverlap
     is_two_sided = _is_two_sided(name, x, return_onesided)
     how = _segmentation(name, weights, noverlap, nfft, is_two_sided, scaling, fs)
@@ -221,7 +222,7 @@ def stft(
     check_choice("stft", "boundary", boundary, tuple(_BOUNDARIES))
     if x.size == 0:
         return _nothing(x), _nothing(x), _nothing(x)
-    weights = operand_beside(_window("stft", window, nperseg, x.shape[axis_of(axis, x.ndim)]), x)
+    weights = parameter_beside(_window("stft", window, nperseg, x.shape[axis_of(axis, x.ndim)]), x)
     is_two_sided = _is_two_sided("stft", x, return_onesided)
     how = _segmentation("stft", weights, noverlap, nfft, is_two_sided, scaling, fs)
     if len(weights) > x.shape[axis]:
@@ -260,7 +261,7 @@ def istft(
     weights = _window("istft", window, usual if nperseg is None else nperseg, None)
     if nfft is None:
         nfft = usual + 1 if input_onesided and len(weights) == usual + 1 else usual
-    on_device = operand_beside(weights, spectra)
+    on_device = parameter_beside(weights, spectra)
     how = _segmentation("istft", on_device, noverlap, nfft, not input_onesided, scaling, fs)
     x = _core.signal_istft(how._replace(boundary=0 if boundary else None), spectra)
     if not _covers(
