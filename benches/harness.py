@@ -128,7 +128,11 @@ def gather(
     on_request: Sequence[str] = (),
 ) -> Results:
     """Reads the command line, and collects the rows that `measure(lib, only)` prints as JSON."""
-    options = command_line(usage, libs, on_request).parse_args()
+    return collect(command_line(usage, libs, on_request).parse_args(), measure)
+
+
+def collect(options: argparse.Namespace, measure: Callable[[str, str], None]) -> Results:
+    """As `gather`, for a command line that has been read."""
     if options.child:
         measure(options.child, options.only)
         sys.exit()
@@ -149,7 +153,8 @@ def tabulate(results: Results, sizes: Mapping[str, int], decimals: int) -> list[
     Returns each best peer's time over ours.
     """
     heads = "".join(f"{lib:>10}" for lib in results)
-    print(f"{'microseconds':22}{heads}{'best GB/s':>11}{'peer/ours':>11}")
+    width = max(22, *map(len, sizes))
+    print(f"{'microseconds':{width}}{heads}{'best GB/s':>11}{'peer/ours':>11}")
     ratios = []
     for name, size in sizes.items():
         times = {lib: rows[name]["us"] for lib, rows in results.items() if name in rows}
@@ -161,7 +166,7 @@ def tabulate(results: Results, sizes: Mapping[str, int], decimals: int) -> list[
         if ours and times:
             ratios.append(min(times.values()) / ours)
             cells.append(f"{ratios[-1]:11.2f}")
-        print(f"{name:22}" + "".join(cells))
+        print(f"{name:{width}}" + "".join(cells))
     return ratios
 
 
