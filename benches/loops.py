@@ -95,6 +95,17 @@ def knapsack(xp: Namespace, weights: list[int], values: list[float], capacity: i
     return best
 
 
+def edit_distance(xp: Namespace, a: Array, b: Array) -> Array:
+    """A dynamic programme over single elements, with a branch on them."""
+    cost = xp.zeros((len(a) + 1, len(b) + 1), dtype=xp.int64)
+    cost[0], cost[:, 0] = xp.arange(len(b) + 1), xp.arange(len(a) + 1)
+    for i in range(len(a)):
+        for j in range(len(b)):
+            change = 0 if a[i] == b[j] else 1
+            cost[i + 1, j + 1] = min(cost[i, j] + change, cost[i, j + 1] + 1, cost[i + 1, j] + 1)
+    return cost
+
+
 def fill_rows(xp: Namespace, x: Array, rows: int) -> Array:
     table = xp.empty((rows, len(x)), dtype=x.dtype)
     for i in range(rows):
@@ -154,6 +165,9 @@ LOOPS = {
         lambda n: 2 * n,
         100,
         1000,
+    ),
+    "edit_distance": loop(
+        edit_distance, lambda rng, n: list(rng.integers(4, size=(2, n))), lambda n: n * n, 10, 50
     ),
     "fill_rows": loop(
         fill_rows,

@@ -11,6 +11,7 @@ mod compact;
 mod correlate;
 mod fft;
 mod folds;
+mod immediate;
 mod lanes;
 #[cfg(feature = "factorisations")]
 mod linalg;
@@ -41,7 +42,7 @@ use std::thread;
 
 use gpuarray_core::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
 use gpuarray_core::internal::{
-    Interop, Libraries, ProductOffer, RoutineOffer, Stream, Task, TransformOffer,
+    Immediate, Interop, Libraries, ProductOffer, RoutineOffer, Stream, Task, TransformOffer,
     check_room_to_start, generation, interrupts, leave_room_for,
 };
 use gpuarray_core::{DType, DeviceInfo, Error, ErrorKind, Result};
@@ -61,6 +62,7 @@ pub struct Cpu {
     /// Of the process that the workers are in.
     generation: u64,
     fft_plans: fft::Plans,
+    functions: immediate::Functions,
 }
 
 impl Cpu {
@@ -270,6 +272,10 @@ impl Backend for Cpu {
 
     fn libraries(&mut self) -> Option<&mut dyn Libraries<Memory>> {
         Some(self)
+    }
+
+    fn immediate(&mut self) -> Option<&mut dyn Immediate<Memory>> {
+        Some(&mut self.functions)
     }
 }
 

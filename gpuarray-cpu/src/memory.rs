@@ -73,6 +73,18 @@ impl Memory {
         unsafe { to.copy_from_nonoverlapping(data.as_ptr(), data.len()) }
     }
 
+    /// Puts `elements`, of `size` bytes each, a `stride` apart from element `first` on.
+    pub(crate) fn write_line(&self, (first, stride): (usize, isize), size: usize, elements: &[u8]) {
+        let length = elements.len() / size;
+        let last = first.wrapping_add_signed(stride * (length - 1) as isize);
+        let [to, _] = [first, last].map(|offset| self.address(offset.saturating_mul(size), size));
+        with_size!(size, T => {
+            let from = bytemuck::cast_slice::<u8, T>(elements).as_ptr();
+            // SAFETY: both ends are in bounds and lie in cells, and no other thread can have `self`.
+            unsafe { copy((from, 1), (to.cast::<T>(), stride), length) }
+        });
+    }
+
     pub(crate) fn read(&self, offset: usize, data: &mut [u8]) {
         let from = self.address(offset, data.len());
         // SAFETY: the range is in bounds, and no other thread can have `self`.

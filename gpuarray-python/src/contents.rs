@@ -1,4 +1,4 @@
-//! What an `Array` object holds: an array, or a selection that becomes one when it is counted. A
+//! What an `Array` object holds: an array, or a selection or an element that becomes one when it must. A
 //! change of its shape, size or flags puts another array in its place.
 //!
 //! Invariant: each lock here is taken only with the GIL, and nothing waits or is dropped under
@@ -8,15 +8,43 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use gpuarray::{Array, DType, Device};
-use gpuarray_core::internal::Selected;
+use gpuarray_core::internal::{Constant, Selected, element_array};
 use pyo3::prelude::*;
 
-use crate::released;
+use crate::{released, released_if_waiting};
 
 pub enum Contents {
     Array(Array),
     /// Boxed, so that an ordinary array is no larger for it.
     Selection(Box<Selection>),
+    Element(Element),
+}
+
+/// A scalar whose `value` is known. Once it has been made an array, that has the say.
+pub struct Element {
+    pub device: Device,
+    pub value: Constant,
+    made: OnceLock<Box<Array>>,
+}
+
+impl Element {
+    #[inline]
+    pub fn new(device: Device, value: Constant) -> Self {
+        Self { device, value, made: OnceLock::new() }
+    }
+
+    #[inline]
+    pub fn made(&self) -> Option<&Array> {
+        self.made.get().map(AsRef::as_ref)
+    }
+
+    pub fn array(&self, py: Python) -> PyResult<&Array> {
+        if let Some(array) = self.made() {
+            return Ok(array);
+        }
+        let array = Box::new(released_if_waiting(py, || element_array(self.device, self.value))?);
+        Ok(self.made.get_or_init(|| array))
+    }
 }
 
 /// `a[mask]`, or a result of arithmetic on it. Exactly one of `selected` and `counted` is set.

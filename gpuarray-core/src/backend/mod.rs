@@ -8,6 +8,7 @@
 
 pub(crate) mod compiler;
 mod grid;
+pub(crate) mod immediate;
 pub(crate) mod info;
 pub(crate) mod interop;
 pub(crate) mod library;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 
 pub(crate) use compiler::{Compiled, Compiler};
 pub use grid::Grid;
+pub(crate) use immediate::{Immediate, Line, Source};
 pub use info::KernelInfo;
 pub(crate) use info::{DeviceInfo, Stats};
 pub(crate) use interop::{Fence, Interop, Stream};
@@ -138,6 +140,12 @@ pub trait Backend: Send + 'static {
     /// The part that runs whole tasks without the templates, if there is one.
     #[doc(hidden)]
     fn libraries(&mut self) -> Option<&mut dyn Libraries<Self::Buffer>> {
+        None
+    }
+
+    /// The part that works on a few elements at the call, if there is one.
+    #[doc(hidden)]
+    fn immediate(&mut self) -> Option<&mut dyn Immediate<Self::Buffer>> {
         None
     }
 }

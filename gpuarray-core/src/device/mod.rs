@@ -186,6 +186,14 @@ impl Device {
         locked
     }
 
+    /// The lock, if that takes no waiting.
+    #[inline]
+    pub(crate) fn lock_if_free(&self) -> Option<Locked> {
+        let is_free = !self.is_inherited() && !self.0.is_awaited.load(Ordering::Relaxed);
+        let engine = self.0.try_engine().filter(|_| is_free && !exit::must_pause())?;
+        Some(Locked::new(self.0, engine))
+    }
+
     /// The lock, once the host is known to have room to record another operation.
     #[inline]
     pub(crate) fn lock_to_add(&self) -> Result<Locked> {

@@ -136,9 +136,20 @@ pub struct Constant {
 impl Constant {
     /// `value` converted to `dtype` as `astype` would.
     pub fn cast(value: impl Into<Scalar>, dtype: DType) -> Self {
-        let (value, mut words) = (value.into(), [0; 2]);
-        let bytes = &mut bytemuck::bytes_of_mut(&mut words)[..dtype.itemsize()];
-        with_element!(dtype, T => bytes.copy_from_slice(T::as_bytes(&[value.cast::<T>()])));
+        let value = value.into();
+        with_element!(dtype, T => Self::of(value.cast::<T>()))
+    }
+
+    #[inline]
+    pub(crate) fn of<T: Element>(element: T) -> Self {
+        Self::from_bytes(T::as_bytes(&[element]), T::DTYPE)
+    }
+
+    /// The element that lies in memory as `bytes`.
+    #[inline]
+    pub fn from_bytes(bytes: &[u8], dtype: DType) -> Self {
+        let mut words = [0; 2];
+        bytemuck::bytes_of_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
         Self { dtype, words, number: None }
     }
 
@@ -154,10 +165,11 @@ impl Constant {
 
     /// The element, whose dtype is that of `T`.
     pub(crate) fn get<T: Element>(&self) -> T {
-        T::from_stored(bytemuck::pod_read_unaligned(self.bytes()))
+        T::from_stored(bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&self.words)[..size_of::<T::Stored>()]))
     }
 
-    pub(crate) fn scalar(&self) -> Scalar {
+    /// Its value, which loses nothing.
+    pub fn scalar(&self) -> Scalar {
         with_element!(self.dtype, T => self.get::<T>().into())
     }
 

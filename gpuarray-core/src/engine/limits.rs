@@ -59,7 +59,7 @@ impl Engine {
     }
 
     /// Whether `id` could be evaluated. Nothing as new as `newest` is brought along.
-    fn evaluate_early(&mut self, id: ValueId, newest: ValueId) -> bool {
+    pub(super) fn evaluate_early(&mut self, id: ValueId, newest: ValueId) -> bool {
         let horizon = self.graph.born(newest);
         interrupts::repeatable(|| self.evaluate_for(&[id], Reason::TooLarge, horizon)).is_ok()
     }

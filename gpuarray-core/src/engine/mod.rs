@@ -4,6 +4,7 @@ mod bounds_checks;
 mod eager;
 mod evaluate;
 mod explain;
+mod immediate;
 mod interruptible;
 mod limits;
 mod run;
@@ -18,9 +19,10 @@ use std::sync::Arc;
 pub(crate) use bounds_checks::IndexCheck;
 use bounds_checks::PassedChecks;
 pub(crate) use explain::Planned;
+use immediate::Functions;
 use shared::Leaving;
 use slotmap::SlotMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 pub(crate) use write::PartialWrite;
 
 use crate::backend::DeviceInfo;
@@ -42,6 +44,8 @@ pub(crate) struct Engine {
     head_start: HeadStart,
     passed: PassedChecks,
     fuse: bool,
+    /// `None` if no operation runs at the call.
+    functions: Option<Functions>,
     /// The latest large values that writes made, each with the graph's births at the time.
     written: VecDeque<(ValueId, u64)>,
     /// The latest small writes into large pending values, whose readers may yet go before them.
@@ -53,10 +57,12 @@ pub(crate) struct Engine {
 }
 
 impl Engine {
-    pub fn new(executor: Box<dyn Executor>, settings: &Settings, info: &DeviceInfo) -> Self {
+    pub fn new(mut executor: Box<dyn Executor>, settings: &Settings, info: &DeviceInfo) -> Self {
         let compiles = info.compiles_kernels() || settings.schedules_as_gpu;
         let argument_bytes = if info.compiles_kernels() { info.max_argument_bytes } else { 4096 };
+        let is_immediate = settings.fuse && !compiles && executor.is_immediate();
         Self {
+            functions: is_immediate.then(Functions::default),
             executor,
             graph: Graph::default(),
             cells: Cells::Live(SlotMap::with_key()),
@@ -153,6 +159,9 @@ impl Engine {
     /// A cell whose contents, laid out densely as `layout`, will be computed when needed.
     #[inline]
     pub fn defer(&mut self, recipe: Recipe, layout: Layout) -> CellId {
+        if let Some(id) = self.compute_at_once(&recipe, &layout) {
+            return self.cells.insert(id);
+        }
         let id = self.add_held(recipe, layout);
         self.settle(&[id]);
         self.cells.insert(id)
@@ -163,13 +172,17 @@ impl Engine {
         &mut self,
         op: Op,
         inputs: Inputs,
-        results: impl ExactSizeIterator<Item = (DType, Layout)>,
+        mut results: impl ExactSizeIterator<Item = (DType, Layout)>,
     ) -> SmallVec<[CellId; 2]> {
+        if results.len() == 1 {
+            let (dtype, layout) = results.next().expect("there is one");
+            return smallvec![self.defer(Recipe { op, inputs, dtype }, layout)];
+        }
         let recipes = std::iter::repeat_n((op, inputs), results.len()).zip(results);
         let add =
             |((op, inputs), (dtype, layout))| self.add_held(Recipe { op, inputs, dtype }, layout);
         let ids: SmallVec<[ValueId; 2]> = recipes.map(add).collect();
-        let results = (ids.len() > 1).then(|| Arc::from(&ids[..]));
+        let results = Some(Arc::from(&ids[..]));
         for &id in &ids {
             self.graph.pending_mut(id).expect("just added").results = results.clone();
         }

@@ -14,6 +14,14 @@ impl Engine {
 
     /// Fills `data` with the cell's contents from byte `start` on.
     pub fn download(&mut self, cell: CellId, start: usize, data: &mut [u8]) -> Result<()> {
+        let Value { dtype, ref layout, .. } = self.graph[self.cells[cell]];
+        if layout.ndim() == 0
+            && self.graph.pending(self.cells[cell]).is_some()
+            && let Some(element) = self.read_element(cell, 0, dtype)
+        {
+            data.copy_from_slice(&element.bytes()[start..][..data.len()]);
+            return Ok(());
+        }
         self.with_memory(|engine| {
             let (buffer, first) = engine.readable(cell)?;
             engine.note_wait();

@@ -44,6 +44,7 @@ impl Engine {
         let from_target = copied.and_then(Input::edge).filter(|edge| edge.value == target);
         if layout.size() == 0
             || from_target.is_some_and(|e| (e.dtype, &e.layout) == (dtype, &layout))
+            || self.write_at_once(target, &layout, &recipe)
         {
             return None;
         }
@@ -65,8 +66,10 @@ impl Engine {
             Some(input) => input.clone(),
             None => self.add_input(recipe, dense_like(&layout)),
         };
+        let streak = self.streak_after(target, &layout);
         let (recipe, whole) = self.update(target, (layout, dtype), source, false);
         self.defer_write(cell, recipe, whole);
+        self.continue_streak(self.cells[cell], streak);
         None
     }
 

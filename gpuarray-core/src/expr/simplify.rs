@@ -85,14 +85,19 @@ fn fold(
     match instr {
         Instr::Cast(a) => Some(Constant::cast(constant(a)?.scalar(), dtype)),
         Instr::Unary(op, a) => op.visit_host(constant(a)?.dtype, Operands([constant(a)?])),
-        Instr::Binary(op, a, b) => {
-            op.visit_host(constant(a)?.dtype, Operands([constant(a)?, constant(b)?]))
-        }
+        Instr::Binary(op, a, b) => op.of_constants(constant(a)?, constant(b)?),
         Instr::Complex(a, b) => {
             let [real, imaginary] = [constant(a)?, constant(b)?].map(|part| part.scalar().cast());
             Some(Constant::cast(num_complex::Complex::<f64>::new(real, imaginary), dtype))
         }
         _ => None,
+    }
+}
+
+impl BinaryOp {
+    /// Its result for two elements of one dtype, if the host has a function for that.
+    pub(crate) fn of_constants(self, a: Constant, b: Constant) -> Option<Constant> {
+        self.visit_host(a.dtype, Operands([a, b]))
     }
 }
 
@@ -102,7 +107,7 @@ impl UnaryVisitor for Operands<1> {
     type Output = Constant;
 
     fn visit<A: Element, R: Element>(self, function: impl Fn(A) -> R) -> Constant {
-        Constant::cast(function(self.0[0].get()), R::DTYPE)
+        Constant::of(function(self.0[0].get()))
     }
 }
 
@@ -110,6 +115,6 @@ impl BinaryVisitor for Operands<2> {
     type Output = Constant;
 
     fn visit<A: Element, R: Element>(self, function: impl Fn(A, A) -> R) -> Constant {
-        Constant::cast(function(self.0[0].get(), self.0[1].get()), R::DTYPE)
+        Constant::of(function(self.0[0].get(), self.0[1].get()))
     }
 }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::{Applied, MAX_OPS, Reducing};
 use crate::dtype::DType;
-use crate::expr::{BinaryOp, FormulaOp, Program, UnaryOp};
+use crate::expr::{BinaryOp, Builder, FormulaOp, Instr, Program, Reg, UnaryOp};
 use crate::layout::{Boundary, Layout};
 
 /// The result is then cast to the value's dtype.
@@ -77,6 +77,31 @@ impl Op {
             Self::Primitive(applied) => of_kernel(&applied.prologues[0].0),
             _ => 1,
         }
+    }
+
+    /// The result in `dtype`, if it is an elementwise operation with no program of its own.
+    pub fn element(&self, expr: &mut Builder, inputs: &[Reg], dtype: DType) -> Reg {
+        let result = match *self {
+            // What is gathered from a filled array is its scalar.
+            Self::Copy | Self::Gather => inputs[0],
+            Self::Unary(op, operands) => {
+                let a = expr.cast(inputs[0], operands);
+                expr.unary(op, a)
+            }
+            Self::Binary(op, operands) => {
+                let (a, b) = (expr.cast(inputs[0], operands), expr.cast(inputs[1], operands));
+                expr.binary(op, a, b)
+            }
+            Self::CompareAcrossSigns(op) => expr.compare_across_signs(op, inputs[0], inputs[1]),
+            Self::Select => {
+                let condition = expr.cast(inputs[0], DType::Bool);
+                let (a, b) = (expr.cast(inputs[1], dtype), expr.cast(inputs[2], dtype));
+                expr.select(condition, a, b)
+            }
+            Self::Complex => expr.push(Instr::Complex(inputs[0], inputs[1]), dtype),
+            _ => unreachable!("{} is not elementwise", self.name()),
+        };
+        expr.cast(result, dtype)
     }
 
     /// Its kind and small parameters.

@@ -2,7 +2,8 @@
 
 use smallvec::smallvec;
 
-use crate::expr::{Builder, Fold, Reduction, Reg, Regs};
+use crate::dtype::DType;
+use crate::expr::{BinaryOp, Builder, Fold, Reducer, Reduction, Reg, Regs};
 use crate::layout::{AxisSet, Dims, Layout};
 use crate::task::Operand;
 
@@ -49,6 +50,18 @@ impl Reducing {
 
     pub fn is_built_in(&self) -> bool {
         matches!(self.folding, Folding::BuiltIn(_))
+    }
+
+    /// Its operation and its elements' dtype, if it is a sum or an extreme of them all.
+    pub fn as_plain_total(&self) -> Option<(BinaryOp, DType)> {
+        let Folding::BuiltIn(Reduction { reducer, dtype, .. }) = self.folding else { return None };
+        let op = match reducer {
+            Reducer::Sum => BinaryOp::Add,
+            Reducer::Extreme { greatest: true } => BinaryOp::Maximum,
+            Reducer::Extreme { greatest: false } => BinaryOp::Minimum,
+            _ => return None,
+        };
+        self.kept_axes().next().is_none().then_some((op, dtype))
     }
 
     pub fn name(&self) -> &'static str {

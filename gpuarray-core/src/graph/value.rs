@@ -177,6 +177,8 @@ pub(crate) struct Value {
     pub shared: Option<Box<Shared>>,
     /// Names these very contents for the bounds-check cache, or is 0. A write in place clears it.
     pub stamp: u64,
+    /// How surely a loop is working on it a piece at a time. See `engine/immediate.rs`.
+    pub streak: u8,
     /// The pending values that read it, each with the input that does.
     pub readers: SmallVec<[(ValueId, usize); 2]>,
     /// Set while a schedule is being made, once its launches so far leave nothing to do for this.
@@ -201,6 +203,7 @@ impl Value {
             pinned: false,
             shared: None,
             stamp: 0,
+            streak: 0,
             readers: SmallVec::new(),
             is_scheduled: false,
             scheduled_readers: 0,

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::{BufferId, Entry, KnownAnswerTest, Length, Prepared, RawSource, Site};
-use crate::backend::{Argument, Grid, KernelInfo, Question, Stats, Stream};
+use super::{Application, BufferId, Definition, Entry, KnownAnswerTest, Length, Prepared, RawSource, Site};
+use crate::backend::{Argument, Grid, KernelInfo, Line, Question, Stats, Stream};
+use crate::dtype::{Constant, DType};
 use crate::error::Result;
 use crate::task::Task;
 
@@ -33,6 +34,13 @@ pub(crate) trait Executor: Send {
     /// The task's operands lie within these `buffers`. Where interrupts are enabled, it may stop
     /// with its outputs partly written.
     fn run(&mut self, task: &Task, prepared: &mut Prepared, buffers: &[BufferId]) -> Result<()>;
+    /// Whether the backend is [`Immediate`](crate::backend::Immediate), as the next four need.
+    fn is_immediate(&mut self) -> bool;
+    fn read(&mut self, buffer: BufferId, offset: usize, dtype: DType) -> Option<Constant>;
+    fn write(&mut self, buffer: BufferId, offset: usize, element: Constant) -> Option<()>;
+    fn prepare(&mut self, definition: Definition) -> Option<usize>;
+    /// Writes the results to `target`. With none there is one result, which this gives.
+    fn apply(&mut self, what: &Application, target: Option<Line<BufferId>>) -> Option<Constant>;
     /// Compiles a user's kernel, unless a cache has it.
     fn inspect_raw(&mut self, source: &RawSource) -> Result<KernelInfo>;
     /// # Safety

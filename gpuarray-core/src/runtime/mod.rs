@@ -10,6 +10,7 @@ pub(crate) mod exits;
 mod fitting;
 pub(crate) mod forks;
 pub(crate) mod host;
+mod immediate;
 pub mod interrupts;
 mod lending;
 mod loaded;
@@ -36,6 +37,7 @@ use std::time::Instant;
 use compile_queue::CompileQueue;
 use disk_cache::DiskCache;
 pub(crate) use executor::Executor;
+pub(crate) use immediate::{Application, Definition};
 use lending::Lendable;
 use loaded::Loaded;
 pub(crate) use pool::BufferId;
@@ -53,8 +55,9 @@ pub(crate) use verdicts::KnownAnswerTest;
 use verdicts::Outstanding;
 
 use crate::backend::{
-    Argument, Backend, DeviceInfo, Grid, Interop, KernelInfo, Question, Stats, Stream,
+    Argument, Backend, DeviceInfo, Grid, Interop, KernelInfo, Line, Question, Stats, Stream,
 };
+use crate::dtype::{Constant, DType};
 use crate::error::{ErrorKind, Result, bail};
 use crate::kernels::Key;
 use crate::task::Task;
@@ -248,6 +251,27 @@ impl<B: Backend> Executor for Runtime<B> {
     fn run(&mut self, task: &Task, prepared: &mut Prepared, buffers: &[BufferId]) -> Result<()> {
         waiting::announce();
         self.recorded(Activity::Kernel, |runtime| runtime.run_task(task, prepared, buffers))
+    }
+
+    fn is_immediate(&mut self) -> bool {
+        self.backend.immediate().is_some()
+    }
+
+    fn read(&mut self, buffer: BufferId, offset: usize, dtype: DType) -> Option<Constant> {
+        Some(self.backend.immediate()?.read(self.pool.get(buffer), offset, dtype))
+    }
+
+    fn write(&mut self, buffer: BufferId, offset: usize, element: Constant) -> Option<()> {
+        self.backend.immediate()?.write(self.pool.get(buffer), offset, element);
+        Some(())
+    }
+
+    fn prepare(&mut self, (function, fold): Definition) -> Option<usize> {
+        self.backend.immediate()?.prepare(function, fold)
+    }
+
+    fn apply(&mut self, what: &Application, target: Option<Line<BufferId>>) -> Option<Constant> {
+        self.apply_immediately(what, target)
     }
 
     fn inspect_raw(&mut self, source: &RawSource) -> Result<KernelInfo> {

@@ -114,16 +114,17 @@ impl<'a> Machine<'a> {
         argument: impl Fn(usize) -> &'b [u8],
         registers: &'r mut Registers,
     ) -> Results<'r> {
-        self.run_in(tile, &argument, &mut registers.0)
+        checkpoint();
+        self.run_briefly(tile, &argument, registers)
     }
 
-    fn run_in<'r, 'b>(
+    /// The same with no chance to stop, unless the program has a loop.
+    pub fn run_briefly<'r, 'b>(
         &'r self,
         tile: &Tile,
         argument: &dyn Fn(usize) -> &'b [u8],
-        space: &'r mut Space,
+        Registers(space): &'r mut Registers,
     ) -> Results<'r> {
-        checkpoint();
         let pitch = space.prepare(self, tile, SPARE_REGISTERS + self.plan.registers);
         let Space { lines, values, held, .. } = space;
         let first = lines.as_mut_ptr().cast();

@@ -95,6 +95,7 @@ impl Drop for PyArray {
         match &self.contents {
             Contents::Array(array) => disown(array),
             Contents::Selection(selection) => selection.counted().into_iter().for_each(disown),
+            Contents::Element(element) => element.made().into_iter().for_each(disown),
         }
         if let Some(replacements) = self.replacements.get() {
             replacements.for_each(disown);

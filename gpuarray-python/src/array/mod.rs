@@ -1,6 +1,7 @@
 //! The `Array` class: what must be quick. `gpuarray._array.methods` adds the rest.
 
 mod base;
+mod element;
 
 use std::sync::OnceLock;
 
@@ -79,6 +80,7 @@ impl PyArray {
         match &self.contents {
             Contents::Array(array) => Ok(array),
             Contents::Selection(selection) => selection.array(py),
+            Contents::Element(element) => element.array(py),
         }
     }
 
@@ -103,6 +105,7 @@ impl PyArray {
         match &self.contents {
             Contents::Array(array) => array.dtype(),
             Contents::Selection(selection) => selection.dtype,
+            Contents::Element(element) => element.value.dtype,
         }
     }
 
@@ -122,6 +125,9 @@ impl PyArray {
         is_reflected: bool,
     ) -> Answer<'py> {
         let py = other.py();
+        if let Some(result) = this.get().binary_element(op, other, is_reflected) {
+            return result;
+        }
         if !is_plain(other) {
             let arguments = (op.name(), this, other, is_reflected);
             return OPERATORS.get(py)?.call_method1(intern!(py, "operate"), arguments);
@@ -156,6 +162,9 @@ impl PyArray {
     }
 
     pub fn scalar(&self, py: Python) -> PyResult<Scalar> {
+        if let Some((_, element)) = self.element() {
+            return Ok(element.scalar());
+        }
         let array = self.array(py)?;
         released(py, || with_element!(array.dtype(), T => array.item::<T>().map(Into::into)))
     }
@@ -259,8 +268,12 @@ methods! {
             Self::unary(this, UnaryOp::BitwiseInvert)
         }
 
-        fn __getitem__<'py>(this: &Bound<'py, Self>, key: Key) -> Answer<'py> {
+        fn __getitem__<'py>(this: &Bound<'py, Self>, key: &Bound<'py, PyAny>) -> Answer<'py> {
             let (py, array) = (this.py(), Self::to_view(this)?);
+            if let Some(element) = element::read(array, key) {
+                return element;
+            }
+            let key: Key = key.extract()?;
             if key.has_mask && let Some(selected) = key.run(py, || Selected::new(array, &key.items))? {
                 return selected.into_python(py);
             }
@@ -274,8 +287,12 @@ methods! {
             if is_array { Kept(copy).into_python(py) } else { copy.into_python(py) }
         }
 
-        fn __setitem__(&self, key: Key, value: &Bound<PyAny>) -> PyResult<()> {
+        fn __setitem__(&self, key: &Bound<PyAny>, value: &Bound<PyAny>) -> PyResult<()> {
             let (py, target) = (value.py(), self.array(value.py())?);
+            if element::write(target, key, value).is_some() {
+                return Ok(());
+            }
+            let key: Key = key.extract()?;
             let value = match value.cast::<Self>().map(Bound::get) {
                 Ok(value) => {
                     warn_of_cast(py, value, target)?;
@@ -304,6 +321,9 @@ methods! {
         }
 
         fn __bool__(&self, py: Python) -> PyResult<bool> {
+            if let Some(Scalar::Bool(is_true)) = self.element().map(|(_, element)| element.scalar()) {
+                return Ok(is_true);
+            }
             let array = self.array(py)?;
             released(py, || array.is_true())
         }
@@ -331,6 +351,7 @@ methods! {
             PyDevice(match &self.contents {
                 Contents::Array(array) => array.device(),
                 Contents::Selection(selection) => selection.device,
+                Contents::Element(element) => element.device,
             })
         }
 
@@ -366,6 +387,7 @@ methods! {
         fn ndim(&self, py: Python) -> PyResult<usize> {
             match self.uncounted() {
                 Some(selection) => Ok(selection.ndim),
+                None if self.element().is_some() => Ok(0),
                 None => self.array(py).map(Array::ndim),
             }
         }

@@ -241,28 +241,7 @@ impl<'g> Fusion<'g> {
 
     fn elementwise(&mut self, pending: &'g Pending, dtype: DType, map: &IndexMap) -> Reg {
         let inputs = self.inputs(&pending.inputs, map);
-        let expr = &mut self.stage.expr;
-        let result = match pending.op {
-            // What is gathered from a filled array is its scalar.
-            Op::Copy | Op::Gather => inputs[0],
-            Op::Unary(op, operands) => {
-                let a = expr.cast(inputs[0], operands);
-                expr.unary(op, a)
-            }
-            Op::Binary(op, operands) => {
-                let (a, b) = (expr.cast(inputs[0], operands), expr.cast(inputs[1], operands));
-                expr.binary(op, a, b)
-            }
-            Op::CompareAcrossSigns(op) => expr.compare_across_signs(op, inputs[0], inputs[1]),
-            Op::Select => {
-                let condition = expr.cast(inputs[0], DType::Bool);
-                let (a, b) = (expr.cast(inputs[1], dtype), expr.cast(inputs[2], dtype));
-                expr.select(condition, a, b)
-            }
-            Op::Complex => expr.push(Instr::Complex(inputs[0], inputs[1]), dtype),
-            _ => unreachable!("{} is not elementwise", pending.op.name()),
-        };
-        expr.cast(result, dtype)
+        pending.op.element(&mut self.stage.expr, &inputs, dtype)
     }
 
     /// The element of `source` that lies `offset` from its first. Only a sample of a pending value
