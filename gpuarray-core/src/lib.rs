@@ -109,7 +109,9 @@ pub mod random {
 pub mod internal {
     pub use crate::array::{Closeness, Compared, ToCompared, assert_close};
     pub use crate::array::{ToIndex, download_bytes, slice_index, strided_view, upload_bytes};
-    pub use crate::array::{binary_element, element_array, read_element, weak_element, write_element};
+    pub use crate::array::{
+        binary_element, element_array, read_element, weak_element, write_element,
+    };
     pub use crate::backend::compiler::{Compiled, Compiler};
     pub use crate::backend::immediate::{Immediate, Line, Source};
     pub use crate::backend::interop::{Fence, Interop, Stream};

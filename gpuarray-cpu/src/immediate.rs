@@ -53,7 +53,12 @@ impl Function {
 }
 
 /// The elements of `line`, or one that stands for all.
-fn lanes<'a>(line: &Line<&'a Memory>, length: usize, dtype: DType, scratch: &'a mut Lanes) -> &'a [u8] {
+fn lanes<'a>(
+    line: &Line<&'a Memory>,
+    length: usize,
+    dtype: DType,
+    scratch: &'a mut Lanes,
+) -> &'a [u8] {
     let (region, first, size) = (Region::new(line.buffer), line.offset as i64, dtype.itemsize());
     let count = if line.stride == 0 { 1 } else { length };
     if (count == 1 || line.stride == 1) && dtype != DType::Bool {
@@ -94,10 +99,20 @@ impl Immediate<Memory> for Functions {
         Some(self.prepared.len() - 1)
     }
 
-    fn apply(&mut self, function: usize, length: usize, sources: &[Source<&Memory>], target: Line<&Memory>) {
+    fn apply(
+        &mut self,
+        function: usize,
+        length: usize,
+        sources: &[Source<&Memory>],
+        target: Line<&Memory>,
+    ) {
         let function = &self.prepared[function];
         let results = function.run(length, sources, (&mut self.arguments, &mut self.registers));
-        target.buffer.write_line((target.offset, target.stride), function.dtype().itemsize(), results);
+        target.buffer.write_line(
+            (target.offset, target.stride),
+            function.dtype().itemsize(),
+            results,
+        );
     }
 
     fn result(&mut self, function: usize, length: usize, sources: &[Source<&Memory>]) -> Constant {

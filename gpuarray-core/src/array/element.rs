@@ -21,7 +21,8 @@ pub fn read_element(array: &Array, position: &[isize]) -> Option<Constant> {
 /// Overwrites such an element with one of the array's dtype.
 #[inline]
 pub fn write_element(array: &Array, position: &[isize], element: Constant) -> Option<()> {
-    let offset = offset(array, position).filter(|_| array.writable && array.dtype == element.dtype)?;
+    let offset =
+        offset(array, position).filter(|_| array.writable && array.dtype == element.dtype)?;
     array.device().lock_if_free()?.write_element(array.cell(), offset, element)
 }
 
@@ -30,10 +31,13 @@ fn offset(array: &Array, position: &[isize]) -> Option<usize> {
     if position.len() != array.ndim() {
         return None;
     }
-    array.layout.axes().zip(position).try_fold(array.layout.offset, |offset, ((extent, stride), &at)| {
-        let at = if at < 0 { at + extent as isize } else { at };
-        (0..extent as isize).contains(&at).then(|| offset.wrapping_add_signed(at * stride))
-    })
+    array.layout.axes().zip(position).try_fold(
+        array.layout.offset,
+        |offset, ((extent, stride), &at)| {
+            let at = if at < 0 { at + extent as isize } else { at };
+            (0..extent as isize).contains(&at).then(|| offset.wrapping_add_signed(at * stride))
+        },
+    )
 }
 
 /// The 0-d array that has `element`.

@@ -165,7 +165,9 @@ impl Constant {
 
     /// The element, whose dtype is that of `T`.
     pub(crate) fn get<T: Element>(&self) -> T {
-        T::from_stored(bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&self.words)[..size_of::<T::Stored>()]))
+        T::from_stored(bytemuck::pod_read_unaligned(
+            &bytemuck::bytes_of(&self.words)[..size_of::<T::Stored>()],
+        ))
     }
 
     /// Its value, which loses nothing.

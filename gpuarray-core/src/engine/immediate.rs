@@ -37,7 +37,9 @@ impl Engine {
         let application = self.application(recipe, terms, false)?;
         if length == 1 {
             let element = self.executor.apply(&application, None)?;
-            return Some(self.add_held(Recipe::copy(Input::Scalar(element), dtype), layout.clone()));
+            return Some(
+                self.add_held(Recipe::copy(Input::Scalar(element), dtype), layout.clone()),
+            );
         }
         let buffer = self.executor.allocate(length * dtype.itemsize()).ok()?;
         self.executor.apply(&application, Some(line(buffer, layout)));
@@ -49,7 +51,12 @@ impl Engine {
 
     /// Whether `recipe` could be written into the view `layout` of `target` now, where that lies.
     #[inline]
-    pub(super) fn write_at_once(&mut self, target: ValueId, layout: &Layout, recipe: &Recipe) -> bool {
+    pub(super) fn write_at_once(
+        &mut self,
+        target: ValueId,
+        layout: &Layout,
+        recipe: &Recipe,
+    ) -> bool {
         let Some(buffer) = self.free_buffer(target).filter(|_| is_short_line(layout)) else {
             return false;
         };
@@ -116,7 +123,12 @@ impl Engine {
     }
 
     /// `recipe` over `length` elements, if its inputs are ready and it need not stay deferred.
-    fn application(&mut self, recipe: &Recipe, length: usize, in_loop: bool) -> Option<Application> {
+    fn application(
+        &mut self,
+        recipe: &Recipe,
+        length: usize,
+        in_loop: bool,
+    ) -> Option<Application> {
         let (mut is_wanted, mut sources) = (in_loop || length == 1, SmallVec::new());
         let mut key = [recipe.dtype as u8; 8];
         let (code, dtypes) = key[1..].split_first_chunk_mut()?;

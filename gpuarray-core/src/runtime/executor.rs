@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::{Application, BufferId, Definition, Entry, KnownAnswerTest, Length, Prepared, RawSource, Site};
+use super::{
+    Application, BufferId, Definition, Entry, KnownAnswerTest, Length, Prepared, RawSource, Site,
+};
 use crate::backend::{Argument, Grid, KernelInfo, Line, Question, Stats, Stream};
 use crate::dtype::{Constant, DType};
 use crate::error::Result;

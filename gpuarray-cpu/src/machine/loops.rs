@@ -7,7 +7,7 @@ use gpuarray_core::internal::{
 use gpuarray_core::{Complex, DType, Element, f16, with_element};
 use half::slice::HalfFloatSliceExt;
 
-use crate::math;
+use crate::math::{self, Real};
 use crate::memory::with_size;
 use crate::simd::{for_lanes, vectorised};
 
@@ -40,7 +40,7 @@ pub(super) fn loop_for(program: &Program, node: &Node) -> Loop {
     const DEFINED: &str = "an operation's dtype is checked at the call";
     match node.instr {
         Instr::Cast(a) => cast(program.dtype(a), node.dtype),
-        Instr::Bitcast(_) => Loop::new(|[a, ..], out| out.copy_from_slice(a)),
+        Instr::Bitcast(_) => same_bits(),
         Instr::Unary(op, a) => match math::unary(op, program.dtype(a)) {
             Some(function) => Loop::new(function),
             None => op.visit_host(program.dtype(a), Looped).expect(DEFINED),
@@ -146,6 +146,8 @@ fn arithmetic(op: BinaryOp, dtype: DType) -> Option<Loop> {
                 Subtract => looped!($T, |x, y| x - y, or 1),
                 Multiply => looped!($T, |x, y| x * y, or 1),
                 Divide => looped!($T, |x, y| x / y, or 1),
+                Maximum => looped!($T, |x, y| -(-x).least(-y)),
+                Minimum => looped!($T, |x, y| x.least(y)),
                 _ => return None,
             }
         };
@@ -165,6 +167,7 @@ fn arithmetic(op: BinaryOp, dtype: DType) -> Option<Loop> {
     Some(match (dtype, op) {
         (DType::F32, _) => of_floats!(f32),
         (DType::F64, _) => of_floats!(f64),
+        (DType::U8, _) => of_integers!(u8),
         (DType::I32, _) => of_integers!(i32),
         (DType::I64, _) => of_integers!(i64),
         (DType::ComplexF32, Multiply) => looped!(Complex<f32>, |x, y| x * y, or 1),
@@ -176,11 +179,27 @@ fn arithmetic(op: BinaryOp, dtype: DType) -> Option<Loop> {
 /// Integer division by way of floats, for a tile whose numbers those can hold.
 fn division(op: BinaryOp, dtype: DType) -> Option<Loop> {
     let (quick, exact) = (math::division(op, dtype)?, op.visit_host(dtype, Looped)?);
-    Some(Loop::new(move |operands, out| {
+    let looped = Loop::new(move |operands, out| {
         if !quick(operands, out) {
             exact.body.run(operands, out);
         }
-    }))
+    });
+    if (op, dtype) != (BinaryOp::FloorDivide, DType::U8) {
+        return Some(looped);
+    }
+    // Bytes go faster still by one divisor's reciprocal, whose 16 bits leave every floor right.
+    let by_reciprocal = Loop::new(move |operands @ [a, b, _], out| match *b {
+        [0] => out.fill(0),
+        [1] => out.copy_from_slice(a),
+        [divisor] => {
+            let reciprocal = u16::MAX / u16::from(divisor) + 1;
+            vectorised!(for_lanes!(at in out; a => {
+                out[at] = ((u32::from(a[at]) * u32::from(reciprocal)) >> 16) as u8;
+            }));
+        }
+        _ => looped.body.run(operands, out),
+    });
+    Some(Loop { takes_uniform: 2, ..by_reciprocal })
 }
 
 /// `|x| x as i32`, in a form that vectorises.
@@ -196,6 +215,10 @@ macro_rules! truncate {
     };
 }
 
+fn same_bits() -> Loop {
+    Loop::new(|[a, ..], out| out.copy_from_slice(a))
+}
+
 fn cast(from: DType, to: DType) -> Loop {
     match (from, to) {
         // These use the processor's conversions, several lanes at a time.
@@ -205,6 +228,8 @@ fn cast(from: DType, to: DType) -> Loop {
         (DType::F32, DType::F16) => Loop::new(|[a, ..], out| {
             cast_slice_mut::<u8, f16>(out).convert_from_f32_slice(cast_slice(a));
         }),
+        (DType::I64, DType::U64) | (DType::U64, DType::I64) => same_bits(),
+        (DType::I32, DType::U32) | (DType::U32, DType::I32) => same_bits(),
         (DType::F32, DType::I32) => UnaryVisitor::visit(Looped, truncate!(f32)),
         (DType::F64, DType::I32) => UnaryVisitor::visit(Looped, truncate!(f64)),
         _ => with_element!(from, A => {

@@ -181,6 +181,49 @@ pub(super) fn pow(x: f32, y: f32) -> f32 {
     if x < 0.0 { (y + f32::ROUNDER).flipping(0, power) } else { power }
 }
 
+/// Whether the power is real and moderate, and its exponent does not magnify the logarithm's error
+/// beyond a fifth of an ULP.
+#[inline(always)]
+pub(super) fn is_plain_double_power(x: f64, y: f64) -> bool {
+    let is_real = (x > 0.0) | (y + f64::ROUNDER - f64::ROUNDER == y);
+    let binary_digits = (x.abs().split().1.abs() + 0.5) * y.abs();
+    has_plain_log(x.abs()) & is_real & (y.abs() <= 32.0) & (binary_digits < 1000.0)
+}
+
+/// The first 26 bits of `x`. The product of two such numbers is exact.
+#[inline(always)]
+fn leading(x: f64) -> f64 {
+    f64::from_bits(x.to_bits() >> 27 << 27)
+}
+
+/// `ln(x)` as its [`leading`] bits and the rest.
+#[inline(always)]
+fn log_in_parts(x: f64) -> (f64, f64) {
+    let ((m, e), [high, low]) = (x.split(), f64::LN_2_PARTS);
+    // ln(m) is 2 atanh(s) for s = (m - 1) / (m + 1), which is found in two parts.
+    let (over, under, reciprocal) = (m - 1.0, leading(m + 1.0), 1.0 / (m + 1.0));
+    let first = leading(over * reciprocal);
+    let second = (over - first * under - first * (m - (under - 1.0))) * reciprocal;
+    let s = first + second;
+    let small = 2.0 * second + s * s * s * polynomial(s * s, &ATANH_SERIES, 10);
+    let log = leading(e * high + 2.0 * first + small);
+    (log, e * high - log + 2.0 * first + small + e * low)
+}
+
+/// For a plain power. It is within half an ULP before it rounds, so exact powers come out exact.
+#[inline(always)]
+pub(super) fn double_pow(x: f64, y: f64) -> f64 {
+    let ((log, log_rest), [high, low]) = (log_in_parts(x.abs()), f64::LN_2_PARTS);
+    let (product, product_rest) = (leading(y) * log, (y - leading(y)) * log + y * log_rest);
+    let rounded = product * LOG2_E + f64::ROUNDER;
+    let k = rounded - f64::ROUNDER;
+    let (first, second) = (product - k * high, product_rest - k * low);
+    let (r, sum) = (first + second, 1.0 + first);
+    let rest = (1.0 - sum + first) + second + r * r * polynomial(r, &EXP_SERIES, 12);
+    let power = (sum + rest) * rounded.power_of_two();
+    if x < 0.0 { (y + f64::ROUNDER).flipping(0, power) } else { power }
+}
+
 /// Whether the fourth power of `x` and its reciprocal are normal numbers.
 #[inline(always)]
 pub(super) fn has_plain_products<T: Real>(x: T) -> bool {

@@ -18,8 +18,8 @@ use circular::{
 };
 pub(crate) use division::division;
 use exponential::{
-    by_products, cbrt, cosh, exp, exp2, expm1, has_plain_log, has_plain_products, is_moderate,
-    is_plain_power, log, log1p, log2, log10, pow, sinh, tanh,
+    by_products, cbrt, cosh, double_pow, exp, exp2, expm1, has_plain_log, has_plain_products,
+    is_moderate, is_plain_double_power, is_plain_power, log, log1p, log2, log10, pow, sinh, tanh,
 };
 use gpuarray_core::internal::{BinaryOp, Constant, UnaryOp, complex_exp};
 use gpuarray_core::{Complex, DType, Element};
@@ -134,6 +134,9 @@ pub(crate) fn binary(op: BinaryOp, dtype: DType) -> Option<Function> {
     Some(match (op, dtype) {
         (BinaryOp::Pow, DType::F32) => {
             function!(|x, y: f32| pow(x, y), if is_plain_power(x, y), else x.powf(y))
+        }
+        (BinaryOp::Pow, DType::F64) => {
+            function!(|x, y: f64| double_pow(x, y), if is_plain_double_power(x, y), else x.powf(y))
         }
         (BinaryOp::Atan2, DType::F32) => {
             function!(|y, x: f32| angle(y, x), if has_plain_angle(y, x), else y.atan2(x))

@@ -115,6 +115,33 @@ fn powers_of_f32_are_within_an_ulp_and_whole_ones_are_exact() {
 }
 
 #[test]
+fn powers_of_f64_are_within_an_ulp_and_exact_where_they_can_be() {
+    let pow = binary(BinaryOp::Pow, f64::DTYPE).unwrap();
+    let (bases, mut exponents) = (points::<f64>(0), points::<f64>(1));
+    for round in 0..9 {
+        exponents.rotate_left(2);
+        let vary = |&y: &f64| [y, y.round(), y % 33.0][round % 3];
+        let exponents: Vec<_> = exponents.iter().map(vary).collect();
+        for ((x, &y), got) in bases.iter().zip(&exponents).zip(apply(pow, &bases, &exponents)) {
+            assert!(error(got, x.powf(y)) <= 1.0, "{x:e} ** {y:e} is {got:e}");
+        }
+    }
+    for root in 1..if cfg!(debug_assertions) { 3000_u64 } else { 300_000 } {
+        let powers = (0..=32).map_while(|n| root.checked_pow(n).filter(|&power| power < 1 << 53));
+        let powers: Vec<_> = powers.map(|power| power as f64).collect();
+        // From the root itself, its square and its fourth power, each scaled by a power of two.
+        for (&base, degree) in [1, 2, 4].into_iter().filter_map(|n| Some((powers.get(n)?, n))) {
+            let exponents: Vec<_> = (0..powers.len()).map(|n| n as f64 / degree as f64).collect();
+            for shift in [0, -3, -8] {
+                let bases = vec![base * 2_f64.powi(shift * degree as i32); powers.len()];
+                let scaled = powers.iter().zip(0..).map(|(power, n)| power * 2_f64.powi(shift * n));
+                assert_eq!(apply(pow, &bases, &exponents), Vec::from_iter(scaled), "{root}");
+            }
+        }
+    }
+}
+
+#[test]
 fn small_powers_are_within_their_bound() {
     fn check<T: Real + Element>() {
         let bases: Vec<_> = points::<T>(0).into_iter().take(4000).collect();

@@ -44,31 +44,62 @@ pub(super) unsafe fn by_narrow_rows<T: Number>(three: [Matrix<T>; 3], extents: [
         // SAFETY: the caller vouches for every index within the extents.
         unsafe {
             for (k, line) in packed.iter_mut().enumerate() {
-                line[..columns]
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(j, element)| *element = *b.at(j, k));
+                copy_short((b.at(0, k), b.strides[0]), (line.as_mut_ptr(), 1), columns);
             }
-            for i in 0..rows {
-                let mut sums = [T::default(); WIDTH];
+            // Two rows at a time, so that one's additions need not wait for each other.
+            for pair in (0..rows).step_by(2).map(|i| [i, (i + 1).min(rows - 1)]) {
+                let (mut upper, mut lower) = ([T::default(); WIDTH], [T::default(); WIDTH]);
                 for (k, line) in packed.iter().enumerate() {
-                    let x = *a.at(i, k);
-                    for_lanes!(j in sums; line => { sums[j] = sums[j].add_product(x, line[j]); });
+                    let (x, y) = (*a.at(pair[0], k), *a.at(pair[1], k));
+                    for_lanes!(j in upper, lower; line => {
+                        upper[j] = upper[j].add_product(x, line[j]);
+                        lower[j] = lower[j].add_product(y, line[j]);
+                    });
                 }
                 // Left in sight, the stores would keep the sums out of vector registers.
-                let sums = std::hint::black_box(&sums);
-                (0..WIDTH).filter(|&j| j < columns).for_each(|j| *c.at(i, j) = sums[j]);
+                for (sums, i) in std::hint::black_box(&[upper, lower]).iter().zip(pair) {
+                    copy_short((sums.as_ptr(), 1), (c.at(i, 0), c.strides[1]), columns);
+                }
             }
         }
     }
     // SAFETY: the caller's promise is passed on.
     vectorised!(unsafe {
-        if extents[1] <= 4 {
-            of_width::<T, 4>(three, extents)
-        } else {
-            of_width::<T, { NARROW[1] }>(three, extents)
+        match extents[1] {
+            ..=4 => of_width::<T, 4>(three, extents),
+            5..=8 => of_width::<T, 8>(three, extents),
+            _ => of_width::<T, { NARROW[1] }>(three, extents),
         }
     });
+}
+
+/// Copies up to 16 elements, each side with its step. Neighbours go in two pieces that may overlap.
+///
+/// # Safety
+/// All of the first side may be read, and all of the second may be written and is apart from it.
+#[inline(always)]
+unsafe fn copy_short<T: Copy>(
+    (from, from_step): (*const T, isize),
+    (to, to_step): (*mut T, isize),
+    length: usize,
+) {
+    // SAFETY: each piece lies within the `length`, for which the caller vouches.
+    unsafe {
+        macro_rules! in_pieces {
+            ($piece:literal) => {
+                for start in [0, length - $piece] {
+                    from.add(start).copy_to_nonoverlapping(to.add(start), $piece);
+                }
+            };
+        }
+        match (from_step, to_step, length) {
+            (1, 1, 8..=16) => in_pieces!(8),
+            (1, 1, 4..8) => in_pieces!(4),
+            (1, 1, 2..4) => in_pieces!(2),
+            _ => (0..length as isize)
+                .for_each(|at| *to.offset(at * to_step) = *from.offset(at * from_step)),
+        }
+    }
 }
 
 /// As [`by_dots`], with `b` packed into contiguous panels, over which the inner loop vectorises.

@@ -216,10 +216,10 @@ impl Selection {
                         (recall(indices, *bounds), spread.and_then(|all| positions(&all, *bounds)))
                     });
                     let (positions, bad) = found?;
-                    let offsets = f::multiply(
-                        select(&bad, 0, positions)?,
-                        self.array.strides()[bounds.axis],
-                    )?;
+                    let is_trusted = has_passed && total.size() >= MANY_INDICES;
+                    let positions =
+                        if is_trusted { positions } else { select(&bad, 0, positions)? };
+                    let offsets = f::multiply(positions, self.array.strides()[bounds.axis])?;
                     if !has_passed {
                         open.push(check);
                     }

@@ -13,7 +13,7 @@ use crate::{Complex, with_element};
 
 /// A program's steps are a multiple of this, so that nearby lengths share a kernel.
 const STEP_CLASS: usize = 6;
-/// For so many floats, it pays to store the keys of the sorted ones and not find one at each step.
+/// For so many values, it pays to prepare what they are looked up in.
 const MANY_VALUES: usize = 1 << 17;
 
 /// Where [`Array::searchsorted`] puts a value among elements equal to it.
@@ -79,8 +79,35 @@ impl Array {
             let is_found = signed.is_among(&set.cast(DType::I64)?)?;
             return f::logical_and(is_found, f::greater_equal(signed, 0)?);
         }
+        if common.is_integer()
+            && let Some(found) = self.is_in_table(set)?
+        {
+            return Ok(found);
+        }
         // A cast to the common dtype keeps the order.
         set.reshape(-1)?.sort(0)?.search(self, Answer::Presence)
+    }
+
+    /// For many integers on the CPU, where a gather is slow and a wait is free: one look in a table of
+    /// the set's range, unless that would outgrow them.
+    fn is_in_table(&self, set: &Array) -> Result<Option<Array>> {
+        let device = self.device();
+        if device.info().compiles_kernels() || self.size() < MANY_VALUES || set.size() == 0 {
+            return Ok(None);
+        }
+        // A copy, which no other thread can change once it has been measured.
+        let set = set.cast(DType::I64)?.try_copy(Order::C)?.reshape(-1)?;
+        let [least, greatest] = [set.min(..)?, set.max(..)?];
+        let least = least.item::<i64>()?;
+        let span = greatest.item::<i64>()?.abs_diff(least);
+        if span > 4 * (self.size() + set.size()) as u64 {
+            return Ok(None);
+        }
+        // Each end has a place for all that lies beyond it.
+        let table = device.zeros(span as usize + 3, DType::Bool)?;
+        let places = |x: &Array| f::subtract(x.cast(DType::I64)?, least.wrapping_sub(1));
+        table.at([places(&set)?.into()]).set(true)?;
+        table.gather_clamped(&places(self)?)?.try_contiguous(Order::C).map(Some)
     }
 
     /// The other operand as an array. A scalar takes this array's dtype only if that holds it.
