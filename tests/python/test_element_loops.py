@@ -96,7 +96,8 @@ def statement(draw):
         f"kept.append({x}.sum() + a[{k}].max())",
     ]
     rare = ["kept.append(a * 2)", "kept.append(a.T @ v)", "a %= 5", f"v[:] = xp.sort(a[{k}])"]
-    return draw.choice(rare if draw.random() < 0.02 else common)
+    rare += [f"{x}[{y} > 4] -= 1", f"xp.add.at(v, [0, {k}, 0], 1)", "kept.append(v[v % 6])"]
+    return draw.choice(rare if draw.random() < 0.03 else common)
 
 
 @pytest.mark.parametrize("seed", range(12))
