@@ -238,12 +238,12 @@ fn a_partial_write_evaluates_small_readers_and_copies_for_large_ones() {
 #[test]
 fn long_chains_and_many_inputs_are_cut() {
     let device = support::cpu();
-    let mut a = device.from_slice(&[0i64]).unwrap();
+    let mut a = device.from_slice(&[0i64, 1]).unwrap();
     let chain = launches(device, || {
         (0..100_000).for_each(|_| a = &a + 1);
         a.eval()
     });
-    assert_eq!(a.item::<i64>().unwrap(), 100_000);
+    assert_eq!(a.to_vec::<i64>().unwrap(), [100_000, 100_001]);
     assert!((100_000 / 128..=100_000 / 120).contains(&chain), "{chain}");
 
     for device in support::devices() {
@@ -255,6 +255,17 @@ fn long_chains_and_many_inputs_are_cut() {
         assert_eq!(total.to_vec::<i32>().unwrap(), [699 * 700 / 2; 6]);
         assert!(device.stats().peak_bytes() <= 140 * 256, "{:?}", device.stats());
     }
+}
+
+#[test]
+fn a_chain_of_single_elements_launches_nothing_on_the_cpu() {
+    let device = support::cpu();
+    let mut a = device.from_slice(&[0i64, 1]).unwrap().index(s![1]).unwrap();
+    let chain = launches(device, || {
+        (0..1000).for_each(|_| a = &a + 1);
+        a.item::<i64>().map(|total| assert_eq!(total, 1001))
+    });
+    assert_eq!(chain, 0);
 }
 
 #[test]
