@@ -1,9 +1,12 @@
 //! A stable radix sort of items whose first word is their key.
 //!
 //! Items are dealt into buckets by the top digit of the range that their keys really span, until a
-//! bucket fits the cache. If few digits are left, it is then sorted from its lowest digit up.
+//! bucket fits the cache. If few digits are left, it is then sorted from its lowest digit up. Items
+//! that are only keys, in a narrow range, are counted instead.
 
-use num_traits::{AsPrimitive, PrimInt};
+use std::slice::Chunks;
+
+use num_traits::{AsPrimitive, PrimInt, WrappingNeg};
 
 use crate::cancel::checkpoint;
 use crate::simd::vectorised;
@@ -17,8 +20,12 @@ const DIGIT_BITS: u32 = 11;
 /// A bucket of up to so many items, with up to so many digits left, goes from its lowest digit up.
 const CACHED: usize = 1 << 15;
 const FEW_DIGITS: u32 = 3;
+/// Keys alone that span up to so many bits are only counted. The counts fit the second-level cache.
+const COUNTED_BITS: u32 = 16;
+/// Up to so many such keys, of a wider span, go to the standard library's sort.
+const COMPARED: usize = 2048;
 
-pub(crate) trait Word: PrimInt + AsPrimitive<usize> + Send + Sync {}
+pub(crate) trait Word: PrimInt + WrappingNeg + AsPrimitive<usize> + Send + Sync {}
 impl Word for u32 {}
 impl Word for u64 {}
 
@@ -56,13 +63,31 @@ impl<K: Word> Digit<K> {
         places
     }
 
-    /// The same on all threads, each of which has a part of every bucket to itself.
+    /// Writes each key as often as `items` has it. The digit must be all that they differ in.
+    fn count_out<const M: usize>(self, items: &mut [[K; M]], other: &mut [[K; M]], moves: bool) {
+        let counts = match items.len() > GRAIN {
+            true => threads::map(shares(items), |(), share| self.count(share)),
+            false => vec![self.count(items)],
+        };
+        let mut rest = if moves { other } else { items };
+        for value in 0..1 << self.bits {
+            let count: usize = counts.iter().map(|counts| counts[value]).sum();
+            let Some(run) = rest.split_off_mut(..count).filter(|_| count > 0) else { continue };
+            let key = self.least + K::from(value).expect("it is a digit");
+            for some in run.chunks_mut(GRAIN) {
+                checkpoint();
+                some.fill([key; M]);
+            }
+        }
+    }
+
+    /// As `deal`, on all threads, each of which has a part of every bucket to itself.
     fn deal_together<const M: usize>(
         self,
         items: &[[K; M]],
         mut dealt: &mut [[K; M]],
     ) -> Vec<usize> {
-        let shares = items.chunks(items.len().div_ceil(rayon::current_num_threads()));
+        let shares = shares(items);
         let counts = threads::map(shares.clone(), |(), share| self.count(share));
         let mut parts: Vec<_> = counts.iter().map(|_| Vec::new()).collect();
         let end_of = |value: usize| {
@@ -77,6 +102,11 @@ impl<K: Word> Digit<K> {
         });
         ends
     }
+}
+
+/// A share for each thread.
+fn shares<T>(items: &[T]) -> Chunks<'_, T> {
+    items.chunks(items.len().div_ceil(rayon::current_num_threads()))
 }
 
 /// Goes through `items` in order, with checkpoints on the way.
@@ -103,7 +133,14 @@ fn sort_into<K: Word, const M: usize>(items: &mut [[K; M]], other: &mut [[K; M]]
     let bits = items.len().ilog2().min(DIGIT_BITS);
     let has_moved = if span == 0 {
         false
-    } else if span <= bits || items.len() <= CACHED && span <= FEW_DIGITS * bits {
+    } else if M == 1 && span <= (items.len() / 4).ilog2().min(COUNTED_BITS) {
+        return Digit { least, shift: 0, bits: span }.count_out(items, other, moves);
+    } else if M == 1 && items.len() <= COMPARED && span > 2 * bits {
+        items.as_flattened_mut().sort_unstable();
+        false
+    } else if items.len() <= GRAIN && span <= bits
+        || items.len() <= CACHED && span <= FEW_DIGITS * bits
+    {
         let digits = span.div_ceil(bits);
         let (mut from, mut to, bits) = (&mut *items, &mut *other, span.div_ceil(digits));
         for number in 0..digits {
@@ -112,6 +149,7 @@ fn sort_into<K: Word, const M: usize>(items: &mut [[K; M]], other: &mut [[K; M]]
         }
         digits % 2 == 1
     } else {
+        let bits = bits.min(span);
         return sort_by_buckets(Digit { least, shift: span - bits, bits }, items, other, moves);
     };
     match (has_moved, moves) {
@@ -194,13 +232,20 @@ fn insert_each<K: Word, const M: usize>(items: &mut [[K; M]]) {
 mod tests {
     use gpuarray_core::internal::philox;
 
-    use super::{CACHED, FEW, GRAIN, sort};
+    use super::{CACHED, COMPARED, FEW, GRAIN, sort};
 
     #[test]
     fn keys_of_any_spread_are_sorted_stably_at_each_threshold() {
-        let spreads: [fn(u64) -> u64; 5] =
-            [|x| x, |_| 7, |x| x % 300, |x| (1 << 40) + x % (1 << 25), |x| x >> (x % 64)];
-        for length in [0, 1, FEW, FEW + 1, 1000, CACHED + 1, GRAIN + 1] {
+        let spreads: [fn(u64) -> u64; 7] = [
+            |x| x,
+            |_| 7,
+            |x| x % 300,
+            |x| !(x % 5),
+            |x| x & (1 << 30 | 7),
+            |x| (1 << 40) + x % (1 << 25),
+            |x| x >> (x % 64),
+        ];
+        for length in [0, 1, FEW, FEW + 1, 1000, COMPARED + 1, CACHED + 1, GRAIN + 1] {
             for spread in spreads {
                 let item = |place| [spread(philox([place, 0], 0)[0]), place];
                 let mut items: Vec<_> = (0..length as u64).map(item).collect();
@@ -208,6 +253,13 @@ mod tests {
                 sort(&mut items, &mut expected.clone());
                 expected.sort_unstable();
                 assert!(items == expected, "{length} items");
+
+                let mut keys: Vec<_> = (0..length as u64).map(|place| [item(place)[0]]).collect();
+                sort(&mut keys, &mut vec![[0]; length]);
+                assert!(
+                    keys.as_flattened().iter().eq(expected.iter().map(|it| &it[0])),
+                    "{length}"
+                );
             }
         }
     }

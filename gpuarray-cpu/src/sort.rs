@@ -1,9 +1,13 @@
 //! The sorting task. It sorts items: the words of an element's key, and then one that says which
-//! element it is. That is its place, or its own bits if they fit and no place is wanted.
+//! element it is. That is its place, or its own bits if they fit and no place is wanted. Where the
+//! keys give those bits back, they are sorted alone.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::{Pod, cast_slice};
-use gpuarray_core::Result;
 use gpuarray_core::internal::{Sort, zeroed};
+use gpuarray_core::{Kind, Result};
 use num_traits::AsPrimitive;
 use rayon::slice::ParallelSliceMut;
 
@@ -12,7 +16,7 @@ use crate::machine::{Machine, Registers, Scratch};
 use crate::memory::Memory;
 use crate::radix::{self, Word};
 use crate::selection::select;
-use crate::simd::for_lanes;
+use crate::simd::{for_lanes, vectorised};
 use crate::team::{GRAIN, Team};
 use crate::threads;
 use crate::tile::{LANES, Tile, whole_rows};
@@ -71,6 +75,9 @@ impl Sorter<'_> {
             if const { M == 2 } && selects && self.select::<W, K>(region)? {
                 return Ok(());
             }
+            if const { M == 2 } && carries_bits && self.sort_keys(region, space)? {
+                return Ok(());
+            }
             let size = region.size();
             let items = first(&mut space.items, size * M)?.as_chunks_mut::<M>().0;
             let elements = first(&mut space.elements, if looks_up { size * (M - 1) } else { 0 })?;
@@ -127,6 +134,47 @@ impl Sorter<'_> {
         )
     }
 
+    /// Sorts the keys of `region` alone, and says whether it could: -0.0 and NaNs share their keys.
+    fn sort_keys<W, K>(&self, region: &Tile, space: &mut Space<W, K>) -> Result<bool>
+    where
+        W: Pod + AsPrimitive<K>,
+        K: Pod + Word + AsPrimitive<W>,
+    {
+        let Some(bits_of) = bits_of_key::<K>(self.task) else { return Ok(false) };
+        let (keys, is_lossy) = (first(&mut space.items, region.size())?, AtomicBool::new(false));
+        for_each_piece(region, keys.chunks_mut(LANES), &|tile, _, keys, scratch| {
+            if is_lossy.load(Relaxed) {
+                return;
+            }
+            let loaded = self.load.run(tile, |_| &[], &mut scratch.load)[0];
+            let found = self.keys(loaded, tile.size(), &mut scratch.combine)[0];
+            let ([found, loaded], mut lost) = ([found, loaded].map(cast_slice::<u8, W>), K::zero());
+            vectorised!(for_lanes!(at in keys; found, loaded => {
+                keys[at] = found[at].as_();
+                lost = lost | (bits_of(keys[at]) ^ loaded[at].as_());
+            }));
+            if !lost.is_zero() {
+                is_lossy.store(true, Relaxed);
+            }
+        });
+        if is_lossy.into_inner() {
+            return Ok(false);
+        }
+        let length = self.task.lines.length();
+        let spare = first(&mut space.spare, length)?;
+        for line in keys.chunks_mut(length) {
+            radix::sort::<K, 1>(line.as_chunks_mut().0, spare.as_chunks_mut().0);
+        }
+        for_each_piece(region, keys.chunks(LANES), &|tile, _, keys, scratch| {
+            let mut sorted = [W::zeroed(); LANES];
+            vectorised!(
+                for_lanes!(at in sorted; keys => { sorted[at] = bits_of(keys[at]).as_(); })
+            );
+            self.store.run(tile, |_| cast_slice(&sorted[..keys.len()]), &mut scratch.store);
+        });
+        Ok(true)
+    }
+
     /// Stores only the needed places of the one line in `region`, and says whether it has found them.
     fn select<W: Pod + AsPrimitive<K>, K: Pod + Word + AsPrimitive<W>>(
         &self,
@@ -166,6 +214,20 @@ impl Sorter<'_> {
         let words = self.order.run(&Tile::whole(&[count]), |_| loaded, registers);
         [words[0], words[words.len() - 1]]
     }
+}
+
+/// The inverse of the task's `order`, unless its elements are complex.
+fn bits_of_key<K: Word>(task: &Sort) -> Option<impl Fn(K) -> K + Sync> {
+    let (kind, width) = (task.dtype().kind(), 8 * task.dtype().itemsize());
+    let (sign, all) = (K::one() << (width - 1), K::max_value() >> (8 * size_of::<K>() - width));
+    let only_if = |holds: bool, mask| if holds { mask } else { K::zero() };
+    let flipped = only_if(task.descending, all);
+    let offset = only_if(matches!(kind, Kind::Signed | Kind::Float), sign);
+    let mirrored = only_if(kind == Kind::Float, sign);
+    (kind != Kind::Complex).then_some(move |key| {
+        let key: K = key ^ flipped;
+        if key < mirrored { key.wrapping_neg() & all } else { key ^ offset }
+    })
 }
 
 /// The first `count` of `words`, which are replaced if there are fewer.

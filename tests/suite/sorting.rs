@@ -137,6 +137,31 @@ fn the_cpu_sorts_lines_of_any_length_as_the_standard_library_does() {
     }
 }
 
+/// It sorts keys alone unless a -0.0 or a NaN, however late in the line, would lose its bits.
+#[test]
+fn the_cpu_sorts_values_as_their_indices_do() -> Result<()> {
+    let cpu = support::cpu();
+    let bytes = |a: Array| a.reinterpret(DType::U8)?.to_vec::<u8>();
+    for &dtype in DType::ALL {
+        for shape in [[700, 3], [3, 1025], [1, 65_537]] {
+            let few = (noise(cpu, shape, DType::I8)? % 9 - 4).astype(dtype);
+            let many = noise(cpu, shape, DType::I16)?.astype(dtype);
+            for (a, last) in [(&few, 1.0), (&few, -0.0), (&many, 1.0), (&many, f64::NAN)] {
+                a.at(s![-1, -1]).set(cpu.from_slice(&[last])?.astype(dtype))?;
+                let sorts = [
+                    (a.sort(1)?, a.argsort(1)?),
+                    (a.sort_descending(1)?, a.argsort_descending(1)?),
+                ];
+                for (values, indices) in sorts {
+                    let taken = a.take_along_axis(&indices, 1)?;
+                    assert!(bytes(values)? == bytes(taken)?, "{dtype} {shape:?} ending in {last}");
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
 /// The devices that both compile and run fast enough for many kernels on large arrays.
 fn gpus() -> impl Iterator<Item = Device> {
     support::compiling_devices().into_iter().filter(|device| device.info().is_gpu)

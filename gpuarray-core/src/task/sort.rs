@@ -12,6 +12,8 @@ pub struct Sort {
     /// Takes an element and gives its key: an unsigned integer of the same size, or the high and
     /// low halves of one of 16 bytes. It has no operands.
     pub order: Stage,
+    /// Whether `order` flips every bit of the key.
+    pub descending: bool,
     /// Whether `store` uses its first argument.
     pub stores_values: bool,
     /// Whether `store` uses its second argument.
@@ -43,6 +45,7 @@ impl Sort {
                 Self::storing(dtype, [values, indices]),
             ),
             order: order.finish(key),
+            descending,
         }
     }
 
