@@ -57,8 +57,7 @@ impl<K: Word> Digit<K> {
         }
         for_each(items, |item| {
             let place = &mut places[self.of(item)];
-            dealt[*place] = *item;
-            *place += 1;
+            dealt[std::mem::replace(place, *place + 1)] = *item;
         });
         places
     }

@@ -2,6 +2,7 @@
 //! element it is. That is its place, or its own bits if they fit and no place is wanted. Where the
 //! keys give those bits back, they are sorted alone.
 
+use std::hint::select_unpredictable;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -140,7 +141,7 @@ impl Sorter<'_> {
         W: Pod + AsPrimitive<K>,
         K: Pod + Word + AsPrimitive<W>,
     {
-        let Some(bits_of) = bits_of_key::<K>(self.task) else { return Ok(false) };
+        let Some(inverse) = bits_of_key::<K>(self.task) else { return Ok(false) };
         let (keys, is_lossy) = (first(&mut space.items, region.size())?, AtomicBool::new(false));
         for_each_piece(region, keys.chunks_mut(LANES), &|tile, _, keys, scratch| {
             if is_lossy.load(Relaxed) {
@@ -148,11 +149,16 @@ impl Sorter<'_> {
             }
             let loaded = self.load.run(tile, |_| &[], &mut scratch.load)[0];
             let found = self.keys(loaded, tile.size(), &mut scratch.combine)[0];
-            let ([found, loaded], mut lost) = ([found, loaded].map(cast_slice::<u8, W>), K::zero());
-            vectorised!(for_lanes!(at in keys; found, loaded => {
-                keys[at] = found[at].as_();
-                lost = lost | (bits_of(keys[at]) ^ loaded[at].as_());
-            }));
+            let [found, loaded] = [found, loaded].map(cast_slice::<u8, W>);
+            // Local copies stay in registers, which lets the loops be vectorised.
+            let lost = vectorised!({
+                let (bits_of, mut lost) = (inverse, K::zero());
+                for_lanes!(at in keys; found, loaded => {
+                    keys[at] = found[at].as_();
+                    lost = lost | (bits_of(keys[at]) ^ loaded[at].as_());
+                });
+                lost
+            });
             if !lost.is_zero() {
                 is_lossy.store(true, Relaxed);
             }
@@ -167,9 +173,10 @@ impl Sorter<'_> {
         }
         for_each_piece(region, keys.chunks(LANES), &|tile, _, keys, scratch| {
             let mut sorted = [W::zeroed(); LANES];
-            vectorised!(
-                for_lanes!(at in sorted; keys => { sorted[at] = bits_of(keys[at]).as_(); })
-            );
+            vectorised!({
+                let bits_of = inverse;
+                for_lanes!(at in sorted; keys => { sorted[at] = bits_of(keys[at]).as_(); });
+            });
             self.store.run(tile, |_| cast_slice(&sorted[..keys.len()]), &mut scratch.store);
         });
         Ok(true)
@@ -217,7 +224,7 @@ impl Sorter<'_> {
 }
 
 /// The inverse of the task's `order`, unless its elements are complex.
-fn bits_of_key<K: Word>(task: &Sort) -> Option<impl Fn(K) -> K + Sync> {
+fn bits_of_key<K: Word>(task: &Sort) -> Option<impl Fn(K) -> K + Copy + Sync> {
     let (kind, width) = (task.dtype().kind(), 8 * task.dtype().itemsize());
     let (sign, all) = (K::one() << (width - 1), K::max_value() >> (8 * size_of::<K>() - width));
     let only_if = |holds: bool, mask| if holds { mask } else { K::zero() };
@@ -226,7 +233,7 @@ fn bits_of_key<K: Word>(task: &Sort) -> Option<impl Fn(K) -> K + Sync> {
     let mirrored = only_if(kind == Kind::Float, sign);
     (kind != Kind::Complex).then_some(move |key| {
         let key: K = key ^ flipped;
-        if key < mirrored { key.wrapping_neg() & all } else { key ^ offset }
+        select_unpredictable(key < mirrored, key.wrapping_neg() & all, key ^ offset)
     })
 }
 
