@@ -21,6 +21,8 @@ It needs matplotlib. These commands write the files that it reads:
     python factorisations.py --libs gpuarray,numpy --json results/factorisations-cpu.json
     python programs.py --programs more_programs.py --libs gpuarray,numpy \\
         --json results/programs-cpu.json
+    python calls.py everyday --scale 0.4 --libs gpuarray,numpy --json results/everyday-cpu.json
+    python calls.py scipy --scale 0.1 --libs gpuarray,numpy --json results/scipy-cpu.json
 
 Either file of programs may hold those of more_programs.py too, which then get means of their own.
 """
@@ -45,6 +47,7 @@ from sample_programs import PROGRAMS
 HERE = Path(__file__).parent
 OURS = "gpuarray"
 FILES = [
+    "everyday-cpu",
     "factorisations-cpu",
     "factorisations-cuda",
     "factorisations-opencl",
@@ -55,6 +58,7 @@ FILES = [
     "peers-opencl",
     "programs-cuda",
     "programs-cpu",
+    "scipy-cpu",
     "transfers-cuda",
 ]
 LABELS = {
@@ -216,6 +220,8 @@ def means(runs: Mapping[str, Run]) -> str:
         "`numpy_functions.py`, CUDA against CuPy, on an H200": runs["functions-cuda"]
         .speedups()
         .values(),
+        "`calls.py everyday`, CPU against NumPy": runs["everyday-cpu"].speedups().values(),
+        "`calls.py scipy`, CPU against SciPy": runs["scipy-cpu"].speedups().values(),
     }
     for run, what in [
         (runs["programs-cuda"].eager(), "CUDA against the faster eager peer"),
