@@ -159,3 +159,14 @@ def test_any_byte_but_0_is_a_true_element():
     flags = on_cpu(np.array([2, 1, 0], "u1")).view(bool)
     assert [int(flag & flags[1]) for flag in flags] == [1, 1, 0]
     assert (in_a_loop(on_cpu(np.array([2, 1, 0], "u1"))).view(bool) & True).tolist() == [1, 1, 0]
+
+
+def test_a_write_that_must_wait_may_follow_any_number_that_need_not():
+    for count in [31, 32, 254, 255, 256, 600]:
+        a = on_cpu(np.zeros(600))
+        for i in range(count):
+            a[i] = 1
+        doubled = (a.reshape(20, 30) * 2).T
+        a[1:3] = doubled[0, -2:] + 5
+        assert a[:4].tolist() == [1, *[7 if count == 600 else 5] * 2, 1]
+        assert doubled.sum() == 2 * count

@@ -109,7 +109,7 @@ impl Engine {
     pub(super) fn streak_after(&self, target: ValueId, layout: &Layout) -> u8 {
         let streak = self.graph[target].streak;
         match self.functions.is_some() && is_short_line(layout) {
-            true => streak.checked_sub(STREAK).unwrap_or(streak + 1),
+            true => streak.checked_sub(STREAK).unwrap_or_else(|| streak + 1),
             false => 0,
         }
     }
