@@ -62,7 +62,7 @@ for got, want in zip(arrays, wanted, strict=True):
     [
         ("programs.py", ["--programs", "more_programs.py"], 26),
         ("programs.py", ["--programs", "spellings.py", "--only", "/"], 29),
-        ("loops.py", ["--only", "^(?!held_sums)"], 9),
+        ("loops.py", ["--only", "^(?!held_sums)"], 10),
     ],
 )
 def test_the_benchmarks_programs_get_numpys_results(
