@@ -30,7 +30,7 @@ class _Row:
     def _terms(self, values: tuple[ArrayLike, ...]) -> list[Any]:
         placed = terms(*values)
         if not any(isinstance(term, Array) for term in placed):
-            placed[0] = operand(placed[0] + 0.0)
+            placed[0] = operand(placed[0] * 1.0)
         if any(
             it.dtype.kind == "c" if isinstance(it, Array) else type(it) is complex for it in placed
         ):
