@@ -41,6 +41,17 @@ impl Engine {
         (!value.is_shared()).then_some(IndexCheck { stamp: value.stamp, dtype, layout, extent })
     }
 
+    /// Whether the way in which a view is to be computed keeps it within an axis of `extent`.
+    pub fn is_surely_within(
+        &self,
+        cell: CellId,
+        (dtype, layout): (DType, Layout),
+        extent: usize,
+    ) -> bool {
+        let interval = self.graph.interval(&self.input(cell, dtype, layout), &[]);
+        interval.is_some_and(|(low, high)| -(extent as i128) <= low && high < extent as i128)
+    }
+
     pub fn has_passed(&self, check: &IndexCheck) -> bool {
         self.passed.checks.contains(check)
     }

@@ -26,16 +26,19 @@ impl Program {
                 },
                 _ => None,
             };
-            // A value that leaves its dtype's range wraps, and can then be anything.
-            let (min, max) = node.dtype.integer_range();
-            let fitting = exact().filter(|&(low, high)| min <= low && high <= max);
-            known.push(fitting.unwrap_or((min, max)));
+            known.push(cast(exact(), node.dtype));
         }
         known
     }
 }
 
-fn unary(op: UnaryOp, (low, high): Interval, dtype: DType) -> Option<Interval> {
+/// A value that leaves its dtype's range wraps, and can then be anything, as can an unknown one.
+pub(crate) fn cast(exact: Option<Interval>, dtype: DType) -> Interval {
+    let (min, max) = dtype.integer_range();
+    exact.filter(|&(low, high)| min <= low && high <= max).unwrap_or((min, max))
+}
+
+pub(crate) fn unary(op: UnaryOp, (low, high): Interval, dtype: DType) -> Option<Interval> {
     match op {
         UnaryOp::Negative => Some((-high, -low)),
         UnaryOp::Abs => Some((low.max(-high).max(0), high.max(-low))),
@@ -44,7 +47,7 @@ fn unary(op: UnaryOp, (low, high): Interval, dtype: DType) -> Option<Interval> {
     }
 }
 
-fn binary(op: BinaryOp, a: Interval, b: Interval) -> Option<Interval> {
+pub(crate) fn binary(op: BinaryOp, a: Interval, b: Interval) -> Option<Interval> {
     let corners = |f: fn(i128, i128) -> Option<i128>| {
         let values = [f(a.0, b.0)?, f(a.0, b.1)?, f(a.1, b.0)?, f(a.1, b.1)?];
         Some((values.into_iter().min()?, values.into_iter().max()?))

@@ -5,7 +5,7 @@ mod congruences;
 mod fold;
 mod formula;
 mod formulas;
-mod intervals;
+pub(crate) mod intervals;
 mod math;
 mod moments;
 mod op;

@@ -7,6 +7,7 @@ mod cells;
 mod equality;
 mod external;
 mod footprint;
+mod intervals;
 mod op;
 mod primitive;
 mod reducing;

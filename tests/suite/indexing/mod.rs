@@ -173,3 +173,34 @@ fn indices_are_checked_again_only_after_a_write_or_for_another_axis() {
         assert!(take(&a, &i).is_err());
     }
 }
+
+#[test]
+fn indices_that_cannot_be_out_of_range_wait_for_no_check() -> Result<()> {
+    for device in support::devices() {
+        let (a, raw) =
+            (device.arange(0, 256, 1, DType::I32)?, device.from_slice(&[-300i16, 7, 999])?);
+        let proven = [
+            (&raw % 256, [212, 7, 231]),
+            (raw.maximum(-256).minimum(255), [0, 7, 255]),
+            (&raw & 15, [4, 7, 7]),
+            (raw.astype(DType::U8), [212, 7, 231]),
+            (device.arange(1, 256, 127, DType::I64)?, [1, 128, 255]),
+        ];
+        for (indices, want) in proven {
+            let take = || a.index(s![&indices]);
+            assert_eq!(support::count(device, Stats::bytes_downloaded, || take()?.eval()), 0);
+            assert_eq!(take()?.to_vec::<i32>()?, want);
+        }
+        let beyond = [
+            (&raw - 7 - 1) % 257,
+            raw.maximum(-257).minimum(255),
+            raw.minimum(255),
+            (&raw % 256) * 256,
+            device.arange(2, 257, 127, DType::I64)?,
+        ];
+        for indices in beyond {
+            assert_eq!(a.index(s![indices]).unwrap_err().kind(), gpuarray::ErrorKind::Index);
+        }
+    }
+    Ok(())
+}

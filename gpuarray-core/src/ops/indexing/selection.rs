@@ -280,10 +280,13 @@ struct PendingCheck {
     open: Vec<Option<IndexCheck>>,
 }
 
-/// Whether these very `indices` have passed their check before, and that check.
+/// Whether these very `indices` need no check or have passed it before, and that check.
 fn recall(indices: &Array, bounds: Bounds) -> (bool, Option<IndexCheck>) {
     let mut engine = indices.device().lock();
     let view = (indices.dtype(), indices.layout().squeezed());
+    if engine.is_surely_within(indices.cell(), view.clone(), bounds.extent) {
+        return (true, None);
+    }
     let check = engine.index_check(indices.cell(), view, bounds.extent);
     (check.as_ref().is_some_and(|check| engine.has_passed(check)), check)
 }
