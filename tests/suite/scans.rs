@@ -252,3 +252,17 @@ fn the_templates_compile_for_cuda() {
         device.empty(1 << 24, DType::F32)?.gt(0).nonzero().map(drop)
     });
 }
+
+#[test]
+fn a_function_of_a_scan_that_two_reductions_read_is_its_epilogue() -> Result<()> {
+    let device = support::like_a_gpu("cpu");
+    let x = pattern(device, &[300, 40], DType::F32, 1);
+    x.eval()?;
+    let paths = (x.cumulative_sum(1)? * 0.01).exp();
+    let (by_column, by_row) = (paths.mean(0)?, paths.min(1)?);
+    drop(paths);
+    let explained = gpuarray::explain(&[&by_column, &by_row])?.to_string();
+    let kernels = Vec::from_iter(explained.lines().filter(|line| line.contains("exp")));
+    assert!(kernels.len() == 1 && kernels[0].contains("scan"), "{explained}");
+    Ok(())
+}

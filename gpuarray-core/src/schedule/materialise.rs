@@ -3,7 +3,7 @@
 //! That happens so that it is not computed again and again, so that kernels stay small, so that the
 //! device has work, and so that deferred work keeps little more memory alive than eager code would.
 
-use crate::graph::{Graph, MAX_OPS, ValueId};
+use crate::graph::{Graph, MAX_OPS, Value, ValueId};
 
 /// Deferred work may keep this much alive, and half as much again as eager code would.
 const SLACK_BYTES: i128 = 32 << 20;
@@ -85,6 +85,11 @@ fn largest_among(
             if largest.is_none_or(|(ops, _)| footprint.ops > ops) {
                 largest = Some((footprint.ops, part));
             }
+        } else {
+            // Its own parts read no more than it does, so most of them outweigh their buffers too.
+            let outweighs =
+                |it: &Value| it.was_met_by(footprint.walk) && it.bytes() > footprint.bytes;
+            candidates.retain(|&other| !outweighs(&graph[other]));
         }
     }
     largest

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::writes::Route;
 use super::{Fusion, Inlined, Mode};
-use crate::graph::ValueId;
+use crate::graph::{Edge, ValueId};
 use crate::schedule::index_map::IndexMap;
 use crate::schedule::materialise::{Demand, should_materialise};
 use crate::schedule::{Binding, Reason};
@@ -32,6 +32,10 @@ impl Fusion<'_> {
         can_store: impl Fn(&Inlined) -> bool,
     ) -> Option<SmallVec<[Inlined; 4]>> {
         if !self.first.is_empty() {
+            for place in 0..self.first.len() {
+                let consumer = self.consumer_to_store(self.first[place].0);
+                self.first[place].0 = consumer.unwrap_or(self.first[place].0);
+            }
             return None;
         }
         // Readers are settled before what they read.
@@ -68,6 +72,30 @@ impl Fusion<'_> {
         self.first.sort_by_cached_key(|obstacle| place(obstacle.0));
         let stores = chosen.into_iter().map(|place| self.inlined[place].clone()).collect();
         (self.first.is_empty() && self.can_write_in_place()).then_some(stores)
+    }
+
+    /// The function of the primitive `id` that this kernel would store, if nothing else needs `id`.
+    /// As the primitive's epilogue, it is stored instead of `id` and not beside it.
+    fn consumer_to_store(&self, id: ValueId) -> Option<ValueId> {
+        let (graph, mut top) = (self.graph, id);
+        graph[id].applied().filter(|applied| applied.fusing.takes_consumer())?;
+        while graph[top].is_private() && graph[top].reader_count() == 1 {
+            let (reader, edge) = graph.readers(top).next()?;
+            let inlined = self.inlined.iter().find(|it| it.id == reader && it.is_whole)?;
+            let pending = graph.pending(reader)?;
+            let is_alone = |it: &Edge| it.value == top || graph.pending(it.value).is_none();
+            if !(edge.is_whole && pending.op.is_basic() && pending.edges().all(is_alone))
+                || reader == self.attempt.root
+            {
+                return None;
+            }
+            top = reader;
+            let demand = self.demand(top, inlined.evaluations);
+            if demand.is_some_and(|demand| should_materialise(graph, top, &demand)) {
+                return Some(top);
+            }
+        }
+        None
     }
 
     /// What still wants the inlined value `id` after this kernel, if anything does.
