@@ -1,14 +1,12 @@
-//! The scatter-add task. Floats are applied in order, so they round as in NumPy's loop: one thread
-//! applies a batch of tiles while the others load the next. Integers in few bins need no order.
+//! The scatter-add task. Values are applied in order, so floats round as in NumPy's loop: one thread
+//! applies a batch of tiles while the others load the next. Many sums into few bins are shared out.
 
 use std::ops::{Add, Div, Mul};
-use std::sync::{Mutex, PoisonError};
 
 use bytemuck::{Pod, cast_slice};
 use gpuarray_core::DType;
-use gpuarray_core::internal::{Accumulate, BinaryOp};
+use gpuarray_core::internal::{Accumulate, BinaryOp, Constant, Dims};
 
-use crate::folds::is_float;
 use crate::lanes::Lanes;
 use crate::machine::{Machine, Registers};
 use crate::math::Real;
@@ -21,8 +19,8 @@ use crate::tile::{Tile, tile_limits};
 
 /// The elements in a batch.
 const BATCH: usize = 1 << 17;
-/// A thread has its own copy of a target of up to so many bytes, if it has far more to add than that.
-const SMALL_TARGET: usize = 1 << 19;
+/// Each share of the sums has bins of its own, if the target has up to so many elements.
+const MOST_BINS: usize = 1 << 16;
 /// In a target of more bytes than this, each element is asked for so many turns ahead.
 const CACHED: usize = 1 << 20;
 const AHEAD: usize = 32;
@@ -32,35 +30,14 @@ pub(crate) fn run(task: &Accumulate, buffers: &[&Memory], team: Team) {
     let limits = tile_limits(&task.shape, task.load.operands(), machine.lanes());
     let (whole, axes) = (Tile::whole(&task.shape), 0..task.shape.len());
     let target = Region::new(buffers[task.buffer]);
-    let bytes = target.bytes();
-    let apply_tile = |target: &Region, tile: &Tile, registers: &mut Registers| {
-        let results = machine.run(tile, |_| &[], registers);
-        apply(task, target, results[0], results[1]);
-    };
-    let Some(pool) = team.pool else {
-        let mut registers = Registers::default();
-        return whole
-            .for_each_piece(&limits, axes, |tile| apply_tile(&target, tile, &mut registers));
-    };
-
-    if task.op == BinaryOp::Add && !is_float(task.dtype) && bytes <= SMALL_TARGET.min(whole.size())
-    {
-        let shares = team.coarsened(whole.size() / (2 * pool.current_num_threads()));
-        let (target, size) = (Mutex::new(&target), task.dtype.itemsize());
-        return shares.for_each_share((&task.shape, &limits, axes.clone()), |share| {
-            let (mut sums, mut registers) = (Lanes::default(), Registers::default());
-            let own = Region::of(sums.resized(bytes));
-            share.for_each_piece(&limits, axes.clone(), |tile| {
-                apply_tile(&own, tile, &mut registers)
-            });
-            let sums = sums.bytes()[..bytes].chunks_exact(size).zip(0_i64..);
-            let target = target.lock().unwrap_or_else(PoisonError::into_inner);
-            for (sum, offset) in sums.filter(|(sum, _)| sum.iter().any(|&byte| byte != 0)) {
-                apply(task, &target, cast_slice(&[offset]), sum);
-            }
-        });
+    let (adder, mut registers) = (Adder { task, machine, limits, team }, Registers::default());
+    if task.op == BinaryOp::Add && task.end <= MOST_BINS && whole.size() > adder.share() {
+        let sums = adder.sums(&whole, &mut registers);
+        return adder.add(&target, &sums);
     }
+    let Some(pool) = team.pool else { return adder.in_order(&target, &whole, &mut registers) };
 
+    let Adder { machine, limits, .. } = adder;
     threads::install(pool, || {
         let (mut tiles, mut loaded, mut loading) = (Vec::new(), Vec::<Loaded>::new(), Vec::new());
         let mut turn = |tiles: &mut Vec<Tile>| {
@@ -81,6 +58,64 @@ pub(crate) fn run(task: &Accumulate, buffers: &[&Memory], team: Team) {
         });
         (0..2).for_each(|_| turn(&mut tiles));
     });
+}
+
+struct Adder<'a> {
+    task: &'a Accumulate,
+    machine: Machine<'a>,
+    limits: Dims,
+    team: Team<'a>,
+}
+
+impl Adder<'_> {
+    fn in_order(&self, target: &Region, region: &Tile, registers: &mut Registers) {
+        region.for_each_piece(&self.limits, 0..self.limits.len(), |tile| {
+            let results = self.machine.run(tile, |_| &[], registers);
+            apply(self.task, target, results[0], results[1]);
+        });
+    }
+
+    /// The most elements that go in order into one set of bins.
+    fn share(&self) -> usize {
+        BATCH.max(16 * self.task.end)
+    }
+
+    /// The bins of `region` alone. Halves join as a tree, so any number of threads gives the same bits.
+    fn sums(&self, region: &Tile, registers: &mut Registers) -> Lanes {
+        let bytes = self.bytes();
+        let halves = region.split(&self.limits, 0..self.limits.len());
+        let Some((first, second)) = halves.filter(|_| region.size() > self.share()) else {
+            let mut sums = Lanes::filled(self.nothing(), self.task.end);
+            self.in_order(&Region::of(sums.resized(bytes)), region, registers);
+            return sums;
+        };
+        let (mut sums, others) = self.team.fork(
+            region.size(),
+            registers,
+            |registers| self.sums(&first, registers),
+            |registers| self.sums(&second, registers),
+        );
+        self.add(&Region::of(sums.resized(bytes)), &others);
+        sums
+    }
+
+    /// Adds the bins that were reached. The others need not belong to the target.
+    fn add(&self, target: &Region, sums: &Lanes) {
+        let nothing = self.nothing();
+        let bins = sums.bytes()[..self.bytes()].chunks_exact(self.task.dtype.itemsize());
+        for (sum, offset) in bins.zip(0_i64..).filter(|(sum, _)| *sum != nothing.bytes()) {
+            apply(self.task, target, cast_slice(&[offset]), sum);
+        }
+    }
+
+    /// What an empty bin holds. For floats that is -0.0, which leaves every number as it is.
+    fn nothing(&self) -> Constant {
+        Constant::cast(-0.0, self.task.dtype)
+    }
+
+    fn bytes(&self) -> usize {
+        self.task.end * self.task.dtype.itemsize()
+    }
 }
 
 /// A tile's offsets and values, each with its length in bytes.

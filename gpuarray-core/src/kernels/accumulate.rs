@@ -5,6 +5,7 @@ use super::launch::{Access, Launch, Template, template};
 use super::unrolling::affordable_unroll;
 use super::{Limits, floor_power_of_two};
 use crate::dtype::DType;
+use crate::expr::BinaryOp;
 use crate::task::Accumulate;
 
 static ACCUMULATE: Template = template!("accumulate", "accumulate.c");
@@ -24,13 +25,18 @@ pub(super) fn plan(task: &Accumulate, limits: &Limits) -> Launch {
     let size = task.dtype.itemsize();
     // Integers of either sign wrap alike, so both are added as unsigned ones.
     let word = DType::unsigned_of_size(size);
-    launch.typedef("number", if task.dtype.is_inexact() { task.dtype } else { word });
+    let wraps = task.op == BinaryOp::Add && task.dtype.is_integer();
+    launch.typedef("number", if wraps { word } else { task.dtype });
+    launch.define("LEAST", (task.op == BinaryOp::Minimum).into());
+    launch.define("GREATEST", (task.op == BinaryOp::Maximum).into());
     launch.typedef("word", word);
     launch.scratch("target", word, task.buffer);
     launch.define("FLOATING", task.dtype.is_inexact().into());
     launch.define("BYTES", size);
     launch.define("UNROLL", unroll);
-    launch.define("SLOTS", floor_power_of_two(SLOTS.min(limits.local_memory / (4 + size))));
+    let slots = floor_power_of_two(SLOTS.min(limits.local_memory / (4 + size)));
+    launch.define("SLOTS", slots);
+    launch.define("ALL_FIT", (task.end <= slots).into());
     launch.number("count", count);
     launch.number("span", span);
     launch

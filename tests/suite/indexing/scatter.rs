@@ -51,6 +51,19 @@ fn sums_are_right_whether_or_not_the_bins_fit_local_memory() -> Result<()> {
 }
 
 #[test]
+fn wide_sums_carry_between_their_halves() -> Result<()> {
+    for device in support::devices() {
+        for (bins, value) in [(3, -1), (3, 0xffff_fff0), (2049, -0x1_8000_0001_i64)] {
+            let a = device.zeros(bins, DType::I64)?;
+            a.at(s![cycle(device, 3, 700)? * (bins / 2)]).add(value)?;
+            let want = (0..bins).map(|bin| if bin % (bins / 2) == 0 { 700 * value } else { 0 });
+            assert!(a.to_vec::<i64>()?.into_iter().eq(want), "{value} on {device}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn sums_keep_subnormals_and_signed_zeros() -> Result<()> {
     for device in support::devices() {
         let tiny = f32::from_bits(3);
@@ -115,6 +128,27 @@ fn many_gathered_values_are_each_added_once() -> gpuarray::Result<()> {
             totals.at(s![&picks[1]]).add(weights.index(s![&picks[0]])?)?;
             (0..COUNT).for_each(|k| want[k % 7] += [1, 10, 100][k % 3]);
             assert_eq!(totals.to_vec::<i32>()?, want);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn extremes_of_integers_need_no_sort() -> Result<()> {
+    for device in support::devices() {
+        for (dtype, bins) in
+            [(DType::I32, 5), (DType::I64, 5), (DType::I32, 3000), (DType::I64, 3000)]
+        {
+            let values = device.arange(-4000, 5000, 1, dtype)?;
+            let (least, greatest) =
+                (device.full(bins + 1, 7, dtype)?, device.full(bins + 1, 7, dtype)?);
+            least.at(s![cycle(device, bins, 9000 / bins)?]).minimum(&values)?;
+            greatest.at(s![cycle(device, bins, 9000 / bins)?]).maximum(-&values)?;
+            // One launch may fill the target.
+            assert!(support::launches(device, || least.eval()) <= 2);
+            let firsts = || (-4000..).take(bins);
+            assert!(least.to_vec::<i64>()?.into_iter().eq(firsts().chain([7])), "on {device}");
+            assert!(greatest.to_vec::<i64>()?.into_iter().eq(firsts().map(|x| -x).chain([7])));
         }
     }
     Ok(())

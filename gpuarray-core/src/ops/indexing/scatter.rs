@@ -1,6 +1,6 @@
 //! Writes through index arrays, whose indices may repeat.
 //!
-//! Distinct indices need only a plain scatter, and most sums go by atomics. For the rest a stable
+//! Distinct indices need only a plain scatter, and most sums and integer extremes go by atomics. For the rest a stable
 //! sort brings equal offsets together, so that one thread writes each, with the same bits each run.
 
 use super::selection::{Pick, Selection};
@@ -93,11 +93,13 @@ impl Selection {
         match op {
             None if is_uniform => self.put(None, &offsets, vec![values], None),
             _ if self.is_distinct() => self.put(op, &offsets, vec![values], None),
-            Some(Ufunc::Add) if self.adds_atomically(dtype) => self.accumulate(&offsets, &values),
-            Some(Ufunc::Subtract) if self.adds_atomically(dtype) => {
+            Some(Ufunc::Add) if self.is_atomic(dtype) => self.accumulate(&offsets, &values),
+            Some(Ufunc::Subtract) if self.is_atomic(dtype) => {
                 self.accumulate(&offsets, &f::negative(&values)?)
             }
-            Some(Ufunc(AnyOp::Binary(op))) if self.goes_in_turn(op, dtype) => {
+            Some(Ufunc(AnyOp::Binary(op)))
+                if self.goes_in_turn(op, dtype) || self.keeps_extremes(op, dtype) =>
+            {
                 update_at(op, &self.array, &self.spread(&offsets)?, &values)
             }
             _ => self.put_sorted(update, &offsets, Some(&values)),
@@ -145,20 +147,26 @@ impl Selection {
         self.array.gather_unchecked(&self.spread(offsets)?)
     }
 
-    fn adds_atomically(&self, dtype: DType) -> bool {
+    fn is_atomic(&self, dtype: DType) -> bool {
         let size = dtype.real_part().itemsize();
         dtype == self.array.dtype()
             && (size == 4 || size == 8 && self.array.device().info().has_64_bit_atomics)
     }
 
+    /// Whether atomics can do it. The extremes of integers depend on no order.
+    fn keeps_extremes(&self, op: BinaryOp, dtype: DType) -> bool {
+        matches!((op, dtype), (BinaryOp::Minimum | BinaryOp::Maximum, DType::I32 | DType::I64))
+            && self.is_atomic(dtype)
+    }
+
     /// Whether one thread can apply the values as NumPy's loop does. A task may reorder its axes.
     fn goes_in_turn(&self, op: BinaryOp, dtype: DType) -> bool {
-        use DType::{F32, F64, I32, I64};
+        use DType::{F32, F64};
         let has_loop = match op {
             BinaryOp::Multiply | BinaryOp::Divide => {
                 matches!(dtype, F32 | F64) && self.picked.len() == 1
             }
-            BinaryOp::Minimum | BinaryOp::Maximum => matches!(dtype, F32 | F64 | I32 | I64),
+            BinaryOp::Minimum | BinaryOp::Maximum => matches!(dtype, F32 | F64),
             _ => false,
         };
         has_loop && dtype == self.array.dtype() && self.array.device().info().accumulates_in_turn
@@ -234,12 +242,12 @@ pub(super) fn update_at(
     offsets: &Array,
     values: &Array,
 ) -> Result<()> {
-    target.scatter(UpdateAt(op, values.shape().into()), &[offsets, values])
+    target.scatter(UpdateAt(op, values.shape().into(), target.shape().into()), &[offsets, values])
 }
 
-/// Takes offsets and values of this shape.
+/// Takes offsets and values of the first shape, for a target of the second.
 #[derive(Hash)]
-struct UpdateAt(BinaryOp, Dims);
+struct UpdateAt(BinaryOp, Dims, Dims);
 
 impl Primitive for UpdateAt {
     fn name(&self) -> &'static str {
@@ -247,8 +255,9 @@ impl Primitive for UpdateAt {
     }
 
     fn expand(&self, into: &mut Expansion) {
-        let (Self(op, shape), Prologue { stage, values }) = (self, into.prologue());
-        let task = Accumulate::new(*op, shape, stage, [values[0], values[1]], &into.result());
+        let (Self(op, shape, extents), Prologue { stage, values }) = (self, into.prologue());
+        let task =
+            Accumulate::new(*op, shape, stage, [values[0], values[1]], (&into.result(), extents));
         into.tasks.push(Task::Accumulate(task));
     }
 }
