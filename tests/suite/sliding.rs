@@ -80,6 +80,19 @@ fn tiles_and_chunks_cover_any_image_and_window() -> Result<()> {
 }
 
 #[test]
+fn long_windows_take_longer_runs_where_there_is_work_enough() -> Result<()> {
+    for id in support::device_ids() {
+        let (device, _) = rigged(id, |info| info.compute_units = 1);
+        let windows = if support::is_simulator(&device) { &[256][..] } else { &[255, 256, 2051] };
+        for (&window, length) in windows.iter().flat_map(|it| [(it, 1663), (it, 1700)]) {
+            let dtype = device.info().default_float();
+            check(&pattern(device, &[length], dtype, 1), &[window], MODES[0])?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn large_images_in_any_layout_are_shared_out() -> Result<()> {
     for device in support::devices().into_iter().filter(|device| !support::is_simulator(device)) {
         let x = pattern(device, &[301, 540], DType::F32, 1);

@@ -17,6 +17,12 @@ const STEP: usize = 4;
 /// How many sums a thread has. Along a row an odd number spreads the threads over the memory banks.
 const RUN_DOWN: usize = 8;
 const RUN_ACROSS: usize = 7;
+/// With a step's elements, such a run holds a whole number of steps, so four turns move no register.
+const LONG_RUN: usize = 13;
+const LONG_WINDOW: usize = 256;
+const LONG_CHUNK: usize = 2048;
+const LONG_ROOM: usize = THREADS / 2 * LONG_RUN + 2 * LONG_CHUNK;
+const THREADS: usize = 256;
 /// The threads that share a row of a tile with several rows.
 const LANES: usize = 32;
 
@@ -27,16 +33,24 @@ pub(super) fn plan(task: &Correlation, limits: &Limits) -> Launch {
     let weights = floor_power_of_two(room / 8).clamp(STEP, WEIGHTS);
     let least = RUN_DOWN + STEP;
     let patch = room.saturating_sub(weights).clamp(least, PATCH);
-    let threads = limits.threads(256.min(patch / least));
+    let threads = limits.threads(THREADS.min(patch / least));
 
     let goes_down = height >= width && rows >= 2 * RUN_DOWN;
     let is_one_row = !goes_down && rows < threads / LANES / 2;
     let lanes = if is_one_row { threads } else { threads.min(LANES) };
+    // A long window is bound by arithmetic. Smaller groups share that out more evenly, and longer
+    // runs and chunks leave less else to do.
+    let is_long = is_one_row && width >= LONG_WINDOW && threads == THREADS && room >= LONG_ROOM;
+    let (threads, lanes) = if is_long { (threads / 2, lanes / 2) } else { (threads, lanes) };
+    let is_busy = task.shape.iter().product::<usize>() >= limits.compute_units * threads * LONG_RUN;
+    let run_across = if is_long && is_busy { LONG_RUN } else { RUN_ACROSS };
+    let weights = if is_long { LONG_CHUNK } else { weights };
+    let patch = if is_long { threads * run_across + weights } else { patch };
     let (tile, chunk) = if goes_down {
         let tile = [threads / lanes * RUN_DOWN, lanes];
         (tile, chunk_of([height, width], tile, [patch, weights]))
     } else {
-        let tile = [threads / lanes, lanes * RUN_ACROSS];
+        let tile = [threads / lanes, lanes * run_across];
         let [along, across] = chunk_of([width, height], [tile[1], tile[0]], [patch, weights]);
         (tile, [across, along])
     };
@@ -53,7 +67,7 @@ pub(super) fn plan(task: &Correlation, limits: &Limits) -> Launch {
     let is = |boundary| usize::from(task.boundary == boundary);
     for (name, value) in [
         ("DOWN", goes_down.into()),
-        ("RUN", if goes_down { RUN_DOWN } else { RUN_ACROSS }),
+        ("RUN", if goes_down { RUN_DOWN } else { run_across }),
         ("STEP", STEP),
         ("LANES", lanes),
         ("PATCH", patch),

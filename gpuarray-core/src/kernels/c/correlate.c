@@ -115,7 +115,11 @@ KERNEL void GA_GROUP_SIZE(THREADS) correlate(GA_PARAMS) {
       int at = y * pitch + x + line * (DOWN ? 1 : pitch), tap = line * (DOWN ? 1 : wide);
       number held[RUN - 1 + STEP];
       UNROLLED for (int r = 0; r < RUN - 1; r++, at += along) held[r] = patch[at];
+#if RUN > 8
+#pragma unroll 4
+#else
 #pragma unroll 2
+#endif
       for (int k = 0; k < (DOWN ? height : width); k += STEP) {
         UNROLLED for (int s = 0; s < STEP; s++, at += along, tap += DOWN ? wide : 1) {
           held[RUN - 1 + s] = patch[at];

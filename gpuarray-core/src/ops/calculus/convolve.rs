@@ -12,6 +12,8 @@ use crate::task::Omitted;
 
 /// With fewer results than this, or than an eighth of the window, threads do better to share each sum.
 const FEW_RESULTS: usize = 64;
+/// The same for each compute unit of a GPU.
+const RESULTS_PER_UNIT: usize = 256;
 
 /// How much [`Array::convolve`] gives of two vectors, the longer of length n and the other m.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -98,9 +100,12 @@ fn slide(long: &Array, short: &Array, overhang @ (before, _): (usize, usize)) ->
         omitted: Omitted::Outside,
         dtype: dtype.widened(),
     };
-    // On a GPU the template has yet to be timed against the reduction.
-    if !long.device().info().is_gpu
-        && count >= FEW_RESULTS.max(short.size() / 8)
+    let info = long.device().info();
+    let fewest = match info.is_gpu {
+        true => RESULTS_PER_UNIT * info.compute_units,
+        false => FEW_RESULTS.max(short.size() / 8),
+    };
+    if count >= fewest
         && let Some(sums) = sliding.over(long)?
     {
         return sums.into_dtype(dtype);

@@ -60,8 +60,7 @@ impl Ufunc {
         if checked_size(&shape, dtype)? == 0 {
             return x.device().zeros(&shape[..], dtype);
         }
-        // On a GPU the template has yet to be timed against the loops below.
-        if self == Self::Add && do_rise && x.ndim() == 1 && !x.device().info().is_gpu {
+        if self == Self::Add && do_rise && x.ndim() == 1 {
             let pointers = &starts.pad(&[(0, 1)], PadMode::Constant(extent.into()))?;
             let sums = SegmentSums { pointers, values: x, factors: None, keeps_zeros_signed: true };
             return sums.of(dtype)?.reshape(starts.size());

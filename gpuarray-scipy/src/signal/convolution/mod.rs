@@ -9,7 +9,7 @@ use std::ops::Range;
 
 pub(super) use direct::direct;
 use gpuarray_core::internal::{During, resolve_axes};
-use gpuarray_core::{Array, Axes, ConvolveMode, DType, PadMode, Result, checked};
+use gpuarray_core::{Array, Axes, ConvolveMode, DType, Kind, PadMode, Result, checked};
 
 use crate::lines::{Lines, ZEROS, is_complex, promoted};
 
@@ -153,13 +153,15 @@ fn by_method(a: &Array, b: &Array, mode: Mode, method: Method) -> Result<Array> 
 }
 
 fn is_fft_faster(a: &Array, b: &Array, spans: &Spans) -> bool {
-    /// Products that take as long as three transforms do for each point and each doubling.
-    const PER_LEVEL: f64 = 6.0;
     /// Products that take as long as the transforms' launches.
     const OVERHEAD: f64 = 1e6;
+    // Products that take as long as three transforms do for each point and each doubling. Those of
+    // the sliding template are much quicker than those of a reduction.
+    let slides = a.ndim() <= 2 && promoted(a, b.dtype()).is_ok_and(|it| it.kind() == Kind::Float);
+    let per_level = if slides { 24.0 } else { 6.0 };
     let outputs: f64 = spans.iter().flatten().map(|span| span.len() as f64).product();
     let points: f64 = a.shape().iter().zip(b.shape()).map(|(n, m)| (n + m - 1) as f64).product();
-    outputs * a.size().min(b.size()) as f64 > PER_LEVEL * points * points.log2() + OVERHEAD
+    outputs * a.size().min(b.size()) as f64 > per_level * points * points.log2() + OVERHEAD
 }
 
 /// Whether transforms of these integers are sure to round to the right sums.
