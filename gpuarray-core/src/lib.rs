@@ -137,6 +137,7 @@ pub mod internal {
     pub use crate::ops::random::philox_on_device;
     pub use crate::ops::reductions::scaled::prod_from;
     pub use crate::ops::reductions::segment_sums::SegmentSums;
+    pub use crate::ops::sorting::partition::{argpartition, partition};
     pub use crate::ops::statistics::{Moments, Quantiles};
     pub use crate::runtime::forks::{DriverStart, generation};
     pub use crate::runtime::host::{
@@ -149,7 +150,7 @@ pub mod internal {
     pub use crate::runtime::waiting::watching_for_waits;
     pub use crate::task::{
         Accumulate, Batch, Compact, Correlation, Earlier, Fft, FftKind, Linalg, Lines, Map, Matmul,
-        Omitted, Operand, Pass, Recurrence, Reduce, Routine, Rows, Scan, Segments, Slot, Sort,
-        Stack, Stage, Step, Stepping, Task, TopK,
+        Needed, Omitted, Operand, Pass, Recurrence, Reduce, Routine, Rows, Scan, Segments, Slot,
+        Sort, Stack, Stage, Step, Stepping, Task, TopK,
     };
 }

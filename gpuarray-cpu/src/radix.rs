@@ -2,8 +2,10 @@
 //!
 //! Items are dealt into buckets by the top digit of the range that their keys really span, until a
 //! bucket fits the cache. If few digits are left, it is then sorted from its lowest digit up. Items
-//! that are only keys, in a narrow range, are counted instead.
+//! that are only keys, in a narrow range, are counted instead. For a partition, a bucket with none of
+//! the wanted places is left as it was dealt.
 
+use std::ops::Range;
 use std::slice::Chunks;
 
 use num_traits::{AsPrimitive, PrimInt, WrappingNeg};
@@ -29,6 +31,39 @@ pub(crate) trait Word: PrimInt + WrappingNeg + AsPrimitive<usize> + Send + Sync 
 impl Word for u32 {}
 impl Word for u64 {}
 
+/// The places that must get their sorted items.
+#[derive(Clone, Copy)]
+pub(crate) struct Wanted<'a> {
+    /// They rise. `None` is all.
+    places: Option<&'a [usize]>,
+    /// The place of the first item in hand.
+    start: usize,
+}
+
+impl<'a> Wanted<'a> {
+    pub const ALL: Self = Self { places: None, start: 0 };
+
+    pub fn at(places: &'a [usize]) -> Self {
+        Self { places: Some(places), start: 0 }
+    }
+
+    /// Those within some of the items in hand.
+    fn within(self, items: Range<usize>) -> Self {
+        let before = |places: &[usize], end| places.partition_point(|&it| it < self.start + end);
+        let places = self.places.map(|all| &all[before(all, items.start)..before(all, items.end)]);
+        Self { places, start: self.start + items.start }
+    }
+
+    /// The places, if selecting them one after another is quicker than a sort.
+    fn few(self) -> Option<&'a [usize]> {
+        self.places.filter(|places| places.len() <= 3)
+    }
+
+    fn is_none(self) -> bool {
+        self.places.is_some_and(<[_]>::is_empty)
+    }
+}
+
 /// Some bits of a key's excess over the least.
 #[derive(Clone, Copy)]
 struct Digit<K> {
@@ -49,6 +84,14 @@ impl<K: Word> Digit<K> {
         counts
     }
 
+    /// The counts of each thread's share, or of all the items if they are few.
+    fn count_shares<const M: usize>(self, items: &[[K; M]]) -> Vec<Vec<usize>> {
+        match items.len() > GRAIN {
+            true => threads::map(shares(items), |(), share| self.count(share)),
+            false => vec![self.count(items)],
+        }
+    }
+
     /// Puts `items` into `dealt` in the order of the digit, and gives where each value ends.
     fn deal<const M: usize>(self, items: &[[K; M]], dealt: &mut [[K; M]]) -> Vec<usize> {
         let (mut places, mut total) = (self.count(items), 0);
@@ -64,10 +107,7 @@ impl<K: Word> Digit<K> {
 
     /// Writes each key as often as `items` has it. The digit must be all that they differ in.
     fn count_out<const M: usize>(self, items: &mut [[K; M]], other: &mut [[K; M]], moves: bool) {
-        let counts = match items.len() > GRAIN {
-            true => threads::map(shares(items), |(), share| self.count(share)),
-            false => vec![self.count(items)],
-        };
+        let counts = self.count_shares(items);
         let mut rest = if moves { other } else { items };
         for value in 0..1 << self.bits {
             let count: usize = counts.iter().map(|counts| counts[value]).sum();
@@ -86,8 +126,7 @@ impl<K: Word> Digit<K> {
         items: &[[K; M]],
         mut dealt: &mut [[K; M]],
     ) -> Vec<usize> {
-        let shares = shares(items);
-        let counts = threads::map(shares.clone(), |(), share| self.count(share));
+        let counts = self.count_shares(items);
         let mut parts: Vec<_> = counts.iter().map(|_| Vec::new()).collect();
         let end_of = |value: usize| {
             for (parts, counts) in parts.iter_mut().zip(&counts) {
@@ -96,7 +135,7 @@ impl<K: Word> Digit<K> {
             items.len() - dealt.len()
         };
         let ends = (0..1 << self.bits).map(end_of).collect();
-        threads::for_each(shares.zip(parts), |(), (share, mut parts)| {
+        threads::for_each(shares(items).zip(parts), |(), (share, mut parts)| {
             for_each(share, |item| *parts[self.of(item)].next().expect("it was counted") = *item);
         });
         ends
@@ -118,38 +157,89 @@ fn for_each<T>(items: &[T], mut each: impl FnMut(&T)) {
 }
 
 /// Sorts `items`, with as many `spare` ones to work in. More than [`GRAIN`] need a thread pool.
-pub(crate) fn sort<K: Word, const M: usize>(items: &mut [[K; M]], spare: &mut [[K; M]]) {
-    sort_into(items, spare, false);
+pub(crate) fn sort<K: Word, const M: usize>(
+    items: &mut [[K; M]],
+    spare: &mut [[K; M]],
+    wanted: Wanted,
+) {
+    sort_into(items, spare, false, wanted);
+}
+
+enum Method<K> {
+    Leave,
+    Rank,
+    /// Keys alone, which differ only in this digit.
+    Count(Digit<K>),
+    /// Keys alone, by the standard library.
+    Compare,
+    /// So many digits, from this one up.
+    Digits(Digit<K>, u32),
+    /// By this top digit first.
+    Buckets(Digit<K>),
+}
+
+impl<K: Word> Method<K> {
+    fn for_items<const M: usize>(items: &[[K; M]], wanted: Wanted) -> Self {
+        let count = items.len();
+        if wanted.is_none() {
+            return Self::Leave;
+        } else if count <= FEW {
+            return Self::Rank;
+        } else if M == 1 && count <= GRAIN && wanted.few().is_some() {
+            return Self::Compare;
+        }
+        let (least, most) = bounds(items);
+        let span = K::zero().leading_zeros() - (most - least).leading_zeros();
+        let bits = count.ilog2().min(DIGIT_BITS);
+        if span == 0 {
+            Self::Leave
+        } else if M == 1 && span <= (count / 4).ilog2().min(COUNTED_BITS) {
+            Self::Count(Digit { least, shift: 0, bits: span })
+        } else if M == 1 && count <= COMPARED && span > 2 * bits {
+            Self::Compare
+        } else if count <= GRAIN && span <= bits || count <= CACHED && span <= FEW_DIGITS * bits {
+            let digits = span.div_ceil(bits);
+            Self::Digits(Digit { least, shift: 0, bits: span.div_ceil(digits) }, digits)
+        } else {
+            Self::Buckets(Digit { least, shift: span.saturating_sub(bits), bits: bits.min(span) })
+        }
+    }
 }
 
 /// Leaves the sorted items in `other` if it `moves` them, and else where they are.
-fn sort_into<K: Word, const M: usize>(items: &mut [[K; M]], other: &mut [[K; M]], moves: bool) {
-    if items.len() <= FEW {
-        return place_by_rank(items, other, moves);
-    }
-    let (least, most) = bounds(items);
-    let span = K::zero().leading_zeros() - (most - least).leading_zeros();
-    let bits = items.len().ilog2().min(DIGIT_BITS);
-    let has_moved = if span == 0 {
-        false
-    } else if M == 1 && span <= (items.len() / 4).ilog2().min(COUNTED_BITS) {
-        return Digit { least, shift: 0, bits: span }.count_out(items, other, moves);
-    } else if M == 1 && items.len() <= COMPARED && span > 2 * bits {
-        items.as_flattened_mut().sort_unstable();
-        false
-    } else if items.len() <= GRAIN && span <= bits
-        || items.len() <= CACHED && span <= FEW_DIGITS * bits
-    {
-        let digits = span.div_ceil(bits);
-        let (mut from, mut to, bits) = (&mut *items, &mut *other, span.div_ceil(digits));
-        for number in 0..digits {
-            Digit { least, shift: number * bits, bits }.deal(from, to);
-            (from, to) = (to, from);
+fn sort_into<K: Word, const M: usize>(
+    items: &mut [[K; M]],
+    other: &mut [[K; M]],
+    moves: bool,
+    wanted: Wanted,
+) {
+    let has_moved = match Method::for_items(items, wanted) {
+        Method::Leave => false,
+        Method::Rank => return place_by_rank(items, other, moves),
+        Method::Count(digit) => return digit.count_out(items, other, moves),
+        Method::Buckets(top) => return sort_by_buckets(top, items, other, moves, wanted),
+        Method::Compare => {
+            let keys = items.as_flattened_mut();
+            match wanted.few() {
+                Some(places) => {
+                    places.iter().fold(0, |done, place| {
+                        let place = place - wanted.start;
+                        keys[done..].select_nth_unstable(place - done);
+                        place + 1
+                    });
+                }
+                None => keys.sort_unstable(),
+            }
+            false
         }
-        digits % 2 == 1
-    } else {
-        let bits = bits.min(span);
-        return sort_by_buckets(Digit { least, shift: span - bits, bits }, items, other, moves);
+        Method::Digits(lowest, digits) => {
+            let (mut from, mut to) = (&mut *items, &mut *other);
+            for number in 0..digits {
+                Digit { shift: number * lowest.bits, ..lowest }.deal(from, to);
+                (from, to) = (to, from);
+            }
+            digits % 2 == 1
+        }
     };
     match (has_moved, moves) {
         (true, false) => items.copy_from_slice(other),
@@ -163,25 +253,31 @@ fn sort_by_buckets<K: Word, const M: usize>(
     mut items: &mut [[K; M]],
     mut other: &mut [[K; M]],
     moves: bool,
+    wanted: Wanted,
 ) {
     if items.len() > GRAIN {
         let (ends, mut start) = (top.deal_together(items, other), 0);
         let bucket = |end: usize| {
-            let length = end - std::mem::replace(&mut start, end);
-            other.split_off_mut(..length).zip(items.split_off_mut(..length))
+            let range = std::mem::replace(&mut start, end)..end;
+            let bucket = other.split_off_mut(..range.len())?;
+            Some((bucket, items.split_off_mut(..range.len())?, wanted.within(range)))
         };
         let buckets = ends.into_iter().filter_map(bucket);
-        return threads::for_each(buckets, |(), (bucket, spare)| sort_into(bucket, spare, !moves));
+        return threads::for_each(buckets, |(), (bucket, spare, wanted)| {
+            sort_into(bucket, spare, !moves, wanted)
+        });
     }
-    let mut start = 0;
+    // For a whole sort, one pass finishes all the small buckets.
+    let (is_whole, mut start) = (wanted.places.is_none(), 0);
     for end in top.deal(items, other) {
-        if end - start > FEW {
-            sort(&mut other[start..end], &mut items[start..end]);
+        if end - start > if is_whole { FEW } else { 1 } {
+            sort(&mut other[start..end], &mut items[start..end], wanted.within(start..end));
         }
         start = end;
     }
-    // One pass finishes all the small buckets.
-    insert_each(other);
+    if is_whole {
+        insert_each(other);
+    }
     if !moves {
         items.copy_from_slice(other);
     }
@@ -231,7 +327,7 @@ fn insert_each<K: Word, const M: usize>(items: &mut [[K; M]]) {
 mod tests {
     use gpuarray_core::internal::philox;
 
-    use super::{CACHED, COMPARED, FEW, GRAIN, sort};
+    use super::{CACHED, COMPARED, FEW, GRAIN, Wanted, sort};
 
     #[test]
     fn keys_of_any_spread_are_sorted_stably_at_each_threshold() {
@@ -249,12 +345,12 @@ mod tests {
                 let item = |place| [spread(philox([place, 0], 0)[0]), place];
                 let mut items: Vec<_> = (0..length as u64).map(item).collect();
                 let mut expected = items.clone();
-                sort(&mut items, &mut expected.clone());
+                sort(&mut items, &mut expected.clone(), Wanted::ALL);
                 expected.sort_unstable();
                 assert!(items == expected, "{length} items");
 
                 let mut keys: Vec<_> = (0..length as u64).map(|place| [item(place)[0]]).collect();
-                sort(&mut keys, &mut vec![[0]; length]);
+                sort(&mut keys, &mut vec![[0]; length], Wanted::ALL);
                 assert!(
                     keys.as_flattened().iter().eq(expected.iter().map(|it| &it[0])),
                     "{length}"

@@ -1,14 +1,14 @@
 //! Finds a few ranks of a long line without sorting it, as Floyd and Rivest do.
 //!
 //! A sorted sample gives *brackets* of keys, which almost surely hold those ranks. One pass counts the
-//! elements below each bracket and collects those within it, and only these are sorted.
+//! elements below each bracket and collects those within it, and only these are partitioned.
 
 use std::ops::RangeInclusive;
 
 use gpuarray_core::Result;
 use gpuarray_core::internal::{reserve, zeroed};
 
-use crate::radix::{self, Word};
+use crate::radix::{self, Wanted, Word};
 use crate::simd::{for_lanes, vectorised};
 use crate::team::GRAIN;
 use crate::threads;
@@ -59,10 +59,10 @@ pub(crate) fn select<K: Word + bytemuck::Pod, S: Default>(
         reserve(&mut items, sifted.iter().map(|found| found[bracket].1.len()).sum())?;
         sifted.iter_mut().for_each(|found| items.extend(std::mem::take(&mut found[bracket].1)));
         let mut spare = zeroed(items.len())?;
-        radix::sort(&mut items, &mut spare);
-        let held =
-            ranks[chosen.len()..].iter().map_while(|rank| items.get(rank.checked_sub(below)?));
-        chosen.extend(held.map(|item| item[1]));
+        let within = |rank: &usize| rank.checked_sub(below).filter(|&place| place < items.len());
+        let places: Vec<_> = ranks[chosen.len()..].iter().map_while(within).collect();
+        radix::sort(&mut items, &mut spare, Wanted::at(&places));
+        chosen.extend(places.into_iter().map(|place| items[place][1]));
     }
     Ok((chosen.len() == ranks.len()).then_some(chosen))
 }

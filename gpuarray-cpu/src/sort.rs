@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::{Pod, cast_slice};
-use gpuarray_core::internal::{Sort, zeroed};
+use gpuarray_core::internal::{Needed, Sort, zeroed};
 use gpuarray_core::{Kind, Result};
 use num_traits::AsPrimitive;
 use rayon::slice::ParallelSliceMut;
@@ -15,7 +15,7 @@ use rayon::slice::ParallelSliceMut;
 use crate::cancel::compare;
 use crate::machine::{Machine, Registers, Scratch};
 use crate::memory::Memory;
-use crate::radix::{self, Word};
+use crate::radix::{self, Wanted, Word};
 use crate::selection::select;
 use crate::simd::{for_lanes, vectorised};
 use crate::team::{GRAIN, Team};
@@ -72,8 +72,11 @@ impl Sorter<'_> {
         let carries_bits = M == 2 && !self.task.stores_indices;
         let looks_up = self.task.stores_values && !carries_bits;
         let each = |region: &Tile, space: &mut Space<W, K>| {
-            let selects = carries_bits && !self.task.needed.is_empty() && length >= LONG_LINE;
-            if const { M == 2 } && selects && self.select::<W, K>(region)? {
+            if const { M == 2 }
+                && let Needed::Places(places) = &self.task.needed
+                && length >= LONG_LINE
+                && self.select::<W, K>(region, places)?
+            {
                 return Ok(());
             }
             if const { M == 2 } && carries_bits && self.sort_keys(region, space)? {
@@ -102,7 +105,7 @@ impl Sorter<'_> {
             for line in items.chunks_mut(length) {
                 // As constants, the conditions keep each sort from being compiled for other items.
                 if const { M == 2 } {
-                    radix::sort(line, spare.as_chunks_mut().0);
+                    radix::sort(line, spare.as_chunks_mut().0, self.wanted());
                 } else if length > GRAIN {
                     line.par_sort_unstable_by(compare);
                 } else {
@@ -169,7 +172,7 @@ impl Sorter<'_> {
         let length = self.task.lines.length();
         let spare = first(&mut space.spare, length)?;
         for line in keys.chunks_mut(length) {
-            radix::sort::<K, 1>(line.as_chunks_mut().0, spare.as_chunks_mut().0);
+            radix::sort::<K, 1>(line.as_chunks_mut().0, spare.as_chunks_mut().0, self.wanted());
         }
         for_each_piece(region, keys.chunks(LANES), &|tile, _, keys, scratch| {
             let mut sorted = [W::zeroed(); LANES];
@@ -186,6 +189,7 @@ impl Sorter<'_> {
     fn select<W: Pod + AsPrimitive<K>, K: Pod + Word + AsPrimitive<W>>(
         &self,
         region: &Tile,
+        places: &[usize],
     ) -> Result<bool> {
         let axis = self.task.lines.axis();
         let piece = |start, count| {
@@ -201,14 +205,21 @@ impl Sorter<'_> {
                 for_lanes!(at in out; words => { out[at] = words[at].as_(); });
             }
         };
-        let Some(chosen) = select(region.size(), &self.task.needed, &load)? else {
+        let Some(chosen) = select(region.size(), places, &load)? else {
             return Ok(false);
         };
-        for (&place, bits) in self.task.needed.iter().zip(chosen) {
+        for (&place, bits) in places.iter().zip(chosen) {
             let element: [W; 1] = [bits.as_()];
             self.store.run(&piece(place, 1), |_| cast_slice(&element), &mut Registers::default());
         }
         Ok(true)
+    }
+
+    fn wanted(&self) -> Wanted<'_> {
+        match &self.task.needed {
+            Needed::All => Wanted::ALL,
+            Needed::Places(places) | Needed::Partition(places) => Wanted::at(places),
+        }
     }
 
     /// The first and last words of the keys of `count` elements.

@@ -172,3 +172,21 @@ def test_too_few_elements_warn_once_at_the_callers_line(call: str) -> None:
 def test_unique_takes_x_by_name(name: str) -> None:
     assert getattr(gpuarray, name)(x=[3, 1, 3]).values.tolist() == [1, 3]
     assert gpuarray.unique_values(x=[3, 1, 3]).tolist() == [1, 3]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int64", "uint8", "complex64"])
+@pytest.mark.parametrize("shape", [(3, 40), (2, 3001), (1, 70_001), (2, 1_100_001)])
+def test_partitions_put_each_element_on_its_side(dtype, shape):
+    rng = np.random.default_rng(0)
+    host = (rng.standard_normal(shape) * 1000).astype("int64").astype(dtype)
+    if dtype == "float32":
+        host[:, ::7] = np.nan
+    ordered, length = np.sort(host, axis=1), shape[1]
+    for kth in [[length // 3], [0, length // 2, length // 2 + 1, length - 2]]:
+        a = gpuarray.asarray(host).T
+        indices = gpuarray.argpartition(a, kth[::-1], axis=0).get().T
+        assert (np.sort(indices, axis=1) == np.arange(length)).all()
+        for got in gpuarray.partition(a, kth, axis=0).get().T, np.take_along_axis(host, indices, 1):
+            cuts = sorted({*kth, *(k + 1 for k in kth)})
+            parts = [np.sort(part, axis=1) for part in np.split(got, cuts, axis=1)]
+            np.testing.assert_array_equal(np.concatenate(parts, axis=1), ordered)

@@ -1,12 +1,13 @@
 //! Sorts and unique elements: against NumPy, and each path against the CPU.
 
+use gpuarray::QuantileMethod::Lower;
 use gpuarray::{Array, DType, Device, Order, Result, s};
 
 use crate::fixture::{self, list};
 use crate::outcome::{Mismatches, compare, refusals, sample, upload};
 use crate::rigged::rigged;
 use crate::support::{self, is_simulator, is_slow_to_compile, pattern};
-use crate::templates::agree;
+use crate::templates::{affordable, agree};
 
 #[test]
 fn sorts_agree_with_numpy() {
@@ -189,7 +190,8 @@ fn many_lines_take_longer_runs() {
 
 #[test]
 fn long_lines_cross_each_threshold() {
-    let shapes = [[1, 4097], [3, 6144], [70, 16_383], [70, 16_384], [2, 600_001]];
+    let shapes =
+        [[1, 4097], [3, 6144], [70, 16_383], [70, 16_384], [2, 600_001], [300, 4097], [200, 6144]];
     gpus().for_each(|device| check_noise(device, DType::F32, &shapes));
 }
 
@@ -228,6 +230,61 @@ fn ordered_and_equal_input_sorts_on_each_path() {
             check(device, "equal", &sorted.zeros_like().unwrap());
         }
     }
+}
+
+#[test]
+fn bytes_that_never_vary_may_be_skipped() -> Result<()> {
+    let never_waiting = support::device_ids().iter().filter(|id| id.starts_with("cuda"));
+    let never_waiting = never_waiting.map(|id| rigged(id, |info| info.groups_may_wait = false).0);
+    let devices = support::compiling_devices().into_iter().filter(|device| !is_simulator(device));
+    let bits = noise(support::cpu(), [2, 4500], DType::I64)?;
+    for device in devices.chain(never_waiting) {
+        for mask in [0, 0xff, 0xff00, 0xff_ffff, 0xff00_ff00, 0x7f00_00ff_00ff_0000, -1_i64] {
+            let kept = &bits & mask;
+            check(device, &format!("bits {mask:x}"), &kept);
+            check(device, &format!("bits {mask:x} about 0"), &(&kept - mask / 2));
+            // Lines may differ in which bytes vary.
+            kept.at(s![0]).set(bits.index(s![0])? & 0xff_0000_0000_i64)?;
+            check(device, &format!("bits {mask:x} in one line"), &kept);
+        }
+        for dtype in [DType::I32, DType::F32].into_iter().filter(|_| device.info().is_gpu) {
+            check(device, "small numbers", &(&bits % 100 - 50).astype(dtype));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_few_ranks_are_those_of_a_sort() -> Result<()> {
+    let q = [0.0, 0.01, 0.5];
+    for device in support::compiling_devices() {
+        let is_quick = device.info().is_gpu && !is_simulator(&device);
+        let all = [DType::F32, DType::F64, DType::F16, DType::I8, DType::U16, DType::I64];
+        let dtypes = all[..if is_quick { all.len() } else { 1 }].iter();
+        for &dtype in dtypes.filter(|&&dtype| dtype != DType::F64 || device.info().has_f64) {
+            for shape in affordable(device, &[[2, 4099], [1, 32_769], [2, 32_768], [3, 400_001]]) {
+                let scrambled = noise(support::cpu(), shape, dtype)?;
+                let numbers = scrambled.isnan().select(1, &scrambled);
+                // Here the keys that match all lie in one group's stretch.
+                let sorted = numbers.sort(1)?;
+                let inputs = [sorted, numbers.zeros_like()?, numbers, scrambled];
+                for input in &inputs[..if is_simulator(&device) { 1 } else { inputs.len() }] {
+                    let picks = |a: &Array| -> Result<_> {
+                        Ok([a.quantiles(&q, 1, Lower)?, a.quantile(0.7, 1, Lower)?])
+                    };
+                    let got = picks(&input.to_device(device)?)?;
+                    for (got, want) in got.iter().zip(picks(input)?) {
+                        let got = got.to_device(want.device())?;
+                        let agree = got.eq(&want) | (got.isnan() & want.isnan());
+                        assert!(agree.all(..)?.item::<bool>()?, "{input:?} on {device}");
+                    }
+                }
+            }
+        }
+        let zeros = device.full(5001, -0.0, DType::F32)?.copy().quantile(0.5, 0, Lower)?;
+        assert!(zeros.signbit().item::<bool>()?);
+    }
+    Ok(())
 }
 
 /// With no compute units to fill, a group walks over several tiles, and short lines take long runs.

@@ -31,6 +31,36 @@ impl Builder {
         if descending { self.unary(UnaryOp::BitwiseInvert, key) } else { key }
     }
 
+    /// As a rising [`order_key`](Self::order_key), but with -0.0 before 0.0, so that
+    /// [`element_of_key`](Self::element_of_key) can give any number back.
+    pub fn exact_key(&mut self, x: Reg) -> Reg {
+        let key = self.order_key(x, false);
+        if self.dtype(x).kind() != Kind::Float {
+            return key;
+        }
+        let (is_negative, is_nan) =
+            (self.unary(UnaryOp::SignBit, x), self.unary(UnaryOp::IsNan, x));
+        let is_lowered = self.binary(BinaryOp::Greater, is_negative, is_nan);
+        let lowered = self.cast(is_lowered, self.dtype(key));
+        self.binary(BinaryOp::Subtract, key, lowered)
+    }
+
+    /// The element of `dtype` that has this [`exact_key`](Self::exact_key).
+    pub fn element_of_key(&mut self, key: Reg, dtype: DType) -> Reg {
+        let sign = self.constant(Scalar::Int(1 << (8 * dtype.itemsize() - 1)), self.dtype(key));
+        let shifted = self.binary(BinaryOp::BitwiseXor, key, sign);
+        match dtype.kind() {
+            Kind::Signed => self.cast(shifted, dtype),
+            Kind::Float => {
+                let is_negative = self.binary(BinaryOp::Less, key, sign);
+                let mirrored = self.unary(UnaryOp::BitwiseInvert, key);
+                let bits = self.select(is_negative, mirrored, shifted);
+                self.bitcast(bits, dtype)
+            }
+            _ => self.cast(key, dtype),
+        }
+    }
+
     /// As [`order_key`](Self::order_key), for any dtype. A 16-byte key comes as its high and low
     /// halves. Complex numbers go by their real parts and then their imaginary ones, and NumPy puts
     /// after them those with NaN for the imaginary part, for the real part, and for both.

@@ -49,6 +49,7 @@ static TESTS: &[Test] = {
         Test("masks", Templates(&["compact"]), orders::masked),
         Test("short sorts", Templates(&["sort_merge"]), orders::short_sorts),
         Test("long sorts", Templates(&["sort_count", "sort_offsets", "sort_pass", "sort_chained"]), orders::long_sort),
+        Test("medians", Templates(&["sort_select"]), orders::medians),
         Test("short top-k", Templates(&["top_k_short"]), orders::short_top_k),
         Test("top-k of lines", Templates(&["top_k_line"]), orders::top_k_of_lines),
         Test("long top-k", Templates(&["top_k_maxima", "top_k_split", "top_k_store"]), orders::long_top_k),

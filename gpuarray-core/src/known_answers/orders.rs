@@ -36,6 +36,15 @@ pub(super) fn long_sort(device: Device) -> Outcome {
     argsort(device, 1, 20_001)
 }
 
+pub(super) fn medians(device: Device) -> Outcome {
+    for length in [5001, 40_001] {
+        let host = numbers(length, 999);
+        let middle = host[order(&host, 1.0)[length / 2] as usize];
+        expect("a median", &device.from_slice(&host)?.median(0)?, [middle])?;
+    }
+    Ok(())
+}
+
 fn top_k(device: Device, lines: usize, length: usize, k: usize) -> Outcome {
     let host = numbers(lines * length, 999);
     let x = device.from_slice(&host)?.reshape((lines, length))?;

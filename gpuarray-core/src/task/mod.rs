@@ -43,7 +43,7 @@ pub use rows::{Earlier, Pass, Rows, Step};
 pub use scan::{Scan, Stepping};
 pub use segments::{Segments, Table};
 use smallvec::SmallVec;
-pub use sort::Sort;
+pub use sort::{Needed, Sort};
 pub use stage::{Operand, Stage};
 pub(crate) use stage::{Source, StageBuilder};
 pub use top_k::TopK;

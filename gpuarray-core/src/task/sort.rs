@@ -18,8 +18,18 @@ pub struct Sort {
     pub stores_values: bool,
     /// Whether `store` uses its second argument.
     pub stores_indices: bool,
-    /// Unless this is empty, only these places of each line will be read. They rise.
-    pub needed: Vec<usize>,
+    pub needed: Needed,
+}
+
+/// How much of a sort's result will be relied on. A backend may always sort the whole line.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Needed {
+    All,
+    /// Only these rising places of each line will be read. A zero there may have either sign, if the
+    /// line has both.
+    Places(Vec<usize>),
+    /// These rising places have their sorted elements, and between two of them any order will do.
+    Partition(Vec<usize>),
 }
 
 impl Sort {
@@ -37,7 +47,7 @@ impl Sort {
         Self {
             stores_values: values.is_some(),
             stores_indices: indices.is_some(),
-            needed: Vec::new(),
+            needed: Needed::All,
             lines: Lines::new(
                 shape,
                 axis,

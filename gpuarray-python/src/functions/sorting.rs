@@ -1,6 +1,7 @@
 //! Sorting, searching and sets.
 
 use gpuarray::{Array, Side, UniqueAll};
+use gpuarray_core::internal;
 
 use crate::convert::{ArrayLike, Kept, Term, Type, worded};
 
@@ -15,6 +16,8 @@ functions! {
         => if descending { x.sort_descending(axis) } else { x.sort(axis) };
     argsort(x: ArrayLike, axis: isize, descending: bool)
         => if descending { x.argsort_descending(axis) } else { x.argsort(axis) };
+    partition(x: ArrayLike, places: Vec<usize>, axis: isize) => internal::partition(&x, &places, axis);
+    argpartition(x: ArrayLike, places: Vec<usize>, axis: isize) => internal::argpartition(&x, &places, axis);
     lexsort(keys: Vec<ArrayLike>, axis: isize) => gpuarray::lexsort(&keys, axis);
     top_k(x: ArrayLike, k: isize, axis: isize, index_dtype: Type) => x.top_k_as(k, axis, index_dtype.0);
     searchsorted(x: ArrayLike, values: Term, side: Towards) => x.searchsorted(values, side.0);

@@ -1,7 +1,9 @@
-//! Plans a sort: by merging where a line fits one group, else by radix.
+//! Plans a sort: by merging where a line fits one group, else by radix, or by selecting where only a
+//! few places are needed.
 
 mod merge;
 mod radix;
+mod select;
 
 use super::addressing::Space;
 use super::launch::{Access, Launch, Template};
@@ -9,9 +11,12 @@ use super::{Limits, Plan};
 use crate::task::{Sort, Stage};
 
 pub(super) fn plan(task: &Sort, limits: &Limits, plan: &mut Plan) {
-    match merge::plan(task, limits) {
-        Some(launch) => plan.launches.push(launch),
-        None => radix::plan(task, limits, plan),
+    if let Some(launch) = merge::plan(task, limits) {
+        plan.launches.push(launch);
+    } else if let Some(places) = select::places(task, limits) {
+        select::plan(task, places, limits, plan);
+    } else {
+        radix::plan(task, limits, plan);
     }
 }
 

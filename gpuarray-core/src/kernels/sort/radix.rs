@@ -1,4 +1,5 @@
-//! Plans the sort of long lines: one stable pass for each byte of the key, lowest first.
+//! Plans the sort of long lines: one stable pass for each byte of the key, lowest first. Where
+//! keys have 4 or 8 bytes, the passes for bytes that do not vary return at once.
 //!
 //! The passes move the elements themselves and compute keys afresh, since a key does not tell
 //! which zero or which NaN it came from.
@@ -27,7 +28,9 @@ const CHAINED_OVERHEAD: usize = 10 << 10;
 /// The most elements that a thread takes in `chained.c`, and in `pass.c`.
 const CHAINED_RUN: usize = 32;
 const PASS_RUN: usize = 15;
-const SHORT_RUN: usize = 8;
+const SHORT_RUNS: [usize; 4] = [8, 12, 18, 24];
+/// What a tile costs beside its elements, as so many more on each thread.
+const TILE_COST: usize = 8;
 /// Groups for each compute unit, where each walks along a stretch of a line.
 const GROUPS_PER_UNIT: usize = 8;
 /// A stretch's counts take 32 bits.
@@ -97,24 +100,31 @@ impl<'a> Radix<'a> {
         let (lines, length) = (self.task.lines.count(), self.task.lines.length());
         let room = self.limits.local_memory - CHAINED_OVERHEAD;
         let most = (room / (DIGITS * self.element_bytes())).min(CHAINED_RUN);
-        // Shorter tiles waste less of a short line, and spread few elements over more groups.
-        let is_small = length < 2 * most * DIGITS
-            || lines * length < self.limits.compute_units * most * DIGITS;
-        let run = if is_small { most.min(SHORT_RUN) } else { most };
+        // Shorter tiles spread few elements over more groups, and can waste less of a short line.
+        let cost = |&run: &usize| length.div_ceil(run * DIGITS) * (run + TILE_COST);
+        let run = match lines * length < self.limits.compute_units * most * DIGITS {
+            true => most.min(SHORT_RUNS[0]),
+            false => SHORT_RUNS
+                .into_iter()
+                .filter(|&run| run < most)
+                .chain([most])
+                .min_by_key(cost)
+                .unwrap_or(most),
+        };
         let tiles = length.div_ceil(run * DIGITS);
 
-        let totals = lines * self.passes() * DIGITS;
+        let totals = DIGITS + lines * self.passes() * DIGITS;
         let statuses = lines * tiles * DIGITS;
         let board = plan.zeros(totals + statuses + self.passes(), DType::U32);
         let span = self.span(run * DIGITS);
-        plan.launches.push(self.count(0, span, true, (board, DType::U32)));
+        plan.launches.push(self.skipping(self.count(0, span, true, (board, DType::U32)), board));
         for pass in 0..self.passes() {
             let mut launch = self.pass(&CHAINED_PASS, (DIGITS, lines * tiles), run, pass);
             launch.scratch("board", DType::U32, board);
             launch.divisor("tiles", tiles);
             launch.number("first_status", totals);
             launch.number("first_ticket", totals + statuses);
-            plan.launches.push(launch);
+            plan.launches.push(self.skipping(launch, board));
         }
     }
 
@@ -126,9 +136,12 @@ impl<'a> Radix<'a> {
         let stretches = self.task.lines.length().div_ceil(span);
         let row_bytes = lines * DIGITS * self.place.itemsize();
         let (counts, totals) = (plan.temporary(stretches * row_bytes), plan.temporary(row_bytes));
+        let varies = plan.zeros(2 * self.passes(), DType::U32);
         for pass in 0..self.passes() {
-            plan.launches.push(self.count(pass, span, false, (counts, self.place)));
+            let count = self.count(pass, span, false, (counts, self.place));
+            plan.launches.push(self.skipping(count, varies));
             let moves = self.pass(&PASS, (threads, lines * stretches), run, pass);
+            let moves = self.skipping(moves, varies);
             for mut launch in [self.offsets(stretches), moves] {
                 launch.scratch("counts", self.place, counts);
                 launch.scratch("totals", self.place, totals);
@@ -137,6 +150,13 @@ impl<'a> Radix<'a> {
                 plan.launches.push(launch);
             }
         }
+    }
+
+    /// Gives `launch` the buffer that tells which bytes vary.
+    fn skipping(&self, mut launch: Launch, varies: usize) -> Launch {
+        launch.define("SKIPS", matches!(self.passes(), 4 | 8).into());
+        launch.scratch("varies", DType::U32, varies);
+        launch
     }
 
     /// The threads of `pass.c`, and the odd number of elements that each takes.

@@ -9,6 +9,7 @@ pub(crate) mod unique;
 mod sets;
 
 mod lexsort;
+pub(crate) mod partition;
 mod runs;
 
 pub use lexsort::lexsort;

@@ -5,7 +5,7 @@ use crate::dtype::DType;
 use crate::error::{During, Result};
 use crate::graph::{Applied, Expansion, Fusing, Op, Primitive, Prologue};
 use crate::layout::{Dims, Layout, Order, resolve_axis};
-use crate::task::{Sort, Task};
+use crate::task::{Needed, Sort, Task};
 
 /// Longer lines that run across memory are sorted faster between two transposing copies.
 const LONGEST_ACROSS: usize = 16;
@@ -27,12 +27,12 @@ impl Array {
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
     pub fn sort(&self, axis: isize) -> Result<Array> {
-        self.sorted(axis, false, &[], [Part::Values]).map(|[values]| values).during("sort")
+        self.sorted(axis, false, Needed::All, [Part::Values]).map(|[values]| values).during("sort")
     }
 
     /// As [`sort`](Self::sort), greatest first.
     pub fn sort_descending(&self, axis: isize) -> Result<Array> {
-        self.sorted(axis, true, &[], [Part::Values])
+        self.sorted(axis, true, Needed::All, [Part::Values])
             .map(|[values]| values)
             .during("sort_descending")
     }
@@ -46,12 +46,14 @@ impl Array {
     /// # Ok::<(), gpuarray::Error>(())
     /// ```
     pub fn argsort(&self, axis: isize) -> Result<Array> {
-        self.sorted(axis, false, &[], [Part::Indices]).map(|[indices]| indices).during("argsort")
+        self.sorted(axis, false, Needed::All, [Part::Indices])
+            .map(|[indices]| indices)
+            .during("argsort")
     }
 
     /// As [`argsort`](Self::argsort), greatest first. Among equals the lower index still leads.
     pub fn argsort_descending(&self, axis: isize) -> Result<Array> {
-        let indices = self.sorted(axis, true, &[], [Part::Indices]);
+        let indices = self.sorted(axis, true, Needed::All, [Part::Indices]);
         indices.map(|[indices]| indices).during("argsort_descending")
     }
 
@@ -61,19 +63,19 @@ impl Array {
         axis: isize,
         descending: bool,
     ) -> Result<(Array, Array)> {
-        self.sorted(axis, descending, &[], [Part::Values, Part::Indices]).map(Into::into)
+        self.sorted(axis, descending, Needed::All, [Part::Values, Part::Indices]).map(Into::into)
     }
 
     /// Lines along the last axis that are sure to have their sorted values only at the rising `ranks`.
     pub(crate) fn sort_for(&self, ranks: &[usize]) -> Result<Array> {
-        self.sorted(-1, false, ranks, [Part::Values]).map(|[values]| values)
+        self.sorted(-1, false, Needed::Places(ranks.into()), [Part::Values]).map(|[values]| values)
     }
 
-    fn sorted<const N: usize>(
+    pub(super) fn sorted<const N: usize>(
         &self,
         axis: isize,
         descending: bool,
-        needed: &[usize],
+        needed: Needed,
         parts: [Part; N],
     ) -> Result<[Array; N]> {
         let (shape, axis) = (self.shape(), resolve_axis(axis, self.ndim())?);
@@ -88,13 +90,8 @@ impl Array {
         };
         let result =
             |part| (if part == Part::Values { self.dtype() } else { DType::I64 }, layout.clone());
-        let sorting = Sorting {
-            shape: shape.into(),
-            axis,
-            descending,
-            needed: needed.into(),
-            parts: parts.into(),
-        };
+        let sorting =
+            Sorting { shape: shape.into(), axis, descending, needed, parts: parts.into() };
         // Fusing would gain little: a sort reads its input twice, and its kernels compile slowly.
         let applied = Applied::new(sorting, &[&[&source]], Fusing::Nothing, parts.map(result));
         let targets = applied.defer(&[&source], &[])?;
@@ -113,14 +110,14 @@ impl Array {
     }
 
     /// A deferred copy with the dense `layout`.
-    fn laid_out(&self, layout: Layout) -> Result<Array> {
+    pub(super) fn laid_out(&self, layout: Layout) -> Result<Array> {
         Call::new(Op::Copy, [Arg::Array(self)], self.dtype()).defer_as(self.device(), layout)
     }
 }
 
 /// One of the things that a sort can give.
 #[derive(Clone, Copy, PartialEq, Hash)]
-enum Part {
+pub(super) enum Part {
     Values,
     Indices,
 }
@@ -130,7 +127,7 @@ struct Sorting {
     shape: Dims,
     axis: usize,
     descending: bool,
-    needed: Vec<usize>,
+    needed: Needed,
     /// What each result is.
     parts: Vec<Part>,
 }

@@ -37,7 +37,7 @@ impl Ranked {
         lines_of(array, axes)?.sort(-1)?.moveaxis(-1, 0).map(Self)
     }
 
-    /// Only these `ranks` and the last may be read. The CPU then selects them, and does not sort.
+    /// Only these `ranks` and the last may be read. Long lines are then not sorted.
     pub fn for_ranks(lines: &Array, mut ranks: Vec<usize>) -> Result<Self> {
         let last = lines.shape()[lines.ndim() - 1].saturating_sub(1);
         ranks.iter_mut().for_each(|rank| *rank = last.min(*rank));

@@ -1,4 +1,4 @@
-//! Medians and quantiles. Each sorts the lines once, and picks from them by rank.
+//! Medians and quantiles. Each picks from the lines by rank, after one selection or sort.
 
 use super::lines::{Ranked, lines_of, reduced_shape};
 use super::method::{QuantileMethod, Rounded};

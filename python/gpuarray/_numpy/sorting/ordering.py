@@ -108,14 +108,15 @@ def lexsort(keys: Sequence[ArrayLike] | Array, axis: int = -1) -> Array:
 
 def _partitioned(
     name: str, a: ArrayLike, kth: Ints, axis: int | None, kind: str, order: None
-) -> tuple[Array, int]:
+) -> tuple[Array, list[int], int]:
     check_choice(name, "kind", kind, ["introselect"])
     _check_no_fields(name, order)
     a, axis = flattened_if_none(a, axis)
     extent = a.shape[axis_of(axis, a.ndim)]
-    if a.size > 0 and not all(-extent <= k < extent for k in integers(kth)):
+    places = integers(kth) if a.size > 0 else ()
+    if not all(-extent <= k < extent for k in places):
         raise ValueError(f"{name}: kth {kth} is out of range for an axis of length {extent}")
-    return a, axis
+    return a, sorted({k % extent for k in places}), axis
 
 
 def partition(
@@ -125,11 +126,11 @@ def partition(
     kind: Literal["introselect"] = "introselect",
     order: None = None,
 ) -> Array:
-    """A copy with the elements `kth` in their sorted places. This sorts all; `top_k` is quicker.
+    """A copy with the elements `kth` in their sorted places, and no greater one before each.
 
     The only `kind` is "introselect", and no array has fields for an `order`.
     """
-    return sort(*_partitioned("partition", a, kth, axis, kind, order))
+    return _core.partition(*_partitioned("partition", a, kth, axis, kind, order))
 
 
 def argpartition(
@@ -139,8 +140,8 @@ def argpartition(
     kind: Literal["introselect"] = "introselect",
     order: None = None,
 ) -> Array:
-    """The indices that `partition` takes its elements from, with its `kth` and `kind`."""
-    return argsort(*_partitioned("argpartition", a, kth, axis, kind, order))
+    """The indices that would `partition` the array, with its `kth` and `kind`."""
+    return _core.argpartition(*_partitioned("argpartition", a, kth, axis, kind, order))
 
 
 def top_k(

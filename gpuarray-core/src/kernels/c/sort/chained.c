@@ -2,7 +2,8 @@
 // ranks its part of the tile, the group orders the tile in local memory, and the earlier tiles'
 // statuses tell where each digit's run goes. Tiles are handed out in order, so those have started.
 //
-// `board` has counts[line][byte][digit], then statuses[tile][digit], then a ticket for each pass.
+// `board` has DIGITS words for `varies`, then counts[line][byte][digit], then statuses[tile][digit],
+// then a ticket for each pass.
 
 #define WARPS (THREADS / 32)
 // How many earlier statuses are read at a time.
@@ -52,6 +53,8 @@ KERNEL void GA_GROUP_SIZE_SHARING(THREADS, 2) sort_chained(GA_PARAMS) {
   } tile;
   LOCAL_MEM ga_uint counters[WARPS][DIGITS], shifts[DIGITS], sums[2][WARPS], ticket;
   int thread = LID_0, warp = thread >> 5, lane = thread & 31, pass = p.pass;
+  int byte = byte_of_pass(pass, varies);
+  if (byte < 0) return;
   if (thread == 0) ticket = atom_add_Ig(&board[p.first_ticket + pass], 1);
   UNROLLED for (int w = 0; w < WARPS; w++) counters[w][thread] = tile.holders[w][thread] = 0;
   local_barrier();
@@ -63,7 +66,7 @@ KERNEL void GA_GROUP_SIZE_SHARING(THREADS, 2) sort_chained(GA_PARAMS) {
   read_run(e, line, start, count, first, 32, GA_ARGS);
   // Each element's digit, and above it how many with that digit come earlier in the warp.
   ga_uint ranks[RUN];
-  UNROLLED for (int u = 0; u < RUN; u++) ranks[u] = digit_of(e[u].result.v0, pass, GA_ARGS);
+  UNROLLED for (int u = 0; u < RUN; u++) ranks[u] = digit_of(e[u].result.v0, byte, GA_ARGS);
   if (count < TILE) {
     UNROLLED for (int u = 0; u < RUN; u++) if (first + 32 * u >= count) ranks[u] = DIGITS - 1;
   }
@@ -92,7 +95,7 @@ KERNEL void GA_GROUP_SIZE_SHARING(THREADS, 2) sort_chained(GA_PARAMS) {
   // The padding is not counted, so that no number outgrows the line's length.
   ga_uint real = total - (thread == DIGITS - 1 ? TILE - count : 0);
   if (earlier == 0) {
-    ga_uint in_line = board[((ga_long)line * KEY_BYTES + pass) * DIGITS + thread];
+    ga_uint in_line = board[(1 + (ga_long)line * KEY_BYTES + byte) * DIGITS + thread];
     place = sum_before(in_line, sums[0], warp, lane);
   }
   *status = (earlier == 0 ? ENDED(pass) : COUNTED) << 30 | (place + real);
@@ -115,7 +118,7 @@ KERNEL void GA_GROUP_SIZE_SHARING(THREADS, 2) sort_chained(GA_PARAMS) {
   UNROLLED for (int u = 0; u < RUN; u++) {
     int slot = u * THREADS + thread;
     sort_value value = tile.ordered.values[slot];
-    ga_index to = shifts[digit_of(value, pass, GA_ARGS)] + slot;
+    ga_index to = shifts[digit_of(value, byte, GA_ARGS)] + slot;
     if (slot < count) WRITE_SORTED(value, tile.ordered.indices[INDICES ? slot : 0], line, to);
   }
 }

@@ -21,6 +21,29 @@ WITHIN_KERNEL ga_uint digit_of(sort_value value, int pass, GA_PARAMS) {
 #endif
 }
 
+#ifdef SKIPS
+// The byte that `pass` sorts by, or -1 if it has nothing to do. The first pass takes the lowest byte
+// and finds which others vary. The last pass takes the highest of those. Passes in between are
+// skipped in pairs, since the buffers take turns, so one byte may be sorted needlessly.
+//
+// varies[0][byte] is set if keys differ there, and varies[1][byte] if they do so other than by
+// following their highest bit, as the upper bytes of small signed numbers do.
+WITHIN_KERNEL int byte_of_pass(int pass, GLOBAL_MEM const ga_uint* varies) {
+  if (!SKIPS || pass == 0) return pass;
+  ga_uint chosen = 1;
+  UNROLLED for (int b = 1; b < KEY_BYTES; b++) {
+    chosen |= (ga_uint)((varies[b] != 0) & (varies[KEY_BYTES + b] != 0)) << b;
+  }
+  if (ga_popcount(chosen) % 2 == 1) chosen |= chosen + 1;
+  int last = ga_popcount(chosen) - 1, nth = pass == KEY_BYTES - 1 ? last : pass < last ? pass : -1;
+  int byte = -1;
+  UNROLLED for (int b = 1; b < KEY_BYTES; b++) {
+    if (ga_popcount(chosen & ((1u << b) - 1)) == nth && (chosen >> b & 1)) byte = b;
+  }
+  return byte;
+}
+#endif
+
 #define WRITE_SORTED(value, index, line, place) \
   do {                                          \
     write_element out;                          \

@@ -76,7 +76,7 @@ KERNEL void GA_GROUP_SIZE(THREADS) sort_pass(GA_PARAMS) {
   // For each digit: the slots that it fills in the ordered tile, and what turns those into places.
   LOCAL_MEM ga_ushort starts[DIGITS], ends[DIGITS];
   LOCAL_MEM sort_place shifts[DIGITS];
-  int thread = LID_0, pass = p.pass, first_digit = thread * DIGITS_EACH;
+  int thread = LID_0, byte = byte_of_pass(p.pass, varies), first_digit = thread * DIGITS_EACH;
   ga_index group = GID_0, line = GA_DIVIDE(group, stretches);
   ga_index start = (group - line * (ga_index)p.stretches) * (ga_index)p.span;
 
@@ -90,7 +90,7 @@ KERNEL void GA_GROUP_SIZE(THREADS) sort_pass(GA_PARAMS) {
   UNROLLED for (int k = 0; k < DIGITS_EACH; k++) next[k] += sum;
 
 #pragma unroll 1
-  for (int left = LESSER(p.length - start, p.span); left > 0; left -= TILE, start += TILE) {
+  for (int left = byte < 0 ? 0 : LESSER(p.length - start, p.span); left > 0; left -= TILE, start += TILE) {
     int count = LESSER(left, TILE);
     read_element e[RUN];
     read_run(e, line, start, count, thread, THREADS, GA_ARGS);
@@ -109,7 +109,7 @@ KERNEL void GA_GROUP_SIZE(THREADS) sort_pass(GA_PARAMS) {
     ga_uint run[RUN];
     UNROLLED for (int u = 0; u < RUN; u++) {
       int slot = thread * RUN + u;
-      ga_uint digit = digit_of(values[slot], pass, GA_ARGS);
+      ga_uint digit = digit_of(values[slot], byte, GA_ARGS);
       run[u] = (slot < count ? digit : DIGITS - 1) << 24 | slot;
     }
     order_tags(run, 24, tags, counters, sums, thread);
