@@ -181,16 +181,12 @@ impl Generator {
                 .during("integers"),
         }
     }
-
-    /// The i64 numbers below `n` in a random order.
-    pub fn permutation(&mut self, n: usize) -> Result<Array> {
-        self.or_rewind("permutation", |rng| rng.integers(0..=u64::MAX, n, DType::U64)?.argsort(0))
-    }
 }
 
 // In the order in which rustdoc shows their methods, which is after those above.
 mod distributions;
 mod choice;
+mod permutation;
 mod vectors;
 mod covariance;
 

@@ -38,7 +38,9 @@ impl<'b> LogConcave<'_, 'b> {
     pub fn sample(&self, bits: &mut Bits<'b>) -> Formula<'b> {
         let is_small = self.centre.lt(LEAST_LARGE_MEAN);
         let small = self.by_inversion(bits, is_small).cast(DType::U64);
-        let offset = self.by_ratio_of_uniforms(bits, !is_small);
+        // Even the method's constants cost more than a small count does.
+        let large = || self.by_ratio_of_uniforms(bits, !is_small);
+        let offset = (!is_small).then_or(large, self.odds.constant(0, self.odds.dtype()));
         is_small.select(small, self.centre + offset.cast(DType::I64).cast(DType::U64))
     }
 
