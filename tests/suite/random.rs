@@ -216,6 +216,65 @@ fn every_permutation_is_as_likely() -> Result<()> {
 }
 
 #[test]
+fn long_permutations_hold_each_number_once_on_every_backend() -> Result<()> {
+    for n in [65_535, 65_536, 65_537, 100_003] {
+        let want = Generator::new(cpu(), n as u64).permutation(n)?;
+        assert!(want.sort(0)?.to_vec::<i64>()?.into_iter().eq(0..n as i64), "{n}");
+        for device in compiling_devices().into_iter().filter(|it| n > 65_535 && !is_simulator(it)) {
+            assert_identical(&Generator::new(device, n as u64).permutation(n)?, &want, "orders");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn long_permutations_keep_no_trace_of_their_rows_and_columns() -> Result<()> {
+    // That is 256 rows of 256, the smallest network.
+    let (mut rng, n) = (Generator::new(cpu(), 9), 65_536);
+    let orders: Vec<Vec<i64>> =
+        (0..8).map(|_| rng.permutation(n)?.to_vec()).collect::<Result<_>>()?;
+    for lag in [1, 128, 256, 257] {
+        let pairs = || orders.iter().flat_map(|order| order.iter().zip(&order[lag..]));
+        for shift in [0, 8] {
+            let step = |(a, b): (&i64, &i64)| (((b >> shift) - (a >> shift)) & 255) as usize;
+            assert_even(256, pairs().map(step), &format!("steps at a lag of {lag}"));
+        }
+    }
+    let places = orders.iter().flat_map(|order| order.iter().enumerate());
+    assert_even(1024, places.map(|(at, &x)| (at >> 11) * 32 + (x >> 11) as usize), "places");
+    let firsts = (0..400).map(|_| rng.permutation(n).unwrap().item_at::<i64>([0]).unwrap());
+    assert_even(16, firsts.map(|x| x as usize >> 12), "first elements");
+    Ok(())
+}
+
+#[test]
+fn normal_neighbours_are_independent_however_they_are_read() -> Result<()> {
+    for (device, dtype) in
+        devices().into_iter().flat_map(|it| [(it, DType::F32), (it, it.info().default_float())])
+    {
+        let n = sample_size(&device).max(16_600) + 1;
+        let draw = |device| Generator::new(device, 4).normal(0, 1, n, dtype);
+        let whole = draw(device)?;
+        let eighths = numbers(&((&whole / 2f64.sqrt()).erf() * 4 + 4));
+        let eighth = |x: f64| (x as usize).min(7);
+        // These lags join the elements that share a block of bits.
+        for lag in [1, 32, 64, 96] {
+            let firsts = (0..n - 128).filter(|i| *i < i ^ lag);
+            let pairs = firsts.map(|i| 8 * eighth(eighths[i]) + eighth(eighths[i ^ lag]));
+            assert_even(64, pairs, &format!("a lag of {lag} in {dtype} on {device}"));
+        }
+        whole.eval()?;
+        for (start, step) in [(1, 1), (32, 1), (128, 1), (1, 2)] {
+            let part = |x: &Array| x.index(s![start..;step]).map(|part| part.copy());
+            assert_identical(&part(&draw(device)?)?, &part(&whole)?, "a part");
+        }
+        let errors = (draw(cpu())?.to_device(device)? - &whole).abs();
+        assert!(errors.max(..)?.item::<f64>()? < 2e-6, "on {device}");
+    }
+    Ok(())
+}
+
+#[test]
 fn uniform_numbers_stay_below_their_end() -> Result<()> {
     for device in devices() {
         let mut rng = Generator::new(device, 8);

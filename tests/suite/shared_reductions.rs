@@ -68,6 +68,22 @@ fn many_long_rows_may_take_two_exponentials() -> Result<()> {
 }
 
 #[test]
+fn many_rows_may_be_twice_as_long() -> Result<()> {
+    let centred = |x: &Array| Ok::<_, gpuarray::Error>(x - x.max(Axes::keep(-1))?);
+    for device in devices().into_iter().filter(|it| !is_slow_to_compile(it) && !is_simulator(it)) {
+        for (shape, is_one) in
+            [([127, 32_769], false), ([128, 50_257], true), ([128, 65_537], false)]
+        {
+            let x = pattern(device, &shape, DType::F32, 1);
+            let got = centred(&x)?;
+            assert_eq!(launches(device, || got.eval()) == 1, is_one, "{shape:?} on {device}");
+            assert!(got.to_bytes()? == centred(&x.to_device(unfused())?)?.to_bytes()?, "{shape:?}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn rows_of_every_size_class_are_exact() -> Result<()> {
     for device in devices() {
         let lengths: &[usize] = match () {

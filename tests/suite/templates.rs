@@ -61,6 +61,53 @@ fn map_packs_narrow_elements_only_where_they_are_aligned() {
 }
 
 #[test]
+fn narrow_rows_may_start_anywhere_in_a_word() {
+    for device in support::compiling_devices() {
+        for dtype in [DType::U8, DType::F16] {
+            for [rows, width] in affordable(device, &[[77, 215], [77, 216], [75, 223], [999, 1001]])
+            {
+                agree(device, &format!("{rows} rows of {width} {dtype}"), |d| {
+                    let a = pattern(d, &[rows + 2, width + 9], dtype, 1);
+                    let crop = |top, left| a.index(s![top..top + rows, left..left + width]);
+                    let sums = crop(0, 0)? + crop(2, 9)? * pattern(d, &[rows, 1], dtype, 2);
+                    let (flipped, written) = (crop(1, 3)?.flip(0)?.lt(crop(1, 4)?), a.copy());
+                    written.eval()?;
+                    written.at(s![1..-1, 5..5 + width]).add(crop(0, 2)?)?;
+                    Ok(vec![sums, flipped, written])
+                });
+            }
+        }
+    }
+}
+
+#[test]
+fn large_sweeps_give_the_same_bits_in_either_direction() -> Result<()> {
+    let programs: [fn(&Array) -> Result<Array>; 7] = [
+        |a| Ok(a + 1),
+        |a| Ok(a.index(s![1.., 1..])? - a.index(s![..-1, ..-1])?),
+        |a| Ok(a.reinterpret(DType::U8)?.index(s![.., 3..])? + 1),
+        |a| a.sum(0),
+        |a| a.sum(1),
+        |a| a.reshape((-1, 3))?.sum(1),
+        |a| Ok(a - a.mean(gpuarray::Axes::keep(1))?),
+    ];
+    for device in support::compiling_devices() {
+        if !device.info().is_gpu || support::is_simulator(&device) {
+            continue;
+        }
+        let a = pattern(device, &[9003, 1001], DType::F32, 1) / 7;
+        a.eval()?;
+        for program in programs {
+            let first = program(&a)?.to_device(support::cpu())?;
+            for _ in 0..2 {
+                assert!(program(&a)?.to_bytes()? == first.to_bytes()?, "on {device}");
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn casts_round_and_saturate_where_a_compiler_might_drop_them() {
     for device in support::compiling_devices() {
         let float = device.info().default_float();
@@ -203,6 +250,8 @@ fn row_reductions_cross_each_threshold() {
         [1, 32_769],
         [70_001, 5],
         [40_000, 70],
+        [220_001, 20],
+        [17_000, 252],
         [3, 1_000_001],
         [257, 20_001],
         [1, 9_000_001],

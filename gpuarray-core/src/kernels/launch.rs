@@ -55,11 +55,19 @@ pub(super) enum Named {
 /// The number that `c/slice.c` reads.
 pub(super) const FIRST_GROUP: &str = "first_group";
 
+/// A cache holds all of a smaller sweep, in whichever direction it goes.
+const LARGE_SWEEP: usize = 16 << 20;
+
 /// How a template moves a stage's elements, beyond one at a time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Access {
     /// Above 1, so many neighbours along the last axis are loaded and stored as one word.
     pub pack: usize,
+    /// Unless this is `None`, packs start where the first output's words do, and it has a bit for each
+    /// input whose packs may then straddle two words.
+    pub unaligned: Option<u64>,
+    /// What [`Program::sharing`] takes. Unless it is 0, partners are computed together.
+    pub counting: u64,
     /// A bit for each input that is loaded separately, to pass through local memory.
     pub staged: u64,
     /// A bit for each input that should not stay in the cache.
@@ -111,6 +119,8 @@ pub(crate) struct Launch {
     pub words: Vec<u64>,
     /// The first word and the number of each scalar that has one.
     numbered: Vec<(usize, u16)>,
+    /// The word that reverses the order of the groups, if that is worth doing.
+    pub mirror: Option<usize>,
 }
 
 impl Launch {
@@ -151,7 +161,7 @@ impl Launch {
             raw: None,
             stage_words,
         };
-        Self { key, groups, buffers, words, numbered }
+        Self { key, groups, buffers, words, numbered, mirror: None }
     }
 
     /// Follows [`Task::set_scalars`](crate::task::Task::set_scalars).
@@ -170,6 +180,7 @@ impl Launch {
     /// Lets it run so, if it can. It must already have all its other words.
     pub fn allow_slices(&mut self) {
         if self.can_be_sliced() {
+            self.mirror = None;
             self.number(FIRST_GROUP, 0);
         }
     }
@@ -179,6 +190,13 @@ impl Launch {
         assert_eq!(self.key.named.last(), Some(&Named::Number(FIRST_GROUP)));
         self.groups = groups.len();
         *self.words.last_mut().expect("it has that word") = groups.start as u64;
+    }
+
+    /// For a template that numbers its groups by `GA_SWEEP`, and runs `stage` over `shape`.
+    pub(super) fn sweep(&mut self, stage: &Stage, shape: &[usize]) {
+        let bytes: usize = stage.operands().map(|operand| operand.traffic(shape)).sum();
+        self.mirror = (bytes >= LARGE_SWEEP).then_some(self.words.len());
+        self.number("mirror", 0);
     }
 
     /// Compiles in a constant.

@@ -46,5 +46,6 @@ pub(super) fn plan(task: &Map, limits: &Limits) -> Option<Launch> {
     launch.divisor("width", width);
     launch.number("bands", rows / unroll);
     launch.number("rows", rows);
+    launch.sweep(&task.stage, &task.shape);
     Some(launch)
 }

@@ -16,6 +16,7 @@ mod library;
 mod linalg;
 mod map;
 mod map_bands;
+mod map_unaligned;
 mod matmul;
 mod raw;
 mod reduce;

@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use super::addressing::Space;
 use super::launch::{Access, Launch, Template, template};
 use super::unrolling::affordable_unroll;
-use super::{Limits, Plan, reduce_tiled, state_bytes};
+use super::{Limits, Plan, floor_power_of_two, reduce_tiled, state_bytes};
 use crate::layout::Strides;
 use crate::task::{Operand, Reduce, Stage};
 
@@ -18,8 +18,14 @@ const SHORT_UNROLL: usize = 2;
 const THREADS: usize = 256;
 /// How many loads a thread has in flight.
 const BATCH: usize = 8;
+/// How many batches a thread of a large reduction takes, if that leaves it threads enough.
+const BATCHES: usize = 4;
 /// The most columns that a group takes while it has rows to spare.
 const WIDEST: usize = 64;
+/// The fewest, which are still a sector of memory.
+const NARROWEST: usize = 8;
+/// So many threads fill a compute unit.
+const RESIDENT_THREADS: usize = 2048;
 /// A thread folds at most this many elements, which bounds the rounding error of a long sum.
 const MOST_PER_THREAD: usize = 512;
 /// A second launch costs more than folding this many elements on each thread.
@@ -57,6 +63,14 @@ fn runs_along_rows(task: &Reduce) -> bool {
     task.kept == 0 || largest.and_then(Operand::inner_axis).is_none_or(|axis| axis >= task.kept)
 }
 
+/// The threads that must share a row to read memory well. Rows that lie a multiple of a cache line
+/// apart meet in the same banks, and so need more.
+fn fewest_lanes(task: &Reduce) -> usize {
+    let largest = task.load.operands().max_by_key(|operand| operand.traffic(&task.shape));
+    let size = largest.map_or(4, |operand| operand.dtype.itemsize());
+    if (task.length() * size).is_multiple_of(128) { 32 / size } else { 16 / size }
+}
+
 fn start(
     template: &'static Template,
     (threads, groups): (usize, usize),
@@ -69,6 +83,7 @@ fn start(
     launch.key.fold = Some(task.fold.clone());
     launch.number("outputs", task.kept_shape().iter().product());
     launch.number("length", task.length());
+    launch.sweep(&task.load, &task.shape);
     launch
 }
 
@@ -109,12 +124,18 @@ impl Tiling {
         };
         let threads = limits.threads(threads.min(limits.local_memory / state));
 
-        let useful_lanes = length.div_ceil(BATCH);
+        let (useful_lanes, is_large) = (length.div_ceil(BATCH), outputs * length >= LARGE);
         let (lanes, width) = if along_rows {
-            let lanes = useful_lanes.next_power_of_two().min(threads);
+            // Where threads abound, several batches on each share the cost of starting and joining them.
+            let fewer = useful_lanes.div_ceil(BATCHES).max(fewest_lanes(task));
+            let lanes = if is_large { useful_lanes.min(fewer) } else { useful_lanes };
+            let lanes = lanes.next_power_of_two().min(threads);
             (lanes, threads / lanes)
         } else {
-            let neighbours = task.shape[task.kept - 1].min(WIDEST).min(threads);
+            // Narrower groups have more lanes, which may spare a small reduction its second launch.
+            let unsplit = floor_power_of_two(threads / length.div_ceil(FEW_PER_THREAD));
+            let widest = if is_large || unsplit < NARROWEST { WIDEST } else { unsplit.min(WIDEST) };
+            let neighbours = task.shape[task.kept - 1].min(widest).min(threads);
             let width = neighbours.max(threads / useful_lanes).min(outputs);
             (threads / width, width)
         };
@@ -127,7 +148,9 @@ impl Tiling {
             // But each saves its accumulators, which the second launch must read.
             let groups_each = PARTIAL_BYTES / (width * state);
             let busy = limits.compute_units * groups_each.clamp(16, 128);
-            splits = splits.max((busy / tiles).min(per_thread / 16));
+            let full = limits.compute_units * RESIDENT_THREADS.div_ceil(threads);
+            let most = (full / tiles).min(per_thread / 16).max(per_thread / (BATCHES * BATCH));
+            splits = splits.max((busy / tiles).min(most));
         }
         let span = length.div_ceil(splits).next_multiple_of(lanes * unroll);
         Self {

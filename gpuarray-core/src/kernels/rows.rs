@@ -39,7 +39,7 @@ pub(super) fn plan(task: &Rows, limits: &Limits) -> Launch {
     let local_bytes: usize = task.passes.iter().map(|pass| state_bytes(&pass.fold)).sum();
     let most_threads = limits.threads(MOST_THREADS.min(limits.local_memory / local_bytes));
     // Two groups on a multiprocessor overlap one's loads with the other's arithmetic.
-    let most_lanes = if padded < Rows::LONGEST && affordable >= 16 { 512 } else { 1024 };
+    let most_lanes = if padded < Rows::LONGEST / 2 && affordable >= 16 { 512 } else { 1024 };
     let lanes = (padded / floor_power_of_two(wanted.min(affordable)))
         .clamp(1, most_lanes.min(most_threads));
     let threads = lanes.max(THREADS.min(most_threads));
@@ -70,6 +70,7 @@ pub(super) fn plan(task: &Rows, limits: &Limits) -> Launch {
     launch.define("LATER_BATCH", LATER_BATCH.min(unroll));
     launch.number("rows", rows);
     launch.number("length", length);
+    launch.sweep(&task.passes[0].elements.stage, &task.shape);
     launch
 }
 

@@ -7,11 +7,11 @@
 
 use std::fmt::Write;
 
-use super::expression::{from_words, name, statements};
+use super::expression::{from_words, name, statements_where};
 use super::launch::StageKey;
 use super::library::c_type;
 use crate::dtype::DType;
-use crate::expr::Instr;
+use crate::expr::{Instr, PARTNER_STEP, PARTNERS};
 
 /// A kernel's parameter for one buffer.
 pub(super) struct Pointer {
@@ -99,16 +99,25 @@ impl StageKey {
 
         let mut text = self.element_type(&staged, &direct, &outputs);
         text += &self.step("load", &direct, load);
-        text += &self.function("compute", &self.compute());
+        text += &self.function("compute", &self.compute(|_| true));
         let stores: String =
             outputs.iter().map(|port| store(port)).chain(self.scatters()).collect();
         text += &self.function("store", &stores);
         if !staged.is_empty() {
             text += &self.step("load_staged", &staged, load);
         }
+        if self.access.unaligned.is_some() {
+            text += include_str!("c/unaligned.c");
+        }
         if self.access.pack > 1 {
             text += &self.step("load_pack", &inputs, |port| self.load_pack(port));
             text += &self.step("store_pack", &outputs, |port| self.store_pack(port));
+        }
+        if self.access.unaligned.is_some() {
+            text += &self.misalignment(outputs[0]);
+        }
+        if self.access.counting != 0 {
+            text += &self.function("compute_partners", &self.compute_partners());
         }
         text
     }
@@ -129,10 +138,14 @@ impl StageKey {
         format!("{parent}{}", port.field)
     }
 
+    /// Where the port's element is in its buffer.
+    fn place(&self, port: &Port) -> String {
+        let operand = port.operand;
+        format!("{} + ({})", self.addressing.origin(operand), self.addressing.offset(operand))
+    }
+
     fn address(&self, port: &Port) -> String {
-        let (origin, offset) =
-            (self.addressing.origin(port.operand), self.addressing.offset(port.operand));
-        format!("({}_{} + {origin} + ({offset}))", self.name, port.field)
+        format!("({}_{} + {})", self.name, port.field, self.place(port))
     }
 
     fn element_type(&self, staged: &[&Port], direct: &[&Port], outputs: &[&Port]) -> String {
@@ -205,8 +218,24 @@ impl StageKey {
         }
     }
 
-    fn compute(&self) -> String {
-        let mut text = statements(&self.program, |instr, dtype| self.outside(instr, dtype, false));
+    /// Each partner has a block within the last one's, where its own values hide those before.
+    fn compute_partners(&self) -> String {
+        let (sharing, mut text) =
+            (self.program.sharing(self.access.counting), self.compute(|_| true));
+        for k in 1..PARTNERS {
+            let own = self.compute(|node| k % sharing[node] == 0);
+            let _ = write!(
+                text,
+                "  e++, i0 += {PARTNER_STEP};\n  {{\n{}{own}",
+                self.addressing.coordinates()
+            );
+        }
+        text + &"  }\n".repeat(PARTNERS - 1)
+    }
+
+    fn compute(&self, is_new: impl Fn(usize) -> bool) -> String {
+        let outside = |instr, dtype| self.outside(instr, dtype, false);
+        let mut text = statements_where(&self.program, is_new, outside);
         for (slot, &reg) in self.program.stores.iter().enumerate() {
             let _ = writeln!(text, "  e->out{slot} = {};", name(reg));
         }
@@ -229,7 +258,17 @@ impl StageKey {
             (element, 0)
         };
         let field = &port.field;
-        let mut text = format!("  {word} {field} = *(GLOBAL_MEM const {word}*){address};\n");
+        let straddles = self.access.unaligned.is_some_and(|inputs| inputs >> port.operand & 1 == 1);
+        let mut text = if straddles && bits > 0 {
+            let (origin, offset) =
+                (self.addressing.origin(port.operand), self.addressing.offset(port.operand));
+            format!(
+                "  LOAD_UNALIGNED({word}, {field}, {}_{field}, {origin}, {offset})\n",
+                self.name
+            )
+        } else {
+            format!("  {word} {field} = *(GLOBAL_MEM const {word}*){address};\n")
+        };
         for lane in 0..self.access.pack {
             let _ = match lane * bits {
                 0 if bits == 0 => writeln!(text, "  e[{lane}].{field} = {field};"),
@@ -237,6 +276,17 @@ impl StageKey {
             };
         }
         text
+    }
+
+    /// The function that tells how many elements of its aligned word come before the port's.
+    fn misalignment(&self, port: &Port) -> String {
+        let (stage, indices) = (self.name, self.addressing.index_parameters());
+        format!(
+            "WITHIN_KERNEL int {stage}_misalignment({indices}GA_PARAMS) {{\n{}  return ({}) & {};\n}}\n\n",
+            self.addressing.coordinates(),
+            self.place(port),
+            self.access.pack - 1
+        )
     }
 
     fn store_pack(&self, port: &Port) -> String {

@@ -53,6 +53,16 @@ pub(super) fn stencil(device: Device) -> Outcome {
     expect("a difference of shifted views", &f::subtract(corner(2, 1), corner(0, 0))?, want)
 }
 
+pub(super) fn stencil_of_bytes(device: Device) -> Outcome {
+    let (rows, width) = (65, 263);
+    let host = Vec::from_iter(numbers(rows * width, 50).into_iter().map(|x| x as i8));
+    let x = device.from_slice(&host)?.reshape((rows, width))?;
+    let from = |left| x.narrowed(1, left, width - 3);
+    let places = (0..rows).flat_map(|row| (0..width - 3).map(move |k| row * width + k));
+    let want = places.map(|i| host[i + 3] - host[i]);
+    expect("a difference of shifted bytes", &f::subtract(from(3), from(0))?, want)
+}
+
 pub(super) fn transposed(device: Device) -> Outcome {
     let side = 129;
     let host = numbers(side * side, 99);

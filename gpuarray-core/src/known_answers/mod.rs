@@ -35,6 +35,7 @@ static TESTS: &[Test] = {
         Test("elementwise", Templates(&["map"]), elementwise::plain),
         Test("conversions", Kernels(elementwise::rounds_and_widens), elementwise::conversions),
         Test("stencils", Templates(&["map_bands"]), elementwise::stencil),
+        Test("stencils of bytes", Templates(&["map_unaligned"]), elementwise::stencil_of_bytes),
         Test("transposes", Templates(&["transpose"]), elementwise::transposed),
         Test("raw elementwise", Templates(&["ga_raw_map"]), elementwise::raw),
         Test("batches", Templates(&["batch"]), batches::dependent),

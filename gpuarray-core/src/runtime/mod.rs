@@ -76,6 +76,8 @@ pub(crate) struct Runtime<B: Backend> {
     slice_seconds: f64,
     outstanding: Vec<Outstanding>,
     stats: Stats,
+    /// Whether the last large launch ran its groups from the last to the first.
+    swept_backwards: bool,
     /// Only during a profile.
     recorder: Option<Box<Recorder>>,
 }
@@ -108,6 +110,7 @@ impl<B: Backend> Runtime<B> {
             slice_seconds: settings.slice_seconds,
             outstanding: Vec::new(),
             stats: Stats::default(),
+            swept_backwards: false,
             recorder: None,
         }
     }

@@ -13,6 +13,9 @@ use crate::runtime::loaded::KernelId;
 use crate::runtime::{BufferId, Executor, Prepared};
 use crate::task::Task;
 
+/// With fewer groups for each compute unit, they all run at once.
+const MANY_GROUPS: usize = 4;
+
 impl<B: Backend> Runtime<B> {
     /// Runs `task` by the templates. Scratch buffers are appended to `buffers`.
     pub(super) fn run_templates(
@@ -72,6 +75,19 @@ impl<B: Backend> Runtime<B> {
         8 * (launch.buffers.len() + launch.words.len()) > self.info.max_argument_bytes
     }
 
+    /// The words that make `launch` run backwards, if it should. A sweep that starts where the one
+    /// before it ended finds that part in the cache.
+    fn mirrored_words(&mut self, launch: &Launch) -> Option<Vec<u64>> {
+        if launch.groups < MANY_GROUPS * self.info.compute_units || !self.info.is_gpu {
+            return None;
+        }
+        self.swept_backwards = launch.mirror.is_some() && !self.swept_backwards;
+        let (mirror, mut words) =
+            (launch.mirror.filter(|_| self.swept_backwards)?, launch.words.clone());
+        words[mirror] = launch.groups as u64 - 1;
+        Some(words)
+    }
+
     /// `kernel` is the one that ran `launch` last time, if any, and is brought up to date.
     pub(super) fn launch(
         &mut self,
@@ -87,7 +103,8 @@ impl<B: Backend> Runtime<B> {
                 self.info.id
             );
         }
-        let words: &[u8] = bytemuck::cast_slice(words);
+        let mirrored = self.mirrored_words(launch);
+        let words: &[u8] = bytemuck::cast_slice(mirrored.as_ref().unwrap_or(words));
         let mut spilled = None;
         if self.spills(launch) {
             let buffer = self.allocate(words.len())?;

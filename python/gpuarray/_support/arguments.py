@@ -75,6 +75,8 @@ def integers(value: Ints) -> tuple[int, ...]:
 
 def whole_numbers(values: Any) -> Any:
     """Positions or counts. As in NumPy, booleans are 0 and 1, and floats not in arrays are cut."""
+    if type(values) is int:
+        return values
     if isinstance(values, ScalarArray) and values.dtype.kind == "f":
         return values.astype(np.int64)
     if isinstance(values, Array | np.ndarray):

@@ -12,6 +12,8 @@ WITHIN_KERNEL ga_index ga_quotient(ga_uint i, ga_uint multiplier, ga_uint shift)
 #endif
 
 #define GA_DIVIDE(i, name) ga_quotient(i, p.name##_multiplier, p.name##_shift)
+// The group's number, which a launch may have count down from the last.
+#define GA_SWEEP (p.mirror != 0 ? (ga_index)p.mirror - (ga_index)GID_0 : (ga_index)GID_0)
 #define UNROLLED _Pragma("unroll")
 
 // Also orders a group's accesses to global memory. A backend defines it if its barrier does not.

@@ -1,5 +1,6 @@
 // Runs a stage on every element. Each of the first p.tiles groups takes a whole tile, and needs
-// no bounds checks. The later groups take what is left, an element a thread.
+// no bounds checks. The later groups take what is left, an element a thread. With a PARTNER_STEP,
+// a thread's elements lie that far apart, and share some of their work.
 
 #define TILE (THREADS * UNROLL * PACK)
 #if PACK == 1
@@ -8,8 +9,18 @@
 #endif
 
 KERNEL void GA_GROUP_SIZE(THREADS) map(GA_PARAMS) {
-  ga_index group = GID_0, thread = LID_0, tiles = p.tiles;
-#if TILE > THREADS
+  ga_index group = GA_SWEEP, thread = LID_0, tiles = p.tiles;
+#if PARTNER_STEP
+  if (group < tiles) {
+    main_element e[UNROLL];
+    ga_index first = group * TILE + (thread & -PARTNER_STEP) * UNROLL + (thread & (PARTNER_STEP - 1));
+    UNROLLED for (int u = 0; u < UNROLL; u++) main_load(&e[u], first + u * PARTNER_STEP, GA_ARGS);
+    GA_LOADS_FIRST();
+    main_compute_partners(e, first, GA_ARGS);
+    UNROLLED for (int u = 0; u < UNROLL; u++) main_store(&e[u], first + u * PARTNER_STEP, GA_ARGS);
+    return;
+  }
+#elif TILE > THREADS
   if (group < tiles) {
     main_element e[UNROLL * PACK];
     ga_index first = group * TILE + thread * PACK;

@@ -4,7 +4,7 @@
 // element a thread.
 
 KERNEL void GA_GROUP_SIZE(THREADS) map_bands(GA_PARAMS) {
-  ga_index place = (ga_index)GID_0 * THREADS + (ga_index)LID_0;
+  ga_index place = GA_SWEEP * THREADS + (ga_index)LID_0;
   ga_index band = GA_DIVIDE(place, width), column = place - band * (ga_index)p.width;
   ga_index bands = p.bands;
   if (band < bands) {

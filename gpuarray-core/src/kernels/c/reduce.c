@@ -14,10 +14,13 @@ WITHIN_KERNEL ga_state fold_batch(
   UNROLLED for (int u = 0; u < UNROLL; u++) {
     if (whole || first + u * step < end) {
       read_compute(&e[u], output, first + u * step, GA_ARGS);
-      read_store(&e[u], output, first + u * step, GA_ARGS);
     } else {
       e[u].result = ga_identity();
     }
+  }
+  // A gather cannot move above a store, so stores in between would have each wait for the last.
+  UNROLLED for (int u = 0; u < UNROLL; u++) {
+    if (whole || first + u * step < end) read_store(&e[u], output, first + u * step, GA_ARGS);
   }
   UNROLLED for (int k = 0; k < UNROLL - 1; k++) {
     // The slots are a queue: each combine takes the two oldest and appends one.
@@ -28,7 +31,7 @@ WITHIN_KERNEL ga_state fold_batch(
 
 KERNEL void GA_GROUP_SIZE(THREADS) reduce(GA_PARAMS) {
   LOCAL_MEM ga_state handed_over[THREADS];
-  ga_index group = GID_0;
+  ga_index group = GA_SWEEP;
   int thread = LID_0, lanes = p.lanes, width = p.width;
   // Neighbouring threads and groups take neighbours in memory.
 #if ALONG_ROWS
@@ -46,8 +49,10 @@ KERNEL void GA_GROUP_SIZE(THREADS) reduce(GA_PARAMS) {
     ga_index start = split * (ga_index)p.span, left = (ga_index)p.length - start;
     ga_index end = start + (left < (ga_index)p.span ? left : (ga_index)p.span);
     ga_index r = start + lane;
+    // All lanes agree on whether a batch is whole, or a warp would wait for both kinds in turn.
+    ga_index last = UNROLL == 1 ? end - 1 : end + lane - UNROLL * lanes;
 #pragma unroll 1
-    for (; r + (UNROLL - 1) * lanes < end; r += UNROLL * lanes) {
+    for (; r <= last; r += UNROLL * lanes) {
       state = ga_combine(state, fold_batch(true, output, r, lanes, end, GA_ARGS));
     }
 #if IS_LONG && UNROLL > 1

@@ -2,7 +2,7 @@
 // enough loads in flight and needs no local memory.
 
 KERNEL void GA_GROUP_SIZE(THREADS) reduce_short(GA_PARAMS) {
-  ga_index first = (ga_index)GID_0 * (THREADS * UNROLL) + (ga_index)LID_0;
+  ga_index first = GA_SWEEP * (THREADS * UNROLL) + (ga_index)LID_0;
   ga_index left = (ga_index)p.outputs - first;
   write_element total[UNROLL];
   UNROLLED for (int u = 0; u < UNROLL; u++) total[u].argument = ga_identity();

@@ -1,10 +1,10 @@
 //! An element's random bits, and the simplest numbers made from them.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{FRAC_PI_2, TAU};
 
 use crate::dtype::DType;
 use crate::expr::UnaryOp::{Cos, Log, Sqrt};
-use crate::expr::{Formula, Instr, repeat_while};
+use crate::expr::{Formula, Instr, PARTNER_STEP, repeat_while};
 
 /// Every sampler rejects at most half of its attempts, so this many never all fail.
 pub(super) const MOST_ROUNDS: u64 = 255;
@@ -12,6 +12,15 @@ pub(super) const MOST_ROUNDS: u64 = 255;
 const BLOCKS_PER_ATTEMPT: u64 = 2;
 /// How many blocks an element has in one draw: some for each attempt, and as many outside any.
 pub(super) const BLOCKS_PER_DRAW: u64 = (MOST_ROUNDS + 1) * BLOCKS_PER_ATTEMPT;
+/// Taylor's series of `sin(x) / x` in `x²`, which is exact to rounding up to π/4.
+const SINE: [f64; 8] = {
+    let (mut terms, mut k) = ([1.0; 8], 1);
+    while k < terms.len() {
+        terms[k] = -terms[k - 1] / (2 * k * (2 * k + 1)) as f64;
+        k += 1;
+    }
+    terms
+};
 
 /// An element's random bits, handed out 64 at a time. A sampler that needs more than one draw has
 /// goes on into the next.
@@ -21,6 +30,8 @@ pub(super) struct Bits<'b> {
     key: Formula<'b>,
     words: u64,
     loops: u64,
+    /// Whether all elements make the same draws, so that partners can share a block.
+    is_in_step: bool,
 }
 
 /// A uniform number in `0..1`, as its distance from the nearer end, which keeps both tails fine.
@@ -49,7 +60,12 @@ impl<'b> Folded<'b> {
 
 impl<'b> Bits<'b> {
     pub fn new([position, first_block, key]: [Formula<'b>; 3]) -> Self {
-        Self { position, first_block, key, words: 0, loops: 0 }
+        Self { position, first_block, key, words: 0, loops: 0, is_in_step: false }
+    }
+
+    /// For an element of an array that is drawn as a whole.
+    pub fn in_step(self) -> Self {
+        Self { is_in_step: true, ..self }
     }
 
     /// How many of the generator's draws it has used.
@@ -112,6 +128,38 @@ impl<'b> Bits<'b> {
     pub fn normal(&mut self, dtype: DType) -> Formula<'b> {
         let (radius, angle) = self.polar(dtype);
         radius * angle.unary(Cos)
+    }
+
+    /// A standard normal number, as the only draw of a sampler. In step, two partners are
+    /// the two coordinates of one point, so a thread that takes both does most of the work once.
+    /// A block has the bits of one point in f64, and of two in f32.
+    pub fn normal_of_pair(&mut self, dtype: DType) -> Formula<'b> {
+        if !self.is_in_step {
+            return self.normal(dtype);
+        }
+        let (position, is_single) = (self.position, dtype == DType::F32);
+        let [side_bit, point_bit] = [1, 2].map(|bit| bit * PARTNER_STEP as u64);
+        self.position = position & !(side_bit | if is_single { point_bit } else { 0 });
+        let words = [self.word(), self.word()];
+        let (outward, turn, digits) = if is_single {
+            let word = (position & point_bit).equals(0).select(words[0], words[1]);
+            ((word >> 24).cast(dtype), word.cast(DType::U32) & 0xff_ffff, [40, 22])
+        } else {
+            (words[0].cast(dtype), words[1] >> 9, [64, 53])
+        };
+        let unit = (outward + 0.5) * 0.5f64.powi(digits[0]);
+        // Subtracting from zero never gives -0.0.
+        let square = self.key.constant(0, dtype) - unit.unary(Log) * 2;
+        let radius = square.unary(Sqrt);
+
+        // The point lies within π/4 of an axis, which the lowest two bits choose.
+        let centred = (turn >> 2).cast(dtype) - 2f64.powi(digits[1] - 1) + 0.5;
+        let angle = centred * (FRAC_PI_2 * 0.5f64.powi(digits[1]));
+        let sine = angle * (angle * angle).polynomial(&SINE[..if is_single { 5 } else { 8 }]);
+        let cosine = (-sine).mul_add(sine, 1).unary(Sqrt);
+        let [turn, position] = [turn, position].map(|bits| bits.cast(DType::U32));
+        let is_sine = (turn & 1).equals(0).equals((position & side_bit).equals(0));
+        (turn & 2).equals(0).select(radius, -radius) * is_sine.select(sine, cosine)
     }
 
     /// The first value of `dtype` that `attempt` gives without saying that it is rejected.

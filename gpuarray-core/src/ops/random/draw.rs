@@ -213,7 +213,7 @@ impl Generator {
         arguments.extend(parameters.map(|(argument, _)| argument));
 
         let builder = RefCell::new(Builder::default());
-        let mut bits = Bits::new([DType::U64; 3].map(|dtype| argument(&builder, dtype)));
+        let mut bits = Bits::new([DType::U64; 3].map(|dtype| argument(&builder, dtype))).in_step();
         let value = sampler(&mut bits, parameters.map(|(_, dtype)| argument(&builder, dtype))).reg;
         let draws = bits.draws();
         let (function, _) = builder.into_inner().finish(vec![value]);

@@ -52,13 +52,13 @@ pub(crate) struct Total {
 }
 
 impl Rows {
-    pub(crate) const LONGEST: usize = 1 << 15;
+    pub(crate) const LONGEST: usize = 1 << 16;
     pub(crate) const MOST_PASSES: usize = 8;
     /// Half the registers of a multiprocessor.
     const MOST_BYTES: usize = 128 << 10;
     /// One group takes a whole row, so dearer rows would compile slowly and leave the device idle.
     const MOST_COST: usize = 1 << 21;
-    /// So many rows fill a device, and may cost twice as much.
+    /// So many rows fill a device, and may be twice as long. The cache takes what registers cannot.
     const MANY: usize = 128;
 
     /// Cuts `whole` into passes at its `totals`, unless a row would not fit. Its operands have a
@@ -75,10 +75,10 @@ impl Rows {
         let (shape, kept) = merge_for_reducing(shape, reduced, &mut whole, None);
         let (passes, last) = split::into_passes(&whole, kept, totals)?;
         let task = Self { shape, kept, passes, last };
-        let fits = task.length() * task.carried_bytes() <= Self::MOST_BYTES;
         let are_many = task.kept_shape().iter().product::<usize>() >= Self::MANY;
-        let most_cost = if are_many { 2 * Self::MOST_COST } else { Self::MOST_COST };
-        (fits && task.length() * task.cost() <= most_cost).then_some(task)
+        let length = task.length().div_ceil(if are_many { 2 } else { 1 });
+        let fits = length <= Self::LONGEST / 2 && length * task.carried_bytes() <= Self::MOST_BYTES;
+        (fits && length * task.cost() <= Self::MOST_COST).then_some(task)
     }
 
     pub fn kept_shape(&self) -> &[usize] {

@@ -13,7 +13,7 @@
 
 KERNEL void GA_GROUP_SIZE_SHARING(THREADS, GROUPS) rows(GA_PARAMS) {
   int thread = LID_0, lane = thread & (LANES - 1);
-  ga_index row = (ga_index)GID_0 * (THREADS / LANES) + (ga_uint)thread / LANES;
+  ga_index row = GA_SWEEP * (THREADS / LANES) + (ga_uint)thread / LANES;
   bool has_row = LANES == THREADS || row < (ga_index)p.rows;
   int left = (int)p.length - lane;
 $steps}

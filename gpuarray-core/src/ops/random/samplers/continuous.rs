@@ -8,12 +8,11 @@ use crate::expr::UnaryOp::{Atan, Cos, Exp, Expm1, Log, Round, Sin, Sqrt, Square,
 use crate::expr::{BinaryOp, Formula};
 
 pub fn normal<'b>(bits: &mut Bits<'b>, dtype: DType, [mean, std]: [Formula<'b>; 2]) -> Formula<'b> {
-    let (radius, angle) = bits.polar(std.dtype());
-    let radius = radius * std;
     if !dtype.is_complex() {
-        return mean + radius * angle.unary(Cos);
+        return mean + bits.normal_of_pair(std.dtype()) * std;
     }
-    let radius = radius * 0.5f64.sqrt();
+    let (radius, angle) = bits.polar(std.dtype());
+    let radius = radius * std * 0.5f64.sqrt();
     mean + (radius * angle.unary(Cos)).complex(radius * angle.unary(Sin))
 }
 
