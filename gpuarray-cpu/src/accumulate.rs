@@ -1,16 +1,17 @@
-//! The scatter-add task. Values are applied in order, so floats round as in NumPy's loop: one thread
-//! applies a batch of tiles while the others load the next. Many sums into few bins are shared out.
+//! The scatter-add task. Values are applied in order, so floats round as in NumPy's loop. Some
+//! threads apply a batch of tiles, each to its own part of the target, while the others load the next.
+//! Many sums into few bins are shared out instead.
 
 use std::ops::{Add, Div, Mul};
 
-use bytemuck::{Pod, cast_slice};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use gpuarray_core::DType;
 use gpuarray_core::internal::{Accumulate, BinaryOp, Constant, Dims};
 
 use crate::lanes::Lanes;
 use crate::machine::{Machine, Registers};
 use crate::math::Real;
-use crate::memory::Memory;
+use crate::memory::{Memory, with_size};
 use crate::region::Region;
 use crate::simd::prefetch;
 use crate::team::Team;
@@ -38,18 +39,26 @@ pub(crate) fn run(task: &Accumulate, buffers: &[&Memory], team: Team) {
     let Some(pool) = team.pool else { return adder.in_order(&target, &whole, &mut registers) };
 
     let Adder { machine, limits, .. } = adder;
+    // Grouping costs about as much as applying, so it pays only with several threads on each.
+    let wanted = if pool.current_num_threads() < 6 { 1 } else { pool.current_num_threads() / 2 };
+    let shift = task.end.div_ceil(wanted).next_power_of_two().ilog2();
+    let parts = task.end.div_ceil(1 << shift);
     threads::install(pool, || {
         let (mut tiles, mut loaded, mut loading) = (Vec::new(), Vec::<Loaded>::new(), Vec::new());
         let mut turn = |tiles: &mut Vec<Tile>| {
             loading.resize_with(tiles.len(), Loaded::default);
-            let jobs = [None].into_iter().chain(tiles.drain(..).zip(&mut loading).map(Some));
+            let loads = tiles.drain(..).zip(&mut loading).map(|(tile, into)| Job::Load(tile, into));
+            let jobs = (0..parts).map(Job::Apply).chain(loads);
             threads::for_each(jobs, |registers: &mut Registers, job| match job {
-                Some((tile, into)) => into.keep(&machine.run(&tile, |_| &[], registers)),
-                None => loaded.iter().for_each(|it| apply(task, &target, it.part(0), it.part(1))),
+                Job::Apply(part) => loaded.iter().for_each(|it| it.apply(task, &target, part)),
+                Job::Load(tile, into) => {
+                    let results = machine.run(&tile, |_| &[], registers);
+                    into.keep(cast_slice(results[0]), results[1], (parts, shift));
+                }
             });
             std::mem::swap(&mut loaded, &mut loading);
         };
-        let batch = BATCH.div_ceil(limits.iter().product());
+        let batch = (BATCH * parts.div_ceil(2)).div_ceil(limits.iter().product());
         whole.for_each_piece(&limits, axes, |tile| {
             tiles.push(tile.clone());
             if tiles.len() == batch {
@@ -58,6 +67,12 @@ pub(crate) fn run(task: &Accumulate, buffers: &[&Memory], team: Team) {
         });
         (0..2).for_each(|_| turn(&mut tiles));
     });
+}
+
+enum Job<'a> {
+    /// Applies the last batch to this part of the target.
+    Apply(usize),
+    Load(Tile, &'a mut Loaded),
 }
 
 struct Adder<'a> {
@@ -118,24 +133,48 @@ impl Adder<'_> {
     }
 }
 
-/// A tile's offsets and values, each with its length in bytes.
+/// A tile's offsets and values, grouped by the part of the target that they go to.
 #[derive(Default)]
-struct Loaded([(Lanes, usize); 2]);
+struct Loaded {
+    offsets: Vec<i64>,
+    values: Lanes,
+    /// Where each part's group starts, and then where the last ends.
+    starts: Vec<usize>,
+}
 
 impl Loaded {
-    fn keep(&mut self, results: &[&[u8]]) {
-        for ((lanes, length), result) in self.0.iter_mut().zip(results) {
-            *length = result.len();
-            lanes.resized(*length).copy_from_slice(result);
+    /// An offset belongs to the part that it gives when shifted right by `shift`.
+    fn keep(&mut self, offsets: &[i64], values: &[u8], (parts, shift): (usize, u32)) {
+        let kept = self.values.resized(values.len());
+        self.offsets.clear();
+        self.offsets.extend_from_slice(offsets);
+        self.starts.clear();
+        if parts == 1 {
+            self.starts.extend([0, offsets.len()]);
+            return kept.copy_from_slice(values);
         }
+        // Each count is two places on, so that dealing leaves each start in its own.
+        self.starts.resize(parts + 2, 0);
+        offsets.iter().for_each(|&offset| self.starts[(offset >> shift) as usize + 2] += 1);
+        (2..parts + 2).for_each(|part| self.starts[part] += self.starts[part - 1]);
+        with_size!(values.len() / offsets.len(), T => {
+            let kept = cast_slice_mut::<u8, T>(kept);
+            for (&offset, &value) in offsets.iter().zip(cast_slice::<u8, T>(values)) {
+                let next = &mut self.starts[(offset >> shift) as usize + 1];
+                (self.offsets[*next], kept[*next]) = (offset, value);
+                *next += 1;
+            }
+        });
     }
 
-    fn part(&self, part: usize) -> &[u8] {
-        &self.0[part].0.bytes()[..self.0[part].1]
+    fn apply(&self, task: &Accumulate, target: &Region, part: usize) {
+        let (start, end, size) = (self.starts[part], self.starts[part + 1], task.dtype.itemsize());
+        let values = &self.values.bytes()[start * size..end * size];
+        apply(task, target, cast_slice(&self.offsets[start..end]), values);
     }
 }
 
-/// Only one thread at a time may be given a `target`.
+/// No other thread may be given any of these elements of `target` at the same time.
 fn apply(task: &Accumulate, target: &Region, offsets: &[u8], values: &[u8]) {
     let offsets = cast_slice(offsets);
     match (task.dtype, task.op) {
@@ -165,7 +204,9 @@ fn greatest<T: Real>(a: T, b: T) -> T {
 fn apply_as<T: Pod>(target: &Region, offsets: &[i64], values: &[u8], op: impl Fn(T, T) -> T) {
     // A copy stays in registers, whatever is written.
     let target = *target;
-    let ahead = if target.bytes() > CACHED { &offsets[AHEAD.min(offsets.len())..] } else { &[] };
+    let (first, ahead) = offsets.split_at(AHEAD.min(offsets.len()));
+    let (first, ahead) = if target.bytes() > CACHED { (first, ahead) } else { (&[][..], &[][..]) };
+    first.iter().for_each(|&offset| prefetch(target.element::<T>(offset)));
     for (at, (&offset, &value)) in offsets.iter().zip(cast_slice(values)).enumerate() {
         if let Some(&later) = ahead.get(at) {
             prefetch(target.element::<T>(later));

@@ -17,7 +17,7 @@ pub(crate) struct Region<'a> {
 }
 
 // SAFETY: by `Task`'s invariant nothing writes the elements that are gathered, and only scatters,
-// which are atomic, touch the elements that are scattered.
+// which are atomic, touch the elements that are scattered. A scatter-add gives each element one thread.
 unsafe impl Sync for Region<'_> {}
 
 impl<'a> Region<'a> {

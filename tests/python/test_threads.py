@@ -1,5 +1,7 @@
 """Python's threads run while the device works, and may share arrays."""
 
+import os
+import subprocess
 import sys
 import threading
 import time
@@ -82,3 +84,29 @@ def test_threads_share_arrays_and_a_generator() -> None:
         draws = [draw for five in pool.map(work, range(8)) for draw in five]
     assert total.tolist() == [160] * 3
     assert len(set(draws)) == 40
+
+
+def test_any_number_of_threads_gives_the_same_scatters_and_deep_products():
+    program = """
+import hashlib, numpy as np, gpuarray as xp
+rng = np.random.default_rng(0)
+values, tall = rng.random(700_001, "f4"), rng.random((20_011, 7))
+for bins, ufunc in [(70_001, "add"), (9, "maximum"), (300, "add")]:
+    indices, want, got = rng.integers(bins, size=values.size), np.zeros(bins, "f4"), xp.zeros(bins, "f4")
+    getattr(np, ufunc).at(want, indices, values)
+    getattr(xp, ufunc).at(got, xp.asarray(indices), xp.asarray(values))
+    # Only sums into few bins are regrouped.
+    np.testing.assert_allclose(got.get(), want, rtol=1e-5 if bins == 300 else 0)
+    print(hashlib.sha1(got.get()).hexdigest())
+product = (xp.asarray(tall).T @ xp.asarray(tall)[:, :5]).get()
+np.testing.assert_allclose(product, tall.T @ tall[:, :5], rtol=1e-13)
+print(hashlib.sha1(product).hexdigest())
+"""
+    outputs = {
+        subprocess.check_output(
+            [sys.executable, "-c", program],
+            env={**os.environ, "GPUARRAY_DEVICE": "cpu", "RAYON_NUM_THREADS": str(threads)},
+        )
+        for threads in (1, 2, 7, 16)
+    }
+    assert len(outputs) == 1

@@ -27,6 +27,9 @@ const GRAIN: usize = 1 << 18;
 const GEMM_TERMS: usize = 1024;
 /// The fewest rows that repay the packing of a panel.
 const BAND: usize = 32;
+/// A product with up to so many outputs has its terms shared out, in up to so many stretches.
+const FEW_OUTPUTS: usize = 1 << 13;
+const MOST_STRETCHES: usize = 64;
 
 /// Whether `run` takes operands of `dtype`. The core widens 16-bit floats first.
 pub(crate) fn takes(dtype: DType) -> bool {
@@ -123,10 +126,7 @@ impl<'a, T: Element> Product<'a, T> {
         let [rows, columns, depth] = self.task.extents();
         let count: usize = self.task.batch_shape().iter().product();
         if T::GEMM.is_some() {
-            let at_once = count.min(workers.map_or(1, ThreadPool::current_num_threads));
-            let packed = columns.saturating_mul(at_once * depth.min(GEMM_TERMS) * size_of::<T>());
-            // Each worker's first product takes a panel, for which the headroom must still be there.
-            check_room(packed.max(workers.map_or(0, |_| THREAD_BYTES)))?;
+            self.check_room_to_pack(count, workers)?;
         }
         let Some(workers) = workers else {
             self.multiply(0..count, 0..rows, Parallelism::None);
@@ -150,6 +150,15 @@ impl<'a, T: Element> Product<'a, T> {
             }
         });
         Ok(())
+    }
+
+    /// For the panels of `count` products by gemm.
+    fn check_room_to_pack(&self, count: usize, workers: Option<&ThreadPool>) -> Result<()> {
+        let [_, columns, depth] = self.task.extents();
+        let at_once = count.min(workers.map_or(1, ThreadPool::current_num_threads));
+        let packed = columns.saturating_mul(at_once * depth.min(GEMM_TERMS) * size_of::<T>());
+        // Each worker's first product takes a panel, for which the headroom must still be there.
+        check_room(packed.max(workers.map_or(0, |_| THREAD_BYTES)))
     }
 
     fn narrow(&self) -> Option<Narrow<T>> {
@@ -211,17 +220,14 @@ impl<'a, T: Element> Product<'a, T> {
 impl<T: Element + Real> Product<'_, T> {
     fn run_real(&self, team: Team) -> Result<()> {
         let [rows, columns, depth] = self.task.extents();
-        let [a, b, c] = self.stacks.map(|(operand, first)| Matrix {
-            first,
-            strides: *operand.strides.last_chunk().expect("a matrix has two"),
-        });
+        let [a, b, c] = self.matrices();
         let turned = Matrix { strides: [c.strides[1], c.strides[0]], ..c };
         let (matrix, vector, out) = if columns == 1 { (a, b, c) } else { (b, a, turned) };
-        if rows.min(columns) > 1
-            || !self.task.batch_shape().is_empty()
-            || !matrix.strides.contains(&1)
-        {
+        if !self.task.batch_shape().is_empty() {
             return self.run(team.pool);
+        } else if rows.min(columns) > 1 || !matrix.strides.contains(&1) {
+            let is_deep = rows * columns <= FEW_OUTPUTS && depth >= 8 * GEMM_TERMS;
+            return if is_deep { self.run_deep(team) } else { self.run(team.pool) };
         }
         let mut dense = zeroed(depth)?;
         // SAFETY: `new` has found all three within their buffers, and only this thread writes.
@@ -231,6 +237,46 @@ impl<T: Element + Real> Product<'_, T> {
             sums.into_iter().enumerate().for_each(|(i, sum)| *out.at(i, 0) = sum);
         }
         Ok(())
+    }
+
+    /// gemm shares out only rows and columns. The stretches depend on the shape alone, as the bits do.
+    fn run_deep(&self, team: Team) -> Result<()> {
+        let [rows, columns, depth] = self.task.extents();
+        let (outputs, stretch) =
+            (rows * columns, depth.div_ceil(MOST_STRETCHES).max(2 * GEMM_TERMS));
+        self.check_room_to_pack(MOST_STRETCHES, team.pool)?;
+        let mut parts = zeroed::<T>(depth.div_ceil(stretch) * outputs)?;
+        let gemm = T::GEMM.expect("floats have one");
+        team.for_each(
+            blocks(depth, stretch).zip(parts.chunks_mut(outputs)),
+            |(), (terms, part)| {
+                checkpoint();
+                let [a, b, _] = self.matrices();
+                let part = Matrix { first: part.as_mut_ptr(), strides: [columns as isize, 1] };
+                let three = [a.starting_at(0, terms.start), b.starting_at(0, terms.start), part];
+                // SAFETY: the factors are parts of the operands that `new` checked, and this thread alone
+                // has `part`, which is dense.
+                unsafe { gemm(three, [rows, columns, terms.len()], Parallelism::None) };
+            },
+        );
+        let (sums, rest) = parts.split_at_mut(outputs);
+        for part in rest.chunks(outputs) {
+            sums.iter_mut().zip(part).for_each(|(sum, &term)| *sum = *sum + term);
+        }
+        let [.., c] = self.matrices();
+        for (place, &sum) in sums.iter().enumerate() {
+            // SAFETY: `new` has found the output within its buffer, and only this thread writes.
+            unsafe { *c.at(place / columns, place % columns) = sum };
+        }
+        Ok(())
+    }
+
+    /// The factors and the output of a product that is no stack.
+    fn matrices(&self) -> [Matrix<T>; 3] {
+        self.stacks.map(|(operand, first)| Matrix {
+            first,
+            strides: *operand.strides.last_chunk().expect("a matrix has two"),
+        })
     }
 }
 
