@@ -417,7 +417,11 @@ def test_errors_are_of_scipys_types(error, name, options):
     ("launches", "work"),
     [
         (1, lambda x, w: ndimage.median_filter(x, 3) - x),
-        (1, lambda x, w: ndimage.median_filter(x, 5)),
+        # A compiled kernel would work out the border 25 times, so the padded image is stored.
+        (
+            1 if xp.default_device().info["backend"] == "cpu" else 2,
+            lambda x, w: ndimage.median_filter(x, 5),
+        ),
         (1, lambda x, w: ndimage.laplace(x) * 2 + x),
         (1, lambda x, w: ndimage.convolve(x, w[:3, :3]) > 0),
         (2, lambda x, w: ndimage.binary_erosion(x > 0.5) & (x < 2)),

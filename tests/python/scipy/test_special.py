@@ -98,7 +98,9 @@ def test_values_with_closed_forms():
 @pytest.mark.parametrize("name", UFUNCS)
 def test_dtypes_are_scipys(name):
     ours, theirs = getattr(special, name), getattr(scipy.special, name)
-    for dtypes in itertools.product("?bHilefd", repeat=min(ours.nin, 2)):
+    # Later versions may give float32 for a narrower input. We follow 1.17.
+    inputs = "?bHilefd" if scipy.__version__.startswith("1.17.") else "ilfd"
+    for dtypes in itertools.product(inputs, repeat=min(ours.nin, 2)):
         hosts = [np.ones(1, dtype) for dtype in (*dtypes, "f")[: ours.nin]]
         assert ours(*map(xp.asarray, hosts)).dtype == theirs(*hosts).dtype
     assert ours(*[1] * ours.nin).dtype == np.float64

@@ -8,11 +8,8 @@ KERNEL void GA_GROUP_SIZE(THREADS) segment_carries(GA_PARAMS) {
   ga_long segment = first_segment(tile, GA_ARGS);
   if (segment >= first_segment(tile + 1, GA_ARGS)) return;
   ga_state total = ga_identity(), part;
-#pragma unroll 8
-  for (ga_long k = (pointer(segment, GA_ARGS) + segment) / (ga_long)p.tile; k < tile; k++) {
-    part.v0 = carries[k * width + column];
-    total = ga_combine(total, part);
-  }
+  ga_long k = (pointer(segment, GA_ARGS) + segment) / (ga_long)p.tile;
+  ADD_IN_BLOCKS(total, ga_long, k, tile, (part.v0 = carries[k * width + column], part))
   part.v0 = sums[segment * width + column];
   sums[segment * width + column] = ga_combine(total, part).v0;
 }

@@ -67,7 +67,9 @@ KERNEL void GA_GROUP_SIZE(THREADS) segment_sums(GA_PARAMS) {
     if (end - k >= 2 * RUN) {
       int run = (k + RUN - 1) / RUN;
       for (; k < run * RUN; k++) total = ga_combine(total, values[k]);
-      for (; k + RUN <= end; k += RUN, run++) total = ga_combine(total, of_runs[run]);
+      int whole_runs = end / RUN;
+      ADD_IN_BLOCKS(total, int, run, whole_runs, of_runs[run])
+      k = whole_runs * RUN;
     }
     for (; k < end; k++) total = ga_combine(total, values[k]);
 #endif
