@@ -1,8 +1,10 @@
 #!/usr/bin/env python3
 """Time the single calls that a file in calls/ lists, one on each line.
 
-    calls.py everyday|scipy [--scale 1] [--libs gpuarray,cupy,numpy] [--only REGEX] [--json FILE]
+    calls.py everyday|weak|scipy [--scale 1] [--libs gpuarray,cupy,numpy] [--only REGEX]
+             [--json FILE]
 
+`weak` has calls that fusion does little for, or that need an algorithm of their own.
 At scale 1 the arrays have about 10^7 elements. A figure is the median wall time of a call in
 microseconds, after a warm-up. Beside NumPy, the peer of gpuarray.scipy is SciPy.
 """
@@ -61,7 +63,7 @@ def scipy_modules(lib: str, library: Library, scale: float) -> dict[str, Any]:
 
 def main() -> None:
     parser = command_line(__doc__, ["gpuarray", "cupy"], on_request=["numpy"])
-    parser.add_argument("group", choices=["everyday", "scipy"])
+    parser.add_argument("group", choices=["everyday", "weak", "scipy"])
     parser.add_argument("--scale", type=float, default=1.0)
     options = parser.parse_args()
     calls = (Path(__file__).with_name("calls") / f"{options.group}.txt").read_text().splitlines()
