@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draw the README's chart, and print the tables of docs/performance.md, from saved results.
+"""Draw the README's chart, write results/README.md, and print the means for docs/performance.md.
 
     chart.py [--results benches/results] [--svg docs/speed.svg]
 
@@ -14,7 +14,9 @@ It needs matplotlib. These commands write the files that it reads:
     python transfers.py --json results/transfers-cuda.json
     python factorisations.py --json results/factorisations-cuda.json
     python numpy_functions.py --json results/functions-cuda.json
+    for g in everyday weak scipy; do python calls.py $g --json results/$g-cuda.json; done
     export GPUARRAY_DEVICE=opencl
+    python calls.py scipy --libs gpuarray --json results/scipy-opencl.json
     python factorisations.py --libs gpuarray --json results/factorisations-opencl.json
     python peers.py --libs gpuarray --json results/peers-opencl.json
     export GPUARRAY_DEVICE=cpu
@@ -22,9 +24,8 @@ It needs matplotlib. These commands write the files that it reads:
     python programs.py --programs more_programs.py --libs gpuarray,numpy \\
         --json results/programs-cpu.json
     python calls.py everyday --scale 0.4 --libs gpuarray,numpy --json results/everyday-cpu.json
+    python calls.py weak --scale 0.4 --libs gpuarray,numpy --json results/weak-cpu.json
     python calls.py scipy --scale 0.1 --libs gpuarray,numpy --json results/scipy-cpu.json
-
-Either file of programs may hold those of more_programs.py too, which then get means of their own.
 """
 
 import argparse
@@ -46,8 +47,9 @@ from sample_programs import PROGRAMS
 
 HERE = Path(__file__).parent
 OURS = "gpuarray"
+CALLS = ["everyday", "weak", "scipy"]
 FILES = [
-    "everyday-cpu",
+    *(f"{group}-{device}" for group in CALLS for device in ("cuda", "cpu")),
     "factorisations-cpu",
     "factorisations-cuda",
     "factorisations-opencl",
@@ -58,9 +60,14 @@ FILES = [
     "peers-opencl",
     "programs-cuda",
     "programs-cpu",
-    "scipy-cpu",
+    "scipy-opencl",
     "transfers-cuda",
 ]
+HEADING = """# Results
+
+`chart.py` writes this page from the files beside it. [Performance](../../docs/performance.md) has the
+method, and explains the losses. [Other shapes](shapes.md) have a page of their own.
+"""
 LABELS = {
     "cupy": "CuPy",
     "torch": "PyTorch",
@@ -139,7 +146,7 @@ def table(title: str, head: str, columns: Mapping[str, Figures]) -> str:
     lines = [[head, *columns], ["---", *("--:" for _ in columns)]]
     for name in next(iter(columns.values())):
         lines.append([name, *(number(of[name]) if name in of else "" for of in columns.values())])
-    return f"### {title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+    return f"## {title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
 def coded(columns: Mapping[str, Figures]) -> dict[str, Figures]:
@@ -201,59 +208,71 @@ def without_overhead_bound(figures: Figures) -> list[float]:
     return [x for name, x in figures.items() if name != OVERHEAD_BOUND]
 
 
+def beside_cuda(cuda: Run, opencl: Run, keep: Callable[[str], bool]) -> Figures:
+    ours, theirs = opencl.only(keep).times(OURS), cuda.times(OURS)
+    return {name: theirs[name] / time for name, time in ours.items()}
+
+
 def means(runs: Mapping[str, Run]) -> str:
-    cuda, opencl = runs["peers-cuda"].times(OURS), runs["peers-opencl"].times(OURS)
-    copies = runs["transfers-cuda"]
-    on_both = [name for name in opencl if not LIBRARY_ROWS.search(name)]
-    sets: dict[str, Iterable[float]] = {
-        "`peers.py`, CUDA against the fastest peer": runs["peers-cuda"].speedups().values(),
-        "`peers.py` without matmul and FFT, OpenCL against CUDA": [
-            cuda[name] / opencl[name] for name in on_both
-        ],
-        f"`transfers.py`, CUDA against {listed(list(copies.peer_times()))}": (
-            copies.speedups().values()
-        ),
-        "`factorisations.py`, CUDA against CuPy and PyTorch": (
-            runs["factorisations-cuda"].speedups().values()
-        ),
-        "`factorisations.py`, CPU against NumPy": runs["factorisations-cpu"].speedups().values(),
-        "`numpy_functions.py`, CUDA against CuPy, on an H200": runs["functions-cuda"]
-        .speedups()
-        .values(),
-        "`calls.py everyday`, CPU against NumPy": runs["everyday-cpu"].speedups().values(),
-        "`calls.py scipy`, CPU against SciPy": runs["scipy-cpu"].speedups().values(),
-    }
-    for run, what in [
-        (runs["programs-cuda"].eager(), "CUDA against the faster eager peer"),
-        (runs["programs-cuda"], "CUDA against the fastest peer, compilers included"),
-        (runs["programs-cpu"], "CPU against NumPy"),
-    ]:
+    sets: dict[str, Iterable[float]] = {}
+
+    def add(benchmark: str, run: Run, ratios: Iterable[float] | None = None) -> None:
+        peers = listed(list(run.peer_times())).replace(
+            "NumPy", "SciPy" if "scipy" in benchmark else "NumPy"
+        )
+        label = f"{benchmark} | {run.device} | {peers or 'our CUDA'}"
+        sets[label] = run.speedups().values() if ratios is None else ratios
+
+    programs = runs["programs-cuda"]
+    for run in programs.eager(), programs, runs["programs-cpu"]:
         ratios = run.only(PROGRAMS.__contains__).speedups()
-        sets[f"`programs.py`, {what}"] = ratios.values()
-        sets[f"`programs.py` without `{OVERHEAD_BOUND}`, {what}"] = without_overhead_bound(ratios)
-        # Only the programs of programs.py are timed in both compilers.
-        if not set(run.peers) & set(COMPILERS):
-            more = run.only(lambda name: name not in PROGRAMS)
-            sets[f"`more_programs.py`, {what}"] = more.speedups().values()
-    summaries: dict[str, Callable[[Iterable[float]], float]]
-    summaries = {"Geometric mean": geometric_mean, "Worst": min, "Best": max}
-    columns = {
-        head: {name: of(x) for name, x in sets.items() if x} for head, of in summaries.items()
-    }
-    return table("Speed-ups", "Benchmark", columns)
+        add("`programs.py`", run, ratios.values())
+        if run is programs:
+            add(f"The same without `{OVERHEAD_BOUND}`", run, without_overhead_bound(ratios))
+    add("`more_programs.py`", runs["programs-cpu"].only(lambda name: name not in PROGRAMS))
+    for group in CALLS:
+        for device in "cuda", "cpu":
+            add(f"`calls.py {group}`", runs[f"{group}-{device}"])
+    filters = beside_cuda(runs["scipy-cuda"], runs["scipy-opencl"], bool)
+    add("`calls.py scipy` on OpenCL", runs["scipy-opencl"], filters.values())
+    add("`peers.py`", runs["peers-cuda"])
+    opencl = runs["peers-opencl"]
+    rows = beside_cuda(runs["peers-cuda"], opencl, lambda name: not LIBRARY_ROWS.search(name))
+    add("The same on OpenCL, without matmul and FFT", opencl, rows.values())
+    add("`factorisations.py`", runs["factorisations-cuda"])
+    add("`factorisations.py`", runs["factorisations-cpu"])
+    add("`numpy_functions.py`", runs["functions-cuda"])
+    add("`transfers.py`", runs["transfers-cuda"])
+
+    lines = ["| Benchmark | Hardware | Against | Geometric mean | Worst | Best |"]
+    lines.append("| --- | --- | --- | --: | --: | --: |")
+    for label, found in sets.items():
+        summaries = (number(of(found)) for of in (geometric_mean, min, max))
+        lines.append(f"| {' | '.join([label, *summaries])} |")
+    return "\n".join(lines) + "\n"
+
+
+def calls(group: str, runs: Mapping[str, Run]) -> str:
+    cuda, cpu = runs[f"{group}-cuda"], runs[f"{group}-cpu"]
+    opencl = {"OpenCL": runs["scipy-opencl"].times(OURS)} if group == "scipy" else {}
+    columns = {"CUDA": cuda.times(OURS), **opencl, **cuda.peer_times(), "Speed-up": cuda.speedups()}
+    title = f"`calls.py {group}` on {cuda.device}, in µs"
+    return table(title, "Call", coded({**columns, "Speed-up on the CPU": cpu.speedups()}))
 
 
 def tables(runs: Mapping[str, Run]) -> str:
     rows, programs, cpu = runs["peers-cuda"], runs["programs-cuda"], runs["programs-cpu"]
-    copies = runs["transfers-cuda"]
+    copies, functions = runs["transfers-cuda"], runs["functions-cuda"]
     rows_opencl = {"OpenCL": runs["peers-opencl"].times(OURS)}
     parts = [
-        means(runs),
-        beside_peers(f"Operations on {rows.device}, in µs", "Row", rows, rows_opencl),
+        HEADING,
         beside_compilers(f"Programs on {programs.device}, in ms", programs),
         peaks(programs.eager()),
-        factorisations(runs),
         beside_peers(f"Programs on {cpu.device}, in ms", "Program", cpu, {}),
+        *(calls(group, runs) for group in CALLS),
+        beside_peers(f"`peers.py` on {rows.device}, in µs", "Row", rows, rows_opencl),
+        factorisations(runs),
+        beside_peers(f"Less common functions on {functions.device}, in µs", "Call", functions, {}),
         beside_peers(f"Transfers on {copies.device}, in µs", "Row", copies, {}),
         first_calls(runs["peers-cuda-cold"], runs["peers-cuda-warm"]),
         cold_programs(programs),
@@ -350,7 +369,8 @@ def main() -> None:
     if missing := [str(path) for path in paths.values() if not path.exists()]:
         parser.error(f"missing {listed(missing)}; --help says how to write them")
     runs = {name: Run.load(path) for name, path in paths.items()}
-    print(tables(runs), end="")
+    (options.results / "README.md").write_text(tables(runs), encoding="utf-8")
+    print(means(runs), end="")
     draw(runs["programs-cuda"], runs["peers-cuda"], options.svg)
 
 
