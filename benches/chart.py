@@ -65,8 +65,8 @@ FILES = [
 ]
 HEADING = """# Results
 
-`chart.py` writes this page from the files beside it. [Performance](../../docs/performance.md) has the
-method, and explains the losses. [Other shapes](shapes.md) have a page of their own.
+`chart.py` writes this page from the files beside it. [Performance](../../docs/performance.md) has
+the method, and explains the losses. [Other shapes](shapes.md) have a page of their own.
 """
 LABELS = {
     "cupy": "CuPy",

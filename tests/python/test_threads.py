@@ -92,7 +92,8 @@ import hashlib, numpy as np, gpuarray as xp
 rng = np.random.default_rng(0)
 values, tall = rng.random(700_001, "f4"), rng.random((20_011, 7))
 for bins, ufunc in [(70_001, "add"), (9, "maximum"), (300, "add")]:
-    indices, want, got = rng.integers(bins, size=values.size), np.zeros(bins, "f4"), xp.zeros(bins, "f4")
+    indices = rng.integers(bins, size=values.size)
+    want, got = np.zeros(bins, "f4"), xp.zeros(bins, "f4")
     getattr(np, ufunc).at(want, indices, values)
     getattr(xp, ufunc).at(got, xp.asarray(indices), xp.asarray(values))
     # Only sums into few bins are regrouped.
