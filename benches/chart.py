@@ -3,7 +3,8 @@
 
     chart.py [--results benches/results] [--svg docs/speed.svg]
 
-It needs matplotlib. These commands write the files that it reads:
+It needs matplotlib. These commands write the files that it reads. Those of calls.py on a GPU may
+be missing, and are then left out.
 
     cd benches
     export GPUARRAY_DEVICE=cuda GPUARRAY_CACHE_DIR=$(mktemp -d)
@@ -33,7 +34,7 @@ import json
 import math
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean, median
@@ -48,8 +49,8 @@ from sample_programs import PROGRAMS
 HERE = Path(__file__).parent
 OURS = "gpuarray"
 CALLS = ["everyday", "weak", "scipy"]
-FILES = [
-    *(f"{group}-{device}" for group in CALLS for device in ("cuda", "cpu")),
+REQUIRED = [
+    *(f"{group}-cpu" for group in CALLS),
     "factorisations-cpu",
     "factorisations-cuda",
     "factorisations-opencl",
@@ -60,7 +61,6 @@ FILES = [
     "peers-opencl",
     "programs-cuda",
     "programs-cpu",
-    "scipy-opencl",
     "transfers-cuda",
 ]
 HEADING = """# Results
@@ -101,7 +101,8 @@ class Run:
 
     @property
     def device(self) -> str:
-        return str(next(iter(self.libs[OURS].values()))["device"])
+        name = str(next(iter(self.libs[OURS].values()))["device"])
+        return name.removeprefix("NVIDIA ").removesuffix(" 80GB HBM3")
 
     @property
     def peers(self) -> list[str]:
@@ -149,9 +150,14 @@ def table(title: str, head: str, columns: Mapping[str, Figures]) -> str:
     return f"## {title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
+def code(text: str) -> str:
+    # A bar would end the table's cell, even in code.
+    return "`" + text.replace("|", r"\|") + "`"
+
+
 def coded(columns: Mapping[str, Figures]) -> dict[str, Figures]:
     """The same, with the rows' names set as code."""
-    return {head: {f"`{name}`": x for name, x in of.items()} for head, of in columns.items()}
+    return {head: {code(name): x for name, x in of.items()} for head, of in columns.items()}
 
 
 def beside_peers(title: str, head: str, run: Run, extra: Mapping[str, Figures]) -> str:
@@ -168,7 +174,7 @@ def factorisations(runs: Mapping[str, Run]) -> str:
     cuda, opencl, cpu = (runs[f"factorisations-{name}"] for name in ("cuda", "opencl", "cpu"))
     columns = {"CUDA": cuda.times(OURS), "OpenCL": opencl.times(OURS), **cuda.peer_times()}
     speedups = {"Speed-up": cuda.speedups(), "CPU over NumPy": cpu.speedups()}
-    return table(f"Linear algebra on {cuda.device}, in µs", "Row", coded(columns | speedups))
+    return table(f"Linear algebra in f64 on {cuda.device}, in µs", "Row", coded(columns | speedups))
 
 
 def peaks(run: Run) -> str:
@@ -217,10 +223,10 @@ def means(runs: Mapping[str, Run]) -> str:
     sets: dict[str, Iterable[float]] = {}
 
     def add(benchmark: str, run: Run, ratios: Iterable[float] | None = None) -> None:
-        peers = listed(list(run.peer_times())).replace(
-            "NumPy", "SciPy" if "scipy" in benchmark else "NumPy"
-        )
-        label = f"{benchmark} | {run.device} | {peers or 'our CUDA'}"
+        peers = listed(list(run.peer_times())) or "our CUDA"
+        if "scipy" in benchmark:
+            peers = peers.replace("NumPy", "SciPy")
+        label = f"{benchmark} | {run.device} | {peers}"
         sets[label] = run.speedups().values() if ratios is None else ratios
 
     programs = runs["programs-cuda"]
@@ -231,10 +237,11 @@ def means(runs: Mapping[str, Run]) -> str:
             add(f"The same without `{OVERHEAD_BOUND}`", run, without_overhead_bound(ratios))
     add("`more_programs.py`", runs["programs-cpu"].only(lambda name: name not in PROGRAMS))
     for group in CALLS:
-        for device in "cuda", "cpu":
-            add(f"`calls.py {group}`", runs[f"{group}-{device}"])
-    filters = beside_cuda(runs["scipy-cuda"], runs["scipy-opencl"], bool)
-    add("`calls.py scipy` on OpenCL", runs["scipy-opencl"], filters.values())
+        for name in filter(runs.__contains__, [f"{group}-cuda", f"{group}-cpu"]):
+            add(f"`calls.py {group}`", runs[name])
+        if opencl := runs.get(f"{group}-opencl"):
+            ratios = beside_cuda(runs[f"{group}-cuda"], opencl, bool)
+            add(f"`calls.py {group}` on OpenCL", opencl, ratios.values())
     add("`peers.py`", runs["peers-cuda"])
     opencl = runs["peers-opencl"]
     rows = beside_cuda(runs["peers-cuda"], opencl, lambda name: not LIBRARY_ROWS.search(name))
@@ -252,12 +259,12 @@ def means(runs: Mapping[str, Run]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def calls(group: str, runs: Mapping[str, Run]) -> str:
-    cuda, cpu = runs[f"{group}-cuda"], runs[f"{group}-cpu"]
-    opencl = {"OpenCL": runs["scipy-opencl"].times(OURS)} if group == "scipy" else {}
-    columns = {"CUDA": cuda.times(OURS), **opencl, **cuda.peer_times(), "Speed-up": cuda.speedups()}
-    title = f"`calls.py {group}` on {cuda.device}, in µs"
-    return table(title, "Call", coded({**columns, "Speed-up on the CPU": cpu.speedups()}))
+def calls(group: str, runs: Mapping[str, Run]) -> Iterator[str]:
+    opencl = runs.get(f"{group}-opencl")
+    extras = {"cuda": {"OpenCL": opencl.times(OURS)} if opencl else {}, "cpu": {}}
+    for device, extra in extras.items():
+        if run := runs.get(f"{group}-{device}"):
+            yield beside_peers(f"`calls.py {group}` on {run.device}, in µs", "Call", run, extra)
 
 
 def tables(runs: Mapping[str, Run]) -> str:
@@ -269,7 +276,7 @@ def tables(runs: Mapping[str, Run]) -> str:
         beside_compilers(f"Programs on {programs.device}, in ms", programs),
         peaks(programs.eager()),
         beside_peers(f"Programs on {cpu.device}, in ms", "Program", cpu, {}),
-        *(calls(group, runs) for group in CALLS),
+        *(part for group in CALLS for part in calls(group, runs)),
         beside_peers(f"`peers.py` on {rows.device}, in µs", "Row", rows, rows_opencl),
         factorisations(runs),
         beside_peers(f"Less common functions on {functions.device}, in µs", "Call", functions, {}),
@@ -324,7 +331,7 @@ def draw_bars(axes: Axes, speedups: Figures, rows: int) -> None:
 
 
 def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def draw(programs: Run, operations: Run, path: Path) -> None:
@@ -365,10 +372,9 @@ def main() -> None:
     parser.add_argument("--results", type=Path, default=HERE / "results")
     parser.add_argument("--svg", type=Path, default=HERE.parent / "docs" / "speed.svg")
     options = parser.parse_args()
-    paths = {name: options.results / f"{name}.json" for name in FILES}
-    if missing := [str(path) for path in paths.values() if not path.exists()]:
+    runs = {path.stem: Run.load(path) for path in options.results.glob("*.json")}
+    if missing := [f"{name}.json" for name in REQUIRED if name not in runs]:
         parser.error(f"missing {listed(missing)}; --help says how to write them")
-    runs = {name: Run.load(path) for name, path in paths.items()}
     (options.results / "README.md").write_text(tables(runs), encoding="utf-8")
     print(means(runs), end="")
     draw(runs["programs-cuda"], runs["peers-cuda"], options.svg)

@@ -6,7 +6,8 @@
 Each library runs in a process of its own, on random data. A figure is the
 median wall time of a call in microseconds, after a warm-up, with the output
 really computed and the device synchronised. `compile` is torch.compile and
-`jax` is jax.jit; both skip the rows that they cannot run.
+`jax` is jax.jit; both skip the rows that they cannot run. Most rows take 2^28
+float32, as a vector or as a matrix of 16384 x 16384.
 """
 
 import json
