@@ -1,7 +1,8 @@
 //! Writes through index arrays, whose indices may repeat.
 //!
-//! Distinct indices need only a plain scatter, and most sums and integer extremes go by atomics. For the rest a stable
-//! sort brings equal offsets together, so that one thread writes each, with the same bits each run.
+//! Distinct indices need only a plain scatter, and most sums and integer extremes go by atomics.
+//! For the rest a stable sort brings equal offsets together, so that one thread writes each, with the
+//! same bits each run.
 
 use super::selection::{Pick, Selection};
 use crate::array::{Array, Operand, Term};
