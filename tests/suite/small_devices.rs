@@ -66,7 +66,8 @@ fn a_modest_device_runs_every_family() {
 fn little_local_memory_refuses_only_long_sorts_and_selects() {
     for device in limited(|info| (info.max_group_size, info.local_memory) = (64, 2 << 10)) {
         let refused = refused(device, &[ComplexF64, I8, I64], "bytes of local memory");
-        assert!(refused.iter().all(|name| name.contains("sorts") || name.contains("top-k")));
+        let ranks = |name: &&str| ["sorts", "top-k", "medians"].iter().any(|it| name.contains(it));
+        assert!(refused.iter().all(ranks), "{refused:?}");
         let error = pattern(device, &[1000], F32, 1).sort(0).and_then(|it| it.eval()).unwrap_err();
         assert!(error.to_string().contains("`sort_pass` needs"), "{error}");
         assert!(error.to_string().contains("has 2048"), "{error}");
@@ -77,10 +78,13 @@ fn little_local_memory_refuses_only_long_sorts_and_selects() {
 fn tiny_groups_refuse_only_what_sorts() {
     for device in limited(|info| info.max_group_size = 1) {
         let refused = refused(device, &[I8], "needs groups of 32 threads");
-        // A top-k sorts its winners if they are many, and cuSOLVER's eigenvalues are sorted.
+        // A top-k sorts its winners if they are many, a median sorts where it cannot select, and
+        // cuSOLVER's eigenvalues are sorted.
         let is_cuda = device.info().backend == "cuda";
         let sorts = |&name: &&str| {
-            name.contains("sorts") || name == "split top-k" || is_cuda && name == "large spectra"
+            name.contains("sorts")
+                || ["split top-k", "medians"].contains(&name)
+                || is_cuda && name == "large spectra"
         };
         assert!(refused.iter().all(sorts), "{refused:?}");
     }

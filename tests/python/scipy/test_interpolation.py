@@ -176,5 +176,7 @@ def test_a_linear_rotation_fuses_and_a_new_angle_compiles_nothing():
     before = image.device.stats()
     xp.eval(ndimage.rotate(image, 25, order=1) * 2)
     after = image.device.stats()
-    # One launch is for the terms of the rows and columns.
-    assert [after[k] - before[k] for k in ("launches", "compiles", "bytes_downloaded")] == [2, 0, 0]
+    # The CPU stores the terms of the rows and columns first.
+    launches = 2 if image.device.info["backend"] == "cpu" else 1
+    counts = [after[k] - before[k] for k in ("launches", "compiles", "bytes_downloaded")]
+    assert counts == [launches, 0, 0]
