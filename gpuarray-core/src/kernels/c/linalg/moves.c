@@ -48,17 +48,20 @@
 #define FETCH(c, is_b)
 #define DELIVER(c, is_b)
 #else
+// A right side may be solved in place, so a surplus thread must not read another's element of it.
+#define IS_FETCHED(is_b) (!is_b || (IS_LIVE(team) && exists))
 #define FETCH(c, is_b)                                                                \
   for (int first = 0; first < TEAMS * GIVEN(c##_in_size); first += UNROLL * THREADS) { \
     c##_in_element x[UNROLL];                                                         \
     UNROLLED for (int u = 0; u < UNROLL; u++) {                                       \
       LOCATE(c##_in, first + u * THREADS, is_b);                                      \
-      c##_in_load(&x[u], MATRIX(team), i, column, GA_ARGS);                           \
+      if (IS_FETCHED(is_b)) c##_in_load(&x[u], MATRIX(team), i, column, GA_ARGS);     \
     }                                                                                 \
     GA_LOADS_FIRST();                                                                 \
     UNROLLED for (int u = 0; u < UNROLL; u++) {                                       \
       LOCATE(c##_in, first + u * THREADS, is_b);                                      \
-      c##_in_compute(&x[u], MATRIX(team), i, column, GA_ARGS);                        \
+      x[u].result.v0 = ZERO;                                                          \
+      if (IS_FETCHED(is_b)) c##_in_compute(&x[u], MATRIX(team), i, column, GA_ARGS);  \
       IN_TILE(team, is_b, i, j) = x[u].result.v0;                                     \
     }                                                                                 \
   }                                                                                   \

@@ -42,6 +42,7 @@ KERNEL void GA_GROUP_SIZE_SHARING(THREADS, 2) matmul_direct(GA_PARAMS) {
 
   write_element e[UNROLL];
   UNROLLED for (int u = 0; u < UNROLL; u++) {
+    if (first + u * THREADS >= count) continue;
     write_load(&e[u], batch[u], row[u], column[u], 0, GA_ARGS);
   }
   UNROLLED for (int u = 0; u < UNROLL; u++) {
