@@ -75,7 +75,7 @@ pub const FAMILIES: &[Family] =
         family("scatter-add", &[40], counted),
         family("short sorts", &[2, 50], |x| x.argsort(2)),
         family("long sorts", &[4100], |x| x.argsort(1)),
-        family("medians", &[4101], |x| x.real().astype(DType::F32).median(1)),
+        family("medians", &[4101], |x| Ok(x.real().median(1)?.astype(DType::F32))),
         family("short top-k", &[5, 20], |x| x.top_k_indices(3, 2, DType::I64)),
         family("top-k of lines", &[600], |x| x.top_k_indices(5, 1, DType::I64)),
         family("top-k of columns", &[600, 2], |x| x.top_k_indices(5, 1, DType::I64)),

@@ -88,7 +88,7 @@ KERNEL void GA_GROUP_SIZE(THREADS) sort_select(GA_PARAMS) {
   sort_key prefixes[RANKS], prefix = 0;
   ga_uint rest = rank_of(thread, GA_ARGS), kept_count = NOT_KEPT;
   UNROLLED for (int k = 0; k < RANKS; k++) prefixes[k] = 0;
-  int step = p.step, last_step = IS_ALONE ? KEY_BYTES : step;
+  int step = IS_ALONE ? 0 : p.step, last_step = IS_ALONE ? KEY_BYTES : step;
 
 #if !IS_ALONE
   ga_long record = (ga_long)line * KEY_BYTES + step;
@@ -126,12 +126,13 @@ KERNEL void GA_GROUP_SIZE(THREADS) sort_select(GA_PARAMS) {
     local_barrier();
 
     int shift = 8 * (KEY_BYTES - 1 - step);
-    bool keeps = kept_count == NOT_KEPT && shift > 0 && matching * p.span <= p.length * p.room;
-    if (shift >= 0 && kept_count == NOT_KEPT) {
-      count_stretch(&w, prefixes, shift, line, start, end, keeps, kept, GA_ARGS);
-    } else if (shift >= 0) {
-      for (ga_uint k = thread; k < kept_count; k += THREADS) count_key(&w, kept[k], prefixes, shift);
-    }
+    bool is_kept = kept_count != NOT_KEPT;
+    bool keeps = !is_kept && shift > 0 && matching * p.span <= p.length * p.room;
+    // At most one of these loops runs. PoCL 5 crashes on an `if` that chooses between them.
+    int stop = shift >= 0 && !is_kept ? end : start;
+    ga_uint count = shift >= 0 && is_kept ? kept_count : 0;
+    count_stretch(&w, prefixes, shift, line, start, stop, keeps, kept, GA_ARGS);
+    for (ga_uint k = thread; k < count; k += THREADS) count_key(&w, kept[k], prefixes, shift);
     ga_global_barrier();
     if (keeps && w.kept <= (ga_uint)p.room) kept_count = w.kept;
   }
