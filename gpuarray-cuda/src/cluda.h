@@ -42,6 +42,14 @@ typedef double2 ga_cdouble;
 #define ga_mul_hi_u32 __umulhi
 #define ga_mul_hi_u64 __umul64hi
 
+// The whole product of two u32. Written in C, it costs the GPU an addition too.
+#define GA_MUL_WIDE ga_hardware_mul_wide
+__device__ __forceinline__ ga_ulong ga_hardware_mul_wide(ga_uint a, ga_uint b) {
+  ga_ulong product;
+  asm("mul.wide.u32 %0, %1, %2;" : "=l"(product) : "r"(a), "r"(b));
+  return product;
+}
+
 // Atomics give the old value. I is u32 and L is u64; g is global memory and l is local.
 #define atom_add_Ig(address, value) atomicAdd(address, (ga_uint)(value))
 #define atom_add_Il atom_add_Ig

@@ -35,6 +35,9 @@ WITHIN_KERNEL ga_index ga_quotient(ga_uint i, ga_uint multiplier, ga_uint shift)
 #define GA_OPAQUE_f32(x) (x)
 #define GA_OPAQUE_f64(x) (x)
 #endif
+#ifndef GA_MUL_WIDE
+#define GA_MUL_WIDE(a, b) ((ga_ulong)(a) * (b))
+#endif
 #ifndef GA_LOAD_ONCE
 #define GA_LOAD_ONCE(address) *(address)
 #endif

@@ -29,7 +29,7 @@ WITHIN_KERNEL $T ga_pow_$t($T a, $T b) {
 WITHIN_KERNEL $T ga_philox_$t(bool upper, $T low, $T high, $T key) {
   ga_uint a = low, b = low >> 32, c = high, d = high >> 32, key0 = key, key1 = key >> 32;
   UNROLLED for (int round = 0; round < 10; round++) {
-    ga_ulong from_a = (ga_ulong)a * 0xd2511f53u, from_c = (ga_ulong)c * 0xcd9e8d57u;
+    ga_ulong from_a = GA_MUL_WIDE(a, 0xd2511f53u), from_c = GA_MUL_WIDE(c, 0xcd9e8d57u);
     a = (ga_uint)(from_c >> 32) ^ b ^ key0;
     c = (ga_uint)(from_a >> 32) ^ d ^ key1;
     b = from_c;

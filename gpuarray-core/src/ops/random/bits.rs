@@ -12,15 +12,19 @@ pub(super) const MOST_ROUNDS: u64 = 255;
 const BLOCKS_PER_ATTEMPT: u64 = 2;
 /// How many blocks an element has in one draw: some for each attempt, and as many outside any.
 pub(super) const BLOCKS_PER_DRAW: u64 = (MOST_ROUNDS + 1) * BLOCKS_PER_ATTEMPT;
-/// Taylor's series of `sin(x) / x` in `x²`, which is exact to rounding up to π/4.
-const SINE: [f64; 8] = {
-    let (mut terms, mut k) = ([1.0; 8], 1);
-    while k < terms.len() {
-        terms[k] = -terms[k - 1] / (2 * k * (2 * k + 1)) as f64;
+/// Taylor's series of `sin(x) / x` and `cos(x)` in `x²`. Up to π/4 they are exact to rounding, and in f32
+/// five terms are.
+const SINE: [f64; 8] = series(1);
+const COSINE: [f64; 5] = series(0);
+
+const fn series<const N: usize>(odd: usize) -> [f64; N] {
+    let (mut terms, mut k) = ([1.0; N], 1);
+    while k < N {
+        terms[k] = -terms[k - 1] / ((2 * k + odd - 1) * (2 * k + odd)) as f64;
         k += 1;
     }
     terms
-};
+}
 
 /// An element's random bits, handed out 64 at a time. A sampler that needs more than one draw has
 /// goes on into the next.
@@ -155,8 +159,12 @@ impl<'b> Bits<'b> {
         // The point lies within π/4 of an axis, which the lowest two bits choose.
         let centred = (turn >> 2).cast(dtype) - 2f64.powi(digits[1] - 1) + 0.5;
         let angle = centred * (FRAC_PI_2 * 0.5f64.powi(digits[1]));
-        let sine = angle * (angle * angle).polynomial(&SINE[..if is_single { 5 } else { 8 }]);
-        let cosine = (-sine).mul_add(sine, 1).unary(Sqrt);
+        let squared = angle * angle;
+        let sine = angle * squared.polynomial(&SINE[..if is_single { COSINE.len() } else { 8 }]);
+        let cosine = match is_single {
+            true => squared.polynomial(&COSINE),
+            false => (-sine).mul_add(sine, 1).unary(Sqrt),
+        };
         let [turn, position] = [turn, position].map(|bits| bits.cast(DType::U32));
         let is_sine = (turn & 1).equals(0).equals((position & side_bit).equals(0));
         (turn & 2).equals(0).select(radius, -radius) * is_sine.select(sine, cosine)
