@@ -136,6 +136,9 @@ fn what_is_not_finite_spoils_only_the_terms_that_count() -> Result<()> {
             (device.ones(70, DType::F32)?, device.from_slice(&[1.0, f32::INFINITY, 2.0])?);
         let got = ones.convolve(&weights, ConvolveMode::Full)?.to_vec_as::<f64>()?;
         assert_eq!(got, [&[1.0][..], &[f64::INFINITY; 70], &[2.0]].concat());
+        // On a GPU, so few results of `convolve` do not reach the template.
+        let got = slid(&ones, &weights.roll(1, 0)?, PadMode::Constant(0.into()), Omitted::Outside)?;
+        assert_eq!(got.to_vec_as::<f64>()?, [&[f64::INFINITY; 69][..], &[3.0]].concat());
     }
     Ok(())
 }

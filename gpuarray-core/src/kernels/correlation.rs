@@ -37,15 +37,18 @@ pub(super) fn plan(task: &Correlation, limits: &Limits) -> Launch {
 
     let goes_down = height >= width && rows >= 2 * RUN_DOWN;
     let is_one_row = !goes_down && rows < threads / LANES / 2;
-    let lanes = if is_one_row { threads } else { threads.min(LANES) };
     // A long window is bound by arithmetic. Smaller groups share that out more evenly, and longer
     // runs and chunks leave less else to do.
     let is_long = is_one_row && width >= LONG_WINDOW && threads == THREADS && room >= LONG_ROOM;
-    let (threads, lanes) = if is_long { (threads / 2, lanes / 2) } else { (threads, lanes) };
-    let is_busy = task.shape.iter().product::<usize>() >= limits.compute_units * threads * LONG_RUN;
-    let run_across = if is_long && is_busy { LONG_RUN } else { RUN_ACROSS };
-    let weights = if is_long { LONG_CHUNK } else { weights };
-    let patch = if is_long { threads * run_across + weights } else { patch };
+    let (threads, run_across, weights, patch) = if is_long {
+        let (threads, size) = (threads / 2, task.shape.iter().product::<usize>());
+        let is_busy = size >= limits.compute_units * threads * LONG_RUN;
+        let run = if is_busy { LONG_RUN } else { RUN_ACROSS };
+        (threads, run, LONG_CHUNK, threads * run + LONG_CHUNK)
+    } else {
+        (threads, RUN_ACROSS, weights, patch)
+    };
+    let lanes = if is_one_row { threads } else { threads.min(LANES) };
     let (tile, chunk) = if goes_down {
         let tile = [threads / lanes * RUN_DOWN, lanes];
         (tile, chunk_of([height, width], tile, [patch, weights]))

@@ -20,32 +20,32 @@ const THREADS: usize = 256;
 const BEYOND_CACHE: usize = 128 << 20;
 
 pub(super) fn plan(task: &Map, limits: &Limits) -> Launch {
+    if task.shape.iter().product::<usize>() < LARGE {
+        return plain(task, limits, 1, 0);
+    }
+    let counting = if limits.group_size >= PARTNER_STEP { counting_positions(task) } else { 0 };
+    let packed = match if counting == 0 { pack_width(task) } else { 1 } {
+        1 => None,
+        pack if is_aligned(task, pack) => Some(plain(task, limits, pack, 0)),
+        pack => map_unaligned::plan(task, (pack, unrolling(task, pack).0), limits),
+    };
+    packed
+        .or_else(|| map_bands::plan(task, limits))
+        .unwrap_or_else(|| plain(task, limits, 1, counting))
+}
+
+/// Plans `map.c`, where a thread takes whole packs, or all the partners that `counting` finds.
+fn plain(task: &Map, limits: &Limits, pack: usize, counting: u64) -> Launch {
     let count: usize = task.shape.iter().product();
-    let is_large = count >= LARGE;
-    let has_partners = is_large && limits.group_size >= PARTNER_STEP;
-    let counting = if has_partners { counting_positions(task) } else { 0 };
-    let mut pack = if is_large && counting == 0 { pack_width(task) } else { 1 };
-    if pack > 1 && !is_aligned(task, pack) {
-        match map_unaligned::plan(task, (pack, unrolling(task, pack).0), limits) {
-            Some(launch) => return launch,
-            None => pack = 1,
-        }
-    }
-    if is_large
-        && pack == 1
-        && let Some(launch) = map_bands::plan(task, limits)
-    {
-        return launch;
-    }
-    let (gathers, (unroll, wanted)) = (!task.stage.gathered.is_empty(), unrolling(task, pack));
+    let (unroll, is_light) = if counting != 0 { (PARTNERS, false) } else { unrolling(task, pack) };
+    let gathers = !task.stage.gathered.is_empty();
 
     // Where each row is gathered alike, fewer and larger groups keep their rows in the cache. Only
     // a light program leaves them enough registers.
     let picks_columns = gathers && task.stage.inputs.iter().any(is_shared_by_rows);
-    let is_crowded = picks_columns && unroll == wanted && limits.is_gpu && count >= 64 * LARGE;
+    let is_crowded = picks_columns && is_light && limits.is_gpu && count >= 64 * LARGE;
     let threads = limits.threads(if is_crowded { 4 * THREADS } else { THREADS });
 
-    let unroll = if counting != 0 { PARTNERS } else { unroll };
     let tile = threads * unroll * pack;
     let (tiles, rest) = (count / tile, count % tile);
     // What is gathered needs the cache more than its indices do.
@@ -62,15 +62,16 @@ pub(super) fn plan(task: &Map, limits: &Limits) -> Launch {
     launch
 }
 
-/// How many packs a thread can take at once, and how many would keep memory busy.
-fn unrolling(task: &Map, pack: usize) -> (usize, usize) {
+/// How many packs a thread can take at once, and whether that keeps memory busy.
+fn unrolling(task: &Map, pack: usize) -> (usize, bool) {
     let loaded = task.stage.inputs.iter().filter(|input| input.traffic(&task.shape) > 0);
     let streamed = loaded.filter(|input| input.strides.last().is_some_and(|&stride| stride != 0));
     let bytes: usize = streamed.map(|input| input.dtype.itemsize()).sum();
     let wanted = (BYTES_IN_FLIGHT / (pack * bytes).max(1)).clamp(1, 4).max(4 / pack);
     // A gather waits for its offset and then for its element, so it needs twice as many in flight.
     let wanted = if task.stage.gathered.is_empty() { wanted } else { 2 * wanted };
-    (affordable_unroll(&task.stage, pack * wanted).div_ceil(pack), wanted)
+    let unroll = affordable_unroll(&task.stage, pack * wanted).div_ceil(pack);
+    (unroll, unroll == wanted)
 }
 
 /// Whether the input moves along a row, and is the same for the next.

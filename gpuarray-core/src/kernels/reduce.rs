@@ -57,17 +57,21 @@ pub(super) fn plan(task: &Reduce, limits: &Limits, plan: &mut Plan) {
     self::plan(&rest, limits, plan);
 }
 
-/// Whether neighbours in memory belong to one output, in the operand that moves the most bytes.
+/// The operand that moves the most bytes.
+fn largest(task: &Reduce) -> Option<&Operand> {
+    task.load.operands().max_by_key(|operand| operand.traffic(&task.shape))
+}
+
+/// Whether neighbours in memory belong to one output, in the largest operand.
 fn runs_along_rows(task: &Reduce) -> bool {
-    let largest = task.load.operands().max_by_key(|operand| operand.traffic(&task.shape));
-    task.kept == 0 || largest.and_then(Operand::inner_axis).is_none_or(|axis| axis >= task.kept)
+    let inner = largest(task).and_then(Operand::inner_axis);
+    task.kept == 0 || inner.is_none_or(|axis| axis >= task.kept)
 }
 
 /// The threads that must share a row to read memory well. Rows that lie a multiple of a cache line
 /// apart meet in the same banks, and so need more.
 fn fewest_lanes(task: &Reduce) -> usize {
-    let largest = task.load.operands().max_by_key(|operand| operand.traffic(&task.shape));
-    let size = largest.map_or(4, |operand| operand.dtype.itemsize());
+    let size = largest(task).map_or(4, |operand| operand.dtype.itemsize());
     if (task.length() * size).is_multiple_of(128) { 32 / size } else { 16 / size }
 }
 

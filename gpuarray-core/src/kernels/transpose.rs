@@ -2,6 +2,7 @@
 
 use super::addressing::Space;
 use super::launch::{Access, Launch, Template, template};
+use super::map::input_bits;
 use super::unrolling::affordable_unroll;
 use super::{Limits, struct_bytes};
 use crate::task::{Map, Operand};
@@ -26,10 +27,10 @@ pub(super) fn plan(task: &Map, limits: &Limits) -> Option<Launch> {
     let y = task.stage.inputs.iter().find_map(crosswise)?;
     let (height, width) = (task.shape[y], task.shape[x]);
 
-    let inputs = task.stage.inputs.iter().enumerate().take(64);
-    let turned = inputs.filter(|(_, input)| crosswise(input) == Some(y));
-    let staged = turned.clone().fold(0, |bits, (slot, _)| bits | 1 << slot);
-    let bytes = struct_bytes(turned.map(|(_, input)| input.dtype));
+    let is_turned = |input: &Operand| crosswise(input) == Some(y);
+    let staged = input_bits(&task.stage, is_turned);
+    let turned = task.stage.inputs.iter().filter(|input| is_turned(input));
+    let bytes = struct_bytes(turned.map(|input| input.dtype));
     let steps = affordable_unroll(&task.stage, 8);
     let (side, threads) = SQUARES.into_iter().find(|&(side, threads)| {
         side * (side + 1) * bytes <= limits.local_memory

@@ -136,7 +136,7 @@ impl<'a> Radix<'a> {
         let stretches = self.task.lines.length().div_ceil(span);
         let row_bytes = lines * DIGITS * self.place.itemsize();
         let (counts, totals) = (plan.temporary(stretches * row_bytes), plan.temporary(row_bytes));
-        let varies = plan.zeros(2 * self.passes(), DType::U32);
+        let varies = if self.skips() { plan.zeros(2 * self.passes(), DType::U32) } else { totals };
         for pass in 0..self.passes() {
             let count = self.count(pass, span, false, (counts, self.place));
             plan.launches.push(self.skipping(count, varies));
@@ -152,9 +152,14 @@ impl<'a> Radix<'a> {
         }
     }
 
-    /// Gives `launch` the buffer that tells which bytes vary.
+    /// Whether a pass is left out if its byte never varies.
+    fn skips(&self) -> bool {
+        matches!(self.passes(), 4 | 8)
+    }
+
+    /// Gives `launch` the buffer that tells which bytes vary. Unless it skips, any will do.
     fn skipping(&self, mut launch: Launch, varies: usize) -> Launch {
-        launch.define("SKIPS", matches!(self.passes(), 4 | 8).into());
+        launch.define("SKIPS", self.skips().into());
         launch.scratch("varies", DType::U32, varies);
         launch
     }
