@@ -49,6 +49,11 @@ impl<'a> Call<'a> {
         device.info().check_dtype(self.dtype)
     }
 
+    /// The result's dtype, with the errors that it would raise whatever the shapes.
+    pub fn checked_dtype(self) -> Result<DType> {
+        self.check_device(self.first_array()?.device()).map(|()| self.dtype)
+    }
+
     fn check_broadcasts_to(&self, shape: &[usize]) -> Result<()> {
         self.arrays().try_for_each(|array| array.layout.check_broadcasts_to(shape))
     }

@@ -261,5 +261,5 @@ fn result_dtype(operation: Operation, inputs: &[Input], empty: &Array) -> Result
         Input::Scalar(scalar) => Ok((*scalar).into()),
     };
     let stand_ins: SmallVec<[_; 3]> = inputs.iter().map(stand_in).collect::<Result<_>>()?;
-    Ok(operation.of(&stand_ins)?.dtype())
+    operation.dtype_of(&stand_ins)
 }

@@ -34,6 +34,18 @@ impl Operation {
         self.of_terms(&operands.iter().map(Operand::term).collect::<SmallVec<[_; 3]>>())
     }
 
+    /// The result's dtype. The common operations tell it without adding to the graph.
+    pub(super) fn dtype_of(self, operands: &[Operand]) -> Result<DType> {
+        let ufunc = match self {
+            Self::Unary(op) => op.into(),
+            Self::Binary(op) => op.into(),
+            Self::Ufunc(ufunc) => ufunc,
+            _ => return Ok(self.of(operands)?.dtype()),
+        };
+        let terms: SmallVec<[_; 3]> = operands.iter().map(Operand::term).collect();
+        ufunc.to_call(&terms).and_then(Call::checked_dtype).during(ufunc.name())
+    }
+
     pub(super) fn of_terms(self, terms: &[Term]) -> Result<Array> {
         match (self, terms) {
             (Self::Unary(op), &[Term::Array(x)]) => unary(op, x),
