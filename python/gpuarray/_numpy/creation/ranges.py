@@ -38,6 +38,9 @@ def arange(
         start, stop = 0, start
     if stop is None:
         raise TypeError("arange: a stop is required")
+    if type(start) is type(stop) is type(step) is int:
+        dtype = np.int64 if dtype is None else dtype
+        return _core.arange(start, stop, step, dtype, device_like(like, device))
     given = (0 if start is None else start, stop, 1 if step is None else step)
     numbers = [n if isinstance(n, int | float) else as_number(n) for n in given]
     if dtype is None and all(isinstance(n, int) for n in numbers):
@@ -109,6 +112,9 @@ def linspace(
     """
     num = checked_length("linspace", num)
     ends: list[Any] = [start, stop]
+    if {type(start), type(stop)} <= {int, float} and dtype is None and axis == 0 and not retstep:
+        dtype = _core.inferred(float, device)
+        return _core.linspace(ends[0], ends[1], num, bool(endpoint), dtype, device)
     if not all(map(np.isscalar, ends)):
         ends = terms(*(asanyarray(e, device=device) if device and np.ndim(e) else e for e in ends))
     first, last = ends
