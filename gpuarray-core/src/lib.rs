@@ -141,7 +141,8 @@ pub mod internal {
     pub use crate::ops::statistics::{Moments, Quantiles};
     pub use crate::runtime::forks::{DriverStart, generation};
     pub use crate::runtime::host::{
-        THREAD_BYTES, check_room, check_room_to_start, leave_room_for, reserve, zeroed,
+        THREAD_BYTES, affordable_threads, check_room, check_room_to_start, leave_room_for, reserve,
+        zeroed,
     };
     pub use crate::runtime::interrupts;
     pub use crate::runtime::settings::Settings;

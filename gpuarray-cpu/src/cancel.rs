@@ -65,7 +65,7 @@ impl Flag {
 }
 
 /// What `work` gives, or the interruption if a checkpoint stopped it.
-pub(crate) fn catching(work: impl FnOnce() -> Result<()>) -> Result<()> {
+pub(crate) fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
         if !payload.is::<Cancelled>() {
             panic::resume_unwind(payload);

@@ -43,7 +43,7 @@ use std::thread;
 use gpuarray_core::backend::{Argument, Backend, Grid, KernelInfo, Vocabulary};
 use gpuarray_core::internal::{
     Immediate, Interop, Libraries, ProductOffer, RoutineOffer, Stream, Task, TransformOffer,
-    check_room_to_start, generation, interrupts, leave_room_for,
+    affordable_threads, check_room_to_start, generation, interrupts, leave_room_for,
 };
 use gpuarray_core::{DType, DeviceInfo, Error, ErrorKind, Result};
 use memory::Memory;
@@ -81,7 +81,13 @@ impl Cpu {
             std::mem::forget(self.workers.take());
             self.generation = generation();
         }
-        let team = match Team::grain_for(task) {
+        let grain = Team::grain_for(task);
+        if let (Some(_), Task::Reduce(task)) = (grain, task)
+            && cancel::catching(|| Ok(reduce::settle_at_a_glance(task, buffers)))?
+        {
+            return Ok(());
+        }
+        let team = match grain {
             None => Team::ALONE,
             Some(grain) => match started(&mut self.workers, &self.cancel) {
                 Ok(pool) => Team::new(pool, grain),
@@ -162,12 +168,11 @@ fn started<'p>(pool: &'p mut Option<ThreadPool>, cancel: &cancel::Flag) -> Resul
 /// A thread that finds no memory as it starts takes the process down, and a look for room takes that
 /// room for a moment. So no thread starts until all are known to fit, and this waits for them all.
 fn start_workers(cancel: &cancel::Flag) -> Result<ThreadPool> {
-    let mut workers = Vec::new();
-    let hold_back = |worker: ThreadBuilder| {
-        workers.push(worker);
-        Ok(())
-    };
-    let pool = ThreadPoolBuilder::new().spawn_handler(hold_back).build().map_err(no_threads)?;
+    let (mut pool, mut workers) = held_back(ThreadPoolBuilder::new())?;
+    let affordable = affordable_threads(workers.len());
+    if affordable < workers.len() {
+        (pool, workers) = held_back(ThreadPoolBuilder::new().num_threads(affordable))?;
+    }
     check_room_to_start(workers.len())?;
     let (starting, all_started) = mpsc::channel::<()>();
     let spawned = workers.into_iter().try_for_each(move |worker| {
@@ -185,6 +190,17 @@ fn start_workers(cancel: &cancel::Flag) -> Result<ThreadPool> {
     spawned.map_err(no_threads)?;
     leave_room_for(pool.current_num_threads());
     Ok(pool)
+}
+
+/// A pool, with the workers that have yet to start.
+fn held_back(builder: ThreadPoolBuilder) -> Result<(ThreadPool, Vec<ThreadBuilder>)> {
+    let mut workers = Vec::new();
+    let hold_back = |worker: ThreadBuilder| {
+        workers.push(worker);
+        Ok(())
+    };
+    let pool = builder.spawn_handler(hold_back).build().map_err(no_threads)?;
+    Ok((pool, workers))
 }
 
 fn no_threads(cause: impl std::fmt::Display) -> Error {

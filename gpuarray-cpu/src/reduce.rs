@@ -17,8 +17,37 @@ use crate::tile::{LANES, Tile, innermost_first, tile_limits};
 
 /// The most tiles that are joined one after another, as a leaf of the tree.
 const LEAF: usize = 16;
+/// So many elements take about as long as it does to start on a task.
+const GLANCE: usize = 4 * LANES;
 
 pub(crate) fn run(task: &Reduce, buffers: &[&Memory], team: Team) {
+    reduce(task, buffers, team, true);
+}
+
+/// Finishes `task` if its first few elements settle it, and says whether they did. That takes a
+/// fraction of the time that the workers need to wake.
+pub(crate) fn settle_at_a_glance(task: &Reduce, buffers: &[&Memory]) -> bool {
+    if !can_stop(task) {
+        return false;
+    }
+    let (mut start, mut room) = (task.clone(), GLANCE);
+    for extent in start.shape.iter_mut().rev() {
+        *extent = room.min(*extent);
+        room /= (*extent).max(1);
+    }
+    reduce(&start, buffers, Team::ALONE, false)
+}
+
+/// Whether it is `any` or `all` of a whole array, and has nothing else to do.
+fn can_stop(task: &Reduce) -> bool {
+    matches!(task.fold.kinds[..], [FoldKind::Binary(_)])
+        && task.fold.dtypes().eq([DType::Bool])
+        && task.kept == 0
+        && task.load.outputs.is_empty()
+}
+
+/// Says whether some element settled the result. Unless the task `is_whole`, only such a one is stored.
+fn reduce(task: &Reduce, buffers: &[&Memory], team: Team, is_whole: bool) -> bool {
     let (rank, folder) = (task.shape.len(), Folder::new(&task.fold));
     let inner = innermost_first(&task.shape, task.load.operands()).first().copied();
     let by_rows = folder.is_native() && inner.is_some_and(|axis| axis >= task.kept);
@@ -35,10 +64,7 @@ pub(crate) fn run(task: &Reduce, buffers: &[&Memory], team: Team) {
         Some(shorter) => Machine::for_stage(shorter, &shape, buffers),
         None => Machine::for_results(load, &shape, buffers, &|part| folder.reads(part)),
     };
-    let is_truth = matches!(task.fold.kinds[..], [FoldKind::Binary(_)])
-        && task.fold.dtypes().eq([DType::Bool]);
-    let can_stop = is_truth && folder.is_native() && task.kept == 0 && load.outputs.is_empty();
-    let is_decided = can_stop.then(AtomicBool::default);
+    let is_decided = (can_stop(task) && folder.is_native()).then(AtomicBool::default);
     let limits = tile_limits(&shape, load.operands(), machine.lanes());
     let depth = match by_rows {
         true => Tile::whole(&shape).pieces(&limits, reduced.clone()).min(LEAF),
@@ -57,11 +83,13 @@ pub(crate) fn run(task: &Reduce, buffers: &[&Memory], team: Team) {
         folder,
         joiner,
         is_decided,
+        is_whole,
         load,
         store,
     };
     let each = |region: &Tile, scratch: &mut Scratch| reducer.finish(region, scratch);
     team.for_each_tile((&shape, &reducer.limits, reducer.kept.clone()), each);
+    reducer.is_decided()
 }
 
 /// The stage with its last `count` axes first.
@@ -87,6 +115,7 @@ struct Reducer<'a> {
     joiner: Option<Box<dyn Joiner>>,
     /// For `any` or `all` of a whole array, whether some element has settled it.
     is_decided: Option<AtomicBool>,
+    is_whole: bool,
     load: Machine<'a>,
     store: Machine<'a>,
 }
@@ -98,13 +127,19 @@ impl Reducer<'_> {
         let outputs = kept.size();
         let mut totals = self.fold_region(region, outputs, scratch);
         self.folder.join_rows(&mut totals, self.depth, outputs, &mut scratch.combine);
-        self.store.run(&kept, |part| totals[part].bytes(), &mut scratch.store);
+        if self.is_whole || self.is_decided() {
+            self.store.run(&kept, |part| totals[part].bytes(), &mut scratch.store);
+        }
+    }
+
+    fn is_decided(&self) -> bool {
+        self.is_decided.as_ref().is_some_and(|it| it.load(Relaxed))
     }
 
     /// `depth` rows of accumulators, with one in each for each of the `outputs`.
     fn fold_region(&self, region: &Tile, outputs: usize, scratch: &mut Scratch) -> Partials {
         let (limits, lanes) = (&self.limits, self.depth * outputs);
-        let is_decided = self.is_decided.as_ref().is_some_and(|it| it.load(Relaxed));
+        let is_decided = self.is_decided();
         if !is_decided
             && region.pieces(limits, self.reduced.clone()) > LEAF
             && let Some((first, second)) = region.split(limits, self.reduced.clone())

@@ -12,7 +12,7 @@ use crate::radix::{self, Wanted, Word};
 use crate::simd::{for_lanes, vectorised};
 use crate::team::GRAIN;
 use crate::threads;
-use crate::tile::LANES;
+use crate::tile::{LANES, blocks};
 
 const SAMPLES: usize = 4096;
 /// How many samples a bracket reaches beyond a rank: four standard deviations of the middle one.
@@ -20,51 +20,127 @@ const MARGIN: usize = 128;
 /// With more, a sort is as quick.
 const MOST_BRACKETS: usize = 6;
 
-/// Fills `keys` and `bits` for the elements from a place on.
+/// Fills `keys`, unless that is empty, and `tags` for the elements from a place on. A tag says which
+/// element it is.
 pub(crate) type Load<'l, K, S> = &'l (dyn Fn(usize, [&mut [K]; 2], &mut S) + Sync);
+/// Takes the tags of up to [`LANES`] places, from the given one on.
+pub(crate) type Store<'s, K, S> = &'s (dyn Fn(usize, &[K], &mut S) + Sync);
 
-/// The bits of the elements that a stable sort of a line of `length` puts at the rising `ranks`. Gives
-/// `None` if a sort would be as quick, or the sample has misled. It must run in a pool.
-pub(crate) fn select<K: Word + bytemuck::Pod, S: Default>(
+/// A line whose elements at some ranks have been found. Its methods must run in a pool.
+pub(crate) struct Selection<'a, K, S> {
     length: usize,
-    ranks: &[usize],
-    load: Load<K, S>,
-) -> Result<Option<Vec<K>>> {
-    let brackets = brackets(length, ranks, load);
-    if brackets.len() > MOST_BRACKETS {
-        return Ok(None);
-    }
-    let shares = (0..length).step_by(GRAIN);
-    let sifted = threads::map(shares, |scratch: &mut S, start| -> Result<_> {
-        let mut found = vec![(0, Vec::new()); brackets.len()];
-        let (mut keys, mut bits, mut kept) =
-            ([K::zero(); LANES], [K::zero(); LANES], [[K::zero(); 2]; LANES]);
-        for first in (start..length.min(start + GRAIN)).step_by(LANES) {
-            let count = LANES.min(length - first);
-            load(first, [&mut keys[..count], &mut bits[..count]], scratch);
-            for (bracket, (below, within)) in brackets.iter().zip(&mut found) {
-                let kept = sift(bracket, [&keys[..count], &bits], below, &mut kept);
-                reserve(within, kept.len())?;
-                within.extend_from_slice(kept);
-            }
-        }
-        Ok(found)
-    });
-    let mut sifted = sifted.into_iter().collect::<Result<Vec<_>>>()?;
+    load: Load<'a, K, S>,
+    brackets: Vec<Bracket<K>>,
+}
 
-    let mut chosen = Vec::new();
-    for bracket in 0..brackets.len() {
-        let below: usize = sifted.iter().map(|found| found[bracket].0).sum();
-        let mut items = Vec::new();
-        reserve(&mut items, sifted.iter().map(|found| found[bracket].1.len()).sum())?;
-        sifted.iter_mut().for_each(|found| items.extend(std::mem::take(&mut found[bracket].1)));
-        let mut spare = zeroed(items.len())?;
-        let within = |rank: &usize| rank.checked_sub(below).filter(|&place| place < items.len());
-        let places: Vec<_> = ranks[chosen.len()..].iter().map_while(within).collect();
-        radix::sort(&mut items, &mut spare, Wanted::at(&places));
-        chosen.extend(places.into_iter().map(|place| items[place][1]));
+struct Bracket<K> {
+    /// The rank of its least element.
+    start: usize,
+    /// The keys and tags within it, partitioned at the `places` that are wanted.
+    items: Vec<[K; 2]>,
+    places: Vec<usize>,
+    /// For each share of the line, where its elements lie.
+    sides: Vec<Vec<Sides>>,
+}
+
+/// A bit for each of 64 elements.
+#[derive(Clone, Copy)]
+struct Sides {
+    below: u64,
+    above: u64,
+}
+
+impl<'a, K: Word + bytemuck::Pod, S: Default> Selection<'a, K, S> {
+    /// Finds what a stable sort would put at the rising `ranks`. Gives `None` if a sort would be as
+    /// quick, or the sample has misled.
+    pub fn new(length: usize, mut ranks: &[usize], load: Load<'a, K, S>) -> Result<Option<Self>> {
+        let bounds = brackets(length, ranks, load);
+        if bounds.len() > MOST_BRACKETS {
+            return Ok(None);
+        }
+        let sifted = threads::map(blocks(length, GRAIN), |scratch: &mut S, share| -> Result<_> {
+            let mut found = vec![(Vec::new(), Vec::new()); bounds.len()];
+            found.iter_mut().try_for_each(|(sides, _)| reserve(sides, GRAIN / 64))?;
+            let (mut keys, mut tags, mut kept) =
+                ([K::zero(); LANES], [K::zero(); LANES], [[K::zero(); 2]; LANES]);
+            for first in share.clone().step_by(LANES) {
+                let count = LANES.min(share.end - first);
+                load(first, [&mut keys[..count], &mut tags[..count]], scratch);
+                for (bracket, (sides, within)) in bounds.iter().zip(&mut found) {
+                    let kept = sift(bracket, [&keys[..count], &tags], sides, &mut kept);
+                    reserve(within, kept.len())?;
+                    within.extend_from_slice(kept);
+                }
+            }
+            Ok(found)
+        });
+        let mut sifted = sifted.into_iter().collect::<Result<Vec<_>>>()?;
+
+        let mut brackets = Vec::new();
+        for number in 0..bounds.len() {
+            let found = sifted.iter_mut().map(|found| std::mem::take(&mut found[number]));
+            let (sides, within): (Vec<_>, Vec<_>) = found.unzip();
+            let start = sides.iter().flatten().map(|it| it.below.count_ones() as usize).sum();
+            let mut items = Vec::new();
+            reserve(&mut items, within.iter().map(Vec::len).sum())?;
+            within.into_iter().for_each(|some| items.extend(some));
+            let mut spare = zeroed(items.len())?;
+            let place = |rank: &usize| rank.checked_sub(start).filter(|&it| it < items.len());
+            let places: Vec<_> = ranks.iter().map_while(place).collect();
+            radix::sort(&mut items, &mut spare, Wanted::at(&places));
+            ranks = &ranks[places.len()..];
+            brackets.push(Bracket { start, items, places, sides });
+        }
+        Ok(ranks.is_empty().then_some(Self { length, load, brackets }))
     }
-    Ok((chosen.len() == ranks.len()).then_some(chosen))
+
+    pub fn store_ranks(&self, store: Store<K, S>) {
+        for Bracket { start, items, places, .. } in &self.brackets {
+            places.iter().for_each(|&at| store(start + at, &items[at][1..], &mut S::default()));
+        }
+    }
+
+    /// Stores the whole line. A second pass takes each element that is in no bracket to its *gap*
+    /// between them, so the line is never copied aside.
+    pub fn store_partition(&self, store: Store<K, S>) {
+        for Bracket { start, items, .. } in &self.brackets {
+            threads::for_each(items.chunks(LANES).enumerate(), |scratch, (number, items)| {
+                let tags: Vec<_> = items.iter().map(|item| item[1]).collect();
+                store(start + number * LANES, &tags, scratch);
+            });
+        }
+        let ends = self.brackets.iter().map(|bracket| bracket.start + bracket.items.len());
+        let mut places: Vec<_> = [0].into_iter().chain(ends).collect();
+        let shares = blocks(self.length, GRAIN).enumerate().map(move |(number, share)| {
+            let gap = |(gap, place): (usize, &mut usize)| {
+                let masks = self.masks(gap, number);
+                let count: u32 = masks.iter().map(|mask| mask.count_ones()).sum();
+                (masks, std::mem::replace(place, *place + count as usize))
+            };
+            (share, places.iter_mut().enumerate().map(gap).collect::<Vec<_>>())
+        });
+        threads::for_each(shares, |scratch: &mut S, (share, mut gaps)| {
+            let (mut tags, mut kept) = ([K::zero(); LANES], [K::zero(); LANES]);
+            for first in share.clone().step_by(LANES) {
+                (self.load)(first, [&mut [], &mut tags[..LANES.min(share.end - first)]], scratch);
+                for (masks, place) in &mut gaps {
+                    let kept = compact(&masks[(first - share.start) / 64..], &tags, &mut kept);
+                    if !kept.is_empty() {
+                        store(std::mem::replace(place, *place + kept.len()), kept, scratch);
+                    }
+                }
+            }
+        });
+    }
+
+    /// A bit for each element of a `share` that lies in a `gap`.
+    fn masks(&self, gap: usize, share: usize) -> Vec<u64> {
+        let sides = |bracket: usize| self.brackets.get(bracket).map(|it| &it.sides[share]);
+        let (before, after) = (gap.checked_sub(1).and_then(sides), sides(gap));
+        let mask =
+            |at: usize| before.map_or(!0, |it| it[at].above) & after.map_or(!0, |it| it[at].below);
+        (0..before.or(after).map_or(0, Vec::len)).map(mask).collect()
+    }
 }
 
 /// They rise, and do not meet.
@@ -98,26 +174,42 @@ fn brackets<K: Word, S: Default>(
     brackets
 }
 
-/// Adds the keys that are below the `bracket` to that count, and gives the items within it.
+/// Notes on which of the `sides` of the `bracket` each key lies, and gives the items within it.
 fn sift<'k, K: Word>(
     bracket: &RangeInclusive<K>,
-    [keys, bits]: [&[K]; 2],
-    below: &mut usize,
+    [keys, tags]: [&[K]; 2],
+    sides: &mut Vec<Sides>,
     kept: &'k mut [[K; 2]; LANES],
 ) -> &'k [[K; 2]] {
     let (low, high, mut count) = (*bracket.start(), *bracket.end(), 0);
-    vectorised!(for (keys, bits) in keys.chunks(64).zip(bits.chunks(64)) {
-        let (mut under, mut within) = (0_u64, 0_u64);
+    vectorised!(for (keys, tags) in keys.chunks(64).zip(tags.chunks(64)) {
+        let (mut below, mut above) = (0_u64, 0_u64);
         for_lanes!(at in ; keys => {
-            under += u64::from(keys[at] < low);
-            within |= u64::from((keys[at] >= low) & (keys[at] <= high)) << at;
+            below |= u64::from(keys[at] < low) << at;
+            above |= u64::from(keys[at] > high) << at;
         });
-        *below += under as usize;
+        sides.push(Sides { below, above });
+        let mut within = !(below | above) & u64::MAX >> (64 - keys.len());
         while within != 0 {
             let at = within.trailing_zeros() as usize;
-            kept[count] = [keys[at], bits[at]];
+            kept[count] = [keys[at], tags[at]];
             (count, within) = (count + 1, within & (within - 1));
         }
+    });
+    &kept[..count]
+}
+
+/// The `tags` whose bits are set in `masks`.
+fn compact<'k, K: Word>(masks: &[u64], tags: &[K; LANES], kept: &'k mut [K; LANES]) -> &'k [K] {
+    let count = vectorised!({
+        let mut count = 0;
+        for (&(mut mask), tags) in masks.iter().zip(tags.as_chunks::<64>().0) {
+            while mask != 0 {
+                kept[count % LANES] = tags[mask.trailing_zeros() as usize];
+                (count, mask) = (count + 1, mask & (mask - 1));
+            }
+        }
+        count
     });
     &kept[..count]
 }

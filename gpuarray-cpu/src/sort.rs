@@ -16,7 +16,7 @@ use crate::cancel::compare;
 use crate::machine::{Machine, Registers, Scratch};
 use crate::memory::Memory;
 use crate::radix::{self, Wanted, Word};
-use crate::selection::select;
+use crate::selection::Selection;
 use crate::simd::{for_lanes, vectorised};
 use crate::team::{GRAIN, Team};
 use crate::threads;
@@ -73,8 +73,10 @@ impl Sorter<'_> {
         let looks_up = self.task.stores_values && !carries_bits;
         let each = |region: &Tile, space: &mut Space<W, K>| {
             if const { M == 2 }
-                && let Needed::Places(places) = &self.task.needed
+                && let Needed::Places(places) | Needed::Partition(places) = &self.task.needed
                 && length >= LONG_LINE
+                && !places.is_empty()
+                && self.task.stores_values != self.task.stores_indices
                 && self.select::<W, K>(region, places)?
             {
                 return Ok(());
@@ -185,32 +187,47 @@ impl Sorter<'_> {
         Ok(true)
     }
 
-    /// Stores only the needed places of the one line in `region`, and says whether it has found them.
-    fn select<W: Pod + AsPrimitive<K>, K: Pod + Word + AsPrimitive<W>>(
-        &self,
-        region: &Tile,
-        places: &[usize],
-    ) -> Result<bool> {
-        let axis = self.task.lines.axis();
+    /// Stores what is needed of the one line in `region`, and says whether it has found its `places`.
+    fn select<W, K>(&self, region: &Tile, places: &[usize]) -> Result<bool>
+    where
+        W: Pod + AsPrimitive<K>,
+        K: Pod + Word + AsPrimitive<W>,
+        usize: AsPrimitive<K>,
+    {
+        let (axis, tags_places) = (self.task.lines.axis(), self.task.stores_indices);
         let piece = |start, count| {
             let mut tile = region.clone();
             (tile.start[axis], tile.extents[axis]) = (start, count);
             tile
         };
-        let load = |start, [keys, bits]: [&mut [K]; 2], scratch: &mut Scratch| {
-            let loaded = self.load.run(&piece(start, keys.len()), |_| &[], &mut scratch.load)[0];
-            let found = self.keys(loaded, keys.len(), &mut scratch.combine)[0];
-            for (out, words) in [(keys, found), (bits, loaded)] {
-                let words = cast_slice::<u8, W>(words);
-                for_lanes!(at in out; words => { out[at] = words[at].as_(); });
+        let load = |start: usize, [keys, tags]: [&mut [K]; 2], scratch: &mut Scratch| {
+            let loaded = self.load.run(&piece(start, tags.len()), |_| &[], &mut scratch.load)[0];
+            if !keys.is_empty() {
+                let found: &[W] =
+                    cast_slice(self.keys(loaded, keys.len(), &mut scratch.combine)[0]);
+                for_lanes!(at in keys; found => { keys[at] = found[at].as_(); });
+            }
+            let loaded: &[W] = cast_slice(loaded);
+            match tags_places {
+                true => for_lanes!(at in tags => { tags[at] = (start + at).as_(); }),
+                false => for_lanes!(at in tags; loaded => { tags[at] = loaded[at].as_(); }),
             }
         };
-        let Some(chosen) = select(region.size(), places, &load)? else {
+        let store = |start, tags: &[K], scratch: &mut Scratch| {
+            let (mut elements, mut indices) = (Vec::<W>::new(), Vec::new());
+            match tags_places {
+                true => indices.extend(tags.iter().map(|&it| AsPrimitive::<usize>::as_(it) as i64)),
+                false => elements.extend(tags.iter().map(|&it| AsPrimitive::<W>::as_(it))),
+            }
+            let arguments: [&[u8]; 2] = [cast_slice(&elements), cast_slice(&indices)];
+            self.store.run(&piece(start, tags.len()), |slot| arguments[slot], &mut scratch.store);
+        };
+        let Some(selection) = Selection::new(region.size(), places, &load)? else {
             return Ok(false);
         };
-        for (&place, bits) in places.iter().zip(chosen) {
-            let element: [W; 1] = [bits.as_()];
-            self.store.run(&piece(place, 1), |_| cast_slice(&element), &mut Registers::default());
+        match self.task.needed {
+            Needed::Places(_) => selection.store_ranks(&store),
+            _ => selection.store_partition(&store),
         }
         Ok(true)
     }
@@ -234,7 +251,8 @@ impl Sorter<'_> {
     }
 }
 
-/// The inverse of the task's `order`, unless its elements are complex.
+/// The inverse of the task's `order`, unless its elements are complex. As a closure it joins the loop
+/// that uses it, where a program would take a pass for each operation.
 fn bits_of_key<K: Word>(task: &Sort) -> Option<impl Fn(K) -> K + Copy + Sync> {
     let (kind, width) = (task.dtype().kind(), 8 * task.dtype().itemsize());
     let (sign, all) = (K::one() << (width - 1), K::max_value() >> (8 * size_of::<K>() - width));

@@ -14,6 +14,11 @@ const LONG_RUN: usize = 128;
 /// The side of the square in which a transposed operand is turned.
 const SIDE: usize = 64;
 
+/// Consecutive ranges of `size` that cover `0..end`.
+pub(crate) fn blocks(end: usize, size: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
+    (0..end).step_by(size).map(move |at| at..end.min(at + size))
+}
+
 /// A box within a task's shape.
 #[derive(Clone)]
 pub(crate) struct Tile {

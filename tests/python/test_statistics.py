@@ -190,3 +190,41 @@ def test_partitions_put_each_element_on_its_side(dtype, shape):
             cuts = sorted({*kth, *(k + 1 for k in kth)})
             parts = [np.sort(part, axis=1) for part in np.split(got, cuts, axis=1)]
             np.testing.assert_array_equal(np.concatenate(parts, axis=1), ordered)
+
+
+LINES = {
+    "rising": lambda n: np.arange(n, dtype="float64"),
+    "constant": lambda n: np.full(n, 7, "int16"),
+    "two ends": lambda n: np.iinfo("uint64").max * (np.arange(n, dtype="uint64") % 2),
+    "zeros and NaNs": lambda n: np.resize([0.0, np.nan, -0.0, -1.0, np.inf], n),
+    "periodic": lambda n: np.arange(n, dtype="int32") % 64,
+}
+
+
+@pytest.mark.parametrize("name", LINES)
+def test_a_long_partition_keeps_every_element_of_a_regular_line(name):
+    host = LINES[name](262_144)
+    for k in 0, 100_000, len(host) - 1:
+        got = gpuarray.partition(gpuarray.asarray(host), k).get()
+        indices = gpuarray.argpartition(gpuarray.asarray(host), k).get()
+        bits = f"u{host.itemsize}"
+        assert (np.sort(got.view(bits)) == np.sort(host.view(bits))).all()
+        assert (np.sort(indices) == np.arange(len(host))).all()
+        for line in got, host[indices]:
+            parts = [np.sort(part) for part in np.split(line, [k, k + 1])]
+            np.testing.assert_array_equal(np.concatenate(parts), np.sort(host))
+
+
+@pytest.mark.parametrize("index", [np.s_[:], np.s_[:, :-1], np.s_[::-1, :3]])
+def test_one_element_anywhere_settles_any_and_all(index):
+    for place in None, (0, 0), (300, 1), (-1, 2):
+        host = np.zeros((700_000, 5), bool)
+        if place:
+            host[place] = True
+        a = gpuarray.asarray(host)[index]
+        assert bool(a.any()) == (place is not None)
+        assert bool((~a).all()) == (place is None)
+        # The result's store may work in place, and must happen once.
+        count = gpuarray.asarray(np.array(1))
+        count += gpuarray.logical_not(a.any())
+        assert int(count) == 1 + (place is None)

@@ -124,14 +124,15 @@ def test_holding_ever_more_arrays_is_a_memory_error(made, tmp_path):
 
 
 @linux
-def test_deferred_sums_give_up_their_inputs_when_memory_is_short(tmp_path):
+@pytest.mark.parametrize("cores", ["2", "64"])
+def test_deferred_sums_give_up_their_inputs_when_memory_is_short(cores, tmp_path):
     program = """
         xp.ones(3).sum().item()
         limit(300 << 20)
         sums = [sum(xp.asarray(np.ones(50000)) for _ in range(14)) for _ in range(300)]
         assert all(each[-1] == 14 for each in sums)
     """
-    passes(program, tmp_path, GPUARRAY_DEVICE="cpu")
+    passes(program, tmp_path, GPUARRAY_DEVICE="cpu", RAYON_NUM_THREADS=cores)
 
 
 ONE_ELEMENT = [

@@ -14,6 +14,8 @@ use crate::error::{Error, Result, error};
 const LEAST_HEADROOM: usize = 32 << 20;
 /// What a thread may take by itself: its registers, and a library's panel as large as its cache.
 pub const THREAD_BYTES: usize = 4 << 20;
+/// The addresses that glibc reserves for each thread's heap.
+const ARENA_BYTES: usize = 64 << 20;
 /// The headroom is tried each time that so many bytes have been taken.
 const TRIED_EVERY: usize = 4 << 20;
 /// Smaller blocks may use more of the headroom, so that a program that has run out can still act.
@@ -51,22 +53,34 @@ pub fn check_room(bytes: usize) -> Result<()> {
 
 /// Checks that so many threads can start. Their stacks are mapped afresh, so what the allocator has
 /// kept does not serve them.
-#[allow(unsafe_code)]
 pub fn check_room_to_start(threads: usize) -> Result<()> {
     let bytes = threads * THREAD_BYTES;
-    #[cfg(target_os = "linux")]
-    {
-        let (access, flags) =
-            (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANON);
-        // SAFETY: the mapping is a new one, which nothing touches before it is removed.
-        unsafe {
-            match libc::mmap(std::ptr::null_mut(), bytes, access, flags, -1, 0) {
-                libc::MAP_FAILED => return Err(refusal(bytes)),
-                trial => libc::munmap(trial, bytes),
-            };
-        }
+    if can_map(bytes, true) { check_headroom(bytes) } else { Err(refusal(bytes)) }
+}
+
+/// How many of the `wanted` threads leave half of the addresses that are still free, or else one.
+/// Under a limit on those, a thread for every core could take them all.
+pub fn affordable_threads(wanted: usize) -> usize {
+    let fits = |threads: &usize| can_map(threads.saturating_mul(2 * ARENA_BYTES), false);
+    (2..=wanted).rev().find(fits).unwrap_or(1)
+}
+
+/// Unless it `is_writable`, a mapping takes only addresses.
+#[allow(unsafe_code)]
+#[cfg(target_os = "linux")]
+fn can_map(bytes: usize, is_writable: bool) -> bool {
+    let access = if is_writable { libc::PROT_READ | libc::PROT_WRITE } else { libc::PROT_NONE };
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANON;
+    // SAFETY: the mapping is a new one, which nothing touches before it is removed.
+    unsafe {
+        let trial = libc::mmap(std::ptr::null_mut(), bytes, access, flags, -1, 0);
+        trial != libc::MAP_FAILED && libc::munmap(trial, bytes) == 0
     }
-    check_headroom(bytes)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn can_map(_: usize, _: bool) -> bool {
+    true
 }
 
 /// Checks that the headroom would be left after `bytes` more, however few they are.

@@ -5,8 +5,9 @@ use std::ops::Neg;
 
 use gemm_common::Parallelism;
 
-use super::{Matrix, blocks};
+use super::Matrix;
 use crate::cancel::checkpoint;
+use crate::tile::blocks;
 
 /// The most work in one call of gemm, which cannot be stopped: multiplications times their bytes.
 const MOST_WORK: usize = 1 << 34;

@@ -1,9 +1,10 @@
 //! Products by plain loops: of integers, and of matrices too small or narrow for gemm.
 
-use super::{Matrix, blocks};
+use super::Matrix;
 use crate::cancel::checkpoint;
 use crate::number::Number;
 use crate::simd::{for_lanes, vectorised};
+use crate::tile::blocks;
 
 /// The terms and columns of the right factor that the plain loops pack, to stay in the cache.
 const PANEL: [usize; 2] = [64, 256];

@@ -18,6 +18,7 @@ use crate::memory::{Memory, Port};
 use crate::number::{Number, Truth};
 use crate::team::Team;
 use crate::threads;
+use crate::tile::blocks;
 
 /// Up to this many multiplications, a product is over before gemm or packing would have started.
 const TINY: usize = 256;
@@ -223,20 +224,21 @@ impl<T: Element + Real> Product<'_, T> {
         let [a, b, c] = self.matrices();
         let turned = Matrix { strides: [c.strides[1], c.strides[0]], ..c };
         let (matrix, vector, out) = if columns == 1 { (a, b, c) } else { (b, a, turned) };
+        let is_dense = out.strides[0] == 1 || rows * columns == 1;
         if !self.task.batch_shape().is_empty() {
             return self.run(team.pool);
-        } else if rows.min(columns) > 1 || !matrix.strides.contains(&1) {
+        } else if rows.min(columns) > 1 || !matrix.strides.contains(&1) || !is_dense {
             let is_deep = rows * columns <= FEW_OUTPUTS && depth >= 8 * GEMM_TERMS;
             return if is_deep { self.run_deep(team) } else { self.run(team.pool) };
         }
         let mut dense = zeroed(depth)?;
-        // SAFETY: `new` has found all three within their buffers, and only this thread writes.
+        // SAFETY: `new` has found all three within their buffers. The output is dense, and shares no
+        // element with the factors.
         unsafe {
             dense.iter_mut().enumerate().for_each(|(k, element)| *element = *vector.at(0, k));
-            let sums = vectors::product(matrix, &dense, rows * columns, team)?;
-            sums.into_iter().enumerate().for_each(|(i, sum)| *out.at(i, 0) = sum);
+            let sums = std::slice::from_raw_parts_mut(out.first, rows * columns);
+            vectors::product(matrix, &dense, sums, team)
         }
-        Ok(())
     }
 
     /// gemm shares out only rows and columns. The stretches depend on the shape alone, as the bits do.
@@ -305,9 +307,4 @@ unsafe fn by_two_gemms<T: floats::Real>(
             false => by_panels(three, extents, &mut Vec::new()),
         }
     }
-}
-
-/// Consecutive ranges of `size` that cover `0..end`.
-fn blocks(end: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
-    (0..end).step_by(size).map(move |at| at..end.min(at + size))
 }

@@ -6,11 +6,12 @@ use std::{array, slice};
 use gpuarray_core::Result;
 use gpuarray_core::internal::zeroed;
 
-use super::{GRAIN, Matrix, blocks};
+use super::{GRAIN, Matrix};
 use crate::cancel::checkpoint;
 use crate::math::Real;
 use crate::simd::{for_lanes, vectorised};
 use crate::team::Team;
+use crate::tile::blocks;
 
 /// How many lines are read at once.
 const LINES: usize = 4;
@@ -20,28 +21,32 @@ const SPAN: usize = 2048;
 /// The fewest lines whose multiples make a subtotal.
 const FEWEST_LINES: usize = 256;
 
-/// The sum of `matrix[i, k] * vector[k]` for each of the `rows`.
+/// Sets each of `sums` to that of `matrix[i, k] * vector[k]`.
 ///
 /// # Safety
 /// The matrix may be read within the extents, and one of its strides is 1.
 pub(super) unsafe fn product<T: Real + Send + Sync>(
     matrix: Matrix<T>,
     vector: &[T],
-    rows: usize,
+    sums: &mut [T],
     team: Team,
-) -> Result<Vec<T>> {
-    let (depth, by_rows) = (vector.len(), matrix.strides[1] == 1);
+) -> Result<()> {
+    let (rows, depth, by_rows) = (sums.len(), vector.len(), matrix.strides[1] == 1);
     let lines = match by_rows {
         true => Lines { first: matrix.first, pitch: matrix.strides[0], shape: [rows, depth] },
         false => Lines { first: matrix.first, pitch: matrix.strides[1], shape: [depth, rows] },
     };
     if by_rows {
-        let (mut sums, band) = (zeroed(rows)?, GRAIN.div_ceil(depth).next_multiple_of(LINES));
+        let band = GRAIN.div_ceil(depth).next_multiple_of(LINES);
         team.for_each(sums.chunks_mut(band).enumerate(), |(), (number, sums)| match depth {
             ..64 => vectorised!(lines.dots::<4>(number * band, vector, sums)),
+            // The totals of all the lines must fit the registers of AVX2.
+            _ if const { size_of::<T>() == 8 } => {
+                vectorised!(lines.dots::<8>(number * band, vector, sums));
+            }
             _ => vectorised!(lines.dots::<16>(number * band, vector, sums)),
         });
-        return Ok(sums);
+        return Ok(());
     }
     let band = GRAIN.div_ceil(rows).clamp(FEWEST_LINES, SPAN);
     let mut subtotals = zeroed::<T>(depth.div_ceil(band) * rows)?;
@@ -58,7 +63,8 @@ pub(super) unsafe fn product<T: Real + Send + Sync>(
         for_lanes!(at in low; high => { low[at] = low[at] + high[at]; });
         subtotals.truncate(kept);
     }
-    Ok(subtotals)
+    sums.copy_from_slice(&subtotals);
+    Ok(())
 }
 
 /// Dense lines of a matrix, all of whose elements may be read.
@@ -80,19 +86,21 @@ impl<T: Real> Lines<T> {
         unsafe { slice::from_raw_parts(self.first.offset(line * self.pitch), self.shape[1]) }
     }
 
-    /// Adds to each of `sums` the dot product of a line, from the `first` on, with `vector`.
+    /// Sets each of `sums` to the dot product of a line, from the `first` on, with `vector`.
     #[inline(always)]
     fn dots<const WIDTH: usize>(&self, first: usize, vector: &[T], sums: &mut [T]) {
+        sums.fill(T::zero());
         for span in blocks(vector.len(), SPAN) {
             checkpoint();
             let (groups, rest) = vector[span.clone()].as_chunks::<WIDTH>();
             for (line, sums) in (first..).step_by(LINES).zip(sums.chunks_mut(LINES)) {
                 let lines: [_; LINES] =
                     array::from_fn(|k| self.get(line + k)[span.clone()].as_chunks::<WIDTH>());
+                let whole = lines.map(|line| &line.0[..groups.len()]);
                 let mut totals = [[T::zero(); WIDTH]; LINES];
                 for (at, factors) in groups.iter().enumerate() {
-                    for (totals, line) in totals.iter_mut().zip(&lines) {
-                        let terms = line.0[at];
+                    for (totals, line) in totals.iter_mut().zip(whole) {
+                        let terms = line[at];
                         *totals = array::from_fn(|lane| totals[lane] + terms[lane] * factors[lane]);
                     }
                 }

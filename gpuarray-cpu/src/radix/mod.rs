@@ -1,16 +1,17 @@
 //! A stable radix sort of items whose first word is their key.
 //!
 //! Items are dealt into buckets by the top digit of the range that their keys really span, until a
-//! bucket fits the cache. If few digits are left, it is then sorted from its lowest digit up. Items
-//! that are only keys, in a narrow range, are counted instead. For a partition, a bucket with none of
-//! the wanted places is left as it was dealt.
+//! bucket fits the cache. If few digits are left, it is then sorted from its lowest digit up. Otherwise
+//! its two leading digits part nearly all of its items. Items that are only keys, in a narrow range, are
+//! counted instead. For a partition, a bucket with none of the wanted places is left as it was dealt.
+
+mod digit;
 
 use std::ops::Range;
-use std::slice::Chunks;
 
+use digit::Digit;
 use num_traits::{AsPrimitive, PrimInt, WrappingNeg};
 
-use crate::cancel::checkpoint;
 use crate::simd::vectorised;
 use crate::team::GRAIN;
 use crate::threads;
@@ -26,6 +27,10 @@ const FEW_DIGITS: u32 = 3;
 const COUNTED_BITS: u32 = 16;
 /// Up to so many such keys, of a wider span, go to the standard library's sort.
 const COMPARED: usize = 2048;
+/// Two leading digits have so many bits more than it takes to number the items.
+const SPARE_BITS: u32 = 6;
+/// Keys that differ in so many of their highest bits may be floats, which crowd into a few exponents.
+const EXPONENT_BITS: u32 = 8;
 
 pub(crate) trait Word: PrimInt + WrappingNeg + AsPrimitive<usize> + Send + Sync {}
 impl Word for u32 {}
@@ -64,98 +69,6 @@ impl<'a> Wanted<'a> {
     }
 }
 
-/// Some bits of a key's excess over the least.
-#[derive(Clone, Copy)]
-struct Digit<K> {
-    least: K,
-    shift: u32,
-    bits: u32,
-}
-
-impl<K: Word> Digit<K> {
-    #[inline]
-    fn of(self, item: &[K]) -> usize {
-        (item[0] - self.least).unsigned_shr(self.shift).as_() & ((1 << self.bits) - 1)
-    }
-
-    fn count<const M: usize>(self, items: &[[K; M]]) -> Vec<usize> {
-        let mut counts = vec![0; 1 << self.bits];
-        for_each(items, |item| counts[self.of(item)] += 1);
-        counts
-    }
-
-    /// The counts of each thread's share, or of all the items if they are few.
-    fn count_shares<const M: usize>(self, items: &[[K; M]]) -> Vec<Vec<usize>> {
-        match items.len() > GRAIN {
-            true => threads::map(shares(items), |(), share| self.count(share)),
-            false => vec![self.count(items)],
-        }
-    }
-
-    /// Puts `items` into `dealt` in the order of the digit, and gives where each value ends.
-    fn deal<const M: usize>(self, items: &[[K; M]], dealt: &mut [[K; M]]) -> Vec<usize> {
-        let (mut places, mut total) = (self.count(items), 0);
-        for place in &mut places {
-            (*place, total) = (total, total + *place);
-        }
-        for_each(items, |item| {
-            let place = &mut places[self.of(item)];
-            dealt[std::mem::replace(place, *place + 1)] = *item;
-        });
-        places
-    }
-
-    /// Writes each key as often as `items` has it. The digit must be all that they differ in.
-    fn count_out<const M: usize>(self, items: &mut [[K; M]], other: &mut [[K; M]], moves: bool) {
-        let counts = self.count_shares(items);
-        let mut rest = if moves { other } else { items };
-        for value in 0..1 << self.bits {
-            let count: usize = counts.iter().map(|counts| counts[value]).sum();
-            let Some(run) = rest.split_off_mut(..count).filter(|_| count > 0) else { continue };
-            let key = self.least + K::from(value).expect("it is a digit");
-            for some in run.chunks_mut(GRAIN) {
-                checkpoint();
-                some.fill([key; M]);
-            }
-        }
-    }
-
-    /// As `deal`, on all threads, each of which has a part of every bucket to itself.
-    fn deal_together<const M: usize>(
-        self,
-        items: &[[K; M]],
-        mut dealt: &mut [[K; M]],
-    ) -> Vec<usize> {
-        let counts = self.count_shares(items);
-        let mut parts: Vec<_> = counts.iter().map(|_| Vec::new()).collect();
-        let end_of = |value: usize| {
-            for (parts, counts) in parts.iter_mut().zip(&counts) {
-                parts.extend(dealt.split_off_mut(..counts[value]).map(<[_]>::iter_mut));
-            }
-            items.len() - dealt.len()
-        };
-        let ends = (0..1 << self.bits).map(end_of).collect();
-        threads::for_each(shares(items).zip(parts), |(), (share, mut parts)| {
-            for_each(share, |item| *parts[self.of(item)].next().expect("it was counted") = *item);
-        });
-        ends
-    }
-}
-
-/// A share for each thread.
-fn shares<T>(items: &[T]) -> Chunks<'_, T> {
-    items.chunks(items.len().div_ceil(rayon::current_num_threads()))
-}
-
-/// Goes through `items` in order, with checkpoints on the way.
-#[inline(always)]
-fn for_each<T>(items: &[T], mut each: impl FnMut(&T)) {
-    for some in items.chunks(GRAIN) {
-        checkpoint();
-        some.iter().for_each(&mut each);
-    }
-}
-
 /// Sorts `items`, with as many `spare` ones to work in. More than [`GRAIN`] need a thread pool.
 pub(crate) fn sort<K: Word, const M: usize>(
     items: &mut [[K; M]],
@@ -174,6 +87,8 @@ enum Method<K> {
     Compare,
     /// So many digits, from this one up.
     Digits(Digit<K>, u32),
+    /// By this digit and the one above it, which is the top one, and then each run of ties.
+    Leading(Digit<K>),
     /// By this top digit first.
     Buckets(Digit<K>),
 }
@@ -191,10 +106,14 @@ impl<K: Word> Method<K> {
         let (least, most) = bounds(items);
         let span = K::zero().leading_zeros() - (most - least).leading_zeros();
         let bits = count.ilog2().min(DIGIT_BITS);
+        let leading = (count.ilog2() + SPARE_BITS).div_ceil(2).min(DIGIT_BITS);
+        let is_spread = span > 2 * leading && (most - least).leading_zeros() >= EXPONENT_BITS;
         if span == 0 {
             Self::Leave
         } else if M == 1 && span <= (count / 4).ilog2().min(COUNTED_BITS) {
             Self::Count(Digit { least, shift: 0, bits: span })
+        } else if count <= GRAIN && is_spread && wanted.places.is_none() {
+            Self::Leading(Digit { least, shift: span - 2 * leading, bits: leading })
         } else if M == 1 && count <= COMPARED && span > 2 * bits {
             Self::Compare
         } else if count <= GRAIN && span <= bits || count <= CACHED && span <= FEW_DIGITS * bits {
@@ -229,6 +148,17 @@ fn sort_into<K: Word, const M: usize>(
                     });
                 }
                 None => keys.sort_unstable(),
+            }
+            false
+        }
+        Method::Leading(lower) => {
+            lower.deal(items, other);
+            Digit { shift: lower.shift + lower.bits, ..lower }.deal(other, items);
+            let leading = Digit { bits: 2 * lower.bits, ..lower };
+            for ties in items.chunk_by_mut(|a, b| leading.of(a) == leading.of(b)) {
+                if ties.len() > 1 {
+                    sort(ties, &mut other[..ties.len()], Wanted::ALL);
+                }
             }
             false
         }
@@ -300,13 +230,16 @@ fn bounds<K: Word, const M: usize>(items: &[[K; M]]) -> (K, K) {
 
 /// As [`sort_into`] for a few items. Counting the keys below each takes no branch.
 fn place_by_rank<K: Word, const M: usize>(items: &mut [[K; M]], other: &mut [[K; M]], moves: bool) {
-    let (mut keys, mut ties) = ([K::max_value(); FEW], [0_u8; FEW]);
+    let (mut keys, mut ranks, mut ties) = ([K::max_value(); FEW], [0_u8; FEW], [0_u8; FEW]);
     keys.iter_mut().zip(&*items).for_each(|(key, item)| *key = item[0]);
-    vectorised!(for item in &*items {
-        let rank = keys.iter().map(|&key| u32::from(key < item[0])).sum::<u32>() as usize;
+    vectorised!(for (rank, item) in ranks.iter_mut().zip(&*items) {
+        *rank = keys.iter().map(|&key| u32::from(key < item[0])).sum::<u32>() as u8;
+    });
+    // In the loop above, each count would wait for the store before it.
+    for (item, rank) in items.iter().zip(ranks.into_iter().map(usize::from)) {
         other[rank + usize::from(ties[rank])] = *item;
         ties[rank] += 1;
-    });
+    }
     if !moves {
         items.copy_from_slice(other);
     }
@@ -331,7 +264,10 @@ mod tests {
 
     #[test]
     fn keys_of_any_spread_are_sorted_stably_at_each_threshold() {
-        let spreads: [fn(u64) -> u64; 7] = [
+        let spreads: [fn(u64) -> u64; 10] = [
+            |x| x >> 20,
+            |x| x & (0xff << 40 | 0xffff),
+            |x| ((x >> 11) as f64).to_bits() | x << 63,
             |x| x,
             |_| 7,
             |x| x % 300,
