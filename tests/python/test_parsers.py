@@ -42,7 +42,11 @@ def check_state(version: Any, state: Any) -> bool:
     except pickle.UnpicklingError:
         return False
     assert (array.shape, array.dtype.name) == (state["shape"], state["dtype"])
-    assert array.get().tobytes(state["order"]) == state["data"]
+    if isinstance(array, xp.ScalarArray) and array.dtype == bool:
+        # As in NumPy, a bool that is a scalar keeps only its truth.
+        assert array.item() is any(state["data"])
+    else:
+        assert array.get().tobytes(state["order"]) == state["data"]
     return True
 
 
@@ -86,3 +90,10 @@ def test_mutated_pickles(shape: tuple[int, ...]) -> None:
     assert accepted > 30
     assert not any(check_state(version, value) for value in VALUES)
     assert not any(check_state(value, state) for value in (None, 0, "1", True, 2, np.arange(2)))
+
+
+@pytest.mark.parametrize("is_scalar", [False, True])
+def test_a_pickled_bool_may_be_any_byte(is_scalar: bool) -> None:
+    _, (version, state) = xp.asarray(True).__reduce__()
+    for byte in 0, 1, 58:
+        assert check_state(version, state | {"data": bytes([byte]), "is_scalar": is_scalar})
