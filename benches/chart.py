@@ -3,8 +3,7 @@
 
     chart.py [--results benches/results] [--svg docs/speed.svg]
 
-It needs matplotlib. These commands write the files that it reads. Those of calls.py on a GPU may
-be missing, and are then left out.
+It needs matplotlib. These commands write the files that it reads.
 
     cd benches
     export GPUARRAY_DEVICE=cuda GPUARRAY_CACHE_DIR=$(mktemp -d)
@@ -50,7 +49,8 @@ HERE = Path(__file__).parent
 OURS = "gpuarray"
 CALLS = ["everyday", "weak", "scipy"]
 REQUIRED = [
-    *(f"{group}-cpu" for group in CALLS),
+    *(f"{group}-{device}" for group in CALLS for device in ("cuda", "cpu")),
+    "scipy-opencl",
     "factorisations-cpu",
     "factorisations-cuda",
     "factorisations-opencl",
@@ -237,7 +237,7 @@ def means(runs: Mapping[str, Run]) -> str:
             add(f"The same without `{OVERHEAD_BOUND}`", run, without_overhead_bound(ratios))
     add("`more_programs.py`", runs["programs-cpu"].only(lambda name: name not in PROGRAMS))
     for group in CALLS:
-        for name in filter(runs.__contains__, [f"{group}-cuda", f"{group}-cpu"]):
+        for name in f"{group}-cuda", f"{group}-cpu":
             add(f"`calls.py {group}`", runs[name])
         if opencl := runs.get(f"{group}-opencl"):
             ratios = beside_cuda(runs[f"{group}-cuda"], opencl, bool)
@@ -263,8 +263,8 @@ def calls(group: str, runs: Mapping[str, Run]) -> Iterator[str]:
     opencl = runs.get(f"{group}-opencl")
     extras = {"cuda": {"OpenCL": opencl.times(OURS)} if opencl else {}, "cpu": {}}
     for device, extra in extras.items():
-        if run := runs.get(f"{group}-{device}"):
-            yield beside_peers(f"`calls.py {group}` on {run.device}, in µs", "Call", run, extra)
+        run = runs[f"{group}-{device}"]
+        yield beside_peers(f"`calls.py {group}` on {run.device}, in µs", "Call", run, extra)
 
 
 def tables(runs: Mapping[str, Run]) -> str:
