@@ -33,25 +33,24 @@ pub(super) struct Space {
     last_run: (usize, Dims),
 }
 
+/// They take a kept space at their first use, so idle ones keep none from those that work.
+#[derive(Default)]
 pub(crate) struct Registers(pub(super) Space);
 
 // SAFETY: the addresses are followed only during a run and through its `Results`, which borrow the
 // registers, and all that the addresses lead to.
 unsafe impl Send for Registers {}
 
-impl Default for Registers {
-    fn default() -> Self {
-        Self(SPARE.try_with(|spare| spare.borrow_mut().pop()).ok().flatten().unwrap_or_default())
-    }
-}
-
 impl Drop for Registers {
     fn drop(&mut self) {
+        if !(1..=KEPT_LINES).contains(&self.0.lines.len()) {
+            return;
+        }
         let mut space = std::mem::take(&mut self.0);
         space.last_run.0 = 0;
         // A thread that is ending has nowhere to keep it.
         let _ = SPARE.try_with(|spare| {
-            if space.lines.len() <= KEPT_LINES && spare.borrow().len() < KEPT_SPACES {
+            if spare.borrow().len() < KEPT_SPACES {
                 spare.borrow_mut().push(space);
             }
         });
@@ -62,6 +61,10 @@ impl Space {
     /// Makes room for `registers` that hold `tile`, and gives the bytes from one to the next.
     #[inline]
     pub fn prepare(&mut self, machine: &Machine, tile: &Tile, registers: usize) -> usize {
+        if self.lines.is_empty() {
+            *self =
+                SPARE.try_with(|spare| spare.borrow_mut().pop()).ok().flatten().unwrap_or_default();
+        }
         // An odd number of lines spreads the registers over the cache's sets.
         let lines = (tile.size() * machine.plan.widest).div_ceil(size_of::<Line>()) | 1;
         if self.lines.len() < lines * registers {
