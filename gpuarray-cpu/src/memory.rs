@@ -67,6 +67,12 @@ impl Memory {
         }
     }
 
+    /// Borrowed buffers may share bytes, though they are not the same.
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        let [one, other] = [self, other].map(Self::as_raw);
+        one.addr() < other.addr() + other.len() && other.addr() < one.addr() + one.len()
+    }
+
     pub(crate) fn write(&self, offset: usize, data: &[u8]) {
         let to = self.address(offset, data.len());
         // SAFETY: the range is in bounds, lies in cells, and no other thread can have `self`.

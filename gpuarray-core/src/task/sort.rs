@@ -28,7 +28,8 @@ pub enum Needed {
     /// Only these rising places of each line will be read. A zero there may have either sign, if the
     /// line has both.
     Places(Vec<usize>),
-    /// These rising places have their sorted elements, and between two of them any order will do.
+    /// These rising places have their sorted elements, or ones with the same keys. Between two of them
+    /// any order will do.
     Partition(Vec<usize>),
 }
 

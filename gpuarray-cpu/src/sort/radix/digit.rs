@@ -27,13 +27,9 @@ impl<K: Word> Digit<K> {
         (item[0] - self.least).unsigned_shr(self.shift).as_() & ((1 << self.bits) - 1)
     }
 
-    fn count<const M: usize>(self, items: &[[K; M]]) -> Vec<usize> {
-        count(items, 1 << self.bits, move |item| self.of(item))
-    }
-
     /// Puts `items` into `dealt` in the order of the digit, and gives where each value ends.
-    pub fn deal<const M: usize>(self, items: &[[K; M]], dealt: &mut [[K; M]]) -> Vec<usize> {
-        let (mut places, mut total) = (self.count(items), 0);
+    pub fn deal(self, items: &[[K; 2]], dealt: &mut [[K; 2]]) -> Vec<usize> {
+        let (mut places, mut total) = (count(items, 1 << self.bits, move |item| self.of(item)), 0);
         for place in &mut places {
             (*place, total) = (total, total + *place);
         }
@@ -46,36 +42,9 @@ impl<K: Word> Digit<K> {
         places
     }
 
-    /// Writes each key as often as `items` has it. The digit must be all that they differ in.
-    pub fn count_out<const M: usize>(
-        self,
-        items: &mut [[K; M]],
-        other: &mut [[K; M]],
-        moves: bool,
-    ) {
-        let counts = match items.len() > GRAIN {
-            true => threads::map(shares(items), |(), share| self.count(share)),
-            false => vec![self.count(items)],
-        };
-        let mut rest = if moves { other } else { items };
-        for value in 0..1 << self.bits {
-            let count: usize = counts.iter().map(|counts| counts[value]).sum();
-            let Some(run) = rest.split_off_mut(..count).filter(|_| count > 0) else { continue };
-            let key = self.least + K::from(value).expect("it is a digit");
-            for some in run.chunks_mut(GRAIN) {
-                checkpoint();
-                some.fill([key; M]);
-            }
-        }
-    }
-
     /// As `deal`, on all threads. If the keys crowd into a few of this top digit's values, the buckets
     /// are cut where a sample suggests.
-    pub fn deal_together<const M: usize>(
-        self,
-        items: &[[K; M]],
-        dealt: &mut [[K; M]],
-    ) -> Vec<usize> {
+    pub fn deal_together(self, items: &[[K; 2]], dealt: &mut [[K; 2]]) -> Vec<usize> {
         let added = self.shift.min(WIDE_BITS - self.bits);
         let wide = Self { shift: self.shift - added, bits: self.bits + added, ..self };
         let samples = items.iter().step_by(items.len() / SAMPLES);

@@ -8,7 +8,8 @@ use std::ops::RangeInclusive;
 use gpuarray_core::Result;
 use gpuarray_core::internal::{reserve, zeroed};
 
-use crate::radix::{self, Wanted, Word};
+use super::wanted::Wanted;
+use super::{Word, radix};
 use crate::simd::{for_lanes, vectorised};
 use crate::team::GRAIN;
 use crate::threads;
@@ -22,12 +23,12 @@ const MOST_BRACKETS: usize = 6;
 
 /// Fills `keys`, unless that is empty, and `tags` for the elements from a place on. A tag says which
 /// element it is.
-pub(crate) type Load<'l, K, S> = &'l (dyn Fn(usize, [&mut [K]; 2], &mut S) + Sync);
+pub(super) type Load<'l, K, S> = &'l (dyn Fn(usize, [&mut [K]; 2], &mut S) + Sync);
 /// Takes the tags of up to [`LANES`] places, from the given one on.
-pub(crate) type Store<'s, K, S> = &'s (dyn Fn(usize, &[K], &mut S) + Sync);
+pub(super) type Store<'s, K, S> = &'s (dyn Fn(usize, &[K], &mut S) + Sync);
 
 /// A line whose elements at some ranks have been found. Its methods must run in a pool.
-pub(crate) struct Selection<'a, K, S> {
+pub(super) struct Selection<'a, K, S> {
     length: usize,
     load: Load<'a, K, S>,
     brackets: Vec<Bracket<K>>,
@@ -50,7 +51,7 @@ struct Sides {
     above: u64,
 }
 
-impl<'a, K: Word + bytemuck::Pod, S: Default> Selection<'a, K, S> {
+impl<'a, K: Word, S: Default> Selection<'a, K, S> {
     /// Finds what a stable sort would put at the rising `ranks`. Gives `None` if a sort would be as
     /// quick, or the sample has misled.
     pub fn new(length: usize, mut ranks: &[usize], load: Load<'a, K, S>) -> Result<Option<Self>> {

@@ -1,17 +1,16 @@
-//! A stable radix sort of items whose first word is their key.
+//! A stable radix sort of items that are a key and a tag.
 //!
 //! Items are dealt into buckets by the top digit of the range that their keys really span, until a
 //! bucket fits the cache. If few digits are left, it is then sorted from its lowest digit up. Otherwise
-//! its two leading digits part nearly all of its items. Items that are only keys, in a narrow range, are
-//! counted instead. For a partition, a bucket with none of the wanted places is left as it was dealt.
+//! its two leading digits part nearly all of its items. For a partition, a bucket with none of the wanted
+//! places is left as it was dealt.
 
 mod digit;
 
-use std::ops::Range;
-
 use digit::Digit;
-use num_traits::{AsPrimitive, PrimInt, WrappingNeg};
 
+use super::wanted::Wanted;
+use super::{Word, bounds};
 use crate::simd::vectorised;
 use crate::team::GRAIN;
 use crate::threads;
@@ -23,68 +22,19 @@ const DIGIT_BITS: u32 = 11;
 /// A bucket of up to so many items, with up to so many digits left, goes from its lowest digit up.
 const CACHED: usize = 1 << 15;
 const FEW_DIGITS: u32 = 3;
-/// Keys alone that span up to so many bits are only counted. The counts fit the second-level cache.
-const COUNTED_BITS: u32 = 16;
-/// Up to so many such keys, of a wider span, go to the standard library's sort.
-const COMPARED: usize = 2048;
 /// Two leading digits have so many bits more than it takes to number the items.
 const SPARE_BITS: u32 = 6;
 /// Keys that differ in so many of their highest bits may be floats, which crowd into a few exponents.
 const EXPONENT_BITS: u32 = 8;
 
-pub(crate) trait Word: PrimInt + WrappingNeg + AsPrimitive<usize> + Send + Sync {}
-impl Word for u32 {}
-impl Word for u64 {}
-
-/// The places that must get their sorted items.
-#[derive(Clone, Copy)]
-pub(crate) struct Wanted<'a> {
-    /// They rise. `None` is all.
-    places: Option<&'a [usize]>,
-    /// The place of the first item in hand.
-    start: usize,
-}
-
-impl<'a> Wanted<'a> {
-    pub const ALL: Self = Self { places: None, start: 0 };
-
-    pub fn at(places: &'a [usize]) -> Self {
-        Self { places: Some(places), start: 0 }
-    }
-
-    /// Those within some of the items in hand.
-    fn within(self, items: Range<usize>) -> Self {
-        let before = |places: &[usize], end| places.partition_point(|&it| it < self.start + end);
-        let places = self.places.map(|all| &all[before(all, items.start)..before(all, items.end)]);
-        Self { places, start: self.start + items.start }
-    }
-
-    /// The places, if selecting them one after another is quicker than a sort.
-    fn few(self) -> Option<&'a [usize]> {
-        self.places.filter(|places| places.len() <= 3)
-    }
-
-    fn is_none(self) -> bool {
-        self.places.is_some_and(<[_]>::is_empty)
-    }
-}
-
 /// Sorts `items`, with as many `spare` ones to work in. More than [`GRAIN`] need a thread pool.
-pub(crate) fn sort<K: Word, const M: usize>(
-    items: &mut [[K; M]],
-    spare: &mut [[K; M]],
-    wanted: Wanted,
-) {
+pub(super) fn sort<K: Word>(items: &mut [[K; 2]], spare: &mut [[K; 2]], wanted: Wanted) {
     sort_into(items, spare, false, wanted);
 }
 
 enum Method<K> {
     Leave,
     Rank,
-    /// Keys alone, which differ only in this digit.
-    Count(Digit<K>),
-    /// Keys alone, by the standard library.
-    Compare,
     /// So many digits, from this one up.
     Digits(Digit<K>, u32),
     /// By this digit and the one above it, which is the top one, and then each run of ties.
@@ -94,14 +44,12 @@ enum Method<K> {
 }
 
 impl<K: Word> Method<K> {
-    fn for_items<const M: usize>(items: &[[K; M]], wanted: Wanted) -> Self {
+    fn for_items(items: &[[K; 2]], wanted: Wanted) -> Self {
         let count = items.len();
         if wanted.is_none() {
             return Self::Leave;
         } else if count <= FEW {
             return Self::Rank;
-        } else if M == 1 && count <= GRAIN && wanted.few().is_some() {
-            return Self::Compare;
         }
         let (least, most) = bounds(items);
         let span = K::zero().leading_zeros() - (most - least).leading_zeros();
@@ -110,12 +58,8 @@ impl<K: Word> Method<K> {
         let is_spread = span > 2 * leading && (most - least).leading_zeros() >= EXPONENT_BITS;
         if span == 0 {
             Self::Leave
-        } else if M == 1 && span <= (count / 4).ilog2().min(COUNTED_BITS) {
-            Self::Count(Digit { least, shift: 0, bits: span })
-        } else if count <= GRAIN && is_spread && wanted.places.is_none() {
+        } else if count <= GRAIN && is_spread && wanted.is_all() {
             Self::Leading(Digit { least, shift: span - 2 * leading, bits: leading })
-        } else if M == 1 && count <= COMPARED && span > 2 * bits {
-            Self::Compare
         } else if count <= GRAIN && span <= bits || count <= CACHED && span <= FEW_DIGITS * bits {
             let digits = span.div_ceil(bits);
             Self::Digits(Digit { least, shift: 0, bits: span.div_ceil(digits) }, digits)
@@ -126,31 +70,11 @@ impl<K: Word> Method<K> {
 }
 
 /// Leaves the sorted items in `other` if it `moves` them, and else where they are.
-fn sort_into<K: Word, const M: usize>(
-    items: &mut [[K; M]],
-    other: &mut [[K; M]],
-    moves: bool,
-    wanted: Wanted,
-) {
+fn sort_into<K: Word>(items: &mut [[K; 2]], other: &mut [[K; 2]], moves: bool, wanted: Wanted) {
     let has_moved = match Method::for_items(items, wanted) {
         Method::Leave => false,
         Method::Rank => return place_by_rank(items, other, moves),
-        Method::Count(digit) => return digit.count_out(items, other, moves),
         Method::Buckets(top) => return sort_by_buckets(top, items, other, moves, wanted),
-        Method::Compare => {
-            let keys = items.as_flattened_mut();
-            match wanted.few() {
-                Some(places) => {
-                    places.iter().fold(0, |done, place| {
-                        let place = place - wanted.start;
-                        keys[done..].select_nth_unstable(place - done);
-                        place + 1
-                    });
-                }
-                None => keys.sort_unstable(),
-            }
-            false
-        }
         Method::Leading(lower) => {
             lower.deal(items, other);
             Digit { shift: lower.shift + lower.bits, ..lower }.deal(other, items);
@@ -178,10 +102,10 @@ fn sort_into<K: Word, const M: usize>(
     }
 }
 
-fn sort_by_buckets<K: Word, const M: usize>(
+fn sort_by_buckets<K: Word>(
     top: Digit<K>,
-    mut items: &mut [[K; M]],
-    mut other: &mut [[K; M]],
+    mut items: &mut [[K; 2]],
+    mut other: &mut [[K; 2]],
     moves: bool,
     wanted: Wanted,
 ) {
@@ -198,7 +122,7 @@ fn sort_by_buckets<K: Word, const M: usize>(
         });
     }
     // For a whole sort, one pass finishes all the small buckets.
-    let (is_whole, mut start) = (wanted.places.is_none(), 0);
+    let (is_whole, mut start) = (wanted.is_all(), 0);
     for end in top.deal(items, other) {
         if end - start > if is_whole { FEW } else { 1 } {
             sort(&mut other[start..end], &mut items[start..end], wanted.within(start..end));
@@ -213,23 +137,8 @@ fn sort_by_buckets<K: Word, const M: usize>(
     }
 }
 
-/// The least key and the greatest.
-fn bounds<K: Word, const M: usize>(items: &[[K; M]]) -> (K, K) {
-    let widen = |(least, most): (K, K), (low, high): (K, K)| (least.min(low), most.max(high));
-    let none = (K::max_value(), K::zero());
-    let of_share = |share: &[[K; M]]| {
-        vectorised!(share.iter().map(|item| (item[0], item[0])).fold(none, widen))
-    };
-    match items.len() > GRAIN {
-        true => threads::map(items.chunks(GRAIN), |(), share| of_share(share))
-            .into_iter()
-            .fold(none, widen),
-        false => of_share(items),
-    }
-}
-
 /// As [`sort_into`] for a few items. Counting the keys below each takes no branch.
-fn place_by_rank<K: Word, const M: usize>(items: &mut [[K; M]], other: &mut [[K; M]], moves: bool) {
+fn place_by_rank<K: Word>(items: &mut [[K; 2]], other: &mut [[K; 2]], moves: bool) {
     let (mut keys, mut ranks, mut ties) = ([K::max_value(); FEW], [0_u8; FEW], [0_u8; FEW]);
     keys.iter_mut().zip(&*items).for_each(|(key, item)| *key = item[0]);
     vectorised!(for (rank, item) in ranks.iter_mut().zip(&*items) {
@@ -245,7 +154,7 @@ fn place_by_rank<K: Word, const M: usize>(items: &mut [[K; M]], other: &mut [[K;
     }
 }
 
-fn insert_each<K: Word, const M: usize>(items: &mut [[K; M]]) {
+fn insert_each<K: Word>(items: &mut [[K; 2]]) {
     for next in 1..items.len() {
         let (item, mut place) = (items[next], next);
         while place > 0 && items[place - 1][0] > item[0] {
@@ -260,7 +169,7 @@ fn insert_each<K: Word, const M: usize>(items: &mut [[K; M]]) {
 mod tests {
     use gpuarray_core::internal::philox;
 
-    use super::{CACHED, COMPARED, FEW, GRAIN, Wanted, sort};
+    use super::{CACHED, FEW, GRAIN, Wanted, sort};
 
     #[test]
     fn keys_of_any_spread_are_sorted_stably_at_each_threshold() {
@@ -276,7 +185,7 @@ mod tests {
             |x| (1 << 40) + x % (1 << 25),
             |x| x >> (x % 64),
         ];
-        for length in [0, 1, FEW, FEW + 1, 1000, COMPARED + 1, CACHED + 1, GRAIN + 1] {
+        for length in [0, 1, FEW, FEW + 1, 1000, CACHED + 1, GRAIN + 1] {
             for spread in spreads {
                 let item = |place| [spread(philox([place, 0], 0)[0]), place];
                 let mut items: Vec<_> = (0..length as u64).map(item).collect();
@@ -284,13 +193,6 @@ mod tests {
                 sort(&mut items, &mut expected.clone(), Wanted::ALL);
                 expected.sort_unstable();
                 assert!(items == expected, "{length} items");
-
-                let mut keys: Vec<_> = (0..length as u64).map(|place| [item(place)[0]]).collect();
-                sort(&mut keys, &mut vec![[0]; length], Wanted::ALL);
-                assert!(
-                    keys.as_flattened().iter().eq(expected.iter().map(|it| &it[0])),
-                    "{length}"
-                );
             }
         }
     }

@@ -1,22 +1,26 @@
-//! The sorting task. It sorts items: the words of an element's key, and then one that says which
-//! element it is. That is its place, or its own bits if they fit and no place is wanted. Where the
-//! keys give those bits back, they are sorted alone.
+//! The sorting task. Where only real values are wanted, it sorts their keys alone. Otherwise it sorts
+//! items: the words of an element's key, and then its place.
 
-use std::hint::select_unpredictable;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
+mod code;
+mod counting;
+mod quicksort;
+mod radix;
+mod selection;
+mod values;
+mod wanted;
 
 use bytemuck::{Pod, cast_slice};
+use gpuarray_core::Result;
 use gpuarray_core::internal::{Needed, Sort, zeroed};
-use gpuarray_core::{Kind, Result};
-use num_traits::AsPrimitive;
+use num_traits::{AsPrimitive, PrimInt, WrappingAdd, WrappingSub};
 use rayon::slice::ParallelSliceMut;
+use selection::Selection;
+use values::Values;
+use wanted::Wanted;
 
 use crate::cancel::compare;
 use crate::machine::{Machine, Registers, Scratch};
-use crate::memory::Memory;
-use crate::radix::{self, Wanted, Word};
-use crate::selection::Selection;
+use crate::memory::{Memory, Port};
 use crate::simd::{for_lanes, vectorised};
 use crate::team::{GRAIN, Team};
 use crate::threads;
@@ -25,10 +29,15 @@ use crate::tile::{LANES, Tile, whole_rows};
 /// From this length, a few ranks are quicker to select than the line is to sort.
 const LONG_LINE: usize = 2 * GRAIN;
 
+trait Word: Pod + PrimInt + WrappingAdd + WrappingSub + AsPrimitive<usize> + Send + Sync {}
+impl Word for u32 {}
+impl Word for u64 {}
+
 pub(crate) fn run(task: &Sort, buffers: &[&Memory], team: Team) -> Result<()> {
     let lines = &task.lines;
     let sorter = Sorter {
         task,
+        target: values::target(task, buffers),
         load: Machine::for_stage(&lines.load, &lines.shape, buffers),
         order: Machine::pure(&task.order.program),
         store: Machine::for_stage(&lines.store, &lines.shape, buffers),
@@ -47,6 +56,8 @@ pub(crate) fn run(task: &Sort, buffers: &[&Memory], team: Team) -> Result<()> {
 
 struct Sorter<'a> {
     task: &'a Sort,
+    /// The values' output, if keys may be sorted there.
+    target: Option<Port<'a>>,
     load: Machine<'a>,
     order: Machine<'a>,
     store: Machine<'a>,
@@ -65,24 +76,30 @@ impl Sorter<'_> {
     fn run<W, K, const M: usize>(&self, team: Team) -> Result<()>
     where
         W: Pod + Default + Send + Sync + AsPrimitive<K>,
-        K: Pod + Default + Word + AsPrimitive<W>,
+        K: Default + Word + AsPrimitive<W>,
         usize: AsPrimitive<K>,
     {
         let (lines, length) = (&self.task.lines, self.task.lines.length());
-        let carries_bits = M == 2 && !self.task.stores_indices;
-        let looks_up = self.task.stores_values && !carries_bits;
+        let values = if const { M == 2 } { Values::<K>::of::<W>(self) } else { None };
+        let looks_up = self.task.stores_values;
         let each = |region: &Tile, space: &mut Space<W, K>| {
+            let selected = match &self.task.needed {
+                Needed::Places(places) => &places[..],
+                Needed::Partition(places) if values.is_none() => places,
+                _ => &[],
+            };
             if const { M == 2 }
-                && let Needed::Places(places) | Needed::Partition(places) = &self.task.needed
                 && length >= LONG_LINE
-                && !places.is_empty()
+                && !selected.is_empty()
                 && self.task.stores_values != self.task.stores_indices
-                && self.select::<W, K>(region, places)?
+                && self.select::<W, K>(region, selected)?
             {
                 return Ok(());
             }
-            if const { M == 2 } && carries_bits && self.sort_keys(region, space)? {
-                return Ok(());
+            if const { M == 2 }
+                && let Some(values) = &values
+            {
+                return values.sort::<W>(region, &mut space.items);
             }
             let size = region.size();
             let items = first(&mut space.items, size * M)?.as_chunks_mut::<M>().0;
@@ -93,12 +110,9 @@ impl Sorter<'_> {
                 let loaded = self.load.run(tile, |_| &[], &mut scratch.load)[0];
                 let keys = self.keys(loaded, tile.size(), &mut scratch.combine);
                 let (keys, loaded) = (keys.map(cast_slice::<u8, W>), cast_slice::<u8, W>(loaded));
-                let words = keys[0].iter().zip(keys[1]).zip(loaded);
-                for (place, (item, ((high, low), bits))) in
-                    (start..).zip(items.iter_mut().zip(words))
-                {
-                    (item[0], item[M - 2]) = (high.as_(), low.as_());
-                    item[M - 1] = if carries_bits { bits.as_() } else { place.as_() };
+                let words = keys[0].iter().zip(keys[1]);
+                for (place, (item, (high, low))) in (start..).zip(items.iter_mut().zip(words)) {
+                    (item[0], item[M - 2], item[M - 1]) = (high.as_(), low.as_(), place.as_());
                 }
                 kept.into_iter().for_each(|kept| kept.copy_from_slice(loaded));
             });
@@ -107,6 +121,7 @@ impl Sorter<'_> {
             for line in items.chunks_mut(length) {
                 // As constants, the conditions keep each sort from being compiled for other items.
                 if const { M == 2 } {
+                    let line = line.as_flattened_mut().as_chunks_mut().0;
                     radix::sort(line, spare.as_chunks_mut().0, self.wanted());
                 } else if length > GRAIN {
                     line.par_sort_unstable_by(compare);
@@ -118,9 +133,7 @@ impl Sorter<'_> {
             for_each_piece(region, items.chunks(LANES), &|tile, _, items, scratch| {
                 let places = items.iter().map(|item| AsPrimitive::<usize>::as_(item[M - 1]));
                 let (mut sorted, mut indices) = (Vec::<W>::new(), Vec::new());
-                if carries_bits {
-                    sorted.extend(items.iter().map(|item| AsPrimitive::<W>::as_(item[M - 1])));
-                } else if looks_up {
+                if looks_up {
                     sorted.extend(places.clone().flat_map(|at| &elements[at * (M - 1)..][..M - 1]));
                 }
                 if self.task.stores_indices {
@@ -140,58 +153,11 @@ impl Sorter<'_> {
         )
     }
 
-    /// Sorts the keys of `region` alone, and says whether it could: -0.0 and NaNs share their keys.
-    fn sort_keys<W, K>(&self, region: &Tile, space: &mut Space<W, K>) -> Result<bool>
-    where
-        W: Pod + AsPrimitive<K>,
-        K: Pod + Word + AsPrimitive<W>,
-    {
-        let Some(inverse) = bits_of_key::<K>(self.task) else { return Ok(false) };
-        let (keys, is_lossy) = (first(&mut space.items, region.size())?, AtomicBool::new(false));
-        for_each_piece(region, keys.chunks_mut(LANES), &|tile, _, keys, scratch| {
-            if is_lossy.load(Relaxed) {
-                return;
-            }
-            let loaded = self.load.run(tile, |_| &[], &mut scratch.load)[0];
-            let found = self.keys(loaded, tile.size(), &mut scratch.combine)[0];
-            let [found, loaded] = [found, loaded].map(cast_slice::<u8, W>);
-            // Local copies stay in registers, which lets the loops be vectorised.
-            let lost = vectorised!({
-                let (bits_of, mut lost) = (inverse, K::zero());
-                for_lanes!(at in keys; found, loaded => {
-                    keys[at] = found[at].as_();
-                    lost = lost | (bits_of(keys[at]) ^ loaded[at].as_());
-                });
-                lost
-            });
-            if !lost.is_zero() {
-                is_lossy.store(true, Relaxed);
-            }
-        });
-        if is_lossy.into_inner() {
-            return Ok(false);
-        }
-        let length = self.task.lines.length();
-        let spare = first(&mut space.spare, length)?;
-        for line in keys.chunks_mut(length) {
-            radix::sort::<K, 1>(line.as_chunks_mut().0, spare.as_chunks_mut().0, self.wanted());
-        }
-        for_each_piece(region, keys.chunks(LANES), &|tile, _, keys, scratch| {
-            let mut sorted = [W::zeroed(); LANES];
-            vectorised!({
-                let bits_of = inverse;
-                for_lanes!(at in sorted; keys => { sorted[at] = bits_of(keys[at]).as_(); });
-            });
-            self.store.run(tile, |_| cast_slice(&sorted[..keys.len()]), &mut scratch.store);
-        });
-        Ok(true)
-    }
-
     /// Stores what is needed of the one line in `region`, and says whether it has found its `places`.
     fn select<W, K>(&self, region: &Tile, places: &[usize]) -> Result<bool>
     where
         W: Pod + AsPrimitive<K>,
-        K: Pod + Word + AsPrimitive<W>,
+        K: Word + AsPrimitive<W>,
         usize: AsPrimitive<K>,
     {
         let (axis, tags_places) = (self.task.lines.axis(), self.task.stores_indices);
@@ -251,19 +217,19 @@ impl Sorter<'_> {
     }
 }
 
-/// The inverse of the task's `order`, unless its elements are complex. As a closure it joins the loop
-/// that uses it, where a program would take a pass for each operation.
-fn bits_of_key<K: Word>(task: &Sort) -> Option<impl Fn(K) -> K + Copy + Sync> {
-    let (kind, width) = (task.dtype().kind(), 8 * task.dtype().itemsize());
-    let (sign, all) = (K::one() << (width - 1), K::max_value() >> (8 * size_of::<K>() - width));
-    let only_if = |holds: bool, mask| if holds { mask } else { K::zero() };
-    let flipped = only_if(task.descending, all);
-    let offset = only_if(matches!(kind, Kind::Signed | Kind::Float), sign);
-    let mirrored = only_if(kind == Kind::Float, sign);
-    (kind != Kind::Complex).then_some(move |key| {
-        let key: K = key ^ flipped;
-        select_unpredictable(key < mirrored, key.wrapping_neg() & all, key ^ offset)
-    })
+/// The least key and the greatest.
+fn bounds<K: Word, const M: usize>(items: &[[K; M]]) -> (K, K) {
+    let widen = |(least, most): (K, K), (low, high): (K, K)| (least.min(low), most.max(high));
+    let none = (K::max_value(), K::zero());
+    let of_share = |share: &[[K; M]]| {
+        vectorised!(share.iter().map(|item| (item[0], item[0])).fold(none, widen))
+    };
+    match items.len() > GRAIN {
+        true => threads::map(items.chunks(GRAIN), |(), share| of_share(share))
+            .into_iter()
+            .fold(none, widen),
+        false => of_share(items),
+    }
 }
 
 /// The first `count` of `words`, which are replaced if there are fewer.
