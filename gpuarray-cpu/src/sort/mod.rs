@@ -9,6 +9,8 @@ mod selection;
 mod values;
 mod wanted;
 
+use std::ops::Range;
+
 use bytemuck::{Pod, cast_slice};
 use gpuarray_core::Result;
 use gpuarray_core::internal::{Needed, Sort, zeroed};
@@ -26,7 +28,7 @@ use crate::team::{GRAIN, Team};
 use crate::threads;
 use crate::tile::{LANES, Tile, whole_rows};
 
-/// From this length, a few ranks are quicker to select than the line is to sort.
+/// From this length, a partition's indices are quicker to select than to deal.
 const LONG_LINE: usize = 2 * GRAIN;
 
 trait Word: Pod + PrimInt + WrappingAdd + WrappingSub + AsPrimitive<usize> + Send + Sync {}
@@ -83,23 +85,16 @@ impl Sorter<'_> {
         let values = if const { M == 2 } { Values::<K>::of::<W>(self) } else { None };
         let looks_up = self.task.stores_values;
         let each = |region: &Tile, space: &mut Space<W, K>| {
-            let selected = match &self.task.needed {
-                Needed::Places(places) => &places[..],
-                Needed::Partition(places) if values.is_none() => places,
-                _ => &[],
-            };
-            if const { M == 2 }
-                && length >= LONG_LINE
-                && !selected.is_empty()
-                && self.task.stores_values != self.task.stores_indices
-                && self.select::<W, K>(region, selected)?
-            {
-                return Ok(());
-            }
-            if const { M == 2 }
-                && let Some(values) = &values
-            {
-                return values.sort::<W>(region, &mut space.items);
+            if const { M == 2 } {
+                if let Some(values) = &values {
+                    return values.sort::<W>(region, &mut space.items);
+                } else if let Needed::Partition(places) = &self.task.needed
+                    && length >= LONG_LINE
+                    && !(places.is_empty() || self.task.stores_values)
+                    && self.select::<W, K>(region, places)?
+                {
+                    return Ok(());
+                }
             }
             let size = region.size();
             let items = first(&mut space.items, size * M)?.as_chunks_mut::<M>().0;
@@ -153,49 +148,25 @@ impl Sorter<'_> {
         )
     }
 
-    /// Stores what is needed of the one line in `region`, and says whether it has found its `places`.
+    /// Stores the indices that partition the one line in `region`, and says whether it has found them.
     fn select<W, K>(&self, region: &Tile, places: &[usize]) -> Result<bool>
     where
         W: Pod + AsPrimitive<K>,
-        K: Word + AsPrimitive<W>,
+        K: Word,
         usize: AsPrimitive<K>,
     {
-        let (axis, tags_places) = (self.task.lines.axis(), self.task.stores_indices);
-        let piece = |start, count| {
-            let mut tile = region.clone();
-            (tile.start[axis], tile.extents[axis]) = (start, count);
-            tile
+        let load = |start: usize, keys: &mut [K], scratch: &mut Scratch| {
+            let tile = piece(region, start..start + keys.len());
+            let loaded = self.load.run(&tile, |_| &[], &mut scratch.load)[0];
+            let found: &[W] = cast_slice(self.keys(loaded, keys.len(), &mut scratch.combine)[0]);
+            for_lanes!(at in keys; found => { keys[at] = found[at].as_(); });
         };
-        let load = |start: usize, [keys, tags]: [&mut [K]; 2], scratch: &mut Scratch| {
-            let loaded = self.load.run(&piece(start, tags.len()), |_| &[], &mut scratch.load)[0];
-            if !keys.is_empty() {
-                let found: &[W] =
-                    cast_slice(self.keys(loaded, keys.len(), &mut scratch.combine)[0]);
-                for_lanes!(at in keys; found => { keys[at] = found[at].as_(); });
-            }
-            let loaded: &[W] = cast_slice(loaded);
-            match tags_places {
-                true => for_lanes!(at in tags => { tags[at] = (start + at).as_(); }),
-                false => for_lanes!(at in tags; loaded => { tags[at] = loaded[at].as_(); }),
-            }
+        let store = |start, indices: &[i64], scratch: &mut Scratch| {
+            let tile = piece(region, start..start + indices.len());
+            self.store.run(&tile, |slot| [&[], cast_slice(indices)][slot], &mut scratch.store);
         };
-        let store = |start, tags: &[K], scratch: &mut Scratch| {
-            let (mut elements, mut indices) = (Vec::<W>::new(), Vec::new());
-            match tags_places {
-                true => indices.extend(tags.iter().map(|&it| AsPrimitive::<usize>::as_(it) as i64)),
-                false => elements.extend(tags.iter().map(|&it| AsPrimitive::<W>::as_(it))),
-            }
-            let arguments: [&[u8]; 2] = [cast_slice(&elements), cast_slice(&indices)];
-            self.store.run(&piece(start, tags.len()), |slot| arguments[slot], &mut scratch.store);
-        };
-        let Some(selection) = Selection::new(region.size(), places, &load)? else {
-            return Ok(false);
-        };
-        match self.task.needed {
-            Needed::Places(_) => selection.store_ranks(&store),
-            _ => selection.store_partition(&store),
-        }
-        Ok(true)
+        let selection = Selection::new(region.size(), places, &load)?;
+        Ok(selection.map(|selection| selection.store(&store)).is_some())
     }
 
     fn wanted(&self) -> Wanted<'_> {
@@ -240,6 +211,13 @@ fn first<T: Pod>(words: &mut Vec<T>, count: usize) -> Result<&mut [T]> {
     Ok(&mut words[..count])
 }
 
+/// Some `columns` of the lines in `region`.
+fn piece(region: &Tile, columns: Range<usize>) -> Tile {
+    let (mut tile, axis) = (region.clone(), region.extents.len() - 1);
+    (tile.start[axis], tile.extents[axis]) = (columns.start, columns.len());
+    tile
+}
+
 /// Cuts a region along its lines into tiles, and hands `each` one with its first element's place
 /// and its own of the `pieces`. A region of several lines is one tile.
 fn for_each_piece<P>(
@@ -247,11 +225,10 @@ fn for_each_piece<P>(
     pieces: impl Iterator<Item = P> + Send,
     each: &(dyn Fn(&Tile, usize, P, &mut Scratch) + Sync),
 ) {
-    let axis = region.extents.len() - 1;
-    let visit = |scratch: &mut Scratch, (number, piece)| {
-        let (mut tile, start) = (region.clone(), number * LANES);
-        (tile.start[axis], tile.extents[axis]) = (start, LANES.min(region.extents[axis] - start));
-        each(&tile, start, piece, scratch);
+    let length = region.extents[region.extents.len() - 1];
+    let visit = |scratch: &mut Scratch, (number, own)| {
+        let start = number * LANES;
+        each(&piece(region, start..length.min(start + LANES)), start, own, scratch);
     };
     if region.size() > GRAIN {
         threads::for_each(pieces.enumerate(), visit);

@@ -1,4 +1,4 @@
-//! Finds a few ranks of a long line without sorting it, as Floyd and Rivest do.
+//! Finds the indices that partition a long line at a few ranks, as Floyd and Rivest do.
 //!
 //! A sorted sample gives *brackets* of keys, which almost surely hold those ranks. One pass counts the
 //! elements below each bracket and collects those within it, and only these are partitioned.
@@ -7,6 +7,7 @@ use std::ops::RangeInclusive;
 
 use gpuarray_core::Result;
 use gpuarray_core::internal::{reserve, zeroed};
+use num_traits::AsPrimitive;
 
 use super::wanted::Wanted;
 use super::{Word, radix};
@@ -21,25 +22,22 @@ const MARGIN: usize = 128;
 /// With more, a sort is as quick.
 const MOST_BRACKETS: usize = 6;
 
-/// Fills `keys`, unless that is empty, and `tags` for the elements from a place on. A tag says which
-/// element it is.
-pub(super) type Load<'l, K, S> = &'l (dyn Fn(usize, [&mut [K]; 2], &mut S) + Sync);
-/// Takes the tags of up to [`LANES`] places, from the given one on.
-pub(super) type Store<'s, K, S> = &'s (dyn Fn(usize, &[K], &mut S) + Sync);
+/// Fills `keys` for the elements from a place on.
+pub(super) type Load<'l, K, S> = &'l (dyn Fn(usize, &mut [K], &mut S) + Sync);
+/// Takes the indices for up to [`LANES`] places, from the given one on.
+pub(super) type Store<'s, S> = &'s (dyn Fn(usize, &[i64], &mut S) + Sync);
 
 /// A line whose elements at some ranks have been found. Its methods must run in a pool.
-pub(super) struct Selection<'a, K, S> {
+pub(super) struct Selection<K> {
     length: usize,
-    load: Load<'a, K, S>,
     brackets: Vec<Bracket<K>>,
 }
 
 struct Bracket<K> {
     /// The rank of its least element.
     start: usize,
-    /// The keys and tags within it, partitioned at the `places` that are wanted.
+    /// The keys and indices within it, partitioned at the ranks that are wanted.
     items: Vec<[K; 2]>,
-    places: Vec<usize>,
     /// For each share of the line, where its elements lie.
     sides: Vec<Vec<Sides>>,
 }
@@ -51,10 +49,17 @@ struct Sides {
     above: u64,
 }
 
-impl<'a, K: Word, S: Default> Selection<'a, K, S> {
+impl<K: Word> Selection<K>
+where
+    usize: AsPrimitive<K>,
+{
     /// Finds what a stable sort would put at the rising `ranks`. Gives `None` if a sort would be as
     /// quick, or the sample has misled.
-    pub fn new(length: usize, mut ranks: &[usize], load: Load<'a, K, S>) -> Result<Option<Self>> {
+    pub fn new<S: Default>(
+        length: usize,
+        mut ranks: &[usize],
+        load: Load<K, S>,
+    ) -> Result<Option<Self>> {
         let bounds = brackets(length, ranks, load);
         if bounds.len() > MOST_BRACKETS {
             return Ok(None);
@@ -62,13 +67,12 @@ impl<'a, K: Word, S: Default> Selection<'a, K, S> {
         let sifted = threads::map(blocks(length, GRAIN), |scratch: &mut S, share| -> Result<_> {
             let mut found = vec![(Vec::new(), Vec::new()); bounds.len()];
             found.iter_mut().try_for_each(|(sides, _)| reserve(sides, GRAIN / 64))?;
-            let (mut keys, mut tags, mut kept) =
-                ([K::zero(); LANES], [K::zero(); LANES], [[K::zero(); 2]; LANES]);
+            let (mut keys, mut kept) = ([K::zero(); LANES], [[K::zero(); 2]; LANES]);
             for first in share.clone().step_by(LANES) {
-                let count = LANES.min(share.end - first);
-                load(first, [&mut keys[..count], &mut tags[..count]], scratch);
+                let keys = &mut keys[..LANES.min(share.end - first)];
+                load(first, keys, scratch);
                 for (bracket, (sides, within)) in bounds.iter().zip(&mut found) {
-                    let kept = sift(bracket, [&keys[..count], &tags], sides, &mut kept);
+                    let kept = sift(bracket, first, keys, sides, &mut kept);
                     reserve(within, kept.len())?;
                     within.extend_from_slice(kept);
                 }
@@ -90,24 +94,17 @@ impl<'a, K: Word, S: Default> Selection<'a, K, S> {
             let places: Vec<_> = ranks.iter().map_while(place).collect();
             radix::sort(&mut items, &mut spare, Wanted::at(&places));
             ranks = &ranks[places.len()..];
-            brackets.push(Bracket { start, items, places, sides });
+            brackets.push(Bracket { start, items, sides });
         }
-        Ok(ranks.is_empty().then_some(Self { length, load, brackets }))
+        Ok(ranks.is_empty().then_some(Self { length, brackets }))
     }
 
-    pub fn store_ranks(&self, store: Store<K, S>) {
-        for Bracket { start, items, places, .. } in &self.brackets {
-            places.iter().for_each(|&at| store(start + at, &items[at][1..], &mut S::default()));
-        }
-    }
-
-    /// Stores the whole line. A second pass takes each element that is in no bracket to its *gap*
-    /// between them, so the line is never copied aside.
-    pub fn store_partition(&self, store: Store<K, S>) {
+    /// Each element that is in no bracket goes to its *gap* between them.
+    pub fn store<S: Default>(&self, store: Store<S>) {
         for Bracket { start, items, .. } in &self.brackets {
             threads::for_each(items.chunks(LANES).enumerate(), |scratch, (number, items)| {
-                let tags: Vec<_> = items.iter().map(|item| item[1]).collect();
-                store(start + number * LANES, &tags, scratch);
+                let indices: Vec<_> = items.iter().map(|item| item[1].as_() as i64).collect();
+                store(start + number * LANES, &indices, scratch);
             });
         }
         let ends = self.brackets.iter().map(|bracket| bracket.start + bracket.items.len());
@@ -121,11 +118,10 @@ impl<'a, K: Word, S: Default> Selection<'a, K, S> {
             (share, places.iter_mut().enumerate().map(gap).collect::<Vec<_>>())
         });
         threads::for_each(shares, |scratch: &mut S, (share, mut gaps)| {
-            let (mut tags, mut kept) = ([K::zero(); LANES], [K::zero(); LANES]);
+            let mut kept = [0; LANES];
             for first in share.clone().step_by(LANES) {
-                (self.load)(first, [&mut [], &mut tags[..LANES.min(share.end - first)]], scratch);
                 for (masks, place) in &mut gaps {
-                    let kept = compact(&masks[(first - share.start) / 64..], &tags, &mut kept);
+                    let kept = set_places(first, &masks[(first - share.start) / 64..], &mut kept);
                     if !kept.is_empty() {
                         store(std::mem::replace(place, *place + kept.len()), kept, scratch);
                     }
@@ -155,7 +151,7 @@ fn brackets<K: Word, S: Default>(
         let mut key = [K::zero()];
         // Even steps could follow a period of the data.
         let place = number * step + (number.wrapping_mul(0x9e37_79b9) >> 8) % step;
-        load(place, [&mut key, &mut [K::zero()]], &mut scratch);
+        load(place, &mut key, &mut scratch);
         key[0]
     };
     let mut samples: Vec<_> = (0..SAMPLES).map(sample).collect();
@@ -178,12 +174,16 @@ fn brackets<K: Word, S: Default>(
 /// Notes on which of the `sides` of the `bracket` each key lies, and gives the items within it.
 fn sift<'k, K: Word>(
     bracket: &RangeInclusive<K>,
-    [keys, tags]: [&[K]; 2],
+    first: usize,
+    keys: &[K],
     sides: &mut Vec<Sides>,
     kept: &'k mut [[K; 2]; LANES],
-) -> &'k [[K; 2]] {
+) -> &'k [[K; 2]]
+where
+    usize: AsPrimitive<K>,
+{
     let (low, high, mut count) = (*bracket.start(), *bracket.end(), 0);
-    vectorised!(for (keys, tags) in keys.chunks(64).zip(tags.chunks(64)) {
+    vectorised!(for (keys, first) in keys.chunks(64).zip((first..).step_by(64)) {
         let (mut below, mut above) = (0_u64, 0_u64);
         for_lanes!(at in ; keys => {
             below |= u64::from(keys[at] < low) << at;
@@ -193,20 +193,20 @@ fn sift<'k, K: Word>(
         let mut within = !(below | above) & u64::MAX >> (64 - keys.len());
         while within != 0 {
             let at = within.trailing_zeros() as usize;
-            kept[count] = [keys[at], tags[at]];
+            kept[count] = [keys[at], (first + at).as_()];
             (count, within) = (count + 1, within & (within - 1));
         }
     });
     &kept[..count]
 }
 
-/// The `tags` whose bits are set in `masks`.
-fn compact<'k, K: Word>(masks: &[u64], tags: &[K; LANES], kept: &'k mut [K; LANES]) -> &'k [K] {
+/// The places of the set bits, among those of `masks` for [`LANES`] places from the `first` on.
+fn set_places<'k>(first: usize, masks: &[u64], kept: &'k mut [i64; LANES]) -> &'k [i64] {
     let count = vectorised!({
         let mut count = 0;
-        for (&(mut mask), tags) in masks.iter().zip(tags.as_chunks::<64>().0) {
+        for (&(mut mask), first) in masks.iter().zip((first..first + LANES).step_by(64)) {
             while mask != 0 {
-                kept[count % LANES] = tags[mask.trailing_zeros() as usize];
+                kept[count % LANES] = first as i64 + i64::from(mask.trailing_zeros());
                 (count, mask) = (count + 1, mask & (mask - 1));
             }
         }

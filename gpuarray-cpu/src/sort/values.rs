@@ -9,7 +9,7 @@ use gpuarray_core::{Kind, Result};
 use num_traits::AsPrimitive;
 
 use super::code::Code;
-use super::{Sorter, Word, counting, first, for_each_piece, quicksort};
+use super::{Sorter, Word, counting, first, for_each_piece, piece, quicksort};
 use crate::machine::Registers;
 use crate::memory::{Memory, Port};
 use crate::simd::{for_lanes, vectorised};
@@ -45,7 +45,7 @@ impl<'a, K: Word> Values<'a, K> {
         W: Pod + AsPrimitive<K>,
         K: AsPrimitive<W>,
     {
-        let sorter = self.sorter;
+        let (sorter, wanted) = (self.sorter, self.sorter.wanted());
         let target = sorter.target.as_ref().filter(|_| size_of::<W>() == size_of::<K>());
         let (words, is_stored) = match target.map(|port| port.locate(region)) {
             Some((first, Spacing::Dense)) => {
@@ -57,27 +57,29 @@ impl<'a, K: Word> Values<'a, K> {
         };
         let has_ties = self.load_keys::<W>(region, words);
         for line in words.chunks_mut(sorter.task.lines.length()) {
-            if !counting::sort(line) {
-                quicksort::sort(line, sorter.wanted());
+            if !(wanted.is_all() && counting::sort(line)) {
+                quicksort::sort(line, wanted);
             }
         }
-        if has_ties && sorter.task.needed == Needed::All {
+        if has_ties && wanted.is_all() {
             self.restore_ties::<W>(region, words);
         }
-        for_each_piece(region, words.chunks_mut(LANES), &|_, _, words, _| {
+        let is_sparse = matches!(sorter.task.needed, Needed::Places(_));
+        for_each_piece(region, words.chunks_mut(LANES), &|tile, start, words, scratch| {
+            if is_sparse && wanted.within(start..start + words.len()).is_none() {
+                return;
+            }
             vectorised!({
                 let code = self.code;
                 for_lanes!(at in words => { words[at] = code.bits_of(words[at]); });
             });
-        });
-        if !is_stored {
-            for_each_piece(region, words.chunks(LANES), &|tile, _, words, scratch| {
+            if !is_stored {
                 let mut elements = [W::zeroed(); LANES];
                 for_lanes!(at in elements; words => { elements[at] = words[at].as_(); });
                 let elements = cast_slice(&elements[..words.len()]);
                 sorter.store.run(tile, |_| elements, &mut scratch.store);
-            });
-        }
+            }
+        });
         Ok(())
     }
 
@@ -107,7 +109,7 @@ impl<'a, K: Word> Values<'a, K> {
     /// The sort is stable. So where a line's zeros or NaNs differ, a second pass gives them the order in
     /// which they came.
     fn restore_ties<W: Pod + AsPrimitive<K>>(&self, region: &Tile, sorted: &mut [K]) {
-        let (length, axis) = (self.sorter.task.lines.length(), region.extents.len() - 1);
+        let length = self.sorter.task.lines.length();
         let mut runs: Vec<_> =
             sorted.chunks(length).map(|line| self.code.runs_of_ties(line)).collect();
         let is_uniform = |run: &[K]| run.first() == run.last();
@@ -117,8 +119,7 @@ impl<'a, K: Word> Values<'a, K> {
         }
         let mut registers = Registers::default();
         for columns in blocks(length, LANES) {
-            let mut tile = region.clone();
-            (tile.start[axis], tile.extents[axis]) = (columns.start, columns.len());
+            let tile = piece(region, columns.clone());
             let loaded: &[W] = cast_slice(self.sorter.load.run(&tile, |_| &[], &mut registers)[0]);
             let lines = sorted.chunks_mut(length).zip(&mut runs).zip(loaded.chunks(columns.len()));
             vectorised!(for ((line, runs), mut rest) in lines {
