@@ -91,6 +91,15 @@ def test_a_large_matrix_times_a_vector(rng, dtype):
         np.testing.assert_array_equal((a[:, 1] @ a).get(), m[:, 1] @ m)
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("columns", [2, 7, 8, 11, 63])
+def test_a_tall_and_narrow_matrix_times_a_vector(rng, dtype, columns):
+    host = rng.integers(-9, 9, size=(140_003 // columns, columns + 1)).astype(dtype)
+    a, m = xp.asarray(host)[::-1, 1:], host[::-1, 1:]
+    np.testing.assert_array_equal((a @ a[1]).get(), m @ m[1])
+    np.testing.assert_array_equal((a[1] @ a.T).get(), m[1] @ m.T)
+
+
 @pytest.mark.parametrize("columns", [2, 3, 4, 5, 7, 8, 9, 15, 16])
 def test_a_stack_of_narrow_products(rng, columns):
     left, right = (rng.integers(-9, 9, size=(40, *it)) / 4 for it in [(7, 11), (11, columns)])

@@ -39,7 +39,7 @@ pub(super) unsafe fn product<T: Real + Send + Sync>(
     if by_rows {
         let band = GRAIN.div_ceil(depth).next_multiple_of(LINES);
         team.for_each(sums.chunks_mut(band).enumerate(), |(), (number, sums)| match depth {
-            ..64 => vectorised!(lines.dots::<4>(number * band, vector, sums)),
+            ..64 => vectorised!(lines.short_dots(number * band, vector, sums)),
             // The totals of all the lines must fit the registers of AVX2.
             _ if const { size_of::<T>() == 8 } => {
                 vectorised!(lines.dots::<8>(number * band, vector, sums));
@@ -115,6 +115,56 @@ impl<T: Real> Lines<T> {
                     *sum = *sum + rest.fold(whole, |total, (&a, &b)| total + a * b);
                 }
             }
+        }
+    }
+
+    /// As `dots`. Joining a short line's lanes costs as much as its products, so that has a loop of its
+    /// own over many lines, which can be vectorised.
+    #[inline(always)]
+    fn short_dots(&self, first: usize, vector: &[T], sums: &mut [T]) {
+        const BAND: usize = 64;
+        checkpoint();
+        let grouped = if vector.len() < 8 { 0 } else { vector.len() / 4 * 4 };
+        let (groups, rest) = (vector[..grouped].as_chunks::<4>().0, &vector[grouped..]);
+        let mut lanes = [[T::zero(); 4]; BAND];
+        for (first, sums) in (first..).step_by(BAND).zip(sums.chunks_mut(BAND)) {
+            let used = if groups.is_empty() { 0 } else { sums.len().div_ceil(LINES) };
+            let outs = &mut lanes.as_chunks_mut::<LINES>().0[..used];
+            for (line, out) in (first..).step_by(LINES).zip(outs) {
+                let lines: [_; LINES] =
+                    array::from_fn(|k| &self.get(line + k).as_chunks::<4>().0[..groups.len()]);
+                let mut totals = [[T::zero(); 4]; LINES];
+                for (at, factors) in groups.iter().enumerate() {
+                    for (totals, line) in totals.iter_mut().zip(lines) {
+                        let terms = line[at];
+                        *totals = array::from_fn(|lane| totals[lane] + terms[lane] * factors[lane]);
+                    }
+                }
+                *out = totals;
+            }
+            for (sum, &[a, b, c, d]) in sums.iter_mut().zip(&lanes) {
+                *sum = (a + b) + (c + d);
+            }
+            if !rest.is_empty() {
+                self.add_columns([first, grouped], rest, sums);
+            }
+        }
+    }
+
+    /// Adds to `sums` the columns from the `corner` on, each times one of the few `factors`.
+    #[inline(always)]
+    fn add_columns(&self, corner: [usize; 2], factors: &[T], sums: &mut [T]) {
+        let line = |k: usize| &self.get(corner[0] + k)[corner[1]..][..factors.len()];
+        let (groups, rest) = sums.as_chunks_mut::<8>();
+        for (first, sums) in (0..).step_by(8).zip(&mut *groups) {
+            let (lines, mut totals): ([_; 8], _) = (array::from_fn(|k| line(first + k)), *sums);
+            for (at, &factor) in factors.iter().enumerate() {
+                totals = array::from_fn(|k| totals[k] + lines[k][at] * factor);
+            }
+            *sums = totals;
+        }
+        for (k, sum) in (8 * groups.len()..).zip(rest) {
+            *sum = line(k).iter().zip(factors).fold(*sum, |total, (&a, &b)| total + a * b);
         }
     }
 

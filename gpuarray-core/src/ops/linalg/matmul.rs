@@ -178,10 +178,12 @@ impl Product {
     /// Whether it is a large, stored matrix times a vector, for which the CPU has loops that beat fusion.
     fn suits_host_loops(&self, [left, right]: &[Array; 2]) -> bool {
         let &[rows, columns] = &self.shape[..] else { return false };
-        let matrix = if columns == 1 { left } else { right };
+        let (matrix, summed) = if columns == 1 { (left, 1) } else { (right, 0) };
         !matrix.device().info().compiles_kernels()
             && rows.min(columns) == 1
-            && (rows * columns).min(self.depth) > FEW_OUTPUTS
+            && rows * columns > FEW_OUTPUTS
+            // A few long lines are only added up, which fuses well.
+            && (self.depth > FEW_OUTPUTS || self.depth > 1 && matrix.strides()[summed] == 1)
             && matrix.size() >= LARGE_MATRIX
             && matches!(
                 (self.dtype, matrix.dtype()),
