@@ -96,14 +96,7 @@ impl<T: Real> Lines<T> {
             for (line, sums) in (first..).step_by(LINES).zip(sums.chunks_mut(LINES)) {
                 let lines: [_; LINES] =
                     array::from_fn(|k| self.get(line + k)[span.clone()].as_chunks::<WIDTH>());
-                let whole = lines.map(|line| &line.0[..groups.len()]);
-                let mut totals = [[T::zero(); WIDTH]; LINES];
-                for (at, factors) in groups.iter().enumerate() {
-                    for (totals, line) in totals.iter_mut().zip(whole) {
-                        let terms = line[at];
-                        *totals = array::from_fn(|lane| totals[lane] + terms[lane] * factors[lane]);
-                    }
-                }
+                let totals = lane_totals(lines.map(|line| line.0), groups);
                 // Left in sight, the sums below would make the compiler shuffle above.
                 let totals = std::hint::black_box(&totals);
                 for ((sum, totals), line) in sums.iter_mut().zip(totals).zip(&lines) {
@@ -131,16 +124,7 @@ impl<T: Real> Lines<T> {
             let used = if groups.is_empty() { 0 } else { sums.len().div_ceil(LINES) };
             let outs = &mut lanes.as_chunks_mut::<LINES>().0[..used];
             for (line, out) in (first..).step_by(LINES).zip(outs) {
-                let lines: [_; LINES] =
-                    array::from_fn(|k| &self.get(line + k).as_chunks::<4>().0[..groups.len()]);
-                let mut totals = [[T::zero(); 4]; LINES];
-                for (at, factors) in groups.iter().enumerate() {
-                    for (totals, line) in totals.iter_mut().zip(lines) {
-                        let terms = line[at];
-                        *totals = array::from_fn(|lane| totals[lane] + terms[lane] * factors[lane]);
-                    }
-                }
-                *out = totals;
+                *out = lane_totals(array::from_fn(|k| self.get(line + k).as_chunks().0), groups);
             }
             for (sum, &[a, b, c, d]) in sums.iter_mut().zip(&lanes) {
                 *sum = (a + b) + (c + d);
@@ -185,4 +169,21 @@ impl<T: Real> Lines<T> {
             for_lanes!(at in sums; a => { sums[at] = sums[at] + a[at] * factor; });
         }
     }
+}
+
+/// For each of the `lines`, the sum in each lane of its products with the `groups` of factors.
+#[inline(always)]
+fn lane_totals<T: Real, const WIDTH: usize>(
+    lines: [&[[T; WIDTH]]; LINES],
+    groups: &[[T; WIDTH]],
+) -> [[T; WIDTH]; LINES] {
+    let lines = lines.map(|line| &line[..groups.len()]);
+    let mut totals = [[T::zero(); WIDTH]; LINES];
+    for (at, factors) in groups.iter().enumerate() {
+        for (totals, line) in totals.iter_mut().zip(lines) {
+            let terms = line[at];
+            *totals = array::from_fn(|lane| totals[lane] + terms[lane] * factors[lane]);
+        }
+    }
+    totals
 }
