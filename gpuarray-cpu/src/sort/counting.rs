@@ -1,6 +1,7 @@
 //! Sorts keys of a narrow range by counting them.
 
-use super::{Word, bounds};
+use super::Word;
+use super::passes::{bounds, count, shares};
 use crate::cancel::checkpoint;
 use crate::team::GRAIN;
 use crate::threads;
@@ -21,27 +22,17 @@ pub(super) fn sort<K: Word>(keys: &mut [K]) -> bool {
     };
     let range = keys.get(..4 * GLANCE).and_then(|first| narrow_range(&first[..GLANCE]));
     let Some((least, values)) = range.and_then(|_| narrow_range(keys)) else { return false };
+    let counts = |keys: &[K]| count(keys, values, move |&key| (key - least).as_());
     if keys.len() <= GRAIN {
-        fill(keys, 0, least, &ends(&[count(keys, least, values)]));
+        fill(keys, 0, least, &ends(&[counts(keys)]));
         return true;
     }
-    let shares = keys.chunks(keys.len().div_ceil(rayon::current_num_threads()));
-    let ends = ends(&threads::map(shares, |(), share| count(share, least, values)));
+    let ends = ends(&threads::map(shares(keys), |(), share| counts(share)));
     threads::for_each(keys.chunks_mut(GRAIN).enumerate(), |(), (number, share)| {
         checkpoint();
         fill(share, number * GRAIN, least, &ends);
     });
     true
-}
-
-fn count<K: Word>(keys: &[K], least: K, values: usize) -> Vec<usize> {
-    let mut counts = vec![0; values];
-    for some in keys.chunks(GRAIN) {
-        checkpoint();
-        let counts = &mut counts[..];
-        some.iter().for_each(move |&key| counts[(key - least).as_()] += 1);
-    }
-    counts
 }
 
 /// Where the run of each value ends, given the counts of each share.

@@ -3,6 +3,7 @@
 
 mod code;
 mod counting;
+mod passes;
 mod quicksort;
 mod radix;
 mod selection;
@@ -12,18 +13,17 @@ mod wanted;
 use std::ops::Range;
 
 use bytemuck::{Pod, cast_slice};
-use gpuarray_core::Result;
 use gpuarray_core::internal::{Needed, Sort, zeroed};
+use gpuarray_core::{Kind, Result};
 use num_traits::{AsPrimitive, PrimInt, WrappingAdd, WrappingSub};
 use rayon::slice::ParallelSliceMut;
 use selection::Selection;
-use values::Values;
 use wanted::Wanted;
 
 use crate::cancel::compare;
 use crate::machine::{Machine, Registers, Scratch};
-use crate::memory::{Memory, Port};
-use crate::simd::{for_lanes, vectorised};
+use crate::memory::Memory;
+use crate::simd::for_lanes;
 use crate::team::{GRAIN, Team};
 use crate::threads;
 use crate::tile::{LANES, Tile, whole_rows};
@@ -36,10 +36,12 @@ impl Word for u32 {}
 impl Word for u64 {}
 
 pub(crate) fn run(task: &Sort, buffers: &[&Memory], team: Team) -> Result<()> {
+    if !task.stores_indices && task.dtype().kind() != Kind::Complex {
+        return values::run(task, buffers, team);
+    }
     let lines = &task.lines;
     let sorter = Sorter {
         task,
-        target: values::target(task, buffers),
         load: Machine::for_stage(&lines.load, &lines.shape, buffers),
         order: Machine::pure(&task.order.program),
         store: Machine::for_stage(&lines.store, &lines.shape, buffers),
@@ -58,8 +60,6 @@ pub(crate) fn run(task: &Sort, buffers: &[&Memory], team: Team) -> Result<()> {
 
 struct Sorter<'a> {
     task: &'a Sort,
-    /// The values' output, if keys may be sorted there.
-    target: Option<Port<'a>>,
     load: Machine<'a>,
     order: Machine<'a>,
     store: Machine<'a>,
@@ -81,20 +81,16 @@ impl Sorter<'_> {
         K: Default + Word + AsPrimitive<W>,
         usize: AsPrimitive<K>,
     {
-        let (lines, length) = (&self.task.lines, self.task.lines.length());
-        let values = if const { M == 2 } { Values::<K>::of::<W>(self) } else { None };
+        let (length, wanted) = (self.task.lines.length(), Wanted::of(&self.task.needed));
         let looks_up = self.task.stores_values;
-        let each = |region: &Tile, space: &mut Space<W, K>| {
-            if const { M == 2 } {
-                if let Some(values) = &values {
-                    return values.sort::<W>(region, &mut space.items);
-                } else if let Needed::Partition(places) = &self.task.needed
-                    && length >= LONG_LINE
-                    && !(places.is_empty() || self.task.stores_values)
-                    && self.select::<W, K>(region, places)?
-                {
-                    return Ok(());
-                }
+        for_each_region(self.task, team, |region, space: &mut Space<W, K>| {
+            if const { M == 2 }
+                && let Needed::Partition(places) = &self.task.needed
+                && length >= LONG_LINE
+                && !(places.is_empty() || looks_up)
+                && self.select::<W, K>(region, places)?
+            {
+                return Ok(());
             }
             let size = region.size();
             let items = first(&mut space.items, size * M)?.as_chunks_mut::<M>().0;
@@ -117,7 +113,7 @@ impl Sorter<'_> {
                 // As constants, the conditions keep each sort from being compiled for other items.
                 if const { M == 2 } {
                     let line = line.as_flattened_mut().as_chunks_mut().0;
-                    radix::sort(line, spare.as_chunks_mut().0, self.wanted());
+                    radix::sort(line, spare.as_chunks_mut().0, wanted);
                 } else if length > GRAIN {
                     line.par_sort_unstable_by(compare);
                 } else {
@@ -141,11 +137,7 @@ impl Sorter<'_> {
                 self.store.run(tile, |slot| arguments[slot], &mut scratch.store);
             });
             Ok(())
-        };
-        team.try_for_each_tile(
-            (&lines.shape, &whole_rows(&lines.shape, lines.axis()), 0..lines.axis()),
-            each,
-        )
+        })
     }
 
     /// Stores the indices that partition the one line in `region`, and says whether it has found them.
@@ -169,13 +161,6 @@ impl Sorter<'_> {
         Ok(selection.map(|selection| selection.store(&store)).is_some())
     }
 
-    fn wanted(&self) -> Wanted<'_> {
-        match &self.task.needed {
-            Needed::All => Wanted::ALL,
-            Needed::Places(places) | Needed::Partition(places) => Wanted::at(places),
-        }
-    }
-
     /// The first and last words of the keys of `count` elements.
     fn keys<'r>(
         &'r self,
@@ -188,27 +173,22 @@ impl Sorter<'_> {
     }
 }
 
-/// The least key and the greatest.
-fn bounds<K: Word, const M: usize>(items: &[[K; M]]) -> (K, K) {
-    let widen = |(least, most): (K, K), (low, high): (K, K)| (least.min(low), most.max(high));
-    let none = (K::max_value(), K::zero());
-    let of_share = |share: &[[K; M]]| {
-        vectorised!(share.iter().map(|item| (item[0], item[0])).fold(none, widen))
-    };
-    match items.len() > GRAIN {
-        true => threads::map(items.chunks(GRAIN), |(), share| of_share(share))
-            .into_iter()
-            .fold(none, widen),
-        false => of_share(items),
-    }
-}
-
 /// The first `count` of `words`, which are replaced if there are fewer.
 fn first<T: Pod>(words: &mut Vec<T>, count: usize) -> Result<&mut [T]> {
     if words.len() < count {
         *words = zeroed(count)?;
     }
     Ok(&mut words[..count])
+}
+
+/// Calls `each` on regions of whole lines.
+fn for_each_region<S: Default>(
+    task: &Sort,
+    team: Team,
+    each: impl Fn(&Tile, &mut S) -> Result<()> + Sync,
+) -> Result<()> {
+    let (shape, axis) = (&task.lines.shape, task.lines.axis());
+    team.try_for_each_tile((shape, &whole_rows(shape, axis), 0..axis), each)
 }
 
 /// Some `columns` of the lines in `region`.

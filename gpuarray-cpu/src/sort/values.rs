@@ -9,14 +9,42 @@ use gpuarray_core::{Kind, Result};
 use num_traits::AsPrimitive;
 
 use super::code::Code;
-use super::{Sorter, Word, counting, first, for_each_piece, piece, quicksort};
-use crate::machine::Registers;
+use super::wanted::Wanted;
+use super::{Word, counting, first, for_each_piece, for_each_region, piece, quicksort};
+use crate::machine::{Machine, Registers};
 use crate::memory::{Memory, Port};
 use crate::simd::{for_lanes, vectorised};
+use crate::team::Team;
 use crate::tile::{LANES, Spacing, Tile, blocks};
 
+pub(super) fn run(task: &Sort, buffers: &[&Memory], team: Team) -> Result<()> {
+    match task.dtype().itemsize() {
+        1 => run_as::<u8, u32>(task, buffers, team),
+        2 => run_as::<u16, u32>(task, buffers, team),
+        4 => run_as::<u32, u32>(task, buffers, team),
+        _ => run_as::<u64, u64>(task, buffers, team),
+    }
+}
+
+/// An element is a word of type `W`, and its key one of type `K`.
+fn run_as<W, K>(task: &Sort, buffers: &[&Memory], team: Team) -> Result<()>
+where
+    W: Pod + AsPrimitive<K>,
+    K: Word + AsPrimitive<W>,
+{
+    let lines = &task.lines;
+    let values = Values {
+        task,
+        code: Code::<K>::of::<W>(task),
+        load: Machine::for_stage(&lines.load, &lines.shape, buffers),
+        store: Machine::for_stage(&lines.store, &lines.shape, buffers),
+        target: target(task, buffers).filter(|_| size_of::<W>() == size_of::<K>()),
+    };
+    for_each_region(task, team, |region, scratch| values.sort::<W>(region, scratch))
+}
+
 /// The task's one output, if that takes the values as they are and lies apart from all that is read.
-pub(super) fn target<'a>(task: &'a Sort, buffers: &[&'a Memory]) -> Option<Port<'a>> {
+fn target<'a>(task: &'a Sort, buffers: &[&'a Memory]) -> Option<Port<'a>> {
     let (load, store) = (&task.lines.load, &task.lines.store);
     let ([output], [stored]) = (&store.outputs[..], &store.program.stores[..]) else { return None };
     let mut read = load.operands().filter_map(|it| it.buffer).chain(load.gathered.iter().copied());
@@ -26,28 +54,24 @@ pub(super) fn target<'a>(task: &'a Sort, buffers: &[&'a Memory]) -> Option<Port<
     Port::new(output, &task.lines.shape, buffers).filter(|_| is_free)
 }
 
-pub(super) struct Values<'a, K> {
-    sorter: &'a Sorter<'a>,
+struct Values<'a, K> {
+    task: &'a Sort,
     code: Code<K>,
+    load: Machine<'a>,
+    store: Machine<'a>,
+    /// The output, if keys may be sorted there.
+    target: Option<Port<'a>>,
 }
 
-impl<'a, K: Word> Values<'a, K> {
-    /// `None` if the task needs more than keys.
-    pub fn of<W: Pod + AsPrimitive<K>>(sorter: &'a Sorter<'a>) -> Option<Self> {
-        let task = sorter.task;
-        let is_enough = !task.stores_indices && task.dtype().kind() != Kind::Complex;
-        is_enough.then(|| Self { sorter, code: Code::of::<W>(task) })
-    }
-
+impl<K: Word> Values<'_, K> {
     /// Sorts and stores `region`, whose elements are words of type `W`.
-    pub fn sort<W>(&self, region: &Tile, scratch: &mut Vec<K>) -> Result<()>
+    fn sort<W>(&self, region: &Tile, scratch: &mut Vec<K>) -> Result<()>
     where
         W: Pod + AsPrimitive<K>,
         K: AsPrimitive<W>,
     {
-        let (sorter, wanted) = (self.sorter, self.sorter.wanted());
-        let target = sorter.target.as_ref().filter(|_| size_of::<W>() == size_of::<K>());
-        let (words, is_stored) = match target.map(|port| port.locate(region)) {
+        let wanted = Wanted::of(&self.task.needed);
+        let (words, is_stored) = match self.target.as_ref().map(|port| port.locate(region)) {
             Some((first, Spacing::Dense)) => {
                 // SAFETY: the port has found these elements in bounds. They are this region's alone,
                 // and `target` has found that nothing reads them.
@@ -56,7 +80,7 @@ impl<'a, K: Word> Values<'a, K> {
             _ => (first(scratch, region.size())?, false),
         };
         let has_ties = self.load_keys::<W>(region, words);
-        for line in words.chunks_mut(sorter.task.lines.length()) {
+        for line in words.chunks_mut(self.task.lines.length()) {
             if !(wanted.is_all() && counting::sort(line)) {
                 quicksort::sort(line, wanted);
             }
@@ -64,7 +88,7 @@ impl<'a, K: Word> Values<'a, K> {
         if has_ties && wanted.is_all() {
             self.restore_ties::<W>(region, words);
         }
-        let is_sparse = matches!(sorter.task.needed, Needed::Places(_));
+        let is_sparse = matches!(self.task.needed, Needed::Places(_));
         for_each_piece(region, words.chunks_mut(LANES), &|tile, start, words, scratch| {
             if is_sparse && wanted.within(start..start + words.len()).is_none() {
                 return;
@@ -77,7 +101,7 @@ impl<'a, K: Word> Values<'a, K> {
                 let mut elements = [W::zeroed(); LANES];
                 for_lanes!(at in elements; words => { elements[at] = words[at].as_(); });
                 let elements = cast_slice(&elements[..words.len()]);
-                sorter.store.run(tile, |_| elements, &mut scratch.store);
+                self.store.run(tile, |_| elements, &mut scratch.store);
             }
         });
         Ok(())
@@ -87,8 +111,7 @@ impl<'a, K: Word> Values<'a, K> {
     fn load_keys<W: Pod + AsPrimitive<K>>(&self, region: &Tile, keys: &mut [K]) -> bool {
         let has_ties = AtomicBool::new(false);
         for_each_piece(region, keys.chunks_mut(LANES), &|tile, _, keys, scratch| {
-            let loaded: &[W] =
-                cast_slice(self.sorter.load.run(tile, |_| &[], &mut scratch.load)[0]);
+            let loaded: &[W] = cast_slice(self.load.run(tile, |_| &[], &mut scratch.load)[0]);
             // Local copies stay in registers, which lets the loops be vectorised.
             let ties = vectorised!({
                 let (code, mut ties) = (self.code, K::zero());
@@ -103,13 +126,13 @@ impl<'a, K: Word> Values<'a, K> {
                 has_ties.store(true, Relaxed);
             }
         });
-        has_ties.into_inner() && self.sorter.task.dtype().kind() == Kind::Float
+        has_ties.into_inner() && self.task.dtype().kind() == Kind::Float
     }
 
     /// The sort is stable. So where a line's zeros or NaNs differ, a second pass gives them the order in
     /// which they came.
     fn restore_ties<W: Pod + AsPrimitive<K>>(&self, region: &Tile, sorted: &mut [K]) {
-        let length = self.sorter.task.lines.length();
+        let length = self.task.lines.length();
         let mut runs: Vec<_> =
             sorted.chunks(length).map(|line| self.code.runs_of_ties(line)).collect();
         let is_uniform = |run: &[K]| run.first() == run.last();
@@ -120,7 +143,7 @@ impl<'a, K: Word> Values<'a, K> {
         let mut registers = Registers::default();
         for columns in blocks(length, LANES) {
             let tile = piece(region, columns.clone());
-            let loaded: &[W] = cast_slice(self.sorter.load.run(&tile, |_| &[], &mut registers)[0]);
+            let loaded: &[W] = cast_slice(self.load.run(&tile, |_| &[], &mut registers)[0]);
             let lines = sorted.chunks_mut(length).zip(&mut runs).zip(loaded.chunks(columns.len()));
             vectorised!(for ((line, runs), mut rest) in lines {
                 let code = self.code;

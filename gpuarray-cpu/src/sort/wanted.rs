@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use gpuarray_core::internal::Needed;
+
 /// The places that must get their sorted items. The other items need only lie on the right side of each.
 #[derive(Clone, Copy)]
 pub(super) struct Wanted<'a> {
@@ -13,6 +15,13 @@ pub(super) struct Wanted<'a> {
 
 impl<'a> Wanted<'a> {
     pub const ALL: Self = Self { places: None, start: 0 };
+
+    pub fn of(needed: &'a Needed) -> Self {
+        match needed {
+            Needed::All => Self::ALL,
+            Needed::Places(places) | Needed::Partition(places) => Self::at(places),
+        }
+    }
 
     pub fn at(places: &'a [usize]) -> Self {
         Self { places: Some(places), start: 0 }

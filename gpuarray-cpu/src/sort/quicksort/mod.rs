@@ -40,7 +40,7 @@ fn sort_with<K: Word>(processor: &dyn Processor<K>, keys: &mut [K], wanted: Want
 
 /// What one thread does, with the instructions that it has.
 trait Processor<K>: Sync {
-    /// Puts the keys that exceed `pivot` last, and gives where they start. There are over 128.
+    /// Puts the keys that exceed `pivot` last, and gives where they start. They fill 16 vectors at least.
     fn partition(&self, keys: &mut [K], pivot: K) -> usize;
     fn sort(&self, keys: &mut [K], wanted: Wanted, depth: u32);
 }

@@ -1,10 +1,7 @@
 //! Counts items by a digit of their keys, and deals them into buckets.
 
-use std::slice::Chunks;
-
 use super::Word;
-use crate::cancel::checkpoint;
-use crate::team::GRAIN;
+use crate::sort::passes::{count, for_each, shares};
 use crate::threads;
 
 /// So many items show whether keys crowd together, and each pair of them may start a bucket.
@@ -67,13 +64,6 @@ impl<K: Word> Digit<K> {
     }
 }
 
-fn count<T>(items: &[T], buckets: usize, bucket_of: impl Fn(&T) -> usize) -> Vec<usize> {
-    let mut counts = vec![0; buckets];
-    let each = &mut counts[..];
-    for_each(items, move |item| each[bucket_of(item)] += 1);
-    counts
-}
-
 /// Each thread has a part of every bucket to itself. Gives where each bucket ends.
 fn deal_shares<T: Copy + Send + Sync>(
     items: &[T],
@@ -97,18 +87,4 @@ fn deal_shares<T: Copy + Send + Sync>(
         });
     });
     ends
-}
-
-/// A share for each thread.
-fn shares<T>(items: &[T]) -> Chunks<'_, T> {
-    items.chunks(items.len().div_ceil(rayon::current_num_threads()))
-}
-
-/// Goes through `items` in order, with checkpoints on the way.
-#[inline(always)]
-fn for_each<T>(items: &[T], mut each: impl FnMut(&T)) {
-    for some in items.chunks(GRAIN) {
-        checkpoint();
-        some.iter().for_each(&mut each);
-    }
 }

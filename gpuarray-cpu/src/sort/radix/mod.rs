@@ -9,8 +9,9 @@ mod digit;
 
 use digit::Digit;
 
+use super::Word;
+use super::passes::bounds;
 use super::wanted::Wanted;
-use super::{Word, bounds};
 use crate::simd::vectorised;
 use crate::team::GRAIN;
 use crate::threads;
